@@ -1,0 +1,72 @@
+"""Each stage beside its peers, on 3368 made-up faces:  python -m benchmarks.speed [CASE]..."""
+
+import contextlib
+import sys
+import tempfile
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.timing import Cost, best, once, row
+from csueval.formats.matrices import load_matrix
+from tests import madeup
+
+FACES = 3368
+
+
+@cache
+def photographs() -> None:
+    """photos/, eyes.txt and lists: 842 people with 4 pictures each, 501 pictures to train on."""
+    rng = np.random.default_rng(0)
+    Path("photos").mkdir()
+    names, lines = [f"{i // 4:05}{'abcd'[i % 4]}" for i in range(FACES)], []
+    for name in names:
+        eyes = (np.array([98, 166, 164, 166]) + rng.integers(-6, 7, 4)).tolist()
+        madeup.photograph(name[:5], name, eyes, noise=1.2).save(f"photos/{name}.pgm")
+        lines.append(" ".join([name, *map(str, eyes)]))
+    Path("eyes.txt").write_text("\n".join(lines))
+    for file, chosen in (("all", names), ("train", names[:501]), ("permute", names[-640:])):
+        groups = (" ".join(chosen[i : i + 4]) for i in range(0, len(chosen), 4))
+        Path(f"{file}.srt").write_text("\n".join(groups))
+    Path("gallery.srt").write_text("\n".join(names[::4]))
+    Path("probes.srt").write_text("\n".join(name for name in names if name[-1] != "a"))
+    Path("protocol.toml").write_text(
+        'train = "train.srt"\ngallery = "gallery.srt"\npermute = "all.srt"\nprobes = "probes.srt"'
+    )
+
+
+@cache
+def faces() -> None:
+    photographs()
+    once("csu-preprocess -q photos --eyes eyes.txt -o faces")
+
+
+@cache
+def our_lbp() -> Cost:
+    faces()
+    return best("csu-distances -q lbp --images faces -o lbp.h5")
+
+
+@cache
+def their_lbp() -> Cost:
+    faces()
+    return once("peer skimage_lbp faces lbp.npy")
+
+
+def lbp() -> None:
+    row("csu-distances lbp", our_lbp(), "scikit-image, scikit-learn", their_lbp())
+    # The same job was done: only labels at rounding ties may differ.
+    ours, theirs = load_matrix("lbp.h5").to_array(), np.load("lbp.npy")
+    assert np.abs(ours - theirs).max() < 0.05 * np.median(theirs)
+    first = once("csu-distances -q lbp --images faces -o lbp.h5", NUMBA_CACHE_DIR="empty-cache")
+    row("the same, first run (compiles)", first, "scikit-image, scikit-learn", their_lbp())
+
+
+CASES = {case.__name__: case for case in (lbp,)}
+
+if __name__ == "__main__":
+    print("| job | csueval | beside | which takes | ratio |\n|---|---|---|---|---|")
+    with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
+        for chosen_case in sys.argv[1:] or CASES:
+            CASES[chosen_case]()

@@ -1,0 +1,54 @@
+"""Timing whole commands."""
+
+import os
+import shlex
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).parent.parent
+
+
+@dataclass(frozen=True)
+class Cost:
+    seconds: float
+    megabytes: float = 0
+
+    def __add__(self, other: "Cost") -> "Cost":
+        return Cost(self.seconds + other.seconds, max(self.megabytes, other.megabytes))
+
+    def __str__(self) -> str:
+        digits = f"{self.seconds:.3g} s" if self.seconds > 1e-3 else f"{self.seconds * 1e9:.0f} ns"
+        return digits + (f", {self.megabytes:.0f} MB" if self.megabytes else "")
+
+
+def once(command: str, **variables: str) -> Cost:
+    """Wall time and peak memory. ``peer JOB`` stands for a job of peers.py."""
+    words = shlex.split(command)
+    if words[0] == "peer":
+        words[:1] = [sys.executable, "-m", "benchmarks.peers"]
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    environment = {**os.environ, "PATH": path, "PYTHONPATH": str(ROOT), **variables}
+    start = time.perf_counter()
+    process = subprocess.Popen(words, env=environment, stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(f"failed: {command}")
+    unit = 1 if sys.platform == "darwin" else 1024
+    return Cost(time.perf_counter() - start, usage.ru_maxrss * unit / 1e6)
+
+
+def best(*commands: str) -> Cost:
+    """The best of three runs of the commands in turn, or a single run if that is long."""
+    costs: list[Cost] = []
+    while len(costs) < 3 and sum(cost.seconds for cost in costs) < 25:
+        costs.append(sum(map(once, commands), Cost(0)))
+    return min(costs, key=lambda cost: cost.seconds)
+
+
+def row(job: str, ours: Cost, beside: str, theirs: Cost) -> None:
+    ratio = theirs.seconds / ours.seconds
+    verdict = f"{ratio:.1f}× as fast" if ratio >= 1 else f"{1 / ratio:.1f}× the time"
+    print(f"| {job} | {ours} | {beside} | {theirs} | {verdict} |", flush=True)

@@ -1,0 +1,3 @@
+from csueval.cli.main import command
+
+command(prog_name="csueval")

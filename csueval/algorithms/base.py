@@ -1,0 +1,66 @@
+"""What an algorithm is: fit (optional), extract, compare."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, Self
+
+from csueval.algorithms.measures import GENERAL_MEASURES, Measure
+from csueval.algorithms.parameters import parameter
+from csueval.core.arrays import Array
+from csueval.core.workers import Workers
+
+State = Mapping[str, Array]
+
+
+@dataclass(frozen=True)
+class Training:
+    """`faces` is float32, count × height × width, in name order; `subjects` counts from 0."""
+
+    faces: Array
+    subjects: Array
+    names: Sequence[str]
+    seed: int
+    workers: Workers
+
+
+@dataclass(frozen=True)
+class Algorithm:
+    """Subclass this as a frozen dataclass. Each field with a default is a parameter."""
+
+    # What `fit` returned, and the contents of files that parameters name. A model stores it.
+    state: State = field(default_factory=dict, compare=False, repr=False, kw_only=True)
+    measure: str = parameter("Euclidean", "how features are compared", choices=GENERAL_MEASURES)
+
+    @property
+    def needs_training(self) -> bool:
+        return type(self).fit is not Algorithm.fit
+
+    def fit(self, training: Training) -> State:
+        """Learn named arrays, which `extract` then finds in `self.state`."""
+        return {}
+
+    def extract(self, faces: Array) -> Array:
+        """A row of features for each face. It is called on batches, from several threads."""
+        raise NotImplementedError
+
+    def comparison(self) -> Measure:
+        """How a block of probes is compared with a block of gallery."""
+        return GENERAL_MEASURES[self.measure]
+
+    def knowing(self, state: State) -> Self:
+        return replace(self, state={**self.state, **state})
+
+    def parameters(self) -> dict[str, Any]:
+        return {f.name: getattr(self, f.name) for f in fields(self) if f.name != "state"}
+
+
+@dataclass(frozen=True)
+class Model:
+    """An algorithm that is ready to use, and the faces that it is meant for (None: any)."""
+
+    name: str
+    algorithm: Algorithm
+    face_shape: tuple[int, int] | None = None
+    preprocessing: Mapping[str, Any] | None = None
+    training_images: Sequence[str] = ()
+    seed: int = 0

@@ -1,0 +1,15 @@
+"""Eigenfaces."""
+
+from dataclasses import dataclass
+
+from csueval.algorithms.base import State, Training
+from csueval.algorithms.subspace import Subspace
+
+
+@dataclass(frozen=True)
+class PCA(Subspace):
+    """Principal components of the pixels (eigenfaces), as in CSU."""
+
+    def fit(self, training: Training) -> State:
+        classes = int(training.subjects.max()) + 1
+        return self.principal_subspace(training.faces, classes, training.workers)

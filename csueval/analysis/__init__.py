@@ -1,0 +1,1 @@
+"""From distance matrices to rates and comparisons."""

@@ -1,0 +1,87 @@
+"""Recognition rates for a fixed gallery and probe sets."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from csueval.analysis.ranks import Ranked
+from csueval.analysis.search import STRICT, Rules, Search
+from csueval.core.arrays import Array
+from csueval.core.errors import UsageError
+from csueval.core.identity import Cast
+from csueval.core.lists import ImageList
+from csueval.core.matrix import Matrix
+
+
+@dataclass(frozen=True)
+class ProbeSetResult:
+    """One algorithm on one probe set. `hits[r - 1]` counts the probes found by rank r."""
+
+    algorithm: str
+    probe_set: str
+    probes: ImageList
+    ranked: Ranked
+    hits: Array
+    rate: float
+    ties: int
+    in_training: int | None
+
+
+@dataclass(frozen=True)
+class Identification:
+    """Results by algorithm, then by probe set. `gallery` is in the order of the ranked columns."""
+
+    rank: int
+    rule: str
+    gallery: ImageList
+    results: Sequence[ProbeSetResult]
+    failures: Mapping[str, int]
+
+    @property
+    def algorithms(self) -> list[str]:
+        return list(self.failures)
+
+    @property
+    def probe_sets(self) -> list[str]:
+        return list(dict.fromkeys(result.probe_set for result in self.results))
+
+    def result(self, algorithm: str, probe_set: str) -> ProbeSetResult:
+        return next(r for r in self.results if (r.algorithm, r.probe_set) == (algorithm, probe_set))
+
+
+def require_rank(rank: int, subjects: int) -> None:
+    if not 1 <= rank <= subjects:
+        raise UsageError(f"the rank must be from 1 to {subjects:,}, the number of subjects.")
+
+
+def identification(
+    matrices: Mapping[str, Matrix], cast: Cast, *, rank: int = 1, rules: Rules = STRICT
+) -> Identification:
+    """Rank every probe under every matrix, and count the hits."""
+    probes = cast.all_probes()
+    position_of = {name: position for position, name in enumerate(probes.names)}
+    results, failures = [], {}
+    for algorithm, matrix in matrices.items():
+        search = Search(matrix, probes, cast.gallery, rules)
+        search.require_mates()
+        require_rank(rank, search.subject_count)
+        everyone = search.ranked()
+        failures[algorithm] = search.failures
+        for name, images in cast.probes.items():
+            positions = np.array([position_of[image] for image in images.names])
+            ranked = everyone[positions]
+            hits = np.cumsum(np.bincount(ranked.rank - 1, minlength=search.subject_count))
+            results.append(
+                ProbeSetResult(
+                    algorithm,
+                    name,
+                    images,
+                    ranked,
+                    hits,
+                    rate=float(hits[rank - 1] / len(images)),
+                    ties=int(np.count_nonzero(ranked.ties)),
+                    in_training=matrix.count_in_training(search.rows[positions]),
+                )
+            )
+    return Identification(rank, cast.rule, search.gallery, results, failures)

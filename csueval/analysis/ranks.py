@@ -1,0 +1,81 @@
+"""The rank of a probe. Every analysis counts ranks by this rule."""
+
+from dataclasses import dataclass, fields
+
+import numpy as np
+
+from csueval.core.arrays import Array
+
+
+@dataclass(frozen=True)
+class Ranked:
+    """An entry for each probe. `ties` counts the other subjects exactly as near as its own.
+
+    `mate` is the distance to the nearest image of its own subject, and `impostor` that to the
+    nearest of anybody else's; each has its column. `chance` is the mid-rank to be expected of an
+    algorithm that knows nothing.
+    """
+
+    rank: Array
+    ties: Array
+    mate: Array
+    mate_column: Array
+    impostor: Array
+    impostor_column: Array
+    chance: Array
+
+    def __getitem__(self, chosen: Array) -> "Ranked":
+        return Ranked(*(getattr(self, field.name)[chosen] for field in fields(self)))
+
+    @classmethod
+    def joined(cls, parts: list[tuple[Array, "Ranked"]]) -> "Ranked":
+        """Put blocks together, given the positions of each one's probes."""
+        columns = (np.concatenate([getattr(p, f.name) for _, p in parts]) for f in fields(cls))
+        return cls(*columns)[np.argsort(np.concatenate([positions for positions, _ in parts]))]
+
+
+def rank_block(distances: Array, subjects: Array, starts: Array, own_columns: Array) -> Ranked:
+    """Rank probes (rows, with no NaN) against a gallery whose columns are grouped by subject.
+
+    Subject s has the columns ``starts[s]:starts[s + 1]``. `subjects` gives each probe's subject
+    and `own_columns` the column of the probe's own image, which is never a match; either may be -1.
+
+    A rank is 1 + the number of other subjects whose nearest image is at least as near as the
+    probe's own subject's. So ties count against the probe:
+
+    >>> row = np.array([[0.3, 0.2, 0.2, 0.1, 0.15, 0.9]])
+    >>> rank_block(row, np.array([0]), np.array([0, 2, 3, 5, 6]), np.array([-1])).rank
+    array([3])
+    """
+    probes, sizes = np.arange(len(distances)), np.diff(starts)
+    mated = subjects >= 0
+    own_sizes = np.where(mated, sizes[subjects], 0)
+    own = starts[subjects][:, None] + np.arange(max(own_sizes.max(), 1))
+    own = np.minimum(own, starts[subjects + 1][:, None] - 1) * mated[:, None]
+    own_distances = np.where(own == own_columns[:, None], np.inf, distances[probes[:, None], own])
+    nearest_own = own_distances.argmin(axis=1)
+    mate = np.where(mated, own_distances[probes, nearest_own], np.inf).astype(distances.dtype)
+
+    # NaN takes the probe's own subject out of every comparison.
+    others = distances.copy()
+    others[probes[mated, None], own[mated]] = np.nan
+    one_each = len(sizes) == distances.shape[1]
+    best = others if one_each else np.minimum.reduceat(others, starts[:-1], axis=1)
+    at_least_as_near = np.count_nonzero(best <= mate[:, None], axis=1)
+    ties = np.count_nonzero(best == mate[:, None], axis=1)
+    others[probes[mated, None], own[mated]] = np.inf
+    impostor_column = others.argmin(axis=1)
+
+    # By chance, a subject with n images beats one with m images n / (n + m) of the time.
+    mates = np.maximum(own_sizes - (own_columns >= 0), 1)
+    size, how_many = np.unique(sizes, return_counts=True)
+    beaten_by = (size / (size + mates[:, None])) @ how_many - own_sizes / (own_sizes + mates)
+    return Ranked(
+        rank=1 + at_least_as_near,
+        ties=ties,
+        mate=mate,
+        mate_column=own[probes, nearest_own],
+        impostor=others[probes, impostor_column],
+        impostor_column=impostor_column,
+        chance=1 + beaten_by,
+    )

@@ -1,0 +1,1 @@
+"""One module per executable. They import the library late, so that --help is quick."""

@@ -1,0 +1,167 @@
+"""Options that mean the same in every tool."""
+
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+from csueval.core import limits
+from csueval.core.errors import UsageError
+
+if TYPE_CHECKING:
+    from csueval.core.protocol import Protocol
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+PATH = click.Path(path_type=Path, allow_dash=True, readable=False)
+
+
+def together(*options: Callable[[Any], Any]) -> Callable[[Function], Function]:
+    def declare(function: Function) -> Function:
+        for option in reversed(options):
+            function = option(function)
+        return function
+
+    return declare
+
+
+def one_of(*words: str) -> "click.Choice[str]":
+    return click.Choice(words, case_sensitive=False)
+
+
+def numbers(text: str, how_many: int, option: str) -> Any:
+    """Numbers with commas or spaces between them."""
+    try:
+        found = tuple(map(float, re.split(r"[, ]+", text.strip())))
+    except ValueError:
+        found = ()
+    if len(found) != how_many:
+        raise UsageError(f"{option} takes {how_many} numbers with commas between, not '{text}'.")
+    return found
+
+
+def _key_values(
+    context: click.Context, option: click.Parameter, given: tuple[str, ...]
+) -> dict[str, str]:
+    pairs = {}
+    for text in given:
+        key, equals, value = text.partition("=")
+        if not equals:
+            raise click.BadParameter(f"'{text}' is not KEY=VALUE.")
+        pairs[key.strip().lower()] = value
+    return pairs
+
+
+jobs = click.option(
+    "-j", "--jobs", type=click.IntRange(1, 1024), metavar="N", help="Threads.  [default: all cores]"
+)
+seed = click.option(
+    "--seed",
+    type=click.IntRange(0, 2**63),
+    default=0,
+    metavar="N",
+    help="Seed of random draws.  [default: 0]",
+)
+parameters = click.option(
+    "-p",
+    "--parameter",
+    "parameters",
+    multiple=True,
+    metavar="KEY=VALUE",
+    callback=_key_values,
+    help="Set a parameter; 'csueval algorithms' lists them.",
+)
+protocol = click.option(
+    "--protocol", type=PATH, help="A protocol file, or the folder of CSU's FERET lists."
+)
+gallery_and_probes = together(
+    click.option("--gallery", type=PATH, metavar="LIST", help="The known images."),
+    click.option(
+        "--probes",
+        type=PATH,
+        multiple=True,
+        metavar="LIST",
+        help="The images to identify; repeat for more sets.",
+    ),
+)
+identity = together(
+    click.option("--subjects", type=PATH, metavar="LIST", help="A list that says who is who."),
+    click.option(
+        "--id-width",
+        type=click.IntRange(1),
+        default=5,
+        metavar="N",
+        help="Leading characters that name the subject, where nothing states it.  [default: 5]",
+    ),
+)
+matrices = click.argument("matrices", metavar="[NAME=]MATRIX...", nargs=-1, required=True)
+rank = click.option(
+    "--rank",
+    type=click.IntRange(1),
+    default=1,
+    metavar="N",
+    help="The rank that counts as found.  [default: 1]",
+)
+trials = click.option(
+    "--trials",
+    type=click.IntRange(1, limits.TRIALS),
+    default=10_000,
+    metavar="N",
+    help="Trials of the permutation test.  [default: 10000]",
+)
+allow_worse_than_chance = click.option(
+    "--allow-worse-than-chance", is_flag=True, help="Accept a matrix that looks reversed."
+)
+rules = together(
+    click.option(
+        "--failures",
+        type=one_of("refuse", "miss"),
+        default="refuse",
+        help="Refuse missing distances, or count them as the worst.  [default: refuse]",
+    ),
+    allow_worse_than_chance,
+)
+results = together(
+    click.option(
+        "--format",
+        "style",
+        type=one_of("table", "tsv", "markdown", "latex", "json"),
+        default="table",
+        help="How to write the results.  [default: table]",
+    ),
+    click.option(
+        "-o", "--output", type=PATH, metavar="FILE", help="Write there, not to standard output."
+    ),
+)
+
+
+def chosen_protocol(
+    protocol: Path | None = None,
+    gallery: Path | None = None,
+    probes: tuple[Path, ...] = (),
+    permute: Path | None = None,
+    subjects: Path | None = None,
+) -> "Protocol":
+    """The protocol that the options for lists add up to."""
+    from dataclasses import replace
+
+    from csueval.core.protocol import Protocol
+    from csueval.formats.lists import read_list
+    from csueval.formats.protocol import read_protocol
+
+    if protocol and (gallery or probes or permute):
+        raise UsageError("--protocol names the lists itself. Give it or them, not both.")
+    if bool(gallery) != bool(probes):
+        raise UsageError("--gallery and --probes go together. Give both.")
+    if len({path.stem for path in probes}) < len(probes):
+        raise UsageError("probe sets are named after their files, and two are alike. Rename one.")
+    if protocol:
+        chosen = read_protocol(protocol)
+    else:
+        chosen = Protocol(
+            read_list(gallery) if gallery else None,
+            {path.stem: read_list(path) for path in probes},
+            read_list(permute) if permute else None,
+        )
+    return replace(chosen, subjects=read_list(subjects)) if subjects else chosen

@@ -1,0 +1,85 @@
+"""csu-preprocess."""
+
+from pathlib import Path
+
+import click
+
+from csueval.cli import options
+from csueval.cli.tool import tool, workers
+from csueval.preprocess.settings import LIGHTS, PRESETS, make_settings, parse_size
+
+
+@tool("preprocess")
+@click.argument("images", type=options.PATH)
+@click.option(
+    "-o",
+    "--output",
+    type=options.PATH,
+    required=True,
+    metavar="DIR",
+    help="The folder for the faces.",
+)
+@click.option(
+    "--eyes",
+    type=options.PATH,
+    metavar="FILE",
+    help="Eye coordinates: 'name x1 y1 x2 y2' lines, or a CSV.",
+)
+@click.option(
+    "--preset",
+    type=options.one_of(*PRESETS),
+    default="csu",
+    help="csu aligns and masks; resize is for faces that are already cropped.  [default: csu]",
+)
+@click.option(
+    "--light", type=options.one_of(*LIGHTS), help="Correction for lighting.  [default: equalise]"
+)
+@click.option(
+    "--size",
+    metavar="WxH",
+    help="Size of a face; the eyes and mask move with it.  [default: 130x150]",
+)
+@click.option(
+    "--eye-targets", metavar="X1,Y1,X2,Y2", help="Where the eyes go.  [default: 30,45,100,45]"
+)
+@click.option(
+    "--mask",
+    metavar="X,Y,A,B|ellipse|none",
+    help="Centre and semi-axes of the ellipse that is kept.  [default: 65,50,64,118]",
+)
+@click.option("--png", is_flag=True, help="Also write each face as a PNG.")
+@click.option(
+    "--contact-sheet", is_flag=True, help="Also write contact-sheet-N.png, to check the alignment."
+)
+@options.jobs
+def command(
+    images: Path,
+    output: Path,
+    eyes: Path | None,
+    preset: str,
+    light: str | None,
+    size: str | None,
+    eye_targets: str | None,
+    mask: str | None,
+    png: bool,
+    contact_sheet: bool,
+    jobs: int | None,
+) -> None:
+    """Align, mask, equalise and standardise photographs.
+
+    Reads the images in the folder IMAGES and below it, and writes an .sfi file for each.
+    """
+    from csueval.study.preprocessing import preprocess
+
+    named_masks = {"": None, "ellipse": True, "none": False}
+    mask = (mask or "").lower()
+    settings = make_settings(
+        preset,
+        size=parse_size(size) if size else None,
+        eye_targets=options.numbers(eye_targets, 4, "--eye-targets") if eye_targets else None,
+        mask=named_masks[mask] if mask in named_masks else options.numbers(mask, 4, "--mask"),
+        light=light,
+    )
+    preprocess(
+        images, output, settings, eyes, png=png, contact_sheet=contact_sheet, workers=workers(jobs)
+    )

@@ -1,0 +1,91 @@
+"""What every executable does alike: messages, errors, exit status and progress."""
+
+import logging
+import os
+import shlex
+import signal
+import sys
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from csueval import __version__
+from csueval.core.errors import InputError, UsageError
+
+if TYPE_CHECKING:
+    from csueval.core.workers import Workers
+
+log = logging.getLogger("csueval")
+HELP = {"help_option_names": ["-h", "--help"], "max_content_width": 100}
+
+
+class _ToStandardError(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        click.echo(record.getMessage(), err=True)
+
+
+class Tool(click.Command):
+    """A command that ends with one message and status 1 for bad data, or 2 for bad usage."""
+
+    def invoke(self, context: click.Context) -> Any:
+        log.handlers, log.propagate = [_ToStandardError()], False
+        log.setLevel(logging.WARNING if context.params.pop("quiet", False) else logging.INFO)
+        # We spread work over threads ourselves; BLAS need not start its own.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+        if threading.current_thread() is threading.main_thread():
+            # Being told to stop then tidies up as Ctrl-C does.
+            signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+        try:
+            return super().invoke(context)
+        except UsageError as error:
+            raise click.UsageError(str(error), context) from None
+        except InputError as error:
+            raise click.ClickException(str(error)) from None
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            cure = " Check the path." if error.filename else ""
+            where = error.filename or "input or output failed"
+            raise click.ClickException(f"{where}: {error.strerror or error}.{cure}") from None
+        except MemoryError:
+            raise click.ClickException("out of memory. Use fewer or smaller images.") from None
+        except KeyboardInterrupt:
+            click.echo("\nInterrupted.", err=True)
+            sys.exit(130)
+
+
+def tool(name: str) -> Callable[[Callable[..., None]], click.Command]:
+    """Declare an executable, with the options that all have."""
+
+    def declare(function: Callable[..., None]) -> click.Command:
+        command = click.command(name, cls=Tool, context_settings=HELP)(function)
+        click.option("-q", "--quiet", is_flag=True, help="No messages or progress bars.")(command)
+        return click.version_option(__version__, message="csueval %(version)s")(command)
+
+    return declare
+
+
+def command_line() -> str:
+    """This command as it was typed, for the record."""
+    program = Path(sys.argv[0]).name
+    text = shlex.join(["csueval" if program == "__main__.py" else program, *sys.argv[1:]])
+    return text.encode(errors="replace").decode()
+
+
+def workers(jobs: int | None) -> "Workers":
+    from csueval.core.workers import Workers
+
+    shown = sys.stderr.isatty() and log.isEnabledFor(logging.INFO)
+    return Workers(jobs, _progress_bar if shown else None)
+
+
+def _progress_bar(results: Iterable[Any], total: int, label: str) -> Iterator[Any]:
+    from rich.console import Console
+    from rich.progress import Progress
+
+    console = Console(stderr=True)
+    with Progress(console=console, transient=True, redirect_stdout=False) as progress:
+        yield from progress.track(results, total, description=label)

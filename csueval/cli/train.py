@@ -1,0 +1,58 @@
+"""csu-train."""
+
+from pathlib import Path
+
+import click
+
+from csueval.cli import options
+from csueval.cli.tool import command_line, log, tool, workers
+from csueval.core.errors import InputError, UsageError, counted
+
+
+@tool("train")
+@click.argument("algorithm")
+@click.option(
+    "--images", type=options.PATH, required=True, metavar="DIR", help="The folder of faces."
+)
+@click.option("--list", "listed", type=options.PATH, metavar="LIST", help="The images to train on.")
+@options.protocol
+@click.option(
+    "-o", "--output", type=options.PATH, required=True, metavar="MODEL.h5", help="The model file."
+)
+@options.parameters
+@options.seed
+@options.jobs
+def command(
+    algorithm: str,
+    images: Path,
+    listed: Path | None,
+    protocol: Path | None,
+    output: Path,
+    parameters: dict[str, str],
+    seed: int,
+    jobs: int | None,
+) -> None:
+    """Fit an algorithm to training faces.
+
+    Where there is nothing to fit, the model just holds the parameters.
+    """
+    from csueval.formats.image_folder import scan_images
+    from csueval.formats.lists import read_list
+    from csueval.formats.model import write_model
+    from csueval.formats.output import protect_inputs
+    from csueval.study.training import parameter_files, train, untrained
+
+    if listed and protocol:
+        raise UsageError("give --list or --protocol, not both.")
+    model = untrained(algorithm, parameters)
+    chosen = options.chosen_protocol(protocol)
+    if protocol and not chosen.train and model.algorithm.needs_training:
+        raise InputError(f'{protocol} has no training list. Add train = "LIST" to it.')
+    training = read_list(listed) if listed else chosen.train
+    folder = scan_images(images)
+    files = [path for _, path in parameter_files(model.algorithm)]
+    protect_inputs(output, [*chosen.sources(), listed or images, *files, *folder.paths()])
+    model = train(model, folder, training, seed=seed, workers=workers(jobs))
+    write_model(model, output, command_line())
+    learned = counted(len(model.training_images), "image") if model.training_images else "nothing"
+    log.info("Wrote %s: %s, trained on %s.", output, model.name, learned)

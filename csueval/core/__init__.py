@@ -1,0 +1,1 @@
+"""Names, lists, protocols and the matrix. Nothing here touches a file."""

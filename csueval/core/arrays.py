@@ -1,0 +1,20 @@
+"""Array types, and small helpers on arrays and ranges."""
+
+from collections.abc import Iterable
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array: TypeAlias = NDArray[Any]
+
+
+def spans(length: int, step: int) -> list[slice]:
+    """Cut ``range(length)`` into slices of at most `step`."""
+    return [slice(start, min(start + step, length)) for start in range(0, length, step)]
+
+
+def codes(labels: Iterable[str]) -> Array:
+    """Number the labels from 0, in order of first appearance."""
+    numbers: dict[str, int] = {}
+    return np.array([numbers.setdefault(label, len(numbers)) for label in labels], dtype=np.intp)

@@ -1,0 +1,184 @@
+"""Who is who: deciding which probes and gallery images show one person."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+from csueval.core.errors import InputError, some
+from csueval.core.lists import ImageList
+from csueval.core.matrix import Matrix
+from csueval.core.names import NameIndex, base_name
+from csueval.core.protocol import Protocol
+
+_STATE_THEM = "Say who is who with --subjects LIST, or with lists that have a subject column."
+
+
+@dataclass(frozen=True)
+class Cast:
+    """A gallery and probe sets whose subject labels agree, and the rule that labelled them."""
+
+    gallery: ImageList
+    probes: Mapping[str, ImageList]
+    rule: str
+
+    def all_probes(self) -> ImageList:
+        """Each probe once, though sets may overlap."""
+        subject_of = {
+            name: subject
+            for images in self.probes.values()
+            for name, subject in zip(images.names, images.subjects)
+        }
+        source = " or ".join(dict.fromkeys(images.source for images in self.probes.values()))
+        return ImageList(list(subject_of), list(subject_of.values()), source)
+
+
+def identify(
+    protocol: Protocol, matrices: Sequence[Matrix], *, id_width: int = 5, guess: bool = True
+) -> Cast:
+    """Label a protocol's gallery and probes, from the best source there is.
+
+    That is the protocol's `subjects`, else the lists' own labels, else those that the matrices
+    store, else (if `guess`) a rule on the names. With no lists, the matrices' rows and columns
+    serve.
+    """
+    gallery, probes = protocol.gallery, protocol.probes
+    if gallery is None:
+        gallery, probes = _rows_and_columns(matrices, protocol.subjects is not None)
+    lists = [gallery, *probes.values()]
+    knowing = [matrix for matrix in matrices if matrix.probe_subjects]
+
+    labels: list[Sequence[str]]
+    if protocol.subjects:
+        rule = f"as stated in {protocol.subjects.source}"
+        labels = [_looked_up(images, protocol.subjects) for images in lists]
+    elif all(images.stated for images in lists):
+        rule, labels = "as stated in the lists", [images.subjects for images in lists]
+    elif knowing:
+        rule, labels = "as stored in the matrix", _stored(lists, knowing)
+    elif guess:
+        rule, labels = _guessed(lists, id_width)
+    else:
+        raise InputError(f"this analysis needs identity to be stated, not guessed. {_STATE_THEM}")
+
+    if split := _split_subject(lists, labels):
+        raise InputError(f"the subjects {rule} contradict a list: {split}. Correct one of them.")
+    labelled = [ImageList(images.names, new, images.source) for images, new in zip(lists, labels)]
+    _require_one_subject_an_image(labelled)
+    return Cast(labelled[0], dict(zip(probes, labelled[1:])), rule)
+
+
+def relabelled(images: ImageList, subjects: ImageList | None) -> ImageList:
+    """One list, with the labels that `subjects` gives its images, if it is given."""
+    if subjects is None:
+        return images
+    return identify(Protocol(images, {"": images}, subjects=subjects), []).gallery
+
+
+def _rows_and_columns(
+    matrices: Sequence[Matrix], subjects_given: bool
+) -> tuple[ImageList, dict[str, ImageList]]:
+    first = matrices[0]
+    if not subjects_given and not any(matrix.probe_subjects for matrix in matrices):
+        raise InputError(
+            f"{first.source} does not know its subjects. Give --protocol, or --gallery and "
+            "--probes, or --subjects."
+        )
+    for other in matrices[1:]:
+        if odd := set(first.probes) ^ set(other.probes) or set(first.gallery) ^ set(other.gallery):
+            raise InputError(
+                f"{first.source} and {other.source} cover different images ({some(sorted(odd))}). "
+                "Choose those to compare on with --gallery and --probes."
+            )
+    gallery = ImageList(first.gallery, first.gallery, first.source, stated=False)
+    return gallery, {"probes": ImageList(first.probes, first.probes, first.source, stated=False)}
+
+
+def _looked_up(images: ImageList, subjects: ImageList) -> list[str]:
+    index = NameIndex(subjects.names, subjects.source)
+    positions = index.find_all(images.names, images.source)
+    return [subjects.subjects[position] for position in positions]
+
+
+def _stored(lists: list[ImageList], matrices: list[Matrix]) -> list[Sequence[str]]:
+    def stored_in(matrix: Matrix) -> list[Sequence[str]]:
+        assert matrix.gallery_subjects and matrix.probe_subjects
+        columns = matrix.find_columns(lists[0].names, lists[0].source)
+        rows = [matrix.find_rows(images.names, images.source) for images in lists[1:]]
+        gallery = [matrix.gallery_subjects[column] for column in columns]
+        return [gallery, *([matrix.probe_subjects[row] for row in these] for these in rows)]
+
+    labels = stored_in(matrices[0])
+    for other in matrices[1:]:
+        if not _same_people(labels, stored_in(other)):
+            raise InputError(
+                f"{matrices[0].source} and {other.source} disagree on who is who. {_STATE_THEM}"
+            )
+    return labels
+
+
+def _guessed(lists: list[ImageList], id_width: int) -> tuple[str, list[Sequence[str]]]:
+    rules: dict[str, Callable[[str], str]] = {
+        "by folder": lambda name: name.rpartition("/")[0],
+        f"by the first {id_width} characters of the name": lambda name: base_name(name)[:id_width],
+    }
+    fitting: list[tuple[str, list[Sequence[str]]]] = []
+    faults = []
+    for rule, subject_of in rules.items():
+        labels: list[Sequence[str]] = [list(map(subject_of, images.names)) for images in lists]
+        if fault := _guess_fault(lists, labels):
+            faults.append(f"Taken {rule}, {fault}.")
+        else:
+            fitting.append((rule, labels))
+    if len(fitting) == 2 and not _same_people(fitting[0][1], fitting[1][1]):
+        fitting, faults = [], ["Their folders and their first characters give different answers."]
+    if not fitting:
+        raise InputError(f"the names do not show who is who. {' '.join(faults)} {_STATE_THEM}")
+    return fitting[0]
+
+
+def _guess_fault(lists: list[ImageList], labels: list[Sequence[str]]) -> str | None:
+    if any("" in these for these in labels):
+        return "some images have no subject"
+    if split := _split_subject(lists, labels):
+        return split
+    if merged := _clash(labels[0], lists[0].subjects):
+        first, second = (lists[0].names[position] for position in merged)
+        return f"{first} and {second} would be one person, but {lists[0].source} keeps them apart"
+    enrolled = set(labels[0])
+    unmated = [
+        name
+        for images, these in zip(lists[1:], labels[1:])
+        for name, label in zip(images.names, these)
+        if label not in enrolled
+    ]
+    return f"{some(unmated)} would have no mate in the gallery" if unmated else None
+
+
+def _split_subject(lists: list[ImageList], labels: list[Sequence[str]]) -> str | None:
+    for images, these in zip(lists, labels):
+        if split := _clash(images.subjects, these):
+            first, second = (images.names[position] for position in split)
+            return f"{first} and {second} would be two people, but {images.source} has them as one"
+    return None
+
+
+def _require_one_subject_an_image(lists: list[ImageList]) -> None:
+    names = [name for images in lists for name in images.names]
+    if clash := _clash(names, [subject for images in lists for subject in images.subjects]):
+        raise InputError(
+            f"{names[clash[0]]} is given as two different people in "
+            f"{some(dict.fromkeys(images.source for images in lists))}. Correct one, or rename it."
+        )
+
+
+def _same_people(one: list[Sequence[str]], other: list[Sequence[str]]) -> bool:
+    left, right = ([label for these in side for label in these] for side in (one, other))
+    return not _clash(left, right) and not _clash(right, left)
+
+
+def _clash(keys: Sequence[str], values: Sequence[str]) -> tuple[int, int] | None:
+    """Two positions with one key but different values."""
+    first: dict[str, int] = {}
+    for position, key in enumerate(keys):
+        if values[first.setdefault(key, position)] != values[position]:
+            return first[key], position
+    return None

@@ -1,0 +1,30 @@
+"""Sizes past which input is refused. docs/formats.md lists them for users."""
+
+import os
+
+from csueval.core.errors import InputError
+
+PHOTOGRAPH_PIXELS = 150_000_000
+FACE_PIXELS = 4_000_000
+IMAGE_BYTES = 1 << 30
+LIST_IMAGES = 5_000_000
+LIST_BYTES = 512 << 20
+SCORE_BYTES = 8 << 30
+TRIALS = 1_000_000
+PERMUTED_SUBJECTS = 10_000
+
+
+def size_text(size: float) -> str:
+    return f"{size / 1e9:,.1f} GB" if size >= 1e9 else f"{size / 1e6:,.1f} MB"
+
+
+def require_memory(size: float, what: str, cure: str) -> None:
+    """Refuse at once what could only end in swapping or in being killed."""
+    if not hasattr(os, "sysconf"):
+        return
+    memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+    if size > memory:
+        raise InputError(
+            f"{what} would need {size_text(size)} of memory, and this machine has "
+            f"{size_text(memory)}. {cure}"
+        )

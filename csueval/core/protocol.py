@@ -1,0 +1,43 @@
+"""Which images play which part in an experiment."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+
+from csueval.core.errors import UsageError
+from csueval.core.lists import ImageList
+
+
+@dataclass(frozen=True)
+class Protocol:
+    """A gallery with named probe sets, a list to permute, and a list to train on; all optional.
+
+    `subjects` says who is who across the gallery and the probe sets.
+    """
+
+    gallery: ImageList | None = None
+    probes: Mapping[str, ImageList] = field(default_factory=dict)
+    permute: ImageList | None = None
+    train: ImageList | None = None
+    subjects: ImageList | None = None
+    source: str = "the protocol"
+
+    def __post_init__(self) -> None:
+        if (self.gallery is None) != (not self.probes):
+            raise UsageError("a gallery and probes go together: give both, or neither.")
+
+    def sources(self) -> list[str]:
+        """The files that it was read from."""
+        lists = [self.gallery, *self.probes.values(), self.permute, self.train, self.subjects]
+        return [self.source, *(images.source for images in lists if images)]
+
+    def row_names(self) -> list[str]:
+        """The images that a matrix needs as probes."""
+        return _union([*self.probes.values(), self.permute])
+
+    def column_names(self) -> list[str]:
+        """The images that a matrix needs as gallery."""
+        return _union([self.gallery, self.permute])
+
+
+def _union(lists: Iterable[ImageList | None]) -> list[str]:
+    return list(dict.fromkeys(name for images in lists if images for name in images.names))

@@ -1,0 +1,64 @@
+"""Running independent pieces of work side by side."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+Progress = Callable[[Iterable[Any], int, str], Iterable[Any]]
+
+
+def available_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@cache
+def _blas() -> Any:
+    import numpy  # noqa: F401  (loads the library that the controller looks for)
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
+
+
+def single_threaded_blas() -> Any:
+    """A context in which BLAS rounds the same way on any number of cores."""
+    return _blas().limit(limits=1, user_api="blas")
+
+
+@dataclass(frozen=True)
+class Workers:
+    """Threads on this machine. `progress` wraps the results of each labelled job."""
+
+    jobs: int | None = None
+    progress: Progress | None = None
+
+    def map(
+        self, work: Callable[[Item], Result], items: Sequence[Item], label: str = ""
+    ) -> Iterator[Result]:
+        """Yield ``work(item)`` in order, never running far ahead of the reader."""
+        return self.tracked(self._results(work, items), len(items), label)
+
+    def tracked(self, results: Iterable[Result], total: int, label: str) -> Iterator[Result]:
+        return iter(self.progress(results, total, label) if self.progress and label else results)
+
+    def _results(self, work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
+        jobs = self.jobs or available_cores()
+        pending: deque[Future[Result]] = deque()
+        with single_threaded_blas(), ThreadPoolExecutor(jobs) as pool:
+            try:
+                for item in items:
+                    pending.append(pool.submit(work, item))
+                    if len(pending) > 3 * jobs:
+                        yield pending.popleft().result()
+                while pending:
+                    yield pending.popleft().result()
+            finally:
+                pool.shutdown(cancel_futures=True)
+
+
+ALL_CORES = Workers()

@@ -1,0 +1,171 @@
+"""CSU's distance directory: a text file for each probe, with a line for each gallery image."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from csueval.core import limits
+from csueval.core.arrays import Array, spans
+from csueval.core.errors import InputError, some
+from csueval.core.matrix import Matrix
+from csueval.core.names import NameIndex, distinct_names, has_image_extension, image_name
+from csueval.core.workers import ALL_CORES
+from csueval.formats.folder import new_folder, read_manifest, stays_inside, visible_files
+from csueval.formats.output import require_space
+from csueval.formats.streams import decode, read_bytes
+
+DISTANCES = "distances"
+_RECORDED = ("probe_subjects", "gallery_subjects", "training_images", "provenance")
+_LINES_A_BATCH = 1 << 17
+
+
+def write_csu_directory(
+    matrix: Matrix,
+    path: Path,
+    inputs: Iterable[Path | str] = (),
+    *,
+    spelling: Mapping[str, str] | None = None,
+    number_format: str = "%.16e",
+) -> None:
+    """`spelling` gives the file name of each image; it defaults to the name with ``.sfi``."""
+    names = dict.fromkeys([*matrix.probes, *matrix.gallery])
+    if bad := [repr(name) for name in names if len(name.split()) != 1 or not stays_inside(name)]:
+        raise InputError(
+            f"a CSU directory cannot hold names with spaces, or that are not plain relative paths: "
+            f"{some(bad)}. Write an .h5 file instead."
+        )
+    spelled = spelling or {name: name + ".sfi" for name in names}
+    template = "".join(
+        f"{spelled[n].replace('%', '%%')}\t{number_format}\n" for n in matrix.gallery
+    )
+    require_space(path, len(matrix.probes) * (len(template) + 18 * len(matrix.gallery)))
+    settings = {key: getattr(matrix, key) for key in _RECORDED}
+    settings["probe_files"] = [spelled[name] for name in matrix.probes]
+    with new_folder(path, DISTANCES, settings, inputs) as folder:
+        for rows, block in matrix.blocks():
+            if np.isnan(block).any():
+                row, column = np.argwhere(np.isnan(block))[0]
+                raise InputError(
+                    f"a CSU directory cannot hold missing entries, and {matrix.probes[rows[row]]} "
+                    f"was not compared with {matrix.gallery[column]}. Write an .h5 file instead."
+                )
+            for row, values in zip(rows, block):
+                text = template % tuple(values.tolist())
+                folder.write(spelled[matrix.probes[row]], text.encode())
+
+
+def read_csu_directory(path: Path, needed: Sequence[str] = ()) -> Matrix:
+    """Open the directory. If the probes `needed` are named, no other file is ever opened."""
+    manifest = read_manifest(path)
+    if manifest and manifest.kind != DISTANCES:
+        raise InputError(f"{path} holds {manifest.kind}, not distances. Run csu-distances on it.")
+    recorded = dict(manifest.settings) if manifest else {}
+    files = recorded.get("probe_files") or _probe_files(path)
+    if manifest and set(files) != set(manifest.files):
+        raise InputError(f"the manifest of {path} is damaged. Make the folder again.")
+    probes = distinct_names(files, str(path))
+
+    # The fullest file names the gallery. Where it lacks some of the probes, they are missing
+    # entries.
+    index = NameIndex(probes, str(path))
+    wanted = [files[position] for name in needed for position in index.candidates(name)]
+    fullest = path / max(wanted or files, key=lambda file: (path / file).stat().st_size)
+    lines = _parse_lines(read_bytes(fullest, limits.LIST_BYTES), fullest)
+    gallery = list(lines)
+    if not manifest and set(gallery) < set(probes):
+        gallery += [name for name in probes if name not in lines]
+    reader = _Reader(gallery, [spelling for spelling, _ in lines.values()], fullest)
+
+    def stream(rows: Array) -> Iterator[Array]:
+        batches = spans(len(rows), max(1, _LINES_A_BATCH // max(1, len(gallery))))
+        return ALL_CORES.map(reader.read, [[path / files[row] for row in rows[b]] for b in batches])
+
+    details = {key: recorded[key] for key in _RECORDED if key in recorded}
+    return Matrix(probes, gallery, stream, np.dtype(np.float64), str(path), **details)
+
+
+def _probe_files(path: Path) -> list[str]:
+    files = [prefix + name for prefix, names, _ in visible_files(path) for name in names]
+    if not files:
+        raise InputError(f"{path} is empty. Name a folder with a file of distances for each probe.")
+    # Beside files named like images, a README or a log is no probe.
+    named_like_images = list(filter(has_image_extension, files))
+    return named_like_images if 2 * len(named_like_images) >= len(files) else files
+
+
+class _Reader:
+    """Reads files in bulk where they list the usual names in the usual order, else line by line."""
+
+    def __init__(self, gallery: list[str], usual: list[str], fullest: Path) -> None:
+        self.columns = {name: column for column, name in enumerate(gallery)}
+        self.usual = usual
+        self.fullest = fullest
+
+    def read(self, files: list[Path]) -> Array:
+        contents = [read_bytes(file, limits.LIST_BYTES) for file in files]
+        block = np.full((len(files), len(self.columns)), np.nan)
+        if (values := self._in_bulk(contents)) is not None:
+            block[:, : len(self.usual)] = values.reshape(len(files), -1)
+            return block
+        for row, file, content in zip(block, files, contents):
+            for name, (_, value) in _parse_lines(content, file).items():
+                if name not in self.columns:
+                    raise InputError(
+                        f"{file} has a line for {name}, and {self.fullest} has none. List the "
+                        "same gallery in every file, with nan for a comparison that was not made."
+                    )
+                row[self.columns[name]] = value
+        return block
+
+    def _in_bulk(self, contents: list[bytes]) -> Array | None:
+        import polars as pl
+
+        first, last = self.usual[0].encode(), self.usual[-1].encode()
+        for content in contents:
+            last_line = content[content.rfind(b"\n", 0, -1) + 1 :]
+            if not (
+                content.startswith(first) and last_line.startswith(last) and content[-1:] == b"\n"
+            ):
+                return None
+        try:
+            table = pl.read_csv(
+                b"".join(contents),
+                has_header=False,
+                separator="\t" if b"\t" in contents[0][:1000] else " ",
+                quote_char=None,
+                schema={"name": pl.String, "value": pl.Float64},
+            )
+        except pl.exceptions.PolarsError:
+            return None
+        expected = pl.concat([pl.Series(self.usual)] * len(contents))
+        if not table["name"].equals(expected) or table["value"].has_nulls():
+            return None
+        return table["value"].to_numpy()
+
+
+def _parse_lines(content: bytes, file: Path) -> dict[str, tuple[str, float]]:
+    """For each image, how the file spells it and its distance."""
+    if content.startswith((b"CSU_SFI", b"\x89PNG", b"\xff\xd8", b"P5\n")):
+        raise InputError(f"{file} is an image, not a file of distances. Run csu-distances first.")
+    *lines, unfinished = decode(content, file).split("\n")
+    if unfinished.strip() or not any(map(str.strip, lines)):
+        raise InputError(
+            f"{file} looks truncated: its line {len(lines) + 1} has no end. Copy it again, or end "
+            "it with a newline if it is whole."
+        )
+    entries: dict[str, tuple[str, float]] = {}
+    for number, line in enumerate(lines, 1):
+        if not line.strip():
+            continue
+        try:
+            spelling, cell = line.split()
+            value = float(cell)
+        except ValueError:
+            raise InputError(
+                f"{file}, line {number}: expected a name and a distance, but found '{line[:60]}'."
+            ) from None
+        if (name := image_name(spelling)) in entries:
+            raise InputError(f"{file}, line {number}: {name} is listed twice. Keep one line.")
+        entries[name] = spelling, value
+    return entries

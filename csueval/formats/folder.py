@@ -1,0 +1,178 @@
+"""Output folders, and the hidden manifest that says which of their files are ours."""
+
+import json
+import os
+import shutil
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path, PureWindowsPath
+from typing import Any
+
+from csueval.core.errors import InputError, UsageError
+from csueval.formats.output import blaming, scratch_name, write_text
+
+MANIFEST = ".csueval.json"
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Manifest:
+    kind: str
+    files: list[str]
+    settings: Mapping[str, Any]
+    finished: bool
+    format_version: int = FORMAT_VERSION
+
+
+def stays_inside(name: str) -> bool:
+    """Whether `name`, as a path, is a visible file below the folder that it is joined to."""
+    hidden_or_upward = any(not part or part.startswith(".") for part in name.split("/"))
+    return not (hidden_or_upward or "\\" in name or "\0" in name or PureWindowsPath(name).drive)
+
+
+def visible_files(root: Path) -> Iterator[tuple[str, list[str], bool]]:
+    """For each folder under `root`: its prefix, its files, and whether it has a manifest.
+
+    Hidden entries are passed over, and so is everything below a folder with a manifest.
+    """
+
+    def refuse(error: OSError) -> None:
+        raise error
+
+    for folder, subfolders, files in os.walk(root, onerror=refuse, followlinks=True):
+        here = Path(folder)
+        ours = MANIFEST in files
+        subfolders[:] = sorted(
+            name
+            for name in subfolders
+            if not (ours or name.startswith(".") or name == "__MACOSX" or _loops(here / name))
+        )
+        prefix = "" if here == root else here.relative_to(root).as_posix() + "/"
+        yield prefix, sorted(name for name in files if not name.startswith(".")), ours
+
+
+def _loops(folder: Path) -> bool:
+    return folder.is_symlink() and any(map(folder.samefile, folder.absolute().parents))
+
+
+def read_manifest(folder: Path, *, unfinished_too: bool = False) -> Manifest | None:
+    path = folder / MANIFEST
+    if not path.exists():
+        return None
+    try:
+        stored = json.loads(path.read_bytes())
+        if stored["format_version"] > FORMAT_VERSION:
+            raise InputError(f"{folder} was written by a newer csueval. Upgrade to read it.")
+        manifest = Manifest(**stored)
+        if not all(map(stays_inside, manifest.files)) or not isinstance(manifest.settings, dict):
+            raise ValueError
+    except (ValueError, TypeError, KeyError, AttributeError):
+        raise InputError(f"{path} is damaged. Delete the folder and make it again.") from None
+    if not manifest.finished and not unfinished_too:
+        raise InputError(f"the run that wrote {folder} did not finish. Run it again.")
+    return manifest
+
+
+class NewFolder:
+    """Files on their way into an output folder."""
+
+    def __init__(self, scratch: Path, target: Path) -> None:
+        self._scratch = scratch
+        self._target = target
+        self._made: set[str] = {""}
+
+    def written(self, name: str) -> Path:
+        """Where a file is until the folder is finished."""
+        return self._scratch / name
+
+    def write(self, name: str, content: bytes) -> None:
+        if not stays_inside(name):
+            raise InputError(f"'{name}' cannot be the name of a file in {self._target}. Rename it.")
+        if (parent := name.rpartition("/")[0]) not in self._made:
+            (self._scratch / parent).mkdir(parents=True, exist_ok=True)
+            self._made.add(parent)
+        try:
+            with (self._scratch / name).open("xb") as file:
+                file.write(content)
+        except FileExistsError:
+            raise InputError(
+                f"two files of {self._target} would be '{name}'. Rename one."
+            ) from None
+
+
+@contextmanager
+def new_folder(
+    path: Path, kind: str, settings: Mapping[str, Any], inputs: Iterable[Path | str] = ()
+) -> Iterator[NewFolder]:
+    """Collect files out of sight, then put them in `path` in place of an earlier run's."""
+    if path.exists() and not path.is_dir():
+        raise UsageError(f"{path} is a file. Name a folder to write into.")
+    _earlier_files(path, kind)
+    path.absolute().parent.mkdir(parents=True, exist_ok=True)
+    scratch = scratch_name(path if path.exists() else path.absolute().parent)
+    try:
+        with blaming(path):
+            scratch.mkdir()
+            yield NewFolder(scratch, path)
+            files = [prefix + name for prefix, names, _ in visible_files(scratch) for name in names]
+            manifest = Manifest(kind, files, settings, finished=True)
+            _write_manifest(scratch, manifest)
+            if path.exists() or not _renamed(scratch, path):
+                _merge(scratch, path, manifest, inputs)
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
+
+
+def _renamed(scratch: Path, path: Path) -> bool:
+    """False where another run has just made the folder."""
+    with suppress(OSError):
+        scratch.rename(path)
+    return not scratch.exists()
+
+
+def _merge(scratch: Path, path: Path, manifest: Manifest, inputs: Iterable[Path | str]) -> None:
+    from filelock import FileLock
+
+    with FileLock(path / ".csueval.lock"):
+        stale = sorted(set(_earlier_files(path, manifest.kind)) - set(manifest.files))
+        _check_destinations(path, manifest.files + stale, inputs)
+        _write_manifest(path, replace(manifest, files=manifest.files + stale, finished=False))
+        for name in stale:
+            (path / name).unlink(missing_ok=True)
+            for parent in list(Path(name).parents)[:-1]:
+                with suppress(OSError):
+                    (path / parent).rmdir()
+        for parent_name in {name.rpartition("/")[0] for name in manifest.files}:
+            (path / parent_name).mkdir(parents=True, exist_ok=True)
+        for name in manifest.files:
+            (scratch / name).replace(path / name)
+        _write_manifest(path, manifest)
+
+
+def _check_destinations(path: Path, names: list[str], inputs: Iterable[Path | str]) -> None:
+    root = path.resolve()
+    for parent in {name.rpartition("/")[0] for name in names}:
+        if not (root / parent).resolve().is_relative_to(root):
+            raise InputError(f"{path / parent} is a link that leaves {path}. Write somewhere else.")
+    read = {(found.st_dev, found.st_ino) for found in map(_status, inputs) if found}
+    for name in names:
+        if (found := _status(root / name)) and (found.st_dev, found.st_ino) in read:
+            raise UsageError(f"the output {path / name} is also an input. Write somewhere else.")
+
+
+def _status(path: Path | str) -> os.stat_result | None:
+    with suppress(OSError):
+        return Path(path).stat()
+    return None
+
+
+def _earlier_files(path: Path, kind: str) -> list[str]:
+    earlier = read_manifest(path, unfinished_too=True)
+    if earlier and earlier.kind != kind:
+        raise UsageError(f"{path} holds {earlier.kind}. Write the {kind} to another folder.")
+    return earlier.files if earlier else []
+
+
+def _write_manifest(folder: Path, manifest: Manifest) -> None:
+    write_text(folder / MANIFEST, json.dumps(asdict(manifest)))

@@ -1,0 +1,92 @@
+"""What our two kinds of HDF5 file share: versions, checksums and safe reading."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import h5py
+import numpy as np
+
+from csueval.core.arrays import Array
+from csueval.core.errors import InputError
+from csueval.core.limits import require_memory
+from csueval.formats.output import new_file
+
+FORMAT_VERSIONS = {"matrix": 1, "model": 1}
+
+
+@contextmanager
+def create(path: Path, kind: str) -> Iterator[h5py.File]:
+    # The 1.8 layout checksums its headers, and MATLAB, R and Julia have long read it.
+    with (
+        new_file(path) as scratch,
+        scratch.open("r+b") as stream,
+        h5py.File(stream, "w", libver=("v108", "v108")) as file,
+    ):
+        file.attrs["format"] = f"csueval {kind}"
+        file.attrs["format_version"] = FORMAT_VERSIONS[kind]
+        yield file
+
+
+@contextmanager
+def reading(path: Path | str) -> Iterator[None]:
+    """Turn HDF5's many complaints into one message."""
+    try:
+        yield
+    except (OSError, KeyError, ValueError, TypeError, RuntimeError) as error:
+        raise InputError(f"{path} is truncated or damaged ({error}). Make it again.") from None
+
+
+def open_file(path: Path, kind: str) -> h5py.File:
+    path.open("rb").close()  # Python's message for an absent or unreadable file is the clearer.
+    with reading(path):
+        file = h5py.File(path, "r", locking=False)
+        found = file.attrs.get("format")
+        if isinstance(found, str) and found != f"csueval {kind}":
+            raise InputError(f"{path} is a {found}, where a {kind} is needed.")
+        version = int(file.attrs.get("format_version", 1))
+    if version > FORMAT_VERSIONS[kind]:
+        raise InputError(
+            f"{path} has {kind} format {version}, and this csueval reads up to "
+            f"{FORMAT_VERSIONS[kind]}. Upgrade csueval."
+        )
+    return file
+
+
+def dataset(file: h5py.File, name: str, path: Path) -> h5py.Dataset:
+    """A dataset that lies in this very file: HDF5 can point into others, which is refused."""
+    link = file.get(name, getlink=True)
+    if link is None:
+        raise InputError(f"{path} has no dataset '{name}', so it is not the file that is needed.")
+    found = file[name] if isinstance(link, h5py.HardLink) else None
+    if not isinstance(found, h5py.Dataset) or found.is_virtual or found.external:
+        raise InputError(f"{path}: '{name}' is not stored in the file itself. Save a plain copy.")
+    return found
+
+
+def read_array(file: h5py.File, name: str, path: Path) -> Any:
+    stored = dataset(file, name, path)
+    require_memory(
+        stored.nbytes, f"'{name}' in {path}", "Check that the file is what it should be."
+    )
+    return stored[()]
+
+
+def write_array(file: h5py.File, name: str, values: Array) -> None:
+    file.create_dataset(name, data=values, fletcher32=bool(values.ndim and values.size))
+
+
+def read_strings(file: h5py.File, name: str, path: Path) -> list[str]:
+    stored = np.ravel(read_array(file, name, path)).tolist()
+    return [text.decode() if isinstance(text, bytes) else str(text) for text in stored]
+
+
+def write_strings(file: h5py.File, name: str, strings: Sequence[str]) -> None:
+    # Of fixed length, because HDF5 cannot checksum the other kind.
+    try:
+        encoded = [text.encode() for text in strings]
+    except UnicodeEncodeError as error:
+        raise InputError(f"the name {error.object!r} is not UTF-8. Rename the image.") from None
+    width = max(map(len, encoded), default=1)
+    write_array(file, name, np.array(encoded, dtype=h5py.string_dtype("utf-8", width)))

@@ -1,0 +1,77 @@
+"""A folder of photographs or preprocessed faces, found by name."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from csueval.core.errors import InputError, some
+from csueval.core.names import NameIndex, has_image_extension, image_name
+from csueval.formats.folder import read_manifest, visible_files
+from csueval.formats.images import is_image
+
+FACES = "preprocessed faces"
+
+
+@dataclass(frozen=True)
+class ImageFolder:
+    """`files` are relative to `root`; `made_with` has the settings of each that we wrote."""
+
+    root: Path
+    files: Mapping[str, list[str]]
+    made_with: Mapping[str, Mapping[str, Any]]
+
+    @cached_property
+    def names(self) -> list[str]:
+        return sorted(self.files)
+
+    @cached_property
+    def index(self) -> NameIndex:
+        return NameIndex(self.names, str(self.root))
+
+    def full_names(self, names: Sequence[str], source: str) -> list[str]:
+        return [self.names[position] for position in self.index.find_all(names, source)]
+
+    def path(self, name: str) -> Path:
+        if len(self.files[name]) > 1:
+            raise InputError(
+                f"{self.root} has several files for the image {name}: {some(self.files[name])}. "
+                "Keep one."
+            )
+        return self.root / self.files[name][0]
+
+    def paths(self) -> list[str]:
+        return [f"{self.root}/{file}" for files in self.files.values() for file in files]
+
+    def preprocessing(self, names: Sequence[str]) -> Mapping[str, Any]:
+        """How these images were preprocessed, as far as that is recorded."""
+        first = self.made_with.get(names[0], {})
+        for name in names:
+            if self.made_with.get(name, {}) != first:
+                raise InputError(
+                    f"{names[0]} and {name} in {self.root} were preprocessed differently. "
+                    "Preprocess them all with the same options."
+                )
+        return first
+
+
+def scan_images(root: Path, *, sources_only: bool = False) -> ImageFolder:
+    """Find every image under `root`. `sources_only` passes over our own output below it."""
+    if not root.is_dir():
+        raise InputError(f"{root} is not a folder. Name the folder that holds the images.")
+    files: dict[str, list[str]] = {}
+    made_with: dict[str, Mapping[str, Any]] = {}
+    for prefix, names, ours in visible_files(root):
+        if ours:
+            manifest = None if sources_only and prefix else read_manifest(root / prefix)
+            if not manifest or manifest.kind != FACES:
+                continue
+            names = [name for name in manifest.files if name.endswith(".sfi")]
+            made_with |= {image_name(prefix + name): manifest.settings for name in names}
+        for name in names:
+            if has_image_extension(name) or is_image(root / prefix / name):
+                files.setdefault(image_name(prefix + name), []).append(prefix + name)
+    if not files:
+        raise InputError(f"{root} holds no images. Name the folder that does.")
+    return ImageFolder(root, files, made_with)

@@ -1,0 +1,47 @@
+"""Model files: an algorithm's parameters, what it learned, and what from."""
+
+import json
+from pathlib import Path
+
+from csueval import __version__
+from csueval.algorithms.base import Model
+from csueval.algorithms.registry import make_algorithm
+from csueval.formats import hdf5
+
+_LEARNED = "learned_"
+
+
+def write_model(model: Model, path: Path, command: str = "") -> None:
+    description = {
+        "algorithm": model.name,
+        "parameters": model.algorithm.parameters(),
+        "face_shape": model.face_shape,
+        "preprocessing": model.preprocessing,
+        "seed": model.seed,
+    }
+    with hdf5.create(path, "model") as file:
+        file.attrs.update(algorithm=model.name, version=__version__, command=command)
+        hdf5.write_strings(file, "description", [json.dumps(description)])
+        hdf5.write_strings(file, "training_images", model.training_images)
+        for key, values in model.algorithm.state.items():
+            hdf5.write_array(file, _LEARNED + key, values)
+
+
+def read_model(path: Path) -> Model:
+    with hdf5.open_file(path, "model") as file, hdf5.reading(path):
+        description = json.loads("".join(hdf5.read_strings(file, "description", path)))
+        state = {
+            key.removeprefix(_LEARNED): hdf5.read_array(file, key, path)
+            for key in file
+            if key.startswith(_LEARNED)
+        }
+        algorithm = make_algorithm(description["algorithm"], description["parameters"])
+        shape = description["face_shape"]
+        return Model(
+            description["algorithm"],
+            algorithm.knowing(state),
+            shape and (shape[0], shape[1]),
+            description["preprocessing"],
+            hdf5.read_strings(file, "training_images", path),
+            description["seed"],
+        )

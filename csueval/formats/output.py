@@ -1,0 +1,69 @@
+"""Writing a file so that it appears whole or not at all."""
+
+import errno
+import secrets
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from csueval.core.errors import InputError, UsageError
+from csueval.core.limits import size_text
+
+
+def protect_inputs(output: Path, inputs: Iterable[Path | str]) -> None:
+    """Refuse to write over something that is being read."""
+    if not output.exists():
+        return
+    for source in map(Path, inputs):
+        if source.exists() and output.samefile(source):
+            raise UsageError(f"the output {output} is also an input. Write somewhere else.")
+
+
+def require_space(output: Path, size: float) -> None:
+    folder = next(place for place in (output, *output.absolute().parents) if place.is_dir())
+    free = shutil.disk_usage(folder).free
+    if size > free:
+        raise InputError(
+            f"{output} would take {size_text(size)}, and its disk has {size_text(free)} free. "
+            "Make room, or write somewhere else."
+        )
+
+
+def scratch_name(folder: Path) -> Path:
+    return folder / f".csueval-{secrets.token_hex(6)}.partial"
+
+
+@contextmanager
+def blaming(output: Path) -> Iterator[None]:
+    """Report a failure to write under the name that the user gave, not a scratch name."""
+    try:
+        yield
+    except OSError as error:
+        full = error.errno in (errno.ENOSPC, errno.EFBIG, errno.EDQUOT)
+        if not full and ".partial" not in str(error.filename):
+            raise
+        cure = "Make room, or write somewhere else." if full else "Write somewhere else."
+        raise InputError(f"cannot write {output}: {error.strerror}. {cure}") from None
+
+
+@contextmanager
+def new_file(path: Path) -> Iterator[Path]:
+    """Yield a scratch path beside `path`, which takes its place if all goes well."""
+    if path.exists() and not path.is_file():
+        raise UsageError(f"{path} is not an ordinary file. Name a file to write.")
+    target = path.resolve()
+    target.parent.mkdir(parents=True, exist_ok=True)
+    scratch = scratch_name(target.parent)
+    try:
+        with blaming(path):
+            scratch.touch()
+            yield scratch
+            scratch.replace(target)
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+def write_text(path: Path, text: str) -> None:
+    with new_file(path) as scratch:
+        scratch.write_text(text, encoding="utf-8", newline="\n")

@@ -1,0 +1,62 @@
+"""Protocol files, and CSU's folder of FERET lists."""
+
+from pathlib import Path
+from typing import Any
+
+from csueval.core.errors import InputError, some
+from csueval.core.lists import ImageList
+from csueval.core.protocol import Protocol
+from csueval.formats.lists import read_list
+from csueval.formats.toml import known_keys, read_toml
+
+_ROLES = ("gallery", "permute", "train", "subjects")
+_FERET = {"gallery": "feret_gallery.srt", "train": "feret_training.srt", "permute": "list640.srt"}
+_FERET_PROBES = {"fb": "fafb.srt", "fc": "fafc.srt", "dupI": "dup1.srt", "dupII": "dup2.srt"}
+
+
+def read_protocol(path: Path | str) -> Protocol:
+    """Read a TOML protocol, whose paths start at its own folder, or a folder of FERET lists."""
+    path = Path(path)
+    if path.is_dir() and (path / "protocol.toml").exists():
+        path /= "protocol.toml"
+    if path.is_dir():
+        return _protocol(_feret_entries(path), path, path)
+    entries = known_keys(read_toml(path), (*_ROLES, "probes"), str(path))
+    return _protocol(entries, path.parent, path)
+
+
+def _feret_entries(folder: Path) -> dict[str, Any]:
+    files = [*_FERET.values(), *_FERET_PROBES.values()]
+    if absent := [name for name in files if not (folder / name).exists()]:
+        raise InputError(
+            f"{folder} is not CSU's folder of FERET lists: it lacks {some(absent)}. "
+            "Name that folder, or a protocol file."
+        )
+    return {**_FERET, "probes": _FERET_PROBES}
+
+
+def _protocol(entries: dict[str, Any], folder: Path, path: Path) -> Protocol:
+    def listed(key: str, file: Any) -> ImageList:
+        place = folder / file.replace("\\", "/") if isinstance(file, str) and file else None
+        if place is None or not place.exists():
+            raise InputError(
+                f"{path}: {key} = {file!r} names no list. Give a path that starts at {folder}."
+            )
+        return read_list(place)
+
+    probes = entries.pop("probes", {})
+    probes = probes if isinstance(probes, dict) else {"probes": probes}
+    if misplaced := [key for key in probes if key.lower() in _ROLES]:
+        raise InputError(
+            f"{path}: {misplaced[0]} stands under [probes], which would make it a probe set. "
+            "Move it above that line."
+        )
+    if ("gallery" in entries) != bool(probes) or not (probes or "permute" in entries):
+        raise InputError(
+            f"{path} needs a gallery and [probes], or a list to permute, or all three."
+        )
+    return Protocol(
+        source=str(path),
+        probes={name: listed(name, file) for name, file in probes.items()},
+        **{role: listed(role, file) for role, file in entries.items()},
+    )

@@ -1,0 +1,68 @@
+"""Getting the bytes or the text of an input file."""
+
+import bz2
+import gzip
+import lzma
+import sys
+import zlib
+from collections.abc import Callable
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Any
+
+from csueval.core import limits
+from csueval.core.errors import InputError
+
+COMPRESSORS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+STANDARD_STREAM = Path("-")
+_STEP = 1 << 24
+
+
+def content_suffix(path: Path) -> str:
+    """The extension in lower case, compression aside: ``.csv`` for ``a.CSV.gz``."""
+    inner = path.with_suffix("") if path.suffix.lower() in COMPRESSORS else path
+    return inner.suffix.lower()
+
+
+def read_bytes(path: Path, limit: int) -> bytes:
+    """A file's content, decompressed if its extension says so; ``-`` is standard input."""
+    too_large = f"{path} holds more than the limit of {limits.size_text(limit)} for such a file."
+    opener = COMPRESSORS.get(path.suffix.lower(), open)
+    if opener is open and path.is_file():
+        if path.stat().st_size > limit:
+            raise InputError(too_large)
+        return path.read_bytes()
+    pieces = []
+    with nullcontext(sys.stdin.buffer) if path == STANDARD_STREAM else opener(path, "rb") as stream:
+        try:
+            while piece := stream.read(_STEP):
+                pieces.append(piece)
+                if (len(pieces) - 1) * _STEP + len(piece) > limit:
+                    raise InputError(too_large)
+        except (EOFError, OSError, lzma.LZMAError, zlib.error) as error:
+            raise InputError(f"{path} is truncated or damaged ({error}). Copy it again.") from None
+    return b"".join(pieces)
+
+
+def decode(content: bytes, path: Path) -> str:
+    """UTF-8 text with plain line ends."""
+    try:
+        text = content.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise InputError(
+            f"{path}, line {line}: this is not UTF-8 text. Save it as UTF-8."
+        ) from None
+    if "\0" in text:
+        raise InputError(f"{path} is not UTF-8 text (it holds zero bytes). Save it as UTF-8.")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_text(path: Path, limit: int = limits.LIST_BYTES) -> str:
+    return decode(read_bytes(path, limit), path)
+
+
+def words_by_line(text: str) -> list[tuple[int, list[str]]]:
+    """The words of each line that has any, with its number; ``#`` starts a comment."""
+    lines = (line.partition("#")[0].split() for line in text.split("\n"))
+    return [(number, words) for number, words in enumerate(lines, 1) if words]

@@ -1,0 +1,1 @@
+"""Compiled loops. They release the GIL, and their callers run them on threads."""

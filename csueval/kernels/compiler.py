@@ -1,0 +1,31 @@
+"""How every kernel is compiled."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import numba
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def kernel(function: Function) -> Function:
+    """Compile with exact IEEE arithmetic, on first use, and keep the result on disk."""
+    return _compiled(function, False)
+
+
+def summing_kernel(function: Function) -> Function:
+    """The same, but free to reorder sums, without which they cannot be vectorised."""
+    return _compiled(function, {"reassoc", "contract", "nsz"})
+
+
+def inlined(function: Function) -> Function:
+    """A piece of a kernel. It must be in the kernel's own file, or edits would miss the cache."""
+    return numba.njit(function, inline="always")
+
+
+def _compiled(function: Function, fastmath: Any) -> Function:
+    options = {"nogil": True, "error_model": "numpy", "fastmath": fastmath}
+    try:
+        return numba.njit(function, cache=True, **options)
+    except RuntimeError:  # Neither the package's folder nor the user's cache can be written.
+        return numba.njit(function, **options)

@@ -1,0 +1,1 @@
+"""From a photograph to a normalised face: geometry, mask and lighting."""

@@ -1,0 +1,87 @@
+"""Bringing a face to a standard place and size."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from csueval.core.arrays import Array
+from csueval.core.errors import InputError
+from csueval.preprocess.settings import Four, Settings
+
+_LEAST_EYE_DISTANCE = 2
+_STEEPEST_DEGREES = 60
+
+
+class Eyes(NamedTuple):
+    """The eye on the picture's left, then the other."""
+
+    x1: float
+    y1: float
+    x2: float
+    y2: float
+
+    def swapped(self) -> "Eyes":
+        return Eyes(self.x2, self.y2, self.x1, self.y1)
+
+    def fault(self) -> str | None:
+        """Why these cannot be the eyes of an upright face, in either order."""
+        across, down = abs(self.x2 - self.x1), abs(self.y2 - self.y1)
+        if math.hypot(across, down) < _LEAST_EYE_DISTANCE:
+            return "both eyes are at the same point"
+        if math.degrees(math.atan2(down, across)) > _STEEPEST_DEGREES:
+            return "one eye is above the other; give x before y, for the picture as it is displayed"
+        return None
+
+    def require_inside(self, image: Array) -> None:
+        height, width = image.shape
+        for x, y in (self[:2], self[2:]):
+            if not (-0.5 <= x <= width - 0.5 and -0.5 <= y <= height - 0.5):
+                raise InputError(f"the eye at ({x:g}, {y:g}) is off the {width}×{height} image")
+
+
+def align(image: Array, eyes: Eyes, settings: Settings) -> Array:
+    """Rotate, scale and shift `image` so that its eyes land on the targets."""
+    from csueval.kernels.pixels import warp
+
+    # With points as complex numbers, such a map is z -> turn * z + shift.
+    left, right = complex(*settings.eye_targets[:2]), complex(*settings.eye_targets[2:])
+    turn = (complex(*eyes[2:]) - complex(*eyes[:2])) / (right - left)
+    shift = complex(*eyes[:2]) - turn * left
+    to_source = np.array([[turn.real, -turn.imag, shift.real], [turn.imag, turn.real, shift.imag]])
+    # Bilinear sampling already draws on every pixel when it shrinks by up to 2.
+    if settings.smooth and abs(turn) > 2:
+        sigma = math.sqrt(abs(turn) ** 2 - 4) / 2
+        image, to_source = _smoothed_part(image, to_source, settings.size, sigma)
+    return warp(image, to_source, settings.size[1], settings.size[0])
+
+
+def _smoothed_part(
+    image: Array, to_source: Array, size: tuple[int, int], sigma: float
+) -> tuple[Array, Array]:
+    """Blur only the part of a photograph that the face comes from."""
+    from scipy.ndimage import gaussian_filter
+
+    corners = to_source @ [[0, size[0], 0, size[0]], [0, 0, size[1], size[1]], [1, 1, 1, 1]]
+    margin = 4 * sigma + 2
+    left, top = np.maximum(corners.min(axis=1) - margin, 0).astype(int)
+    right, bottom = np.maximum(corners.max(axis=1) + margin, 0).astype(int)
+    part = image[top : bottom + 1, left : right + 1].astype(np.float32)
+    return gaussian_filter(part, sigma, mode="nearest"), to_source - [[0, 0, left], [0, 0, top]]
+
+
+def resize(image: Array, size: tuple[int, int]) -> Array:
+    """Stretch the whole image to `size`, averaging where it shrinks."""
+    from PIL import Image
+
+    resized = Image.fromarray(image.astype(np.float32)).resize(size, Image.Resampling.BILINEAR)
+    return np.asarray(resized).astype(np.float64)
+
+
+def ellipse(size: tuple[int, int], mask: Four | None) -> Array:
+    """Which pixels are inside the mask."""
+    y, x = np.ogrid[: size[1], : size[0]]
+    if mask is None:
+        return np.ones((size[1], size[0]), bool)
+    centre_x, centre_y, across, down = mask
+    return 1 - ((centre_x - x) ** 2 / across**2 + (centre_y - y) ** 2 / down**2) > 0

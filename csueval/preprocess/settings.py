@@ -1,0 +1,89 @@
+"""Everything that decides what a preprocessed face looks like."""
+
+import math
+import re
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+from csueval.core import limits
+from csueval.core.errors import UsageError, choose
+
+Four = tuple[float, float, float, float]
+LIGHTS = ("equalise", "none")
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The defaults are CSU's. Coordinates are in pixels of the output, x then y."""
+
+    size: tuple[int, int] = (130, 150)
+    geometry: str = "eyes"  # or "resize"
+    eye_targets: Four = (30.0, 45.0, 100.0, 45.0)
+    mask: Four | None = (65.0, 50.0, 64.0, 118.0)  # an ellipse's centre and semi-axes
+    light: str = "equalise"
+    standardise: bool = True
+    smooth: bool = True
+
+    def __post_init__(self) -> None:
+        width, height = self.size
+        if min(self.size) < 2 or width * height > limits.FACE_PIXELS:
+            raise UsageError(
+                f"a face takes from 2×2 to {limits.FACE_PIXELS:,} pixels, not {width}×{height}."
+            )
+        x1, y1, x2, y2 = self.eye_targets
+        inside = 0 <= x1 < x2 < width and 0 <= y1 < height and 0 <= y2 < height
+        if self.geometry == "eyes" and not inside:
+            raise UsageError(
+                f"the eye targets must lie inside {width}×{height}, the left one first."
+            )
+        if self.mask and not (all(map(math.isfinite, self.mask)) and min(self.mask[2:]) > 0):
+            raise UsageError("the mask needs a centre and two semi-axes above 0.")
+
+    def resized(self, size: tuple[int, int]) -> "Settings":
+        """The same framing at another size."""
+        across, down = size[0] / self.size[0], size[1] / self.size[1]
+
+        def scaled(points: Four) -> Four:
+            return points[0] * across, points[1] * down, points[2] * across, points[3] * down
+
+        mask = self.mask and scaled(self.mask)
+        return replace(self, size=size, eye_targets=scaled(self.eye_targets), mask=mask)
+
+    def record(self) -> dict[str, Any]:
+        """As JSON holds them."""
+        return {k: list(v) if isinstance(v, tuple) else v for k, v in asdict(self).items()}
+
+
+PRESETS = {"csu": Settings(), "resize": Settings(geometry="resize", mask=None)}
+
+
+def parse_size(text: str) -> tuple[int, int]:
+    if not (found := re.fullmatch(r"(\d{1,9})[x×, ]+(\d{1,9})", text.strip().lower())):
+        raise UsageError(f"a size is width by height in pixels, such as 130x150, not '{text}'.")
+    return int(found[1]), int(found[2])
+
+
+def make_settings(
+    preset: str = "csu",
+    *,
+    size: tuple[int, int] | None = None,
+    eye_targets: Four | None = None,
+    mask: Four | bool | None = None,
+    light: str | None = None,
+) -> Settings:
+    """A preset with changes. A new size moves the eyes and the mask along, unless they are given.
+
+    `mask` is an ellipse, True for the usual one, or False for none.
+    """
+    settings = PRESETS[choose(preset, PRESETS, "preset")]
+    settings = settings.resized(size) if size else settings
+    if eye_targets:
+        if settings.geometry != "eyes":
+            raise UsageError(
+                f"the preset {preset} does not align the eyes; leave out their targets."
+            )
+        settings = replace(settings, eye_targets=eye_targets)
+    if mask is not None:
+        ellipse = Settings().resized(settings.size).mask if mask is True else mask or None
+        settings = replace(settings, mask=ellipse)
+    return replace(settings, light=choose(light, LIGHTS, "light")) if light else settings

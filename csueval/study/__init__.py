@@ -1,0 +1,1 @@
+"""The steps of an experiment, each from files to files."""

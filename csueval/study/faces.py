@@ -1,0 +1,90 @@
+"""The faces that an algorithm is given."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from csueval.algorithms.base import Model
+from csueval.core import limits
+from csueval.core.arrays import Array
+from csueval.core.errors import InputError
+from csueval.formats.image_folder import ImageFolder
+from csueval.formats.images import read_image
+
+
+@dataclass(frozen=True)
+class Faces:
+    """Images of one size, preprocessed in one way, that are read when they are needed."""
+
+    root: Path
+    names: Sequence[str]
+    paths: Sequence[Path]
+    shape: tuple[int, int]
+    preprocessing: Mapping[str, Any]
+
+    @classmethod
+    def of(cls, folder: ImageFolder, names: Sequence[str]) -> "Faces":
+        paths = [folder.path(name) for name in names]
+        height, width = read_image(paths[0]).shape
+        if height * width > limits.FACE_PIXELS:
+            raise InputError(
+                f"{paths[0]} has {width}×{height} pixels, and a face may have "
+                f"{limits.FACE_PIXELS:,}. Run csu-preprocess first."
+            )
+        # CSU's own .sfi files are preprocessed too, though we cannot know how.
+        unrecorded = {"files": "sfi" if paths[0].suffix.lower() == ".sfi" else "plain images"}
+        return cls(
+            folder.root, names, paths, (height, width), folder.preprocessing(names) or unrecorded
+        )
+
+    def read(self, span: slice) -> Array:
+        faces = np.empty((len(self.paths[span]), *self.shape), np.float32)
+        for face, path in zip(faces, self.paths[span]):
+            image = read_image(path)
+            if image.shape != self.shape:
+                raise InputError(
+                    f"{path} is {_size(image.shape)} and {self.paths[0]} is {_size(self.shape)}. "
+                    "Bring them to one size with csu-preprocess."
+                )
+            face[:] = image
+        return faces
+
+    @property
+    def batch(self) -> int:
+        """How many faces to work on at once."""
+        return 96 if self.shape[0] * self.shape[1] <= 50_000 else 8
+
+    def require_like(self, model: Model) -> None:
+        """Refuse faces that were not made as the model's training faces were."""
+        if model.face_shape and model.face_shape != self.shape:
+            differences = [f"they are {_size(self.shape)}, not {_size(model.face_shape)}"]
+        elif model.preprocessing is None or model.preprocessing == self.preprocessing:
+            return
+        elif "files" in model.preprocessing or "files" in self.preprocessing:
+            differences = [
+                f"they are {_origin(self.preprocessing)}, not {_origin(model.preprocessing)}"
+            ]
+        else:
+            differences = [
+                f"{key} is {self.preprocessing.get(key)}, not {value}"
+                for key, value in model.preprocessing.items()
+                if self.preprocessing.get(key) != value
+            ]
+        if differences:
+            raise InputError(
+                f"the faces in {self.root} were not preprocessed as the model's were: "
+                f"{'; '.join(differences)}. Preprocess them the same way, or train again."
+            )
+
+
+def _size(shape: Sequence[int]) -> str:
+    return f"{shape[1]}×{shape[0]}"
+
+
+def _origin(preprocessing: Mapping[str, Any]) -> str:
+    if "files" not in preprocessing:
+        return "the output of csu-preprocess"
+    return ".sfi files of unknown origin" if preprocessing["files"] == "sfi" else "plain images"

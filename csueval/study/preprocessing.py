@@ -1,0 +1,161 @@
+"""A folder of photographs to a folder of normalised faces."""
+
+import logging
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from csueval.core.arrays import Array, spans
+from csueval.core.errors import InputError, UsageError, counted, some
+from csueval.core.workers import ALL_CORES, Workers
+from csueval.formats.eyes import read_eyes
+from csueval.formats.folder import NewFolder, new_folder
+from csueval.formats.image_folder import FACES, ImageFolder, scan_images
+from csueval.formats.images import encode_image, read_image, stretched
+from csueval.formats.output import protect_inputs, require_space
+from csueval.formats.sfi import encode_sfi
+from csueval.preprocess.geometry import Eyes
+from csueval.preprocess.normalise import inside_mask, normalise
+from csueval.preprocess.settings import Settings
+
+log = logging.getLogger(__name__)
+
+_BATCH = 24
+_FAULTS_SHOWN = 200
+
+
+@dataclass(frozen=True)
+class Job:
+    """One image to normalise; `line` is its place in the eye file."""
+
+    name: str
+    path: Path
+    eyes: Eyes | None = None
+    line: int = 0
+    fault: str | None = None
+
+
+def preprocess(
+    images: Path,
+    output: Path,
+    settings: Settings,
+    eyes: Path | None = None,
+    *,
+    png: bool = False,
+    contact_sheet: bool = False,
+    workers: Workers = ALL_CORES,
+) -> int:
+    """Write an ``.sfi`` file for each image, or report every fault and write nothing.
+
+    Returns the number of faces.
+    """
+    if (eyes is None) == (settings.geometry == "eyes"):
+        raise UsageError(
+            "give --eyes FILE to align the faces, or --preset resize if they are already cropped; "
+            "not both."
+        )
+    inside_mask(settings)
+    protect_inputs(output, [images])
+    jobs = plan_jobs(scan_images(images, sources_only=True), eyes)
+    require_space(output, 4 * len(jobs) * settings.size[0] * settings.size[1])
+    inputs = [job.path for job in jobs] + ([eyes] if eyes else [])
+    with new_folder(output, FACES, settings.record(), inputs) as folder:
+
+        def save(job: Job, face: Array) -> None:
+            folder.write(job.name + ".sfi", encode_sfi(face))
+            if png:
+                folder.write(job.name + ".png", encode_image(stretched(face)))
+
+        run_jobs(jobs, settings, save, eyes, workers)
+        if contact_sheet:
+            _write_sheets([job.name for job in jobs], settings, folder)
+    log.info("Wrote %s to %s.", counted(len(jobs), "face"), output)
+    return len(jobs)
+
+
+def plan_jobs(folder: ImageFolder, eye_file: Path | None) -> list[Job]:
+    """A job for each line of the eye file, or else for each image."""
+    if eye_file is None:
+        return [_job(folder, name) for name in folder.names]
+    lines, unreadable = read_eyes(eye_file)
+    jobs = [Job("", eye_file, None, number, fault) for number, fault in unreadable.items()]
+    usable = [line.eyes for line in lines if not line.eyes.fault()]
+    mostly_reversed = 2 * sum(eyes.x1 > eyes.x2 for eyes in usable) > len(usable)
+    first_line: dict[str, int] = {}
+    for line in lines:
+        eyes = line.eyes.swapped() if mostly_reversed else line.eyes
+        found = folder.index.candidates(line.name)
+        if len(found) != 1:
+            # A near miss is slow to find, and the first few show the pattern.
+            fault = (
+                folder.index.complaint(line.name)
+                if len(jobs) - len(first_line) < 5
+                else "no single image has this name"
+            )
+            jobs.append(Job(line.name, eye_file, None, line.number, fault))
+            continue
+        job = replace(_job(folder, folder.names[found[0]]), eyes=eyes, line=line.number)
+        if first_line.setdefault(job.name, line.number) != line.number:
+            job = replace(job, fault=f"it is also on line {first_line[job.name]}")
+        elif eyes.x1 > eyes.x2 and not eyes.fault():
+            job = replace(job, fault="the eyes are swapped, compared with most other lines")
+        jobs.append(job)
+    if passed_over := [name for name in folder.names if name not in first_line]:
+        count = counted(len(passed_over), "image")
+        log.info("Passing over %s with no line in %s: %s.", count, eye_file, some(passed_over))
+    return sorted(jobs, key=lambda job: job.line)
+
+
+def _job(folder: ImageFolder, name: str) -> Job:
+    try:
+        return Job(name, folder.path(name))
+    except InputError as error:
+        return Job(name, folder.root, fault=str(error))
+
+
+def run_jobs(
+    jobs: list[Job],
+    settings: Settings,
+    save: Callable[[Job, Array], None],
+    eye_file: Path | None,
+    workers: Workers,
+) -> None:
+    """Normalise and save each image; then raise one error that lists all that failed."""
+
+    def attempt(job: Job) -> str | None:
+        try:
+            face = _normalised(job, settings)
+        except (InputError, OSError) as error:
+            place = [f"{eye_file}, line {job.line}"] * bool(job.line) + [job.name] * bool(job.name)
+            return ": ".join([*place, str(error)])
+        save(job, face)
+        return None
+
+    batches = [jobs[span] for span in spans(len(jobs), _BATCH)]
+    outcomes = workers.map(lambda batch: list(map(attempt, batch)), batches, "Preprocessing")
+    if faults := [fault for batch in outcomes for fault in batch if fault]:
+        more = [f"and {len(faults) - _FAULTS_SHOWN:,} more"] * (len(faults) > _FAULTS_SHOWN)
+        raise InputError(
+            f"{len(faults):,} of {counted(len(jobs), 'image')} cannot be used, so nothing was "
+            "written. Correct or remove these:\n  " + "\n  ".join(faults[:_FAULTS_SHOWN] + more)
+        )
+
+
+def _normalised(job: Job, settings: Settings) -> Array:
+    if job.fault:
+        raise InputError(job.fault)
+    image = read_image(job.path)
+    if job.eyes:
+        job.eyes.require_inside(image)
+        if fault := job.eyes.fault():
+            raise InputError(fault)
+    return normalise(image, job.eyes, settings)
+
+
+def _write_sheets(names: list[str], settings: Settings, folder: NewFolder) -> None:
+    from csueval.report.contact_sheet import FACES_A_SHEET, contact_sheet
+
+    for page, span in enumerate(spans(len(names), FACES_A_SHEET), 1):
+        faces = [stretched(read_image(folder.written(name + ".sfi"))) for name in names[span]]
+        sheet = contact_sheet(faces, names[span], settings)
+        folder.write(f"contact-sheet-{page}.png", encode_image(sheet))

@@ -1,0 +1,133 @@
+import json
+import os
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+
+from csueval.cli.main import command
+from csueval.formats.sfi import encode_sfi
+from tests import madeup
+
+ROOT = Path(__file__).parent.parent
+
+
+def _need(present, reason):
+    if not present:
+        (pytest.fail if os.environ.get("CSUEVAL_NO_SKIPS") else pytest.skip)(reason)
+
+
+@pytest.fixture(scope="session")
+def need():
+    """Skip unless something is present; in CI, fail."""
+    return _need
+
+
+@pytest.fixture(scope="session")
+def shared():
+    folder = ROOT.parent / "shared"
+    _need(folder.is_dir(), "the reference data is not in ../shared")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def expected(shared):
+    return shared / "csu" / "expected"
+
+
+@pytest.fixture(scope="session")
+def csu_lists(shared):
+    return shared / "csu" / "imagelists"
+
+
+class Runner:
+    """Runs a tool in this process."""
+
+    def __call__(self, *arguments, status=0, stdin=None):
+        result = CliRunner().invoke(
+            command, list(map(str, arguments)), stdin, catch_exceptions=False
+        )
+        assert result.exit_code == status, result.output
+        return result
+
+    def json(self, *arguments):
+        return json.loads(self(*arguments, "--format", "json").stdout)
+
+    def refused(self, *arguments, status=1):
+        result = self(*arguments, status=status)
+        assert not result.stdout
+        return result.stderr
+
+
+@pytest.fixture(scope="session")
+def run():
+    return Runner()
+
+
+@pytest.fixture
+def here(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+@pytest.fixture(scope="session")
+def shell_environment():
+    """For scripts, which then find the commands of the Python that runs the tests."""
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    return {**os.environ, "PATH": path, "CSUEVAL_PYTHON": sys.executable}
+
+
+@pytest.fixture(scope="session")
+def study(tmp_path_factory, run):
+    """Made-up photographs, lists and preprocessed faces. Tests must not change them."""
+    folder = tmp_path_factory.mktemp("study")
+    madeup.write_study(folder)
+    run("preprocess", folder / "photos", "--eyes", folder / "eyes.txt", "-o", folder / "faces")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def csu_faces(tmp_path_factory, expected):
+    """The scrapshots as CSU normalised them, in the folders default, tiny and ebgm."""
+    root = tmp_path_factory.mktemp("csu_faces")
+    for kind in ("default", "tiny", "ebgm"):
+        (root / kind).mkdir()
+        stored = np.load(expected / "normalised" / f"{kind}.npz")
+        for name, image in zip(stored["names"], stored["images"]):
+            (root / kind / f"{Path(name).stem}.sfi").write_bytes(encode_sfi(image))
+    return root
+
+
+@pytest.fixture(scope="session")
+def mended_eyes(tmp_path_factory, csu_lists):
+    """coords.scraps without its typo."""
+    path = tmp_path_factory.mktemp("eyes") / "coords.scraps"
+    path.write_bytes((csu_lists / "coords.scraps").read_bytes().replace(b" 1000 ", b" 100 "))
+    return path
+
+
+@pytest.fixture(scope="session")
+def muct(tmp_path_factory, shared, run):
+    """Trains on train.srt, and returns the path of the matrix for MUCT's protocol."""
+    work, source = tmp_path_factory.mktemp("muct"), shared / "faces" / "muct"
+    run("preprocess", source / "jpg", "--eyes", source / "lists" / "eyes.txt", "-o", work / "faces")
+    common = ["--images", work / "faces", "--protocol", source / "lists" / "protocol.toml"]
+
+    def matrix(algorithm, *parameters):
+        path = work / f"{'-'.join([algorithm, *parameters])}.h5"
+        if not path.exists():
+            run(
+                "train",
+                algorithm,
+                *common,
+                *(f"-p{p}" for p in parameters),
+                "-o",
+                work / "model.h5",
+            )
+            run("distances", work / "model.h5", *common, "-o", path)
+        return path
+
+    matrix.protocol, matrix.faces = common[-1], work / "faces"
+    return matrix

@@ -1,0 +1,55 @@
+import subprocess
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pytest
+
+from tests import madeup
+
+BIN = Path(__file__).parent.parent / "bin"
+
+
+def test_feret_at_full_size_against_a_plain_count(csu_lists, here, shell_environment):
+    madeup.write_feret(here / "made up", csu_lists)
+    call = [BIN / "feret.sh", "made up", csu_lists, "work dir"]
+    table = subprocess.check_output(call, env=shell_environment, text=True).splitlines()
+    assert table[2].split()[:8] == [
+        "algorithm",
+        "fb",
+        "fc",
+        "dupI",
+        "dupII",
+        "lower",
+        "mean",
+        "upper",
+    ]
+
+    def listed(name):
+        return [
+            word.removesuffix(".sfi") for word in (csu_lists / f"{name}.srt").read_text().split()
+        ]
+
+    gallery = listed("feret_gallery")
+    for algorithm in ("pca", "lbp", "lbp-weighted"):
+        with h5py.File(here / "work dir" / f"{algorithm}.h5") as file:
+            rows = {name: i for i, name in enumerate(file["probes"].asstr()[:])}
+            columns = list(file["gallery"].asstr()[:])
+            distances = file["distances"][:][:, [columns.index(name) for name in gallery]]
+        rates = [
+            np.mean(
+                [gallery[distances[rows[name]].argmin()][:5] == name[:5] for name in listed(probes)]
+            )
+            for probes in ("fafb", "fafc", "dup1", "dup2")
+        ]
+        printed = next(line.split() for line in table if line.startswith(algorithm + " "))
+        assert printed[1:5] == [f"{rate:.3f}" for rate in rates]
+        assert 0.02 < rates[0] < 1
+
+
+@pytest.mark.parametrize("launcher", sorted(BIN.glob("csu-*")), ids=lambda path: path.name)
+def test_launchers_and_installed_commands(launcher, shell_environment, here):
+    for program in (launcher, launcher.name):
+        assert "Usage:" in subprocess.check_output(
+            [program, "--help"], env=shell_environment, text=True
+        )
