@@ -63,7 +63,15 @@ def lbp() -> None:
     row("the same, first run (compiles)", first, "scikit-image, scikit-learn", their_lbp())
 
 
-CASES = {case.__name__: case for case in (lbp,)}
+def algorithms() -> None:
+    faces()
+    for name in ("difference", "texton", "homogeneous", "orientation"):
+        once(f"csu-train -q {name} --images faces --list train.srt -o model.h5")
+        ours = best("csu-distances -q model.h5 --images faces -o matrix.h5")
+        row(f"csu-distances {name}", ours, "csu-distances lbp", our_lbp())
+
+
+CASES = {case.__name__: case for case in (lbp, algorithms)}
 
 if __name__ == "__main__":
     print("| job | csueval | beside | which takes | ratio |\n|---|---|---|---|---|")

@@ -1,3 +1,4 @@
+import re
 import subprocess
 from pathlib import Path
 
@@ -53,3 +54,29 @@ def test_launchers_and_installed_commands(launcher, shell_environment, here):
         assert "Usage:" in subprocess.check_output(
             [program, "--help"], env=shell_environment, text=True
         )
+
+
+def test_orl_against_the_published_tables(shared, here, shell_environment):
+    text = subprocess.check_output(
+        [BIN / "orl.sh", shared / "faces/orl"], env=shell_environment, text=True
+    )
+    rows = [line.split() for line in text.splitlines() if line[:5].strip() in ("2", "3", "4")]
+    gaps = [abs(float(row[4]) - float(row[8])) for row in rows]
+    assert len(gaps) == 18 and np.mean(gaps) <= 0.005 and max(gaps) <= 0.013
+
+
+@pytest.mark.parametrize("feret", [False, True])
+def test_the_local_regions_table(study, here, shell_environment, feret):
+    protocol = study / "lists/protocol.toml"
+    if feret:
+        (protocol := here / "imagelists").mkdir()
+        files = dict.fromkeys(["fafb", "fafc", "dup1", "dup2"], "probes")
+        for theirs, ours in (
+            files | {"feret_gallery": "gallery", "feret_training": "train", "list640": "test"}
+        ).items():
+            (protocol / f"{theirs}.srt").symlink_to(study / f"lists/{ours}.srt")
+    call = [BIN / "local-regions.sh", study / "photos", study / "eyes.txt", protocol]
+    text = subprocess.check_output(call, env=shell_environment, text=True)
+    assert len(re.findall(r"^P\(R\([\w-]+\) > R\([\w-]+\)\) +[01]\.\d{4}", text, re.M)) == 3
+    assert bool(re.search(r"^lbp-weighted .*\(0\.97\).*\(0\.85\)$", text, re.M)) == feret
+    assert ("published: 0.976" in text) == feret

@@ -1,9 +1,10 @@
 """What an algorithm is: fit (optional), extract, compare."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, Self
 
+from csueval.algorithms.blocks import gather_rows
 from csueval.algorithms.measures import GENERAL_MEASURES, Measure
 from csueval.algorithms.parameters import parameter
 from csueval.core.arrays import Array
@@ -21,6 +22,16 @@ class Training:
     names: Sequence[str]
     seed: int
     workers: Workers
+
+    @property
+    def subject_count(self) -> int:
+        return int(self.subjects.max()) + 1
+
+    def each(self, describe: Callable[[Array], Array]) -> Array:
+        """Apply a function of a batch of faces to them all."""
+        return gather_rows(
+            lambda span: describe(self.faces[span]), len(self.faces), self.workers, "Training"
+        )
 
 
 @dataclass(frozen=True)

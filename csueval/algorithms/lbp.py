@@ -18,13 +18,15 @@ class LBP(Regional):
     points: int = parameter(8, "neighbours on the circle", between=(2, 16))
     radius: float = parameter(2.0, "of the circle, in pixels", between=(0.5, 64))
 
+    @property
+    def border(self) -> int:
+        return math.ceil(self.radius)
+
     def labels(self, faces: Array) -> Array:
         from csueval.kernels.lbp import lbp_labels
 
-        border = math.ceil(self.radius)
-        self.require_room(faces, border)
         corners, weights = _neighbours(self.points, self.radius)
-        return lbp_labels(faces, corners, weights, border, _uniform_labels(self.points))
+        return lbp_labels(faces, corners, weights, self.border, _uniform_labels(self.points))
 
     def describe(self, faces: Array) -> Array:
         return self.histograms(self.labels(faces), bins=self.points * (self.points - 1) + 3)

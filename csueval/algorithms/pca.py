@@ -11,5 +11,4 @@ class PCA(Subspace):
     """Principal components of the pixels (eigenfaces), as in CSU."""
 
     def fit(self, training: Training) -> State:
-        classes = int(training.subjects.max()) + 1
-        return self.principal_subspace(training.faces, classes, training.workers)
+        return self.principal_subspace(training.faces, training)

@@ -14,6 +14,11 @@ Chosen = TypeVar("Chosen", bound=Algorithm)
 _OURS = {
     "pca": "csueval.algorithms.pca:PCA",
     "lbp": "csueval.algorithms.lbp:LBP",
+    "difference": "csueval.algorithms.difference:Difference",
+    "homogeneous": "csueval.algorithms.homogeneous:Homogeneous",
+    "texton": "csueval.algorithms.texton:Texton",
+    "orientation": "csueval.algorithms.orientation:Orientation",
+    "lbp-wpca": "csueval.algorithms.lbp_wpca:WhitenedLBP",
 }
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from csueval.algorithms import measures
-from csueval.algorithms.base import Algorithm
+from csueval.algorithms.base import Algorithm, Training
 from csueval.algorithms.measures import Measure, doubles, unit_rows
 from csueval.algorithms.parameters import parameter
 from csueval.core.arrays import Array, spans
@@ -18,6 +18,7 @@ from csueval.kernels.products import inner_products, squared_norms
 
 log = logging.getLogger(__name__)
 
+CUTOFF_MODES = ("simple", "energy", "stretch", "classes", "none")
 _DEFAULT_CUTOFF = {"simple": 60.0, "energy": 90.0, "stretch": 1.0}
 _MINUS_PRODUCT = measures.INNER_PRODUCT.then(np.negative)
 
@@ -96,9 +97,7 @@ class Subspace(Algorithm):
 
     measure: str = parameter("MahCosine", "how projections are compared", choices=SUBSPACE_MEASURES)
     cutoff_mode: str = parameter(
-        "simple",
-        "how many principal components to keep",
-        choices=("simple", "energy", "stretch", "classes", "none"),
+        "simple", "how many principal components to keep", choices=CUTOFF_MODES
     )
     cutoff: float | None = parameter(
         None,
@@ -148,12 +147,10 @@ class Subspace(Algorithm):
     def comparison(self) -> Measure:
         return subspace_measure(self.measure, self.state["values"])
 
-    def principal_subspace(
-        self, features: Array, classes: int, workers: Workers
-    ) -> dict[str, Array]:
+    def principal_subspace(self, features: Array, training: Training) -> dict[str, Array]:
         rows, mean = centred_rows(features)
-        components = Components.of(rows, workers)
-        chosen = self.kept(components.values, len(rows) - 1, classes)
+        components = Components.of(rows, training.workers)
+        chosen = self.kept(components.values, len(rows) - 1, training.subject_count)
         return {
             "mean": mean,
             "values": components.values[chosen],

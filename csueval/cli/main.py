@@ -7,7 +7,7 @@ import click
 from csueval import __version__
 from csueval.cli.tool import HELP
 
-TOOLS = ("demo", "algorithms", "preprocess", "train", "distances", "rank", "permute")
+TOOLS = ("demo", "algorithms", "preprocess", "train", "distances", "rank", "permute", "crossval")
 
 
 class _Tools(click.Group):

@@ -19,6 +19,12 @@ from csueval.core.errors import InputError, UsageError, counted
 @click.option(
     "-o", "--output", type=options.PATH, required=True, metavar="MODEL.h5", help="The model file."
 )
+@click.option(
+    "--draw",
+    type=options.PATH,
+    metavar="PICTURE",
+    help="Also draw the region weights over the mean face (.png, .pdf or .svg).",
+)
 @options.parameters
 @options.seed
 @options.jobs
@@ -28,6 +34,7 @@ def command(
     listed: Path | None,
     protocol: Path | None,
     output: Path,
+    draw: Path | None,
     parameters: dict[str, str],
     seed: int,
     jobs: int | None,
@@ -40,6 +47,8 @@ def command(
     from csueval.formats.lists import read_list
     from csueval.formats.model import write_model
     from csueval.formats.output import protect_inputs
+    from csueval.study.drawing import draw_model, require_drawable
+    from csueval.study.faces import Faces
     from csueval.study.training import parameter_files, train, untrained
 
     if listed and protocol:
@@ -51,8 +60,14 @@ def command(
     training = read_list(listed) if listed else chosen.train
     folder = scan_images(images)
     files = [path for _, path in parameter_files(model.algorithm)]
-    protect_inputs(output, [*chosen.sources(), listed or images, *files, *folder.paths()])
+    read: list[Path | str] = [*chosen.sources(), listed or images, *files, *folder.paths()]
+    protect_inputs(output, read)
+    if draw:
+        require_drawable(model.algorithm, draw)
+        protect_inputs(draw, read)
     model = train(model, folder, training, seed=seed, workers=workers(jobs))
     write_model(model, output, command_line())
+    if draw:
+        draw_model(model, Faces.of(folder, model.training_images or folder.names), draw)
     learned = counted(len(model.training_images), "image") if model.training_images else "nothing"
     log.info("Wrote %s: %s, trained on %s.", output, model.name, learned)

@@ -8,6 +8,7 @@ from csueval.core.arrays import Array
 from csueval.core.errors import InputError, UsageError
 from csueval.kernels.pixels import equalise, standardise
 from csueval.preprocess.geometry import Eyes, align, ellipse, resize
+from csueval.preprocess.lighting import tan_triggs
 from csueval.preprocess.settings import Settings
 
 
@@ -26,6 +27,8 @@ def normalise(image: Array, eyes: Eyes | None, settings: Settings) -> Array:
     values = _not_flat(face[inside])
     if settings.light == "equalise":
         values = equalise(values)
+    elif settings.light == "tan-triggs":
+        values = tan_triggs(face, inside)
     result = np.zeros(face.shape, np.float32)
     result[inside] = standardise(values) if settings.standardise else values
     return result

@@ -9,7 +9,7 @@ from csueval.core import limits
 from csueval.core.errors import UsageError, choose
 
 Four = tuple[float, float, float, float]
-LIGHTS = ("equalise", "none")
+LIGHTS = ("equalise", "tan-triggs", "none")
 
 
 @dataclass(frozen=True)

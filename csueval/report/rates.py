@@ -1,15 +1,10 @@
 """The tables of csu-rank and csu-permute."""
 
-from dataclasses import replace
-
 from csueval.analysis.identification import Identification
 from csueval.analysis.permutation import Permutation
 from csueval.core.errors import counted
-from csueval.report.table import Cell, Column, Table, count, label, number
-
-ALGORITHM = Column("algorithm", words=True)
-PROBE_SET = Column("probe set", ["probe_set"], words=True)
-PERMUTED = "permutation"
+from csueval.report.caveats import with_caveats
+from csueval.report.table import ALGORITHM, PROBE_SET, Cell, Column, Table, count, label, number
 
 
 def rank_tables(fixed: Identification) -> list[Table]:
@@ -112,65 +107,3 @@ def probe_tables(fixed: Identification) -> list[Table]:
             )
     columns = [PROBE_SET, Column("probe", words=True), *map(Column, fixed.algorithms)]
     return with_caveats([Table("The rank of each probe", columns, rows)], fixed, None)
-
-
-def with_caveats(
-    tables: list[Table], fixed: Identification | None, permuted: Permutation | None
-) -> list[Table]:
-    first = replace(tables[0], notes=[*tables[0].notes, *caveats(fixed, permuted)])
-    return [first, *tables[1:]]
-
-
-def caveats(fixed: Identification | None, permuted: Permutation | None) -> list[str]:
-    """What a reader must know beside the rates: identity, training overlap, ties and failures."""
-    notes = []
-    trained: list[tuple[str, str, int | None, int]] = []
-    tied: list[tuple[str, str, int | None, int]] = []
-    failed: list[str] = []
-    if fixed:
-        subjects = len(fixed.results[0].hits)
-        notes.append(
-            f"Gallery: {len(fixed.gallery):,} images of {subjects:,} subjects. "
-            f"Subjects are taken {fixed.rule}."
-        )
-        trained += [(r.algorithm, r.probe_set, r.in_training, len(r.probes)) for r in fixed.results]
-        tied += [(r.algorithm, r.probe_set, r.ties, len(r.probes)) for r in fixed.results]
-        failed += [f"{name} {n:,}" for name, n in fixed.failures.items() if n]
-    if permuted:
-        trained += [
-            (r.algorithm, PERMUTED, r.in_training, permuted.images) for r in permuted.results
-        ]
-        tied += [
-            (r.algorithm, f"{PERMUTED} pairs", r.ties, permuted.pairs) for r in permuted.results
-        ]
-        failed += [
-            f"{r.algorithm} {r.failures:,} ({PERMUTED})" for r in permuted.results if r.failures
-        ]
-    notes += training_notes(trained)
-    if any(case[2] for case in tied):
-        notes.append(f"Ties, which count against the probe: {_by_algorithm(tied)}.")
-    if failed:
-        notes.append(f"Missing comparisons, counted as the worst: {', '.join(failed)}.")
-    return notes
-
-
-def training_notes(cases: list[tuple[str, str, int | None, int]]) -> list[str]:
-    """From each algorithm, set, number of its probes trained on (None: unknown) and size."""
-    overlapping = {case[0] for case in cases if case[2]}
-    clean = dict.fromkeys(c[0] for c in cases if c[2] == 0 and c[0] not in overlapping)
-    notes = [f"Probes among the training images: {_by_algorithm(cases)}."] if overlapping else []
-    if clean:
-        notes.append(f"0 probes were among the training images of {', '.join(clean)}.")
-    return notes
-
-
-def _by_algorithm(cases: list[tuple[str, str, int | None, int]]) -> str:
-    found: dict[str, list[str]] = {}
-    for algorithm, name, some, total in cases:
-        if some:
-            found.setdefault(algorithm, []).append(f"{some:,} of {total:,} in {name}")
-    # Algorithms trained on one list share an entry.
-    alike: dict[str, list[str]] = {}
-    for algorithm, parts in found.items():
-        alike.setdefault(", ".join(parts), []).append(algorithm)
-    return "; ".join(f"{parts} for {', '.join(names)}" for parts, names in alike.items())

@@ -31,6 +31,10 @@ class Table:
     notes: Sequence[str] = ()
 
 
+ALGORITHM = Column("algorithm", words=True)
+PROBE_SET = Column("probe set", ["probe_set"], words=True)
+
+
 def label(text: str) -> Cell:
     return Cell(text, [text])
 

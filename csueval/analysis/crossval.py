@@ -1,0 +1,118 @@
+"""Repeated k-fold cross-validation of a nearest-neighbour classifier."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from csueval.analysis.search import STRICT, Rules, Search, grouped
+from csueval.core import limits
+from csueval.core.arrays import Array, codes
+from csueval.core.errors import InputError, UsageError
+from csueval.core.lists import ImageList
+from csueval.core.matrix import Matrix
+
+
+@dataclass(frozen=True)
+class CrossValidated:
+    """One algorithm: the rate of each run, their mean and their standard deviation.
+
+    `ties` counts the images whose nearest mate is exactly as near as somebody else's image.
+    """
+
+    algorithm: str
+    rates: Array
+    mean: float
+    std: float | None
+    ties: int
+    failures: int
+    in_training: int | None
+
+
+@dataclass(frozen=True)
+class CrossValidation:
+    """`unmated` is how many images, in the mean run, had no mate outside their fold."""
+
+    folds: int
+    runs: int
+    k: int
+    seed: int
+    images: int
+    unmated: float
+    results: Sequence[CrossValidated]
+
+
+def draw_folds(images: int, folds: int, runs: int, seed: int) -> Array:
+    """Each image's fold in each run. Folds are of equal size and ignore the subjects."""
+    dealt = np.tile(np.arange(images, dtype=np.int32) % folds, (runs, 1))
+    return np.random.default_rng(seed).permuted(dealt, axis=1)
+
+
+def cross_validation(
+    matrices: Mapping[str, Matrix],
+    images: ImageList,
+    *,
+    folds: int = 10,
+    runs: int = 20,
+    k: int = 1,
+    seed: int = 0,
+    rules: Rules = STRICT,
+) -> CrossValidation:
+    """Classify each image by a vote of its `k` nearest images outside its own fold.
+
+    Among equally near images, other people's come first. A tied vote goes to the nearest.
+    """
+    images = grouped(images)
+    count, subjects = len(images), codes(images.subjects)
+    if not 2 <= folds <= count or not 1 <= runs <= limits.RUNS:
+        raise UsageError(f"take from 2 to {count:,} folds, and from 1 to {limits.RUNS:,} runs.")
+    if not 1 <= k <= (left := min(count + -count // folds, limits.NEIGHBOURS)):
+        raise UsageError(f"k must be from 1 to {left:,} with these images and folds.")
+    if subjects.max() in (0, count - 1):
+        raise InputError(
+            f"{images.source} needs at least two subjects, one of them with two images. In an "
+            ".srt list, put each subject's images on one line."
+        )
+    fold_of = draw_folds(count, folds, runs, seed)
+    results = []
+    for algorithm, matrix in matrices.items():
+        search = Search(matrix, images, images, rules)
+        hits, parts = np.zeros(runs), []
+        for positions, block in search.blocks():
+            hits += _hits(block, positions, subjects, fold_of, k)
+            parts.append(search.rank(positions, block))
+        ranked, rates = search.checked(parts), hits / count
+        results.append(
+            CrossValidated(
+                algorithm,
+                rates,
+                float(rates.mean()),
+                float(rates.std(ddof=1)) if runs > 1 else None,
+                int(np.count_nonzero(ranked.ties)),
+                search.failures,
+                matrix.count_in_training(search.rows),
+            )
+        )
+    # An image has no mate left where its fold holds all of its subject's images.
+    starts = np.flatnonzero(np.diff(subjects, prepend=-1))
+    lowest, highest = (f.reduceat(fold_of, starts, axis=1) for f in (np.minimum, np.maximum))
+    unmated = float(((lowest == highest) @ np.bincount(subjects)).mean())
+    return CrossValidation(folds, runs, k, seed, count, unmated, results)
+
+
+def _hits(block: Array, probes: Array, subjects: Array, fold_of: Array, k: int) -> Array:
+    """How many of these probes each run classifies rightly."""
+    nearest_first = np.lexsort((subjects == subjects[probes, None], block))
+    hits = np.empty(len(fold_of))
+    for run, fold in enumerate(fold_of):
+        # The first few neighbours nearly always hold k from other folds.
+        for reach in (3 * k + 30, len(subjects)):
+            outside = fold[nearest_first[:, :reach]] != fold[probes, None]
+            if outside.sum(axis=1).min() >= k:
+                break
+        voting = outside & (outside.cumsum(axis=1) <= k)
+        votes = subjects[nearest_first[:, :reach][voting]].reshape(-1, k)
+        support = (votes[:, :, None] == votes[:, None, :]).sum(axis=2)
+        winners = votes[np.arange(len(votes)), support.argmax(axis=1)]
+        hits[run] = np.count_nonzero(winners == subjects[probes])
+    return hits
