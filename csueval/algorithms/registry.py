@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from csueval.algorithms.base import Algorithm
 from csueval.algorithms.parameters import parse_value
-from csueval.core.errors import choose
+from csueval.core.errors import InputError, choose
 
 Chosen = TypeVar("Chosen", bound=Algorithm)
 
@@ -22,16 +22,36 @@ _OURS = {
 }
 
 
+ENTRY_POINT_GROUP = "csueval.algorithms"
+
+
+def _registered() -> dict[str, str]:
+    from importlib.metadata import entry_points
+
+    theirs = {point.name: point.value for point in entry_points(group=ENTRY_POINT_GROUP)}
+    return _OURS | {name: place for name, place in theirs.items() if name.lower() not in _OURS}
+
+
 def algorithm_names() -> list[str]:
-    return list(_OURS)
+    return list(_registered())
 
 
 def algorithm_name(spelling: str) -> str:
-    return choose(spelling, algorithm_names(), "algorithm")
+    return spelling if spelling in _OURS else choose(spelling, _registered(), "algorithm")
 
 
-def algorithm_class(name: str) -> type[Algorithm]:
-    return resolve_name(_OURS[algorithm_name(name)])
+def algorithm_class(spelling: str) -> type[Algorithm]:
+    name = algorithm_name(spelling)
+    place = _OURS.get(name) or _registered()[name]
+    try:
+        found = resolve_name(place)
+    except (ImportError, AttributeError) as error:
+        raise InputError(
+            f"the algorithm {name} ({place}) cannot be loaded: {error}. Reinstall its package."
+        ) from None
+    if not (isinstance(found, type) and issubclass(found, Algorithm)):
+        raise InputError(f"the algorithm {name} ({place}) must be a subclass of csueval.Algorithm.")
+    return found
 
 
 def make_algorithm(name: str, parameters: Mapping[str, object]) -> Algorithm:

@@ -48,7 +48,7 @@ def command(
     from csueval.analysis.crossval import cross_validation
     from csueval.analysis.search import Rules
     from csueval.cli.results import deliver, inputs
-    from csueval.report.crossval import crossval_record, crossval_tables
+    from csueval.report.results import CrossValidatedRates
     from csueval.study.evaluation import open_matrices
 
     chosen = options.chosen_protocol(permute=listed)
@@ -58,10 +58,4 @@ def command(
     validated = cross_validation(
         opened, chosen.permute, folds=folds, runs=runs, k=k, seed=seed, rules=rules
     )
-    deliver(
-        lambda: crossval_tables(validated),
-        lambda: crossval_record(validated),
-        style,
-        output,
-        inputs(chosen, opened),
-    )
+    deliver(CrossValidatedRates(validated), style, output, inputs(chosen, opened))

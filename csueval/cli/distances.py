@@ -7,12 +7,23 @@ import click
 from csueval.cli import options
 from csueval.cli.tool import command_line, log, tool, workers
 from csueval.core.errors import UsageError
+from csueval.formats.catalogue import WRITTEN
 
 
 @tool("distances")
-@click.argument("model", metavar="ALGORITHM|MODEL")
+@click.argument("model", metavar="[ALGORITHM|MODEL]", required=False)
+@click.option("--images", type=options.PATH, metavar="DIR", help="The folder of faces.")
 @click.option(
-    "--images", type=options.PATH, required=True, metavar="DIR", help="The folder of faces."
+    "--features",
+    type=options.PATH,
+    metavar="FILE",
+    help="Compare these embeddings instead: .npz, .npy or CSV.",
+)
+@click.option(
+    "--names",
+    type=options.PATH,
+    metavar="LIST",
+    help="The names of their rows, in order.  [default: --list]",
 )
 @click.option(
     "--list",
@@ -31,13 +42,18 @@ from csueval.core.errors import UsageError
     help="A .h5 file, or a CSU directory if it ends in /.",
 )
 @click.option(
-    "--to", type=options.one_of("hdf5", "csu"), help="The format, if the name does not say."
+    "--to",
+    type=options.one_of(*WRITTEN),
+    metavar="FORMAT",
+    help="The format, if the name does not say; see csu-convert.",
 )
 @options.parameters
 @options.jobs
 def command(
-    model: str,
-    images: Path,
+    model: str | None,
+    images: Path | None,
+    features: Path | None,
+    names: Path | None,
     listed: Path | None,
     gallery: Path | None,
     probes: tuple[Path, ...],
@@ -49,22 +65,36 @@ def command(
 ) -> None:
     """Write the distances between faces.
 
-    With no list, every face in the folder is compared with every other.
+    With no list, every face in the folder is compared with every other. Embeddings are
+    compared by cosine, unless -p measure=NAME says otherwise.
     """
     from dataclasses import replace
 
+    from csueval.formats.features import read_features
     from csueval.formats.image_folder import scan_images
-    from csueval.formats.matrices import save_matrix
-    from csueval.study.distances import face_matrix, select
+    from csueval.formats.matrices import output_format, save_matrix
+    from csueval.study.distances import face_matrix, feature_matrix, select
     from csueval.study.training import parameter_files, ready_model
 
     if listed and gallery:
         raise UsageError("give --list, or --probes and --gallery; not both.")
-    ready = ready_model(model, parameters)
-    chosen = options.chosen_protocol(protocol, gallery, probes, listed)
-    folder = scan_images(images)
-    matrix = face_matrix(ready, folder, select(folder.index, chosen), workers(jobs))
+    output_format(output, to)
+    read: list[Path | str] = [path for path in (model, images, features, names, listed) if path]
+    if features and not (model or images):
+        if parameters.keys() - {"measure"}:
+            raise UsageError("the only parameter of --features is measure.")
+        vectors = read_features(features, names or listed)
+        # A list that only names the rows is used up by that.
+        naming = vectors.named_by_list and not names
+        chosen = options.chosen_protocol(protocol, gallery, probes, None if naming else listed)
+        matrix = feature_matrix(vectors, parameters.get("measure", "Cosine"), chosen, workers(jobs))
+    elif model and images and not (features or names):
+        ready, folder = ready_model(model, parameters), scan_images(images)
+        chosen = options.chosen_protocol(protocol, gallery, probes, listed)
+        matrix = face_matrix(ready, folder, select(folder.index, chosen), workers(jobs))
+        read += [*(path for _, path in parameter_files(ready.algorithm)), *folder.paths()]
+    else:
+        raise UsageError("give an algorithm or a model with --images, or else --features.")
     matrix = replace(matrix, provenance={**matrix.provenance, "command": command_line()})
-    files = [path for _, path in parameter_files(ready.algorithm)]
-    save_matrix(matrix, output, to, [model, images, *chosen.sources(), *files, *folder.paths()])
+    save_matrix(matrix, output, to, [*read, *chosen.sources()])
     log.info("Wrote %s: %s probes × %s gallery images.", output, *(f"{n:,}" for n in matrix.shape))

@@ -7,7 +7,18 @@ import click
 from csueval import __version__
 from csueval.cli.tool import HELP
 
-TOOLS = ("demo", "algorithms", "preprocess", "train", "distances", "rank", "permute", "crossval")
+TOOLS = (
+    "demo",
+    "algorithms",
+    "lists",
+    "preprocess",
+    "train",
+    "distances",
+    "convert",
+    "rank",
+    "permute",
+    "crossval",
+)
 
 
 class _Tools(click.Group):

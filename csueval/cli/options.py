@@ -122,18 +122,30 @@ rules = together(
     ),
     allow_worse_than_chance,
 )
+style = click.option(
+    "--format",
+    "style",
+    type=one_of("table", "tsv", "markdown", "latex", "json"),
+    default="table",
+    help="How to write the results.  [default: table]",
+)
 results = together(
-    click.option(
-        "--format",
-        "style",
-        type=one_of("table", "tsv", "markdown", "latex", "json"),
-        default="table",
-        help="How to write the results.  [default: table]",
-    ),
+    style,
     click.option(
         "-o", "--output", type=PATH, metavar="FILE", help="Write there, not to standard output."
     ),
 )
+direction = together(
+    click.option("--distance", is_flag=True, help="In the input, smaller is more alike."),
+    click.option("--similarity", is_flag=True, help="In the input, larger is more alike."),
+)
+
+
+def chosen_direction(distance: bool, similarity: bool) -> bool | None:
+    """Whether the input holds similarities; None if the user does not say."""
+    if distance and similarity:
+        raise UsageError("give --distance or --similarity, not both.")
+    return similarity if distance or similarity else None
 
 
 def chosen_protocol(

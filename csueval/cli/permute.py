@@ -1,12 +1,13 @@
 """csu-permute."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
 from csueval.cli import options
 from csueval.cli.tool import tool, workers
-from csueval.core.errors import InputError, UsageError
+from csueval.core.errors import UsageError
 
 
 @tool("permute")
@@ -32,63 +33,27 @@ def command(
     protocol: Path | None,
     listed: Path | None,
     subjects: Path | None,
-    id_width: int,
-    trials: int,
-    seed: int,
-    rank: int,
     curve: bool,
-    failures: str,
-    allow_worse_than_chance: bool,
     style: str,
     output: Path | None,
     jobs: int | None,
+    **choices: Any,
 ) -> None:
     """Compare algorithms over many choices of probe and gallery.
 
     Each trial takes one probe and one gallery image of every subject. With a protocol, the rates
     for its probe sets stand in the same table.
     """
-    from csueval.analysis.identification import identification
-    from csueval.analysis.permutation import permutation
-    from csueval.analysis.search import Rules
+    from dataclasses import replace
+
     from csueval.cli.results import deliver, inputs
-    from csueval.core.identity import identify, relabelled
-    from csueval.report import rates, records
-    from csueval.study.evaluation import open_matrices
+    from csueval.study.evaluation import Choices, open_matrices, permutations
 
     if not protocol and not listed:
         raise UsageError("give --protocol or --list.")
     chosen = options.chosen_protocol(protocol, permute=listed, subjects=subjects)
-    if not chosen.permute:
-        raise InputError(
-            f'{protocol} has no list to permute. Add permute = "LIST", or use csu-rank.'
-        )
     opened = open_matrices(matrices, chosen)
-    rules = Rules(failures, allow_worse_than_chance)
-    fixed = None
-    if chosen.gallery:
-        cast = identify(chosen, list(opened.values()), id_width=id_width)
-        fixed = identification(opened, cast, rank=rank, rules=rules)
-    permuted = permutation(
-        opened,
-        relabelled(chosen.permute, chosen.subjects),
-        trials=trials,
-        seed=seed,
-        rank=rank,
-        rules=rules,
-        workers=workers(jobs),
-    )
+    rates = permutations(opened, chosen, Choices(**choices, workers=workers(jobs)))
     deliver(
-        lambda: (
-            rates.permuted_curve_tables(permuted)
-            if curve
-            else rates.permute_tables(fixed, permuted)
-        ),
-        lambda: (
-            (records.identification_record(fixed) if fixed else {})
-            | records.permutation_record(permuted)
-        ),
-        style,
-        output,
-        inputs(chosen, opened),
+        replace(rates, view="curve" if curve else "rates"), style, output, inputs(chosen, opened)
     )

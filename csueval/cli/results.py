@@ -1,18 +1,14 @@
 """Handing results to the user."""
 
-import json
-import sys
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any
 
 from csueval.cli.tool import log
 from csueval.core.matrix import Matrix
 from csueval.core.protocol import Protocol
-from csueval.formats.output import protect_inputs, write_text
+from csueval.formats.output import protect_inputs, write_lines
 from csueval.formats.streams import STANDARD_STREAM
-from csueval.report.render import render
-from csueval.report.table import Table
+from csueval.report.results import Printable
 
 
 def inputs(protocol: Protocol, matrices: Mapping[str, Matrix]) -> list[str]:
@@ -20,24 +16,11 @@ def inputs(protocol: Protocol, matrices: Mapping[str, Matrix]) -> list[str]:
 
 
 def deliver(
-    tables: Callable[[], Sequence[Table]],
-    record: Callable[[], Mapping[str, Any]],
-    style: str,
-    output: Path | None,
-    read: Iterable[Path | str],
+    results: Printable, style: str, output: Path | None, read: Iterable[Path | str]
 ) -> None:
-    """Write the tables in `style`, or the record if that is JSON."""
-    if style == "json":
-        text = json.dumps(record(), allow_nan=False) + "\n"
-    else:
-        made = tables()
-        text = render(made, style)
-        if style == "tsv":
-            for note in (note for table in made for note in table.notes):
-                log.info("%s", note)
-    if output and output != STANDARD_STREAM:
+    if output:
         protect_inputs(output, read)
-        write_text(output, text)
-    else:
-        sys.stdout.buffer.write(text.encode(errors="replace"))
-        sys.stdout.flush()
+    write_lines(output or STANDARD_STREAM, [results.to_text(style)])
+    if style == "tsv":  # It has no place for the notes.
+        for note in (note for table in results.tables() for note in table.notes):
+            log.info("%s", note)

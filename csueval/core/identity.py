@@ -49,7 +49,7 @@ def identify(
     labels: list[Sequence[str]]
     if protocol.subjects:
         rule = f"as stated in {protocol.subjects.source}"
-        labels = [_looked_up(images, protocol.subjects) for images in lists]
+        labels = [looked_up(images, protocol.subjects) for images in lists]
     elif all(images.stated for images in lists):
         rule, labels = "as stated in the lists", [images.subjects for images in lists]
     elif knowing:
@@ -92,7 +92,8 @@ def _rows_and_columns(
     return gallery, {"probes": ImageList(first.probes, first.probes, first.source, stated=False)}
 
 
-def _looked_up(images: ImageList, subjects: ImageList) -> list[str]:
+def looked_up(images: ImageList, subjects: ImageList) -> list[str]:
+    """The subject that `subjects` gives for each of `images`."""
     index = NameIndex(subjects.names, subjects.source)
     positions = index.find_all(images.names, images.source)
     return [subjects.subjects[position] for position in positions]

@@ -5,6 +5,8 @@ from pathlib import Path
 
 from csueval.core.errors import InputError
 from csueval.core.names import image_name
+from csueval.core.spreadsheet import from_spreadsheet
+from csueval.formats import feret
 from csueval.formats.streams import read_text, words_by_line
 from csueval.formats.table import IMAGE_COLUMN, parse_number, parse_table
 from csueval.preprocess.geometry import Eyes
@@ -28,12 +30,16 @@ class EyeLine:
     number: int
     name: str
     eyes: Eyes
+    picture_size: tuple[int, int] | None = None  # the only one that the coordinates suit
 
 
 def read_eyes(path: Path) -> tuple[list[EyeLine], dict[int, str]]:
     """The lines that could be read, and what is wrong with each of the others."""
-    text = read_text(path)
-    if table := parse_table(text, _COLUMNS, path):
+    size = feret.GREY_SIZE if path.name == "coords.3368" else None
+    text = "" if path.is_dir() else read_text(path)
+    if path.is_dir():
+        size, rows = feret.COLOUR_SIZE, list(enumerate(_ground_truths(path), 1))
+    elif table := parse_table(text, _COLUMNS, path):
         positions = table.header.positions.values()
         rows = [(n, [row[i] for i in positions]) for n, row in zip(table.lines, table.rows)]
     else:
@@ -42,7 +48,7 @@ def read_eyes(path: Path) -> tuple[list[EyeLine], dict[int, str]]:
     for number, (name, *cells) in rows:
         points = [point for point in map(parse_number, cells[:4]) if point is not None]
         if name and len(points) == 4:
-            lines.append(EyeLine(number, image_name(name), Eyes(*points)))
+            lines.append(EyeLine(number, image_name(from_spreadsheet(name)), Eyes(*points), size))
         else:
             found = " ".join([name, *cells[:4]])[:80]
             faults[number] = f"expected a name and four numbers, such as 70.5, but found '{found}'"
@@ -53,3 +59,10 @@ def read_eyes(path: Path) -> tuple[list[EyeLine], dict[int, str]]:
             "with the columns image, left_x, left_y, right_x and right_y."
         )
     return lines, faults
+
+
+def _ground_truths(folder: Path) -> list[list[str]]:
+    """Color FERET has a file for each picture, and marks the eyes only in some."""
+    files = sorted(file for file in folder.rglob("*.txt") if feret.is_colour_picture(file.stem))
+    marked = ((file.stem, feret.ground_truth_eyes(read_text(file))) for file in files)
+    return [[name, *eyes] for name, eyes in marked if eyes]

@@ -5,12 +5,12 @@ import os
 import shutil
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from csueval.core.errors import InputError, UsageError
-from csueval.formats.output import blaming, scratch_name, write_text
+from csueval.formats.output import blaming, scratch_name, write_lines
 
 MANIFEST = ".csueval.json"
 FORMAT_VERSION = 1
@@ -175,4 +175,4 @@ def _earlier_files(path: Path, kind: str) -> list[str]:
 
 
 def _write_manifest(folder: Path, manifest: Manifest) -> None:
-    write_text(folder / MANIFEST, json.dumps(asdict(manifest)))
+    write_lines(folder / MANIFEST, [json.dumps(vars(manifest))])

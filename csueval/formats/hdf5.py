@@ -59,9 +59,14 @@ def dataset(file: h5py.File, name: str, path: Path) -> h5py.Dataset:
     link = file.get(name, getlink=True)
     if link is None:
         raise InputError(f"{path} has no dataset '{name}', so it is not the file that is needed.")
-    found = file[name] if isinstance(link, h5py.HardLink) else None
+    return own_dataset(file[name] if isinstance(link, h5py.HardLink) else None, name, path)
+
+
+def own_dataset(found: Any, name: str, path: Path) -> h5py.Dataset:
     if not isinstance(found, h5py.Dataset) or found.is_virtual or found.external:
-        raise InputError(f"{path}: '{name}' is not stored in the file itself. Save a plain copy.")
+        raise InputError(
+            f"{path}: '{name}' is not an array stored in the file itself. Save a plain copy."
+        )
     return found
 
 

@@ -4,26 +4,70 @@ from pathlib import Path
 
 from csueval.core.errors import InputError, some
 from csueval.core.lists import ImageList
+from csueval.formats.feret import partition
 from csueval.formats.image_folder import scan_images
+from csueval.formats.scores import Labels
 from csueval.formats.streams import content_suffix, read_text, words_by_line
-from csueval.formats.table import IMAGE_COLUMN, SUBJECT_COLUMN, parse_table
+from csueval.formats.table import IMAGE_COLUMN, SUBJECT_COLUMN, join_line, parse_table
 
-LIST_COLUMNS = {"image": IMAGE_COLUMN, "subject": SUBJECT_COLUMN}
+_COLUMNS = {"image": IMAGE_COLUMN, "subject": SUBJECT_COLUMN}
 
 
 def read_list(path: Path | str) -> ImageList:
-    """Read an ``.srt`` file, a table with image and subject columns, or a folder of subjects."""
+    """Read an ``.srt`` file, a table of images and subjects, a sigset, or a folder of subjects."""
     path = Path(path)
     if path.is_dir():
         return _list_folder(path)
-    text = read_text(path)
-    if table := parse_table(text, LIST_COLUMNS, path):
-        return ImageList(table.column("image"), table.column("subject"), str(path))
+    stated, text = _stated(path)
+    if stated and stated.subjects is not None:
+        return ImageList(stated.names, stated.subjects, str(path))
     if content_suffix(path) in (".csv", ".tsv"):
         raise InputError(
             f"{path} has no header with the columns image and subject. Add one as its first line."
         )
     return ImageList.from_groups((words for _, words in words_by_line(text)), str(path))
+
+
+def read_labels(path: Path, count: int, *, alone: bool = False) -> Labels:
+    """The labels of `count` rows, in order: any list, or just a name a line.
+
+    The lines of an ``.srt`` file say who is who only if it is `alone`, with no second list.
+    """
+    labels, text = _stated(path)
+    if labels is None:
+        table = parse_table(text, {"image": IMAGE_COLUMN}, path)
+        lines = [line.strip() for line in text.split("\n") if line.strip()]
+        groups = [words for _, words in words_by_line(text)]
+        if table and len(table.rows) == count:
+            labels = Labels(table.column("image"))
+        elif (len(lines) == count and sum(map(len, groups)) != count) or len(lines) == len(
+            groups
+        ) == count:
+            labels = Labels(lines)
+        else:
+            names = [name for group in groups for name in group]
+            grouping = alone and len(groups) < len(names)
+            labels = Labels(
+                names, ImageList.from_groups(groups, str(path)).subjects if grouping else None
+            )
+    if len(labels.names) != count:
+        raise InputError(
+            f"{path} has {len(labels.names):,} names, where {count:,} are needed. Give one for "
+            f"each row or column, in order."
+        )
+    return labels
+
+
+def _stated(path: Path) -> tuple[Labels | None, str]:
+    """The labels of a list that states its subjects, and the text of one that may not."""
+    if content_suffix(path) == ".xml":
+        from csueval.formats.sigset import read_sigset
+
+        return read_sigset(path), ""
+    text = read_text(path)
+    if table := parse_table(text, _COLUMNS, path):
+        return Labels(table.column("image"), table.column("subject")), text
+    return partition([words for _, words in words_by_line(text)], content_suffix(path)), text
 
 
 def _list_folder(path: Path) -> ImageList:
@@ -34,3 +78,8 @@ def _list_folder(path: Path) -> ImageList:
             f"{some(loose)}. Put each subject's images in a subfolder, or give a list file."
         )
     return ImageList(names, [name.partition("/")[0] for name in names], str(path))
+
+
+def encode_list(images: ImageList) -> bytes:
+    rows = [("image", "subject"), *zip(images.names, images.subjects)]
+    return "".join(join_line(row, ",") + "\n" for row in rows).encode()

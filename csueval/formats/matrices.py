@@ -1,34 +1,139 @@
 """Opening and saving a matrix, whatever its format."""
 
+import logging
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
+from pkgutil import resolve_name
 
-from csueval.core.errors import InputError, UsageError
+from csueval.core.errors import InputError, UsageError, choose
 from csueval.core.matrix import Matrix
-from csueval.formats.csu_directory import read_csu_directory, write_csu_directory
-from csueval.formats.matrix_hdf5 import read_hdf5, write_hdf5
-from csueval.formats.npz import read_npz
-from csueval.formats.output import protect_inputs
+from csueval.formats.catalogue import FORMATS, WRITTEN, format_by_suffix
+from csueval.formats.lists import read_labels
+from csueval.formats.output import protect_inputs, write_lines
+from csueval.formats.scores import Reading, Scores, as_matrix
+from csueval.formats.streams import STANDARD_STREAM, content_suffix
+
+log = logging.getLogger(__name__)
+
+AS_STORED = Reading()
 
 
-def load_matrix(path: Path | str, needed: Sequence[str] = ()) -> Matrix:
-    path = Path(path)
-    if not path.exists():
+def input_format(path: Path, given: str | None = None) -> str | None:
+    """None for text whose layout only its content shows."""
+    if path != STANDARD_STREAM and not path.exists():
         raise InputError(f"{path} does not exist. Check the path.")
-    if path.is_dir():
-        return read_csu_directory(path, needed)
-    return read_npz(path) if path.suffix.lower() == ".npz" else read_hdf5(path)
+    name = (
+        choose(given, FORMATS, "format")
+        if given
+        else "csu"
+        if path.is_dir()
+        else format_by_suffix(path.suffix.lower())
+    )
+    if name is None and path.is_file():
+        with path.open("rb") as file:
+            name = "hdf5" if file.read(4) == b"\x89HDF" else None
+    if path == STANDARD_STREAM and name and not FORMATS[name].text:
+        raise UsageError(
+            f"only text can come from standard input, and {name} is not text. Name a file."
+        )
+    return None if name and FORMATS[name].text and not given else name
+
+
+def load_matrix(
+    path: Path | str, reading: Reading = AS_STORED, needed: Sequence[str] = ()
+) -> Matrix:
+    """`needed` names the probes that will be read, which lets a CSU directory leave other files
+    shut."""
+    path = Path(path)
+    name = input_format(path, reading.format)
+    if name is None and reading == AS_STORED:
+        raise InputError(
+            f"{path} is not in a format that says which way its scores run. Convert it first: "
+            f"csu-convert {path} OUT.h5, with --distance or --similarity."
+        )
+    return matrix_from(read_scores(path, name, reading, needed), reading, path)
+
+
+def read_scores(
+    path: Path, name: str | None, reading: Reading, needed: Sequence[str] = ()
+) -> Matrix | Scores:
+    for option, formats in (
+        ("mask", ["bee"]),
+        ("variable", ["npz", "mat", "mat73"]),
+        ("true_pairs", [None, "long", "pyeer"]),
+    ):
+        if getattr(reading, option) and name not in formats:
+            raise UsageError(
+                f"--{option.replace('_', '-')} does not apply to {path}. Leave it out."
+            )
+    reader = resolve_name("csueval.formats." + FORMATS[name or "csv"].reader)
+    return reader(path, needed if name == "csu" else replace(reading, format=name))
+
+
+def matrix_from(found: Matrix | Scores, reading: Reading, path: Path) -> Matrix:
+    if isinstance(found, Matrix):
+        if replace(reading, format=None, similarity=reading.similarity or None) == AS_STORED:
+            return found
+        found = Scores.of(found)
+    if (
+        reading.probes
+        and reading.gallery
+        and found.values.ndim == 2
+        and input_format(path, reading.format) != "bee"
+    ):
+        if found.rows is not None:
+            raise UsageError(
+                f"{path} names its own rows and columns. To say who they are, give --subjects."
+            )
+        height, width = found.values.shape
+        if reading.probes == reading.gallery:
+            rows = columns = read_labels(reading.probes, height, alone=True)
+        else:
+            rows, columns = read_labels(reading.probes, height), read_labels(reading.gallery, width)
+        found = replace(found, rows=rows, columns=columns)
+    return as_matrix(found, reading, str(path))
+
+
+def output_format(path: Path | str, given: str | None = None) -> str:
+    if given:
+        return choose(given, WRITTEN, "format")
+    if str(path).endswith("/") or Path(path).is_dir():
+        return "csu"
+    name = "csv" if str(path) == "-" else format_by_suffix(content_suffix(Path(path)))
+    if name not in WRITTEN:
+        raise UsageError(
+            f"the name {path} does not say what to write. End it in .h5, .npz, .csv, .tsv, .mat or "
+            ".mtx, or in / for a CSU directory; or give --to."
+        )
+    return name
 
 
 def save_matrix(
     matrix: Matrix, path: Path | str, to: str | None = None, inputs: Iterable[Path | str] = ()
 ) -> None:
-    inputs = [matrix.source, *inputs]
-    protect_inputs(Path(path), inputs)
-    if to == "csu" or str(path).endswith("/"):
-        write_csu_directory(matrix, Path(path), inputs)
+    name, path, inputs = output_format(path, to), Path(path), [matrix.source, *inputs]
+    protect_inputs(path, inputs)
+    writer = resolve_name("csueval.formats." + FORMATS[name].writer)
+    if FORMATS[name].text:
+        separator = (
+            "\t" if name == "tsv" or (name != "csv" and content_suffix(path) == ".tsv") else ","
+        )
+        write_lines(path, writer(matrix, name, separator))
+        kind = "similarities (the distances negated)" if name.startswith("bob") else "distances"
+        log.info("The scores are %s.", kind)
+    elif path == STANDARD_STREAM or content_suffix(path) != path.suffix.lower():
+        raise UsageError(
+            f"only text can be compressed or go to standard output, and {name} is not text."
+        )
+    elif name in ("csu", "bee"):
+        writer(matrix, path, inputs)
     else:
-        write_hdf5(matrix, Path(path))
+        writer(matrix, path)
+    if name in ("csv", "tsv") and matrix.probe_subjects:
+        log.warning("This format has no room for the subjects; --to long keeps them.")
+    if (FORMATS[name].text or name == "bee") and matrix.training_images:
+        log.warning("This format has no room for the names of the training images; .h5 keeps them.")
 
 
 def label_matrices(arguments: Sequence[str]) -> dict[str, Path]:

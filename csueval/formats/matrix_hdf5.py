@@ -10,6 +10,7 @@ from csueval.core.errors import InputError
 from csueval.core.matrix import Matrix, exact_floats, row_blocks
 from csueval.formats import hdf5
 from csueval.formats.output import require_space
+from csueval.formats.scores import Reading
 
 _OPTIONAL_NAMES = ("probe_subjects", "gallery_subjects", "training_images")
 _CHUNK_ENTRIES = 1 << 17
@@ -37,7 +38,7 @@ def write_hdf5(matrix: Matrix, path: Path) -> None:
             distances[rows[0] : rows[-1] + 1] = block
 
 
-def read_hdf5(path: Path) -> Matrix:
+def read_hdf5(path: Path, reading: Reading) -> Matrix:
     # The file stays open, so that its names and numbers belong together even if it is replaced.
     file = hdf5.open_file(path, "matrix")
     with hdf5.reading(path):

@@ -1,4 +1,4 @@
-"""NumPy archives that hold a matrix and its names."""
+"""NumPy's files: .npz with names, and bare .npy."""
 
 import zipfile
 import zlib
@@ -6,78 +6,96 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tokenize import TokenError
+from typing import IO
 
 import numpy as np
+from numpy.lib import format as npy
 
 from csueval.core.arrays import Array
 from csueval.core.errors import InputError
 from csueval.core.limits import require_memory
 from csueval.core.matrix import Matrix
+from csueval.formats.arrays import NAME_KEYS, names_of, scores_from_arrays, scores_key, strings
+from csueval.formats.output import new_file, require_space
+from csueval.formats.scores import Reading, Scores
 
-_OPTIONAL_NAMES = ("probe_subjects", "gallery_subjects", "training_images")
+_DAMAGE = (
+    ValueError,
+    OSError,
+    EOFError,
+    RuntimeError,
+    SyntaxError,
+    TokenError,
+    TypeError,
+    zipfile.BadZipFile,
+    zlib.error,
+)
 
 
 @contextmanager
-def reading_numpy(path: Path) -> Iterator[None]:
+def _reading(path: Path) -> Iterator[None]:
     path.open("rb").close()
     try:
         yield
-    except (
-        ValueError,
-        OSError,
-        EOFError,
-        RuntimeError,
-        TokenError,
-        zipfile.BadZipFile,
-        zlib.error,
-    ) as error:
-        if "Object arrays" in str(error):
+    except _DAMAGE as error:
+        if "Object arrays" in str(error) or "Python objects" in str(error):
             raise InputError(
-                f"{path} holds Python objects, which are not safe to load. Save numbers as floats "
+                f"{path} holds Python objects, which are not safe to load. Save numbers as floats, "
                 "and names with numpy.array(names, dtype=str)."
             ) from None
         raise InputError(f"{path} is truncated, damaged or not NumPy's. Save it again.") from None
 
 
-def read_arrays(path: Path, keys: tuple[str, ...]) -> dict[str, Array]:
-    """Those of `keys` that the archive has."""
-    with reading_numpy(path), zipfile.ZipFile(path) as archive:
-        members = [
-            item for item in archive.infolist() if item.filename.removesuffix(".npy") in keys
-        ]
-        require_memory(sum(item.file_size for item in members), str(path), "Store it as .h5.")
-        return {
-            item.filename.removesuffix(".npy"): np.lib.format.read_array(archive.open(item))
-            for item in members
-        }
+class Archive:
+    """An .npz file, whose arrays are read one by one."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        with _reading(path):
+            self._zip = zipfile.ZipFile(path)
+            self._members = {
+                item.filename[:-4]: item
+                for item in self._zip.infolist()
+                if item.filename.endswith(".npy")
+            }
+            self.shapes = {key: _shape(self._zip.open(item)) for key, item in self._members.items()}
+
+    def array(self, key: str) -> Array:
+        require_memory(self._members[key].file_size, f"'{key}' in {self.path}", "Store it as .h5.")
+        with _reading(self.path), self._zip.open(self._members[key]) as member:
+            values = npy.read_array(member, allow_pickle=False)
+            member.read(1)  # The checksum is compared only once the end is reached.
+            return values
+
+    def names(self) -> dict[str, list[str]]:
+        with _reading(self.path):
+            return {key: strings(self.array(key)) for key in NAME_KEYS if key in self.shapes}
 
 
-def strings(values: Array, path: Path) -> list[str]:
-    with reading_numpy(path):
-        return [v.decode() if isinstance(v, bytes) else str(v) for v in np.ravel(values).tolist()]
+def _shape(member: IO[bytes]) -> tuple[int, ...]:
+    old = npy.read_magic(member) == (1, 0)
+    return (npy.read_array_header_1_0 if old else npy.read_array_header_2_0)(member)[0]
 
 
-def read_npz(path: Path) -> Matrix:
-    keys = ("distances", "similarities", "names", "subjects", "probes", "gallery", *_OPTIONAL_NAMES)
-    return matrix_from_arrays(read_arrays(path, keys), path)
+def read_npz(path: Path, reading: Reading) -> Scores:
+    archive = Archive(path)
+    key = scores_key(archive.shapes, reading.variable, path)
+    return scores_from_arrays(key, archive.array(key), archive.names())
 
 
-def matrix_from_arrays(arrays: dict[str, Array], path: Path) -> Matrix:
-    scores = [key for key in ("distances", "similarities") if key in arrays]
-    named = {key: strings(values, path) for key, values in arrays.items() if key not in scores}
-    probes, gallery = (named.get(side, named.get("names")) for side in ("probes", "gallery"))
-    if len(scores) != 1 or probes is None or gallery is None:
-        raise InputError(
-            f"{path} needs either 'distances' or 'similarities', with either 'names' or both "
-            "'probes' and 'gallery'. Save its arrays under those keys."
-        )
-    return Matrix.from_array(
-        arrays[scores[0]],
-        probes,
-        gallery,
-        similarity=scores == ["similarities"],
-        source=str(path),
-        probe_subjects=named.get("probe_subjects", named.get("subjects")),
-        gallery_subjects=named.get("gallery_subjects", named.get("subjects")),
-        training_images=named.get("training_images", ()),
-    )
+def read_npy(path: Path, reading: Reading) -> Scores:
+    with _reading(path):
+        return Scores(np.asarray(npy.open_memmap(path, mode="r")))
+
+
+def write_npz(matrix: Matrix, path: Path) -> None:
+    require_space(path, matrix.shape[0] * matrix.shape[1] * matrix.dtype.itemsize)
+    header = {"descr": matrix.dtype.str, "fortran_order": False, "shape": matrix.shape}
+    with new_file(path) as scratch, zipfile.ZipFile(scratch, "w") as archive:
+        for key, names in names_of(matrix).items():
+            with archive.open(f"{key}.npy", "w", force_zip64=True) as member:
+                npy.write_array(member, np.array(names, dtype=str))
+        with archive.open("distances.npy", "w", force_zip64=True) as member:
+            npy.write_array_header_1_0(member, header)
+            for _, block in matrix.blocks():
+                member.write(block.tobytes())

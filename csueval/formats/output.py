@@ -3,12 +3,14 @@
 import errno
 import secrets
 import shutil
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from csueval.core.errors import InputError, UsageError
 from csueval.core.limits import size_text
+from csueval.formats.streams import COMPRESSORS, STANDARD_STREAM
 
 
 def protect_inputs(output: Path, inputs: Iterable[Path | str]) -> None:
@@ -64,6 +66,15 @@ def new_file(path: Path) -> Iterator[Path]:
         scratch.unlink(missing_ok=True)
 
 
-def write_text(path: Path, text: str) -> None:
-    with new_file(path) as scratch:
-        scratch.write_text(text, encoding="utf-8", newline="\n")
+def write_lines(path: Path, pieces: Iterable[str]) -> None:
+    """Write UTF-8 text, compressed if the extension says so; ``-`` is standard output."""
+    encoded = (piece.encode(errors="backslashreplace") for piece in pieces)
+    if path == STANDARD_STREAM:
+        sys.stdout.buffer.writelines(encoded)
+        sys.stdout.flush()
+        return
+    with (
+        new_file(path) as scratch,
+        COMPRESSORS.get(path.suffix.lower(), open)(scratch, "wb") as file,
+    ):
+        file.writelines(encoded)

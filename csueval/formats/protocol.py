@@ -1,17 +1,17 @@
-"""Protocol files, and CSU's folder of FERET lists."""
+"""Protocol files, and folders of FERET lists."""
 
 from pathlib import Path
 from typing import Any
 
-from csueval.core.errors import InputError, some
+from csueval.core.errors import InputError
 from csueval.core.lists import ImageList
 from csueval.core.protocol import Protocol
-from csueval.formats.lists import read_list
+from csueval.formats.feret import feret_lists
+from csueval.formats.folder import new_folder
+from csueval.formats.lists import encode_list, read_list
 from csueval.formats.toml import known_keys, read_toml
 
 _ROLES = ("gallery", "permute", "train", "subjects")
-_FERET = {"gallery": "feret_gallery.srt", "train": "feret_training.srt", "permute": "list640.srt"}
-_FERET_PROBES = {"fb": "fafb.srt", "fc": "fafc.srt", "dupI": "dup1.srt", "dupII": "dup2.srt"}
 
 
 def read_protocol(path: Path | str) -> Protocol:
@@ -25,14 +25,21 @@ def read_protocol(path: Path | str) -> Protocol:
     return _protocol(entries, path.parent, path)
 
 
+def write_protocol(protocol: Protocol, path: Path, inputs: list[Path]) -> None:
+    """A folder with protocol.toml and its lists. The probe sets' names must suit files."""
+    roles = {role: images for role in _ROLES if (images := getattr(protocol, role))}
+    lines = [f'{role} = "{role}.csv"' for role in roles]
+    lines += ["", "[probes]", *(f'{name} = "{name}.csv"' for name in protocol.probes)]
+    with new_folder(path, "lists", {}, inputs) as folder:
+        for name, images in {**roles, **protocol.probes}.items():
+            folder.write(f"{name}.csv", encode_list(images))
+        folder.write("protocol.toml", "\n".join([*lines, ""]).encode())
+
+
 def _feret_entries(folder: Path) -> dict[str, Any]:
-    files = [*_FERET.values(), *_FERET_PROBES.values()]
-    if absent := [name for name in files if not (folder / name).exists()]:
-        raise InputError(
-            f"{folder} is not CSU's folder of FERET lists: it lacks {some(absent)}. "
-            "Name that folder, or a protocol file."
-        )
-    return {**_FERET, "probes": _FERET_PROBES}
+    files = feret_lists(folder)
+    roles = {role: files.pop(role) for role in _ROLES if role in files}
+    return {**roles, "probes": files}
 
 
 def _protocol(entries: dict[str, Any], folder: Path, path: Path) -> Protocol:

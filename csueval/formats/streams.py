@@ -2,6 +2,7 @@
 
 import bz2
 import gzip
+import io
 import lzma
 import sys
 import zlib
@@ -41,7 +42,24 @@ def read_bytes(path: Path, limit: int) -> bytes:
                     raise InputError(too_large)
         except (EOFError, OSError, lzma.LZMAError, zlib.error) as error:
             raise InputError(f"{path} is truncated or damaged ({error}). Copy it again.") from None
-    return b"".join(pieces)
+    content = b"".join(pieces)
+    return _only_member(content, path) if path.stem.lower().endswith(".tar") else content
+
+
+def _only_member(archive: bytes, path: Path) -> bytes:
+    """Bob packs a score file alone in a tar archive."""
+    import tarfile
+
+    try:
+        with tarfile.open(fileobj=io.BytesIO(archive), mode="r:") as tar:
+            files = [
+                member for member in tar if member.type == tarfile.REGTYPE and not member.sparse
+            ]
+            if len(files) == 1 and (file := tar.extractfile(files[0])):
+                return file.read()
+    except tarfile.TarError:
+        pass
+    raise InputError(f"{path} is not a whole archive of one file. Unpack it, and name the file.")
 
 
 def decode(content: bytes, path: Path) -> str:

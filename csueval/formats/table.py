@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from csueval.core.errors import InputError
+from csueval.core.spreadsheet import for_spreadsheet, from_spreadsheet
 
 SEPARATORS = ",;\t|"
 HEADER_WITHIN = 50
@@ -24,11 +25,29 @@ def column_key(heading: str) -> str:
 def split_line(line: str, separator: str) -> list[str]:
     if separator == " ":
         return line.split()
+    if '"' not in line:
+        return [cell.strip() for cell in line.split(separator)]
     try:
         cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
     except csv.Error:
         return []
     return [cell.strip() for cell in cells]
+
+
+def join_line(cells: Sequence[str], separator: str) -> str:
+    """The inverse of `split_line`, for names."""
+    if bad := [
+        cell for cell in cells if cell != cell.strip() or re.search(r"[\0\r\n]|^#( |$)", cell)
+    ]:
+        raise InputError(f"a text table cannot hold the name {bad[0]!r}. Rename it, or write .h5.")
+    escaped = map(for_spreadsheet, cells)
+    if separator != " ":
+        escaped = map(_quoted, escaped)
+    return separator.join(escaped)
+
+
+def _quoted(cell: str) -> str:
+    return '"' + cell.replace('"', '""') + '"' if re.search(f'["{SEPARATORS}]', cell) else cell
 
 
 @dataclass(frozen=True)
@@ -71,7 +90,7 @@ class TextTable:
     def column(self, role: str) -> list[str]:
         """A wanted column, in which no cell may be empty."""
         position = self.header.positions[role]
-        cells = [row[position] for row in self.rows]
+        cells = [from_spreadsheet(row[position]) for row in self.rows]
         if "" in cells:
             raise InputError(
                 f"{self.path}, line {self.lines[cells.index('')]}: the column "

@@ -1,11 +1,14 @@
 """Tables as text for terminals, spreadsheets, Markdown and LaTeX. Users' labels stay text."""
 
 import csv
+import html
 import io
 import re
 from collections.abc import Callable, Sequence
 
-from csueval.report.table import Cell, Table
+from csueval.core.errors import choose
+from csueval.core.spreadsheet import for_spreadsheet
+from csueval.report.table import Cell, Column, Table
 
 
 def _one_line(text: str) -> str:
@@ -45,20 +48,15 @@ def as_terminal(table: Table) -> str:
     return "\n".join(lines + [""] * bool(notes) + notes) + "\n"
 
 
-def spreadsheet_text(text: str) -> str:
-    """Keep a spreadsheet from running `text` as a formula."""
-    return "'" + text if text.lstrip().startswith(("=", "+", "-", "@")) else text
-
-
 def as_tsv(table: Table) -> str:
     """Headings and exact values alone."""
     text = io.StringIO()
     writer = csv.writer(text, delimiter="\t", lineterminator="\n")
     headings = [field for column in table.columns for field in column.fields or [column.heading]]
-    writer.writerow(spreadsheet_text(_one_line(heading)) for heading in headings)
+    writer.writerow(for_spreadsheet(_one_line(heading)) for heading in headings)
     for row in table.rows:
         values = (value for cell in row for value in cell.values)
-        writer.writerow(spreadsheet_text(_one_line(v)) if isinstance(v, str) else v for v in values)
+        writer.writerow(for_spreadsheet(_one_line(v)) if isinstance(v, str) else v for v in values)
     return text.getvalue()
 
 
@@ -133,14 +131,42 @@ def as_latex(table: Table) -> str:
     return "\n".join(lines) + "\n"
 
 
+def as_html(table: Table) -> str:
+    def element(tag: str, column: Column, content: str) -> str:
+        return f'<{tag} style="text-align:{"left" if column.words else "right"}">{content}</{tag}>'
+
+    def shown(cell: Cell) -> str:
+        text = f"<b>{_html_text(cell.text)}</b>" if cell.bold else _html_text(cell.text)
+        return text + (f"<sup>{cell.superscript}</sup>" if cell.superscript else "")
+
+    headings = "".join(element("th", c, _html_text(c.heading)) for c in table.columns)
+    rows = [
+        "".join(element("td", c, shown(cell)) for c, cell in zip(table.columns, row))
+        for row in table.rows
+    ]
+    return (
+        f'<p class="title"><b>{_html_text(table.title)}</b></p><div class="wide"><table>'
+        f"<thead><tr>{headings}</tr></thead><tbody>"
+        + "".join(f"<tr>{row}</tr>" for row in rows)
+        + "</tbody></table></div>"
+        + "".join(f'<p class="note">{_html_text(note)}</p>' for note in table.notes)
+    )
+
+
+def _html_text(text: str) -> str:
+    # In a span of its own, a dollar sign cannot start a notebook's mathematics.
+    return html.escape(text).replace("$", "<span>$</span>")
+
+
 RENDERERS: dict[str, Callable[[Table], str]] = {
     "table": as_terminal,
     "tsv": as_tsv,
     "markdown": as_markdown,
     "latex": as_latex,
+    "html": as_html,
 }
 
 
 def render(tables: Sequence[Table], style: str = "table") -> str:
     """The tables, with an empty line between them."""
-    return "\n".join(map(RENDERERS[style], tables))
+    return "\n".join(map(RENDERERS[choose(style, RENDERERS, "format")], tables))

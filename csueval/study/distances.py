@@ -10,14 +10,15 @@ import numpy as np
 from csueval import __version__
 from csueval.algorithms.base import Model
 from csueval.algorithms.blocks import distance_blocks, gather_rows
-from csueval.algorithms.measures import Measure
+from csueval.algorithms.measures import GENERAL_MEASURES, Measure
 from csueval.core.arrays import Array
-from csueval.core.errors import InputError
+from csueval.core.errors import InputError, choose
 from csueval.core.lists import ImageList
 from csueval.core.matrix import Matrix
 from csueval.core.names import NameIndex
 from csueval.core.protocol import Protocol
 from csueval.core.workers import ALL_CORES, Workers
+from csueval.formats.features import Features
 from csueval.formats.image_folder import ImageFolder
 from csueval.study.faces import Faces
 
@@ -89,14 +90,47 @@ def face_matrix(
         "preprocessing": json.dumps(faces.preprocessing),
         "seed": str(model.seed),
     }
+
+    def extracted(span: slice) -> Array:
+        features = np.asarray(model.algorithm.extract(faces.read(span)))
+        if features.ndim < 2 or len(features) != span.stop - span.start:
+            raise InputError(
+                f"{model.name} gave features of shape {features.shape}; it must give a row for "
+                f"each face."
+            )
+        return features.reshape(len(features), -1)
+
     return computed_matrix(
-        lambda span: np.asarray(model.algorithm.extract(faces.read(span))),
+        extracted,
         model.algorithm.comparison(),
         selection,
         workers,
         faces.batch,
         training_images=model.training_images,
         provenance=provenance,
+    )
+
+
+def feature_matrix(
+    features: Features, measure: str, protocol: Protocol, workers: Workers = ALL_CORES
+) -> Matrix:
+    """The matrix between another program's feature vectors."""
+    measure = choose(measure, GENERAL_MEASURES, "measure for features")
+    names, subjects = features.labels.names, features.labels.subjects
+    if subjects and not protocol.subjects:
+        protocol = replace(protocol, subjects=ImageList(names, subjects, features.source))
+    index = NameIndex(names, features.source)
+    selection = select(index, protocol)
+    rows = np.array(index.find_all(selection.names, features.source))
+
+    def vectors(span: slice) -> Array:
+        chosen = features.values[rows[span]].astype(np.float64)
+        chosen[~np.isfinite(chosen).all(axis=1)] = np.nan  # a face that failed to enrol
+        return chosen
+
+    provenance = {"algorithm": "features", "parameters": json.dumps({"measure": measure})}
+    return computed_matrix(
+        vectors, GENERAL_MEASURES[measure], selection, workers, 1024, provenance=provenance
     )
 
 

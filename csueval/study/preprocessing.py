@@ -33,6 +33,7 @@ class Job:
     eyes: Eyes | None = None
     line: int = 0
     fault: str | None = None
+    picture_size: tuple[int, int] | None = None
 
 
 def preprocess(
@@ -85,6 +86,9 @@ def plan_jobs(folder: ImageFolder, eye_file: Path | None) -> list[Job]:
     for line in lines:
         eyes = line.eyes.swapped() if mostly_reversed else line.eyes
         found = folder.index.candidates(line.name)
+        if len(found) > 1 and line.picture_size:
+            # Color FERET keeps smaller copies beside the pictures that were marked.
+            found = [i for i in found if "images" in folder.names[i].split("/")] or found
         if len(found) != 1:
             # A near miss is slow to find, and the first few show the pattern.
             fault = (
@@ -94,7 +98,12 @@ def plan_jobs(folder: ImageFolder, eye_file: Path | None) -> list[Job]:
             )
             jobs.append(Job(line.name, eye_file, None, line.number, fault))
             continue
-        job = replace(_job(folder, folder.names[found[0]]), eyes=eyes, line=line.number)
+        job = replace(
+            _job(folder, folder.names[found[0]]),
+            eyes=eyes,
+            line=line.number,
+            picture_size=line.picture_size,
+        )
         if first_line.setdefault(job.name, line.number) != line.number:
             job = replace(job, fault=f"it is also on line {first_line[job.name]}")
         elif eyes.x1 > eyes.x2 and not eyes.fault():
@@ -145,6 +154,12 @@ def _normalised(job: Job, settings: Settings) -> Array:
     if job.fault:
         raise InputError(job.fault)
     image = read_image(job.path)
+    if job.picture_size and image.shape[::-1] != job.picture_size:
+        width, height = job.picture_size
+        raise InputError(
+            f"these FERET coordinates are for {width}×{height} pictures, and this is "
+            f"{image.shape[1]}×{image.shape[0]}; use the pictures of the same release"
+        )
     if job.eyes:
         job.eyes.require_inside(image)
         if fault := job.eyes.fault():

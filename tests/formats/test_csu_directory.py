@@ -52,7 +52,7 @@ def test_a_bad_file_is_named_but_only_opened_if_needed(tmp_path, text, cause):
     directory(tmp_path, a="a.sfi\t0.000\nb.sfi\t1.000\n", b=text)
     with pytest.raises(InputError, match=rf"b\.sfi.*{cause}"):
         load_matrix(tmp_path).to_array()
-    assert next(load_matrix(tmp_path, ["a"]).blocks(np.array([0])))[1].tolist() == [[0, 1]]
+    assert next(load_matrix(tmp_path, needed=["a"]).blocks(np.array([0])))[1].tolist() == [[0, 1]]
 
 
 @pytest.mark.parametrize(("name", "value"), [("a b", 1), ("../a", 1), ("a", np.nan)])

@@ -1,0 +1,163 @@
+"""BEE matrices (.mtx), as OpenBR writes them, with their sigsets and masks."""
+
+import math
+import re
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path, PureWindowsPath
+
+import numpy as np
+
+from csueval.core.arrays import Array, codes
+from csueval.core.errors import InputError
+from csueval.core.matrix import Matrix
+from csueval.formats.lists import read_labels
+from csueval.formats.output import new_file, protect_inputs, require_space
+from csueval.formats.scores import Labels, Reading, Scores
+from csueval.formats.sigset import encode_sigset
+
+_GENUINE, _IMPOSTOR, _IGNORED = 0xFF, 0x7F, 0x00
+_HEADER = re.compile(
+    rb"([SD])2\n(.*)\n(.*)\nM([FB]) (\d{1,9}) (\d{1,9}) (\x78\x56\x34\x12|\x12\x34\x56\x78)\n"
+)
+
+
+@dataclass(frozen=True)
+class _Stored:
+    values: Array
+    similarity: bool
+    gallery: Path
+    probes: Path
+
+
+def _read(path: Path, kind: bytes) -> _Stored:
+    with path.open("rb") as file:
+        header = _HEADER.match(file.read(10_000))
+    if not header or header[4] != kind:
+        raise InputError(
+            f"{path} does not start as a BEE {'matrix' if kind == b'F' else 'mask'} does. Check "
+            f"the file."
+        )
+    shape = int(header[5]), int(header[6])
+    dtype = np.dtype("u1" if kind == b"B" else "<f4" if header[7][0] == 0x78 else ">f4")
+    size, needed = path.stat().st_size - header.end(), math.prod(shape) * dtype.itemsize
+    if size != needed or not needed:
+        raise InputError(
+            f"{path} is truncated or damaged: {shape[0]} × {shape[1]} entries take {needed:,} "
+            f"bytes, and it has {size:,}. Copy it again."
+        )
+    # Sigsets are looked for beside the matrix only, wherever its header says that they once were.
+    gallery, probes = (
+        path.parent / PureWindowsPath(header[i].decode(errors="replace").replace("\0", "")).name
+        for i in (2, 3)
+    )
+    values = np.asarray(np.memmap(path, dtype, "r", header.end(), shape))
+    return _Stored(values, header[1] == b"S", gallery, probes)
+
+
+def read_bee(path: Path, reading: Reading) -> Scores:
+    stored = _read(path, b"F")
+    values, rows, columns = stored.values, None, None
+    lists = reading.probes or stored.probes, reading.gallery or stored.gallery
+    if reading.probes or all(file.suffix.lower() == ".xml" and file.is_file() for file in lists):
+        rows, columns = (read_labels(file, count) for file, count in zip(lists, values.shape))
+    mask_file = reading.mask or path.with_suffix(".mask")
+    if reading.mask or mask_file.is_file():
+        mask = _read(mask_file, b"B").values
+        if mask.shape != values.shape or not np.isin(mask, (_GENUINE, _IMPOSTOR, _IGNORED)).all():
+            raise InputError(f"{mask_file} is not the mask of {path}. Give that with --mask.")
+        values = np.where(mask == _IGNORED, np.float32("nan"), values)
+        if rows is None or columns is None:
+            _refuse_candidates(-values if stored.similarity else values, path)
+            rows, columns = _from_mask(mask, mask_file)
+        elif rows.subjects and columns.subjects:
+            _require_agreement(codes([*rows.subjects, *columns.subjects]), mask, mask_file)
+        else:
+            found = _from_mask(mask, mask_file)
+            rows, columns = (
+                Labels(rows.names, found[0].subjects),
+                Labels(columns.names, found[1].subjects),
+            )
+    if rows is None:
+        raise InputError(
+            f"{path} comes with neither its sigsets ({stored.probes.name}, {stored.gallery.name}) "
+            f"nor {mask_file.name}. Put them beside it, or give csu-convert --probes and "
+            "--gallery, or --mask."
+        )
+    return Scores(values, rows, columns, stored.similarity)
+
+
+def _refuse_candidates(distances: Array, path: Path) -> None:
+    steps = np.diff(distances, axis=1)
+    # Each step that goes up halves the chance that this order is an accident.
+    if not (steps < 0).any() and (steps > 0).sum() >= 20:
+        raise InputError(
+            f"{path} is a candidate list: each row is sorted best first, so a column is a rank and "
+            "not a person. It holds no ranking of a gallery; export the whole matrix instead."
+        )
+
+
+def _from_mask(mask: Array, path: Path) -> tuple[Labels, Labels]:
+    """Rows and columns that genuine cells link are one subject."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    height, width = mask.shape
+    linked = mask == _GENUINE
+    # A square mask that ignores its diagonal compares one list with itself.
+    one_list = height == width and (mask.diagonal() == _IGNORED).all()
+    rows, columns = np.nonzero(linked | np.eye(height, dtype=bool) if one_list else linked)
+    links = coo_array((np.ones(len(rows), bool), (rows, height + columns)), (height + width,) * 2)
+    people = connected_components(links, directed=False)[1]
+    _require_agreement(people, mask, path)
+
+    def labels(side: str, numbers: Array) -> Labels:
+        names = [f"{'image' if one_list else side}-{i}" for i in range(1, len(numbers) + 1)]
+        return Labels(names, [f"subject-{number + 1}" for number in numbers])
+
+    return labels("probe", people[:height]), labels("gallery", people[height:])
+
+
+def _require_agreement(people: Array, mask: Array, path: Path) -> None:
+    same = people[: len(mask), None] == people[len(mask) :]
+    if len(wrong := np.argwhere(np.where(same, mask == _IMPOSTOR, mask == _GENUINE))):
+        row, column = wrong[0] + 1
+        raise InputError(
+            f"{path}, row {row}, column {column}: this cell contradicts who is who in the sigsets "
+            "or in the rest of the mask. Give the mask that belongs to the matrix."
+        )
+
+
+def _companions(path: Path) -> list[Path]:
+    """The mask and the two sigsets that are written beside a matrix."""
+    return [path.with_suffix(suffix) for suffix in (".mask", ".gallery.xml", ".probes.xml")]
+
+
+def write_bee(matrix: Matrix, path: Path, inputs: list[Path | str]) -> None:
+    for file in _companions(path):
+        protect_inputs(file, inputs)
+    if not matrix.probe_subjects or not matrix.gallery_subjects:
+        raise InputError("BEE's sigsets cannot hold images without subjects. Give --subjects LIST.")
+    height, width = matrix.shape
+    require_space(path, 5 * height * width)
+    people = codes([*matrix.probe_subjects, *matrix.gallery_subjects])
+    sigsets = "".join(f"{file.name}\n" for file in _companions(path)[1:]).encode()
+    header = b"D2\n" + sigsets.replace(b"%", b"%%") + b"M%s %d %d \x78\x56\x34\x12\n"
+    with ExitStack() as stack:
+        scratch = [stack.enter_context(new_file(file)) for file in (path, *_companions(path))]
+        scratch[2].write_bytes(encode_sigset(matrix.gallery, matrix.gallery_subjects))
+        scratch[3].write_bytes(encode_sigset(matrix.probes, matrix.probe_subjects))
+        scores, mask = (stack.enter_context(file.open("wb")) for file in scratch[:2])
+        scores.write(header % (b"F", height, width))
+        mask.write(header % (b"B", height, width))
+        for rows, block in matrix.blocks():
+            with np.errstate(over="ignore"):
+                single = block.astype("<f4")
+            if not np.array_equal(single, block, equal_nan=True):
+                raise InputError(
+                    "a BEE matrix cannot hold these distances: it has float32, and rounding can "
+                    "make ties. Round them on purpose with csu-convert --float32."
+                )
+            scores.write(single.tobytes())
+            truth = np.where(people[rows, None] == people[height:], _GENUINE, _IMPOSTOR)
+            mask.write(np.where(np.isnan(block), _IGNORED, truth).astype(np.uint8).tobytes())

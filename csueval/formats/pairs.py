@@ -1,0 +1,243 @@
+"""Files with one comparison a line: plain tables, and Bob's and PyEER's."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from csueval.core.arrays import Array
+from csueval.core.errors import InputError, some
+from csueval.core.limits import require_memory
+from csueval.core.matrix import Matrix
+from csueval.formats.columns import Columns, read_columns
+from csueval.formats.grid_text import Grid, filled
+from csueval.formats.numbers import is_score, truncated
+from csueval.formats.scores import Labels, Scores, named_after_subjects
+from csueval.formats.streams import read_text, words_by_line
+from csueval.formats.table import Header, column_key, find_header, join_line
+
+_SCORE = ("score", "distance", "similarity", "dist", "sim", "value")
+_NAMED = {
+    "long": {
+        "probe": ("probe", "probe_image", "probe_name", "probe_id", "query", "image1", "img1"),
+        "gallery": (
+            "gallery",
+            "gallery_image",
+            "gallery_name",
+            "gallery_id",
+            "reference",
+            "target",
+            "image2",
+            "img2",
+        ),
+        "score": _SCORE,
+    },
+    "bob-csv": {
+        "probe": ("probe_key", "probe_template_id", "probe_reference_id"),
+        "probe_subject": ("probe_subject_id",),
+        "gallery_subject": ("bio_ref_subject_id",),
+        "score": ("score",),
+    },
+}
+_OPTIONAL = {
+    "probe_subject": ("probe_subject",),
+    "gallery_subject": ("gallery_subject",),
+    "gallery": ("bio_ref_template_id", "bio_ref_reference_id"),
+    "attack": ("probe_attack_type",),
+}
+BY_POSITION = {
+    "labels": ("truth", "score"),
+    "long": ("probe", "gallery", "score"),
+    "bob4": ("gallery_subject", "probe_subject", "probe", "score"),
+    "bob5": ("gallery_subject", "gallery", "probe_subject", "probe", "score"),
+}
+
+
+def pair_header(text: str, path: Path) -> tuple[str, Header] | None:
+    """The format and header of a table that names its columns."""
+    for name in ("bob-csv", "long"):
+        if header := find_header(text, _NAMED[name], path):
+            keys = [column_key(heading) for heading in header.headings]
+            extra = {
+                role: keys.index(n)
+                for role, names in _OPTIONAL.items()
+                for n in names[::-1]
+                if n in keys
+            }
+            return name, replace(header, positions=extra | header.positions)
+    return None
+
+
+def head_of(text: str, path: Path) -> Grid:
+    """The first lines, which are enough to tell the layout."""
+    end = text.find("\n", 1 << 20)
+    for _ in range(3):  # A wide matrix may have only one line in that much.
+        end = text.find("\n", end + 1) if end >= 0 else end
+    return Grid.of(text[:end] if end >= 0 else text, path)
+
+
+def read_pairs(text: str, path: Path, layout: str, similarity: bool | None = None) -> Columns:
+    if found := pair_header(text, path):
+        header = found[1]
+        heading = column_key(header.headings[header.positions["score"]])
+        if similarity is not None and heading.startswith("dist" if similarity else "sim"):
+            raise InputError(
+                f"{path} heads its scores '{heading}', which contradicts "
+                f"--{'similarity' if similarity else 'distance'}. Correct one of them."
+            )
+        columns = read_columns(
+            text, path, header.separator, header.line + 1, len(header.headings), header.positions
+        )
+        if "attack" in header.positions:  # Spoofs are neither genuine nor impostors.
+            columns = columns.only(columns.frame["attack"].fill_null("") == "")
+        return columns
+    if layout not in BY_POSITION:
+        raise InputError(
+            f"{path} lacks Bob's header: bio_ref_subject_id, probe_subject_id, probe_key and score."
+        )
+    roles, head = BY_POSITION[layout], head_of(text, path)
+    first = next((i for i in range(len(head.lines)) if is_score(filled(head.cells(i))[-1])), 0)
+    if any(len(filled(head.cells(i))) == len(roles) for i in range(first)):
+        first = 0  # Those lines are missing scores, or a header that we must not guess at.
+    positions = {role: position for position, role in enumerate(roles)}
+    return read_columns(text, path, head.separator, head.lines[first][0] - 1, len(roles), positions)
+
+
+def scores_from_pairs(columns: Columns, true_pairs: Path | None) -> Scores:
+    """Lay the comparisons out as a matrix, with NaN for those that are absent."""
+    path, lines = columns.path, columns.frame["line"]
+    if "probe" not in columns.frame.columns or not len(lines):
+        raise InputError(
+            f"{path} does not name its probes, so it holds no ranking. Use csu-verify --scores."
+        )
+    probes, rows = _side(columns, "probe")
+    gallery, places = _side(columns, "gallery")
+    if "gallery" not in columns.frame.columns and set(gallery.names) & set(probes.names):
+        gallery = named_after_subjects(gallery.names, "gallery")  # A model is never a probe.
+    shape = len(probes.names), len(gallery.names)
+    require_memory(
+        16 * shape[0] * shape[1],
+        f"the matrix of {path}",
+        "For a list of pairs, use csu-verify --scores.",
+    )
+    values, given = np.full(shape, np.nan), np.zeros(shape, bool)
+    values[rows, places], given[rows, places] = columns.scores, True
+    kept = values[rows, places]
+    if len(
+        clashes := np.flatnonzero(
+            (kept != columns.scores) & ~(np.isnan(kept) & np.isnan(columns.scores))
+        )
+    ):
+        row, place = rows[clashes[0]], places[clashes[0]]
+        if len(probes.names) == 1:
+            raise _no_ranking(path, probes.names[0])
+        where = some(lines.gather(np.flatnonzero((rows == row) & (places == place))))
+        raise InputError(
+            f"{path}, lines {where}: the pair {probes.names[row]}, {gallery.names[place]} is "
+            "repeated with different scores. Keep one line."
+        )
+    if (
+        columns.ends_midline
+        and not given.all()
+        and (given[:-1].all() or given[:, :-1].all())
+        and given.sum() < given.size - 1
+    ):
+        raise truncated(path)
+    if true_pairs:
+        probes, gallery = _with_true_pairs(probes, gallery, true_pairs, path)
+    return Scores(values, probes, gallery)
+
+
+def _no_ranking(path: Path, label: str) -> InputError:
+    return InputError(
+        f"{path} holds no ranking: different probes share the label '{label}'. Give each its own, "
+        "or measure verification with csu-verify --scores."
+    )
+
+
+def _side(columns: Columns, side: str) -> tuple[Labels, Array]:
+    """The labels of the probes or of the gallery, and each line's position among them."""
+    present, stated = columns.frame.columns, f"{side}_subject"
+    names, positions = columns.labels(side if side in present else stated)
+    if stated not in present:
+        return Labels(names), positions
+    subjects, numbers = columns.labels(stated)
+    subject_of = np.zeros(len(names), np.intp)
+    subject_of[positions] = numbers
+    if len(torn := np.flatnonzero(subject_of[positions] != numbers)):
+        name, line = names[positions[torn[0]]], columns.frame["line"][int(torn[0])]
+        if side == "probe":
+            raise _no_ranking(columns.path, name)
+        raise InputError(
+            f"{columns.path}, line {line}: {name} has another subject further down. Correct one."
+        )
+    return Labels(names, [subjects[number] for number in subject_of]), positions
+
+
+def _with_true_pairs(
+    probes: Labels, gallery: Labels, file: Path, path: Path
+) -> tuple[Labels, Labels]:
+    """PyEER's ``probe true_gallery`` lines say who is who."""
+    mates: dict[str, set[str]] = {}
+    rows, columns = set(probes.names), set(gallery.names)
+    for number, words in words_by_line(read_text(file)):
+        if len(words) != 2 or words[0] not in rows or words[1] not in columns:
+            raise InputError(
+                f"{file}, line {number}: expected a probe and a gallery name from {path}, but "
+                f"found '{' '.join(words)[:60]}'."
+            )
+        mates.setdefault(words[0], set()).add(words[1])
+    if unpaired := [name for name in probes.names if name not in mates]:
+        raise InputError(
+            f"{file} has no line for the probes {some(unpaired)}. Add their true pairs."
+        )
+    people: dict[str, set[str]] = {}
+    for probe, images in mates.items():
+        if any(people.setdefault(image, images) != images for image in images):
+            raise InputError(
+                f"{file}: {probe} shares some of its mates with another probe, but not all. List "
+                f"them all for both."
+            )
+    return (
+        Labels(probes.names, [min(mates[name]) for name in probes.names]),
+        Labels(gallery.names, [min(people.get(name, {name})) for name in gallery.names]),
+    )
+
+
+def pairs_text(matrix: Matrix, layout: str, separator: str) -> Iterator[str]:
+    """A line for every pair, missing ones too. Bob's formats get similarities, as Bob expects."""
+    subjects = [matrix.probe_subjects or (), matrix.gallery_subjects or ()]
+    if layout != "long" and not subjects[0]:
+        raise InputError("Bob's formats cannot hold images without subjects. Give --subjects LIST.")
+    if layout == "bob4" and (
+        subjects[1] != matrix.gallery or set(matrix.gallery) & set(matrix.probes)
+    ):
+        raise InputError("Bob's 4 columns cannot hold the names of gallery images. Use --to bob5.")
+    if layout in ("bob4", "bob5"):
+        separator = " "
+        labels = [*matrix.probes, *matrix.gallery, *subjects[0], *subjects[1]]
+        if bad := [repr(label) for label in labels if label.split() != [label] or label == "#"]:
+            raise InputError(
+                f"Bob's columns cannot hold names with spaces: {some(bad)}. Use --to bob-csv."
+            )
+
+    probes, gallery = (
+        [join_line([*stated[i : i + 1], name], separator) for i, name in enumerate(names)]
+        for names, stated in zip((matrix.probes, matrix.gallery), subjects)
+    )
+    if layout == "bob4":
+        gallery = [join_line([name], separator) for name in matrix.gallery]
+    elif layout == "bob-csv":
+        yield "bio_ref_subject_id,bio_ref_template_id,probe_subject_id,probe_key,score\n".replace(
+            ",", separator
+        )
+    elif layout == "long":
+        headings = "probe_subject probe gallery_subject gallery" if subjects[0] else "probe gallery"
+        yield separator.join([*headings.split(), "distance"]) + "\n"
+    line = separator.join(
+        ["{0}", "{1}", "{2!r}\n"] if layout == "long" else ["{1}", "{0}", "{2!r}\n"]
+    )
+    for rows, block in matrix.blocks():
+        for row, values in zip(rows, block if layout == "long" else -block):
+            yield "".join(line.format(probes[row], *pair) for pair in zip(gallery, values.tolist()))

@@ -1,0 +1,57 @@
+"""Telling the text formats of scores apart."""
+
+import logging
+from pathlib import Path
+
+from csueval.core import limits
+from csueval.core.errors import InputError
+from csueval.formats.grid_text import Grid, filled, read_bare_matrix, read_labelled_matrix
+from csueval.formats.numbers import MISSING, is_score
+from csueval.formats.pairs import BY_POSITION, head_of, pair_header, read_pairs, scores_from_pairs
+from csueval.formats.scores import Reading, Scores
+from csueval.formats.streams import read_text
+
+log = logging.getLogger(__name__)
+
+
+def read_text_scores(path: Path, reading: Reading) -> Scores:
+    text = read_text(path, limits.SCORE_BYTES)
+    layout = reading.format or ("bare" if reading.probes else text_layout(text, path))
+    if not reading.format:
+        log.info("Reading %s in the format '%s'.", path, layout)
+    if layout == "bare":
+        return read_bare_matrix(Grid.of(text, path))
+    if layout in ("csv", "tsv"):
+        return read_labelled_matrix(Grid.of(text, path))
+    pairs = read_pairs(text, path, "long" if layout == "pyeer" else layout, reading.similarity)
+    return scores_from_pairs(pairs, reading.true_pairs)
+
+
+def text_layout(text: str, path: Path) -> str:
+    if found := pair_header(text, path):
+        return found[0]
+    head = head_of(text, path)
+    rows = [filled(head.cells(i)) for i in range(min(len(head.lines), 5000))]
+    width = sorted(map(len, rows))[len(rows) // 2]
+    if len(rows) > 1 and (not rows[0][0] or len(rows[0]) == width - 1):
+        return "csv"
+    rows = [row for row in rows if len(row) == width]
+    if width == 1:
+        raise InputError(
+            f"{path} has one column, so it holds no ranking. Use csu-verify --genuine and "
+            f"--impostor."
+        )
+    # A matrix has each label once, and scores from its second column on. A list of pairs does not.
+    repeats = len({row[0] for row in rows}) < len(rows)
+    worded = any(not is_score(row[1]) and row[1].lower() not in MISSING for row in rows[1:])
+    fractions = all(is_score(row[0]) for row in rows) and any("." in row[0] for row in rows)
+    layouts = {len(roles): name for name, roles in BY_POSITION.items()}
+    headed = not is_score(rows[0][-1]) and rows[0][-1].lower() not in MISSING
+    if width in layouts and (repeats or (worded and not headed)) and not fractions:
+        if headed:
+            raise InputError(
+                f"{path}, line {head.lines[0][0]}: which of these columns is which? Head them "
+                "probe, gallery and score. If it is a matrix, give --from csv."
+            )
+        return layouts[width]
+    return "csv"
