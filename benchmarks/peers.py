@@ -35,5 +35,11 @@ def skimage_lbp(faces: str, output: str) -> None:
     np.save(output, -additive_chi2_kernel(np.array(features, np.float32)))
 
 
+def loadtxt_directory(folder: str, columns: str) -> None:
+    options = {"usecols": 1} if columns == "values" else {"dtype": "U32,f8"}
+    rows = (np.loadtxt(file, **options) for file in sorted(Path(folder).glob("*.sfi")))
+    print(np.array([row if columns == "values" else row["f1"].copy() for row in rows]).max())
+
+
 if __name__ == "__main__":
     globals()[sys.argv[1]](*sys.argv[2:])

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+import csueval
 from benchmarks.timing import Cost, best, once, row
 from csueval.formats.matrices import load_matrix
 from tests import madeup
@@ -71,7 +72,24 @@ def algorithms() -> None:
         row(f"csu-distances {name}", ours, "csu-distances lbp", our_lbp())
 
 
-CASES = {case.__name__: case for case in (lbp, algorithms)}
+def reading() -> None:
+    costs = []
+    for side in (1065, FACES):  # ten times the entries
+        names = [f"{i:05}fa010_930831" for i in range(side)]
+        matrix = csueval.from_distances(np.random.default_rng(0).random((side, side)), names)
+        csueval.save(matrix, f"csu{side}/")
+        csueval.save(matrix, f"long{side}.csv", to="long")
+        csueval.save(matrix, f"table{side}.csv")
+        sources = (f"csu{side}", f"long{side}.csv --distance", f"table{side}.csv --distance")
+        costs.append([best(f"csu-convert -q {source} matrix.h5") for source in sources])
+    for columns, what in (("both", "names and values"), ("values", "values alone")):
+        theirs = best(f"peer loadtxt_directory csu{FACES} {columns}")
+        row("reading a CSU directory (500 MB)", costs[1][0], f"numpy.loadtxt, {what}", theirs)
+    for kind, small, large in zip(("CSU directory", "long table", "CSV matrix"), *costs):
+        row(f"csu-convert, {kind}", large, "a tenth of the entries", small)
+
+
+CASES = {case.__name__: case for case in (lbp, algorithms, reading)}
 
 if __name__ == "__main__":
     print("| job | csueval | beside | which takes | ratio |\n|---|---|---|---|---|")

@@ -18,9 +18,14 @@ def has_image_extension(file_name: str) -> bool:
     return _EXTENSIONS.search(file_name) is not None
 
 
+def plain_text(text: str) -> str:
+    """One spelling for what looks alike: composed accents, and ordinary spaces."""
+    return text if text.isascii() else unicodedata.normalize("NFC", text).replace("\xa0", " ")
+
+
 def image_name(spelling: str) -> str:
     r"""The name that a path stands for: ``.\s1\3.pgm`` is ``s1/3``."""
-    name = unicodedata.normalize("NFC", spelling).replace("\\", "/")
+    name = plain_text(spelling).replace("\\", "/")
     while name.startswith("./"):
         name = name[2:]
     return _EXTENSIONS.sub("", name) if "." in name else name

@@ -17,7 +17,7 @@ from csueval.formats.streams import decode, read_bytes
 
 DISTANCES = "distances"
 _RECORDED = ("probe_subjects", "gallery_subjects", "training_images", "provenance")
-_LINES_A_BATCH = 1 << 17
+_LINES_A_BATCH = 1 << 18
 
 
 def write_csu_directory(

@@ -64,13 +64,13 @@ def read_features(path: Path, names: Path | None = None) -> Features:
 
 def _read_text(path: Path) -> tuple[Array, Labels | None]:
     from csueval.formats.grid_text import Grid, filled, read_bare_matrix
-    from csueval.formats.numbers import MISSING, is_score
+    from csueval.formats.numbers import is_score, is_word
 
     grid = Grid.of(read_text(path, limits.SCORE_BYTES), path)
     first, last = filled(grid.cells(0)), grid.cells(-1)
     keys = [column_key(cell) for cell in first]
     counting = any(first[1:] == list(map(str, range(n, n + len(first) - 1))) for n in (0, 1))
-    worded = not is_score(first[-1]) and first[-1].lower() not in MISSING
+    worded = is_word(first[-1])
     if not (worded or keys[0] in ("", *IMAGE_COLUMN) or (counting and len(first) > 3)):
         starts = [grid.cells(i)[0] for i in range(min(50, len(grid.lines)))]
         if all(map(is_score, starts)):

@@ -10,11 +10,12 @@ from csueval.core.arrays import Array
 from csueval.core.errors import InputError
 from csueval.core.matrix import Matrix
 from csueval.core.spreadsheet import from_spreadsheet
-from csueval.formats.numbers import MISSING, is_score, parse_scores, refuse_cut_number
+from csueval.formats.numbers import MISSING, is_score, is_word, parse_scores, refuse_cut_number
 from csueval.formats.scores import Labels, Scores
 from csueval.formats.table import SEPARATORS, join_line, split_line
 
 _CELLS_A_BATCH = 1 << 20
+_SUMMARIES = ("total", "sum", "mean", "average")
 
 
 def filled(cells: list[str]) -> list[str]:
@@ -116,16 +117,31 @@ def read_bare_matrix(grid: Grid) -> Scores:
 
 def read_labelled_matrix(grid: Grid) -> Scores:
     header = filled(grid.cells(0))
-    below = max((len(filled(grid.cells(i))) for i in range(1, min(50, len(grid.lines)))), default=0)
-    if below == len(header) + 1 and header[0]:
-        header = ["", *header]  # R, and anything separated by spaces, leaves out the corner.
-    elif is_score(header[0]):
+    rows = [filled(grid.cells(i)) for i in range(1, min(50, len(grid.lines)))]
+    if max(map(len, rows), default=0) == len(header) + 1 and header[0]:
+        # R, and anything separated by spaces, leaves out the corner.
+        names_last = any(map(is_word, (row[-1] for row in rows if row)))
+        header = (
+            [*header, ""]
+            if names_last and not any(is_word(row[0]) for row in rows if row)
+            else ["", *header]
+        )
+    corner = (
+        header.index("") if "" in header and not any(is_word(row[0]) for row in rows if row) else 0
+    )
+    if is_score(header[corner]):
         raise InputError(
             f"{grid.path} starts with a number, so it has no names. Give them with --list, or "
             "with --probes and --gallery."
         )
-    values, (probes,) = grid.numbers(1, len(header), [0])
-    return Scores(values, Labels(probes), Labels([from_spreadsheet(name) for name in header[1:]]))
+    values, (probes,) = grid.numbers(1, len(header), [corner])
+    gallery = [from_spreadsheet(name) for i, name in enumerate(header) if i != corner]
+    if summaries := [name for name in (probes[-1], gallery[-1]) if name.lower() in _SUMMARIES]:
+        raise InputError(
+            f"{grid.path} ends with '{summaries[0]}', which is not an image. Delete that row or "
+            f"column."
+        )
+    return Scores(values, Labels(probes), Labels(gallery))
 
 
 def labelled_matrix_text(matrix: Matrix, layout: str, separator: str) -> Iterator[str]:

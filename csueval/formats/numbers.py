@@ -20,6 +20,11 @@ def is_score(cell: str) -> bool:
     return "_" not in cell
 
 
+def is_word(cell: str) -> bool:
+    """Whether a cell is neither a score nor a way to say that one is missing."""
+    return not is_score(cell) and cell.lower() not in MISSING
+
+
 def parse_scores(cells: pl.Series, line_of: Callable[[int], int], path: Path) -> Array:
     """Floats, with NaN for what is missing. The decimal mark may be a comma, if it is so
     throughout."""

@@ -13,6 +13,7 @@ from typing import Any
 
 from csueval.core import limits
 from csueval.core.errors import InputError
+from csueval.core.names import plain_text
 
 COMPRESSORS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 STANDARD_STREAM = Path("-")
@@ -73,7 +74,7 @@ def decode(content: bytes, path: Path) -> str:
         ) from None
     if "\0" in text:
         raise InputError(f"{path} is not UTF-8 text (it holds zero bytes). Save it as UTF-8.")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    return plain_text(text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text)
 
 
 def read_text(path: Path, limit: int = limits.LIST_BYTES) -> str:

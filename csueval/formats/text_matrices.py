@@ -6,7 +6,7 @@ from pathlib import Path
 from csueval.core import limits
 from csueval.core.errors import InputError
 from csueval.formats.grid_text import Grid, filled, read_bare_matrix, read_labelled_matrix
-from csueval.formats.numbers import MISSING, is_score
+from csueval.formats.numbers import is_score, is_word
 from csueval.formats.pairs import BY_POSITION, head_of, pair_header, read_pairs, scores_from_pairs
 from csueval.formats.scores import Reading, Scores
 from csueval.formats.streams import read_text
@@ -43,10 +43,10 @@ def text_layout(text: str, path: Path) -> str:
         )
     # A matrix has each label once, and scores from its second column on. A list of pairs does not.
     repeats = len({row[0] for row in rows}) < len(rows)
-    worded = any(not is_score(row[1]) and row[1].lower() not in MISSING for row in rows[1:])
+    worded = any(is_word(row[1]) for row in rows[1:])
     fractions = all(is_score(row[0]) for row in rows) and any("." in row[0] for row in rows)
     layouts = {len(roles): name for name, roles in BY_POSITION.items()}
-    headed = not is_score(rows[0][-1]) and rows[0][-1].lower() not in MISSING
+    headed = is_word(rows[0][-1])
     if width in layouts and (repeats or (worded and not headed)) and not fractions:
         if headed:
             raise InputError(

@@ -79,6 +79,7 @@ def test_sigsets_are_lists(shared, csu_lists):
         '"007"\t"NA"\n"1e5"\t1.5\t2\n"Zoë b"\tNaN\t4',
         "probe,gallery,score\n1e5,007,1.5\n1e5,NA,2\nZoë b,NA,4\n1e5,NA,2.0\n",
         "Run 3\n\nScore;Gallery;Probe;Note\n1,5;007;1e5;x\n;;;\n2;NA;1e5;\n4;NA;Zoë b;\n",
+        "007,NA,\n1.5,2,1e5\n,4,Zoë\xa0b\n",
         "1e5\t007\t1.5\n1e5\tNA\t2\nZoë b\tNA\t4\n",
     ],
 )
@@ -105,6 +106,7 @@ def test_text_as_people_save_it(run, here, text):
         (",x,y\na,1,2\nb,3\n", "line 3: there are 2 cells"),
         (",x,x\na,1,2\n", "more than once: x"),
         ("0.5 1.5\n2.5 3.5\n", "has no names"),
+        (",x,y\na,1,2\nb,3,4\nTotal,4,6\n", "'Total', which is not an image"),
         ("\n", "is empty"),
     ],
 )
