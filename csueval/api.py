@@ -13,6 +13,7 @@ from csueval.algorithms.measures import Measure
 from csueval.algorithms.parameters import parameter
 from csueval.analysis.crossval import cross_validation
 from csueval.analysis.search import Rules
+from csueval.analysis.verification import Wanted
 from csueval.core.errors import InputError, UsageError
 from csueval.core.identity import looked_up
 from csueval.core.lists import ImageList
@@ -24,8 +25,10 @@ from csueval.formats.lists import read_list
 from csueval.formats.matrices import load_matrix, save_matrix
 from csueval.formats.protocol import read_protocol
 from csueval.formats.scores import Labels, Reading
-from csueval.report.results import CrossValidatedRates, Rates
-from csueval.study import evaluation
+from csueval.report.crossval import CrossValidatedRates
+from csueval.report.results import Rates
+from csueval.report.verification import ErrorRates
+from csueval.study import evaluation, verifying
 from csueval.study.distances import feature_matrix
 
 __all__ = [
@@ -50,6 +53,7 @@ __all__ = [
     "read_list",
     "read_protocol",
     "save",
+    "verify",
 ]
 
 Names: TypeAlias = Sequence[str] | ArrayLike
@@ -64,6 +68,7 @@ class Options(TypedDict, total=False):
     rank: int
     trials: int
     seed: int
+    baseline: str
     id_width: int
     failures: str
     allow_worse_than_chance: bool
@@ -150,6 +155,22 @@ def compare(
     """All that a protocol allows: its probe sets and its permutation test."""
     chosen = _protocol(protocol) if protocol else Protocol()
     return evaluation.evaluate(_opened(matrices), chosen, evaluation.Choices(**options))
+
+
+def verify(
+    matrices: Matrices,
+    protocol: Protocol | Path | str | None = None,
+    *,
+    fmrs: Sequence[float] = (),
+    fpirs: Sequence[float] = (),
+    threshold: float | None = None,
+    **options: Unpack[Options],
+) -> ErrorRates:
+    """As csu-verify."""
+    chosen, choices = _protocol(protocol) if protocol else Protocol(), evaluation.Choices(**options)
+    return verifying.verify(
+        _opened(matrices), chosen, Wanted(fmrs, fpirs, threshold, choices.rank), choices
+    )
 
 
 def crossval(

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from csueval.analysis.ranks import Ranked
 from csueval.analysis.search import STRICT, Rules, Search, grouped
 from csueval.core import limits
 from csueval.core.arrays import Array, codes
@@ -81,7 +82,7 @@ def cross_validation(
         for positions, block in search.blocks():
             hits += _hits(block, positions, subjects, fold_of, k)
             parts.append(search.rank(positions, block))
-        ranked, rates = search.checked(parts), hits / count
+        ranked, rates = search.checked(Ranked.joined(parts)), hits / count
         results.append(
             CrossValidated(
                 algorithm,

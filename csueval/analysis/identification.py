@@ -2,12 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
+from csueval.analysis.comparisons import Comparison, exact_sign_flip, pairs_to_compare, with_holm
+from csueval.analysis.intervals import Interval, clustered_difference, clustered_rate
 from csueval.analysis.ranks import Ranked
 from csueval.analysis.search import STRICT, Rules, Search
-from csueval.core.arrays import Array
+from csueval.core.arrays import Array, codes
 from csueval.core.errors import UsageError
 from csueval.core.identity import Cast
 from csueval.core.lists import ImageList
@@ -27,6 +30,14 @@ class ProbeSetResult:
     ties: int
     in_training: int | None
 
+    def by_subject(self, rank: int) -> tuple[Array, Array]:
+        """Each subject's hits by `rank`, and number of probes."""
+        subjects = codes(self.probes.subjects)
+        return np.bincount(subjects, self.ranked.rank <= rank), np.bincount(subjects)
+
+    def interval(self, rank: int) -> Interval:
+        return clustered_rate(*self.by_subject(rank)).interval
+
 
 @dataclass(frozen=True)
 class Identification:
@@ -37,6 +48,30 @@ class Identification:
     gallery: ImageList
     results: Sequence[ProbeSetResult]
     failures: Mapping[str, int]
+    baseline: str | None = None
+
+    @cached_property
+    def comparisons(self) -> list[Comparison]:
+        """For each probe set, every pair of algorithms, or each against the baseline."""
+        found = []
+        for probe_set in self.probe_sets:
+            counts = {
+                name: self.result(name, probe_set).by_subject(self.rank) for name in self.algorithms
+            }
+            family = []
+            for a, b in pairs_to_compare(self.algorithms, self.baseline):
+                differences, sizes = counts[a][0] - counts[b][0], counts[a][1]
+                family.append(
+                    Comparison(
+                        a,
+                        b,
+                        probe_set,
+                        *clustered_difference(differences, sizes),
+                        exact_sign_flip(differences),
+                    )
+                )
+            found += with_holm(family)
+        return found
 
     @property
     def algorithms(self) -> list[str]:
@@ -56,9 +91,15 @@ def require_rank(rank: int, subjects: int) -> None:
 
 
 def identification(
-    matrices: Mapping[str, Matrix], cast: Cast, *, rank: int = 1, rules: Rules = STRICT
+    matrices: Mapping[str, Matrix],
+    cast: Cast,
+    *,
+    rank: int = 1,
+    baseline: str | None = None,
+    rules: Rules = STRICT,
 ) -> Identification:
     """Rank every probe under every matrix, and count the hits."""
+    pairs_to_compare(list(matrices), baseline)
     probes = cast.all_probes()
     position_of = {name: position for position, name in enumerate(probes.names)}
     results, failures = [], {}
@@ -84,4 +125,4 @@ def identification(
                     in_training=matrix.count_in_training(search.rows[positions]),
                 )
             )
-    return Identification(rank, cast.rule, search.gallery, results, failures)
+    return Identification(rank, cast.rule, search.gallery, results, failures, baseline)

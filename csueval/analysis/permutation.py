@@ -3,12 +3,15 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import combinations
+from functools import cached_property
 
 import numpy as np
 
+from csueval.analysis.comparisons import Comparison, pairs_to_compare
 from csueval.analysis.identification import require_rank
+from csueval.analysis.ranks import Ranked
 from csueval.analysis.search import STRICT, Rules, Search, grouped
+from csueval.analysis.subject_scores import SubjectScores, compare_scores
 from csueval.core import limits
 from csueval.core.arrays import Array, codes, spans
 from csueval.core.errors import InputError, UsageError, counted, some
@@ -85,17 +88,7 @@ class PermutedResult:
     ties: int
     failures: int
     in_training: int | None
-
-
-@dataclass(frozen=True)
-class PermutedComparison:
-    """The shares of trials in which `a` had more, as many and fewer hits than `b`."""
-
-    a: str
-    b: str
-    p_greater: float
-    p_equal: float
-    p_less: float
+    scores: SubjectScores
 
 
 @dataclass(frozen=True)
@@ -107,7 +100,21 @@ class Permutation:
     subjects: int
     pairs: int
     results: Sequence[PermutedResult]
-    comparisons: Sequence[PermutedComparison]
+    baseline: str | None = None
+
+    @cached_property
+    def comparisons(self) -> list[Comparison]:
+        return compare_scores(
+            {r.algorithm: r.scores for r in self.results}, self.baseline, self.seed
+        )
+
+    def result(self, algorithm: str) -> PermutedResult:
+        return next(result for result in self.results if result.algorithm == algorithm)
+
+    def shares(self, a: str, b: str) -> tuple[float, ...]:
+        """The shares of trials in which `a` had more, as many and fewer hits than `b`."""
+        signs = np.sign(self.result(a).hits - self.result(b).hits)
+        return tuple(float(np.mean(signs == sign)) for sign in (1, 0, -1))
 
 
 def permutation(
@@ -117,6 +124,7 @@ def permutation(
     trials: int = 10_000,
     seed: int = 0,
     rank: int = 1,
+    baseline: str | None = None,
     rules: Rules = STRICT,
     workers: Workers = ALL_CORES,
 ) -> Permutation:
@@ -124,6 +132,7 @@ def permutation(
     matrices."""
     if not 1 <= trials <= limits.TRIALS:
         raise UsageError(f"trials must be from 1 to {limits.TRIALS:,}, not {trials:,}.")
+    pairs_to_compare(list(matrices), baseline)
     pairs = Pairs(images)
     subjects = len(pairs.sizes)
     require_rank(rank, subjects)
@@ -133,9 +142,9 @@ def permutation(
         "List fewer images of each subject.",
     )
     searches = [Search(matrix, pairs.images, pairs.images, rules) for matrix in matrices.values()]
-    marked = list(workers.map(lambda search: _rivals(search, pairs), searches, "Reading"))
+    marked = list(workers.map(lambda search: _rivals(search, pairs, rank), searches, "Reading"))
     histograms, hits = _run_trials(
-        [rivals for rivals, _ in marked], pairs, trials, seed, rank, workers
+        [rivals for rivals, *_ in marked], pairs, trials, seed, rank, workers
     )
 
     tail = math.ceil(trials / 40)
@@ -153,21 +162,14 @@ def permutation(
                 ties=marked[i][1],
                 failures=search.failures,
                 in_training=search.matrix.count_in_training(search.rows),
+                scores=marked[i][2],
             )
         )
-    comparisons = [
-        PermutedComparison(
-            a.algorithm,
-            b.algorithm,
-            *(float(np.mean(np.sign(a.hits - b.hits) == sign)) for sign in (1, 0, -1)),
-        )
-        for a, b in combinations(results, 2)
-    ]
-    return Permutation(rank, trials, seed, len(images), subjects, len(pairs), results, comparisons)
+    return Permutation(rank, trials, seed, len(images), subjects, len(pairs), results, baseline)
 
 
-def _rivals(search: Search, pairs: Pairs) -> tuple[Array, int]:
-    from csueval.kernels.trials import mark_rivals
+def _rivals(search: Search, pairs: Pairs, rank: int) -> tuple[Array, int, SubjectScores]:
+    from csueval.kernels.trials import chances_of_a_hit, mark_rivals
 
     search.require_mates()
     rivals = np.zeros((len(pairs), -(-len(pairs.images) // 64)), np.uint64)
@@ -177,8 +179,10 @@ def _rivals(search: Search, pairs: Pairs) -> tuple[Array, int]:
     for positions, block in search.blocks():
         ties += mark_rivals(block, positions, starts, stops, pairs.first_of_image, rivals)
         ranked.append(search.rank(positions, block))
-    search.checked(ranked)
-    return rivals, ties
+    search.checked(Ranked.joined(ranked))
+    owners = pairs.subject_of_image[pairs.probes]
+    chances = chances_of_a_hit(rivals, owners, pairs.subject_of_image, pairs.sizes, rank)
+    return rivals, ties, SubjectScores.of(*chances)
 
 
 def _run_trials(

@@ -11,7 +11,7 @@ from csueval.core.errors import InputError, choose, counted, some
 from csueval.core.lists import ImageList
 from csueval.core.matrix import Matrix
 
-_STANDARD_ERRORS = 4
+STANDARD_ERRORS = 4
 
 
 @dataclass(frozen=True)
@@ -62,21 +62,28 @@ class Search:
                 f"{some(probes.names[i] for i in torn)}. Correct one of them."
             )
 
-    def require_mates(self, *, open_set: bool = False) -> None:
+    @property
+    def has_mate(self) -> Array:
+        """For each probe, whether the gallery has another image of its subject."""
+        return (self.subjects >= 0) & (
+            np.diff(self.starts)[self.subjects] > (self.own_columns >= 0)
+        )
+
+    def require_mates(self) -> None:
         names, gallery = self.probes.names, self.gallery.source
         if self.subject_count < 2:
             raise InputError(
                 f"{gallery} has one subject, so there is nothing to rank. In an .srt list, give "
                 "each subject a line."
             )
-        if not open_set and len(unmated := np.flatnonzero(self.subjects < 0)):
+        if len(unmated := np.flatnonzero(self.subjects < 0)):
             raise InputError(
                 f"{self.probes.source} has {counted(len(unmated), 'probe')} whose subject is not "
                 f"in the gallery {gallery}: {some(names[i] for i in unmated.tolist())}. Leave them "
                 f"out, or "
                 "use csu-verify, which measures open-set search."
             )
-        alone = (self.own_columns >= 0) & (np.diff(self.starts)[self.subjects] == 1)
+        alone = ~self.has_mate
         if alone.any():
             raise InputError(
                 f"{self.probes.source} has {counted(alone.sum(), 'probe')} that would only match "
@@ -87,12 +94,12 @@ class Search:
                 "--labels-are-subjects."
             )
 
-    def blocks(self, *, keep_missing: bool = False) -> Iterator[tuple[Array, Array]]:
+    def blocks(self) -> Iterator[tuple[Array, Array]]:
         """Yield ``(positions among the probes, distances)``, with failures as +inf or refused."""
         examples: list[str] = []
         self.failures = 0
         for positions, block in self.matrix.blocks(self.rows, self.columns):
-            if np.isnan(block.min()) and not keep_missing:
+            if np.isnan(block.min()):
                 missing = np.isnan(block)
                 block = np.where(missing, np.inf, block)
                 present = np.flatnonzero(self.own_columns[positions] >= 0)
@@ -115,11 +122,13 @@ class Search:
         return positions, rank_block(block, subjects, self.starts, own_columns)
 
     def ranked(self) -> Ranked:
-        return self.checked([self.rank(*piece) for piece in self.blocks()])
+        return self.checked(self.unchecked())
 
-    def checked(self, parts: list[tuple[Array, Ranked]]) -> Ranked:
-        """Join ranked blocks, unless they are far worse than chance."""
-        ranked = Ranked.joined(parts)
+    def unchecked(self) -> Ranked:
+        return Ranked.joined([self.rank(*piece) for piece in self.blocks()])
+
+    def checked(self, ranked: Ranked) -> Ranked:
+        """Refuse ranks that are far worse than chance."""
         # A failed comparison says nothing about the direction of the others.
         scored = (ranked.mate < np.inf) & (self.subjects >= 0)
         if self.rules.allow_worse_than_chance or not scored.any():
@@ -129,7 +138,7 @@ class Search:
         # One person's probes rise and fall together, which can only widen the error.
         by_subject = np.bincount(self.clusters[scored], excess - excess.mean())
         variance = max(len(excess) * (self.subject_count**2 - 1) / 12, (by_subject**2).sum())
-        if excess.sum() > _STANDARD_ERRORS * variance**0.5:
+        if excess.sum() > STANDARD_ERRORS * variance**0.5:
             raise InputError(
                 f"{self.matrix.source} is far worse than chance: its mates' mean rank is "
                 f"{mid_ranks.mean():.1f} of {self.subject_count:,}. It most likely holds "

@@ -48,7 +48,7 @@ def command(
     from csueval.analysis.crossval import cross_validation
     from csueval.analysis.search import Rules
     from csueval.cli.results import deliver, inputs
-    from csueval.report.results import CrossValidatedRates
+    from csueval.report.crossval import CrossValidatedRates
     from csueval.study.evaluation import open_matrices
 
     chosen = options.chosen_protocol(permute=listed)

@@ -18,6 +18,8 @@ TOOLS = (
     "rank",
     "permute",
     "crossval",
+    "verify",
+    "report",
 )
 
 

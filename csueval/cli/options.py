@@ -103,6 +103,23 @@ rank = click.option(
     metavar="N",
     help="The rank that counts as found.  [default: 1]",
 )
+baseline = click.option(
+    "--baseline", metavar="NAME", help="Compare each with this one.  [default: all pairs]"
+)
+breakdown = together(
+    click.option(
+        "--covariates",
+        type=PATH,
+        metavar="FILE",
+        help="A table of properties of the images or people.",
+    ),
+    click.option(
+        "--by",
+        multiple=True,
+        metavar="COLUMN",
+        help="Break the rates down by this column of it; repeatable.",
+    ),
+)
 trials = click.option(
     "--trials",
     type=click.IntRange(1, limits.TRIALS),

@@ -24,6 +24,7 @@ from csueval.core.errors import UsageError
 @options.trials
 @options.seed
 @options.rank
+@options.baseline
 @click.option("--curve", is_flag=True, help="Print lower, mean and upper at every rank instead.")
 @options.rules
 @options.results

@@ -16,6 +16,8 @@ from csueval.core.errors import UsageError
 @options.gallery_and_probes
 @options.identity
 @options.rank
+@options.baseline
+@options.breakdown
 @click.option("--curve", is_flag=True, help="Print the cumulative match curves instead.")
 @click.option("--per-probe", is_flag=True, help="Print the rank of each probe instead.")
 @options.rules
@@ -48,4 +50,4 @@ def command(
     opened = open_matrices(matrices, chosen)
     rates = ranks(opened, chosen, Choices(**choices))
     view = "curve" if curve else "probes" if per_probe else "rates"
-    deliver(replace(rates, view=view), style, output, inputs(chosen, opened))
+    deliver(replace(rates, view=view), style, output, inputs(chosen, opened, choices["covariates"]))

@@ -31,13 +31,11 @@ class Cast:
         return ImageList(list(subject_of), list(subject_of.values()), source)
 
 
-def identify(
-    protocol: Protocol, matrices: Sequence[Matrix], *, id_width: int = 5, guess: bool = True
-) -> Cast:
+def identify(protocol: Protocol, matrices: Sequence[Matrix], *, id_width: int = 5) -> Cast:
     """Label a protocol's gallery and probes, from the best source there is.
 
     That is the protocol's `subjects`, else the lists' own labels, else those that the matrices
-    store, else (if `guess`) a rule on the names. With no lists, the matrices' rows and columns
+    store, else a rule on the names. With no lists, the matrices' rows and columns
     serve.
     """
     gallery, probes = protocol.gallery, protocol.probes
@@ -54,10 +52,8 @@ def identify(
         rule, labels = "as stated in the lists", [images.subjects for images in lists]
     elif knowing:
         rule, labels = "as stored in the matrix", _stored(lists, knowing)
-    elif guess:
-        rule, labels = _guessed(lists, id_width)
     else:
-        raise InputError(f"this analysis needs identity to be stated, not guessed. {_STATE_THEM}")
+        rule, labels = _guessed(lists, id_width)
 
     if split := _split_subject(lists, labels):
         raise InputError(f"the subjects {rule} contradict a list: {split}. Correct one of them.")

@@ -12,6 +12,7 @@ from csueval.core.errors import InputError
 from csueval.core.names import NameIndex, distinct_names
 
 _BLOCK_ENTRIES = 1 << 21
+_NEGATED = "similarities, negated"
 
 
 def row_blocks(rows: Array, width: int) -> list[Array]:
@@ -87,11 +88,18 @@ class Matrix:
             for block in row_blocks(rows, len(gallery)):
                 yield -values[block] if similarity else values[block]
 
+        if similarity:
+            details["provenance"] = {**details.get("provenance", {}), "scores": _NEGATED}
         return cls(probes, gallery, stream, values.dtype, source, **details)
 
     @property
     def shape(self) -> tuple[int, int]:
         return len(self.probes), len(self.gallery)
+
+    @property
+    def was_similarity(self) -> bool:
+        """Whether the distances are similarities, negated."""
+        return self.provenance.get("scores") == _NEGATED
 
     def __repr__(self) -> str:
         return f"<Matrix: {self.shape[0]:,} probes × {self.shape[1]:,} gallery, {self.dtype}>"

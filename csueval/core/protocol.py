@@ -1,7 +1,7 @@
 """Which images play which part in an experiment."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from csueval.core.errors import UsageError
 from csueval.core.lists import ImageList
@@ -24,6 +24,18 @@ class Protocol:
     def __post_init__(self) -> None:
         if (self.gallery is None) != (not self.probes):
             raise UsageError("a gallery and probes go together: give both, or neither.")
+
+    def with_gallery(self) -> "Protocol":
+        """If it has only a list to permute, each image of that is a probe against all the
+        others."""
+        if self.gallery or not self.permute:
+            return self
+        return replace(
+            self,
+            gallery=self.permute,
+            probes={"all": self.permute},
+            subjects=self.subjects or self.permute,
+        )
 
     def sources(self) -> list[str]:
         """The files that it was read from."""

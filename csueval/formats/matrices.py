@@ -73,7 +73,10 @@ def read_scores(
 
 def matrix_from(found: Matrix | Scores, reading: Reading, path: Path) -> Matrix:
     if isinstance(found, Matrix):
-        if replace(reading, format=None, similarity=reading.similarity or None) == AS_STORED:
+        if replace(reading, format=None, similarity=None) == AS_STORED and reading.similarity in (
+            None,
+            found.was_similarity,
+        ):
             return found
         found = Scores.of(found)
     if (

@@ -54,11 +54,11 @@ class Scores:
 
     @classmethod
     def of(cls, matrix: Matrix) -> "Scores":
+        provenance = {k: v for k, v in matrix.provenance.items() if k != "scores"}
         rows = Labels(matrix.probes, matrix.probe_subjects)
         columns = Labels(matrix.gallery, matrix.gallery_subjects)
-        return cls(
-            matrix.to_array(), rows, columns, False, matrix.training_images, matrix.provenance
-        )
+        values = -matrix.to_array() if matrix.was_similarity else matrix.to_array()
+        return cls(values, rows, columns, matrix.was_similarity, matrix.training_images, provenance)
 
 
 def as_matrix(scores: Scores, reading: Reading, source: str) -> Matrix:

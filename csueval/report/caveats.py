@@ -4,9 +4,8 @@ from dataclasses import replace
 
 from csueval.analysis.identification import Identification
 from csueval.analysis.permutation import Permutation
+from csueval.analysis.subject_scores import PERMUTED
 from csueval.report.table import Table
-
-PERMUTED = "permutation"
 
 
 def with_caveats(
@@ -21,7 +20,7 @@ def caveats(fixed: Identification | None, permuted: Permutation | None) -> list[
     notes = []
     trained: list[tuple[str, str, int | None, int]] = []
     tied: list[tuple[str, str, int | None, int]] = []
-    failed: list[str] = []
+    failed: list[tuple[str, str, int]] = []
     if fixed:
         subjects = len(fixed.results[0].hits)
         notes.append(
@@ -30,7 +29,7 @@ def caveats(fixed: Identification | None, permuted: Permutation | None) -> list[
         )
         trained += [(r.algorithm, r.probe_set, r.in_training, len(r.probes)) for r in fixed.results]
         tied += [(r.algorithm, r.probe_set, r.ties, len(r.probes)) for r in fixed.results]
-        failed += [f"{name} {n:,}" for name, n in fixed.failures.items() if n]
+        failed += [(name, "the probe sets", n) for name, n in fixed.failures.items()]
     if permuted:
         trained += [
             (r.algorithm, PERMUTED, r.in_training, permuted.images) for r in permuted.results
@@ -38,15 +37,17 @@ def caveats(fixed: Identification | None, permuted: Permutation | None) -> list[
         tied += [
             (r.algorithm, f"{PERMUTED} pairs", r.ties, permuted.pairs) for r in permuted.results
         ]
-        failed += [
-            f"{r.algorithm} {r.failures:,} ({PERMUTED})" for r in permuted.results if r.failures
-        ]
+        failed += [(r.algorithm, PERMUTED, r.failures) for r in permuted.results]
     notes += training_notes(trained)
     if any(case[2] for case in tied):
         notes.append(f"Ties, which count against the probe: {_by_algorithm(tied)}.")
-    if failed:
-        notes.append(f"Missing comparisons, counted as the worst: {', '.join(failed)}.")
-    return notes
+    return notes + failure_notes(failed)
+
+
+def failure_notes(cases: list[tuple[str, str, int]], dropped: bool = False) -> list[str]:
+    failed = [f"{n:,} in {name} for {algorithm}" for algorithm, name, n in cases if n]
+    treated = "left out" if dropped else "counted as the worst"
+    return [f"Missing comparisons, {treated}: {'; '.join(failed)}."] if failed else []
 
 
 def training_notes(cases: list[tuple[str, str, int | None, int]]) -> list[str]:

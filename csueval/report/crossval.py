@@ -1,15 +1,16 @@
 """What csu-crossval prints."""
 
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from typing import Any
 
 from csueval.analysis.crossval import CrossValidation
 from csueval.core.errors import counted
-from csueval.report.caveats import training_notes
+from csueval.report.caveats import failure_notes, training_notes
+from csueval.report.printable import Printable
 from csueval.report.table import ALGORITHM, Column, Table, count, label, number
 
 
-def crossval_tables(validated: CrossValidation) -> list[Table]:
+def _tables(validated: CrossValidation) -> list[Table]:
     results = validated.results
     notes = [f"{validated.images:,} images; seed {validated.seed}. Ties count against the image."]
     if validated.unmated:
@@ -20,8 +21,7 @@ def crossval_tables(validated: CrossValidation) -> list[Table]:
     notes += training_notes(
         [(r.algorithm, "the list", r.in_training, validated.images) for r in results]
     )
-    if failed := [f"{r.algorithm} {r.failures:,}" for r in results if r.failures]:
-        notes.append(f"Missing comparisons, counted as the worst: {', '.join(failed)}.")
+    notes += failure_notes([(r.algorithm, "the list", r.failures) for r in results])
     title = (
         f"{validated.k}-nearest-neighbour rates over {counted(validated.runs, 'run')} of "
         f"{validated.folds}-fold cross-validation"
@@ -30,8 +30,19 @@ def crossval_tables(validated: CrossValidation) -> list[Table]:
     return [Table(title, [ALGORITHM, *map(Column, ("mean", "std", "ties"))], rows, notes)]
 
 
-def crossval_record(validated: CrossValidation) -> dict[str, Any]:
+def _record(validated: CrossValidation) -> dict[str, Any]:
     record = asdict(validated)
     for row in record["results"]:
         row["rates"] = row["rates"].tolist()
     return record
+
+
+@dataclass(frozen=True, repr=False)
+class CrossValidatedRates(Printable):
+    validated: CrossValidation
+
+    def tables(self) -> list[Table]:
+        return _tables(self.validated)
+
+    def to_dict(self) -> dict[str, Any]:
+        return _record(self.validated)

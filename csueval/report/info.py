@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from csueval.core.matrix import Matrix
-from csueval.report.results import Printable
+from csueval.report.printable import Printable
 from csueval.report.table import Column, Table, label
 
 

@@ -3,8 +3,19 @@
 from dataclasses import asdict
 from typing import Any
 
+from csueval.analysis.comparisons import Comparison
 from csueval.analysis.identification import Identification
 from csueval.analysis.permutation import Permutation
+from csueval.report.findings import sentence
+
+
+def plain(row: Any) -> dict[str, Any]:
+    """A dataclass, as it comes back from JSON."""
+    return {key: list(v) if isinstance(v, tuple) else v for key, v in asdict(row).items()}
+
+
+def _comparison(pair: Comparison) -> dict[str, Any]:
+    return plain(pair) | {"conclusion": sentence(pair)}
 
 
 def identification_record(fixed: Identification, *, per_probe: bool = False) -> dict[str, Any]:
@@ -16,6 +27,7 @@ def identification_record(fixed: Identification, *, per_probe: bool = False) -> 
             "probes": len(result.probes),
             "hits": result.hits.tolist(),
             "rate": result.rate,
+            "interval": list(result.interval(fixed.rank)),
             "ties": result.ties,
             "in_training": result.in_training,
         }
@@ -27,6 +39,7 @@ def identification_record(fixed: Identification, *, per_probe: bool = False) -> 
         "identity": fixed.rule,
         "failures": fixed.failures,
         "results": results,
+        "comparisons": list(map(_comparison, fixed.comparisons)),
     }
 
 
@@ -38,6 +51,7 @@ def permutation_record(permuted: Permutation) -> dict[str, Any]:
             {
                 "algorithm": result.algorithm,
                 **{key: curve[permuted.rank - 1] for key, curve in curves.items()},
+                "interval": list(result.scores.interval(permuted.pairs)),
                 "ties": result.ties,
                 "failures": result.failures,
                 "in_training": result.in_training,
@@ -50,5 +64,9 @@ def permutation_record(permuted: Permutation) -> dict[str, Any]:
         "seed": permuted.seed,
         "subjects": permuted.subjects,
         "permutation": rows,
-        "permutation_comparisons": [asdict(pair) for pair in permuted.comparisons],
+        "permutation_comparisons": [
+            _comparison(pair)
+            | dict(zip(("p_greater", "p_equal", "p_less"), permuted.shares(pair.a, pair.b)))
+            for pair in permuted.comparisons
+        ],
     }

@@ -15,6 +15,14 @@ def _one_line(text: str) -> str:
     return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text)
 
 
+def _lettered(cell: Cell) -> str:
+    return f"({cell.letter}) {cell.text}" if cell.letter else cell.text
+
+
+def _paragraphs(table: Table) -> list[str]:
+    return [*table.findings, *filter(None, [table.legend]), *table.notes]
+
+
 def as_terminal(table: Table) -> str:
     import textwrap
 
@@ -44,8 +52,9 @@ def as_terminal(table: Table) -> str:
         )
 
     lines = [*wrapped(table.title), "", *(line.rstrip() for line in text.getvalue().splitlines())]
-    notes = [line for note in table.notes for line in wrapped(note, "  ")]
-    return "\n".join(lines + [""] * bool(notes) + notes) + "\n"
+    for paragraphs in filter(None, (table.findings, table.notes)):
+        lines += ["", *(line for paragraph in paragraphs for line in wrapped(paragraph, "  "))]
+    return "\n".join(lines) + "\n"
 
 
 def as_tsv(table: Table) -> str:
@@ -66,7 +75,7 @@ def _markdown_text(text: str) -> str:
 
 def as_markdown(table: Table) -> str:
     def shown(cell: Cell) -> str:
-        text = _markdown_text(cell.text) if isinstance(cell.values[0], str) else cell.text
+        text = _markdown_text(_lettered(cell)) if isinstance(cell.values[0], str) else cell.text
         text = f"**{text}**" if cell.bold else text
         return text + (f"<sup>{cell.superscript}</sup>" if cell.superscript else "")
 
@@ -77,7 +86,8 @@ def as_markdown(table: Table) -> str:
     ]
     grid = "\n".join(f"| {' | '.join(row)} |" for row in rows)
     return (
-        "\n\n".join([_markdown_text(table.title), grid, *map(_markdown_text, table.notes)]) + "\n"
+        "\n\n".join([_markdown_text(table.title), grid, *map(_markdown_text, _paragraphs(table))])
+        + "\n"
     )
 
 
@@ -107,13 +117,15 @@ def as_latex(table: Table) -> str:
     """A booktabs table, with its notes in the caption."""
 
     def shown(cell: Cell) -> str:
-        text = _latex_text(cell.text)
+        text = _latex_text(_lettered(cell))
         if not isinstance(cell.values[0], str):
             text = re.sub(r"(?<!e)-(?=\d)", "$-$", text)
         text = rf"\textbf{{{text}}}" if cell.bold else text
         return text + (rf"\textsuperscript{{{cell.superscript}}}" if cell.superscript else "")
 
-    caption = _latex_text(" ".join([table.title.rstrip(".") + ".", *table.notes]))
+    caption = _latex_text(
+        " ".join([table.title.rstrip(".") + ".", *filter(None, [table.legend]), *table.notes])
+    )
     alignment = "".join("l" if column.words else "r" for column in table.columns)
     lines = [
         r"\begin{table}",
@@ -136,7 +148,7 @@ def as_html(table: Table) -> str:
         return f'<{tag} style="text-align:{"left" if column.words else "right"}">{content}</{tag}>'
 
     def shown(cell: Cell) -> str:
-        text = f"<b>{_html_text(cell.text)}</b>" if cell.bold else _html_text(cell.text)
+        text = f"<b>{_html_text(cell.text)}</b>" if cell.bold else _html_text(_lettered(cell))
         return text + (f"<sup>{cell.superscript}</sup>" if cell.superscript else "")
 
     headings = "".join(element("th", c, _html_text(c.heading)) for c in table.columns)
@@ -149,7 +161,7 @@ def as_html(table: Table) -> str:
         f"<thead><tr>{headings}</tr></thead><tbody>"
         + "".join(f"<tr>{row}</tr>" for row in rows)
         + "</tbody></table></div>"
-        + "".join(f'<p class="note">{_html_text(note)}</p>' for note in table.notes)
+        + "".join(f'<p class="note">{_html_text(note)}</p>' for note in _paragraphs(table))
     )
 
 

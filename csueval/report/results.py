@@ -1,39 +1,18 @@
-"""The results of an analysis, ready to print."""
+"""The results of csu-rank and csu-permute, ready to print."""
 
-import json
-from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import Any
 
-from csueval.analysis.crossval import CrossValidation
+from csueval.analysis.breakdown import Breakdown
+from csueval.analysis.comparisons import Comparison
 from csueval.analysis.identification import Identification
 from csueval.analysis.permutation import Permutation
-from csueval.report import crossval, rates, records
-from csueval.report.render import render
+from csueval.report import rates, records
+from csueval.report.breakdown import breakdown_tables
+from csueval.report.caveats import with_caveats
+from csueval.report.findings import comparison_table
+from csueval.report.printable import Printable
 from csueval.report.table import Table
-
-
-class Printable(ABC):
-    """Shows itself as tables in a terminal and in a notebook."""
-
-    @abstractmethod
-    def tables(self) -> list[Table]: ...
-
-    @abstractmethod
-    def to_dict(self) -> dict[str, Any]:
-        """Plain values, under the keys of ``--format json``."""
-
-    def to_text(self, style: str = "table") -> str:
-        """`style` is table, tsv, markdown, latex, html or json."""
-        if style == "json":
-            return json.dumps(self.to_dict(), allow_nan=False) + "\n"
-        return render(self.tables(), style)
-
-    def __repr__(self) -> str:
-        return self.to_text().rstrip()
-
-    def _repr_html_(self) -> str:
-        return self.to_text("html")
 
 
 @dataclass(frozen=True, repr=False)
@@ -45,36 +24,37 @@ class Rates(Printable):
 
     fixed: Identification | None
     permuted: Permutation | None = None
+    breakdown: Breakdown | None = None
     view: str = "rates"
 
+    @property
+    def comparisons(self) -> list[Comparison]:
+        return [pair for part in (self.fixed, self.permuted) if part for pair in part.comparisons]
+
     def tables(self) -> list[Table]:
+        fixed, permuted = self.fixed, self.permuted
+        if self.view == "curve" and permuted:
+            return with_caveats([rates.permuted_curve_table(permuted)], None, permuted)
+        if self.view != "rates" and fixed:
+            table = rates.curve_table if self.view == "curve" else rates.probe_table
+            return with_caveats([table(fixed)], fixed, None)
+        tables = [rates.summary_table(fixed, permuted)] if permuted else []
+        if permuted and len(permuted.results) > 1:
+            tables.append(rates.probability_table(permuted))
+        tables.append(rates.interval_table(fixed, permuted))
+        if self.comparisons:
+            tables.append(comparison_table(self.comparisons))
+        if self.breakdown and fixed:
+            tables += breakdown_tables(self.breakdown, fixed.rank)
+        return with_caveats(tables, fixed, permuted)
+
+    def to_dict(self) -> dict[str, Any]:
+        record: dict[str, Any] = {}
+        if self.fixed:
+            record |= records.identification_record(self.fixed, per_probe=self.view == "probes")
         if self.permuted:
-            if self.view == "curve":
-                return rates.permuted_curve_tables(self.permuted)
-            return rates.permute_tables(self.fixed, self.permuted)
-        assert self.fixed
-        views = {
-            "rates": rates.rank_tables,
-            "curve": rates.curve_tables,
-            "probes": rates.probe_tables,
-        }
-        return views[self.view](self.fixed)
-
-    def to_dict(self) -> dict[str, Any]:
-        record = (
-            records.identification_record(self.fixed, per_probe=self.view == "probes")
-            if self.fixed
-            else {}
-        )
-        return record | (records.permutation_record(self.permuted) if self.permuted else {})
-
-
-@dataclass(frozen=True, repr=False)
-class CrossValidatedRates(Printable):
-    validated: CrossValidation
-
-    def tables(self) -> list[Table]:
-        return crossval.crossval_tables(self.validated)
-
-    def to_dict(self) -> dict[str, Any]:
-        return crossval.crossval_record(self.validated)
+            record |= records.permutation_record(self.permuted)
+        if self.breakdown:
+            record["breakdown"] = [records.plain(row) for row in self.breakdown.rates]
+            record["regression"] = [records.plain(row) for row in self.breakdown.effects]
+        return record

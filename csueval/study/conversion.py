@@ -40,8 +40,8 @@ def in_single_precision(matrix: Matrix) -> Matrix:
 def describe(path: Path, reading: Reading) -> dict[str, Any]:
     """The facts of a file, with its scores as they are stored."""
     found = read_scores(path, input_format(path, reading.format), reading)
-    stated = found.similarity if isinstance(found, Scores) else False
+    stated: bool | None = False
     if isinstance(found, Scores):
-        found = replace(found, similarity=False)
+        stated, found = found.similarity, replace(found, similarity=False)
     direction = {None: "direction not stated", False: "distances", True: "similarities"}[stated]
-    return matrix_record(matrix_from(found, replace(reading, similarity=False), path), direction)
+    return matrix_record(matrix_from(found, replace(reading, similarity=None), path), direction)

@@ -1,16 +1,20 @@
 """From matrices and a protocol to rates."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 
+from csueval.analysis.breakdown import breakdown
 from csueval.analysis.identification import identification
 from csueval.analysis.permutation import permutation
 from csueval.analysis.search import Rules
+from csueval.analysis.subject_scores import PERMUTED
 from csueval.core.errors import InputError, UsageError
 from csueval.core.identity import identify, relabelled
 from csueval.core.matrix import Matrix
 from csueval.core.protocol import Protocol
 from csueval.core.workers import ALL_CORES, Workers
+from csueval.formats.covariates import read_covariates
 from csueval.formats.matrices import label_matrices, load_matrix
 from csueval.report.results import Rates
 
@@ -22,6 +26,9 @@ class Choices:
     rank: int = 1
     trials: int = 10_000
     seed: int = 0
+    baseline: str | None = None
+    covariates: Path | None = None
+    by: Sequence[str] = ()
     id_width: int = 5
     failures: str = "refuse"
     allow_worse_than_chance: bool = False
@@ -47,7 +54,13 @@ def ranks(matrices: Mapping[str, Matrix], protocol: Protocol, choices: Choices) 
             f"{protocol.source} has no gallery and probes. Add them, or use csu-permute."
         )
     cast = identify(protocol, _some(matrices), id_width=choices.id_width)
-    return Rates(identification(matrices, cast, rank=choices.rank, rules=choices.rules))
+    if choices.by and not choices.covariates:
+        raise UsageError("--by names columns of a table. Give that with --covariates.")
+    covariates = read_covariates(choices.covariates, choices.by) if choices.covariates else None
+    fixed = identification(
+        matrices, cast, rank=choices.rank, baseline=choices.baseline, rules=choices.rules
+    )
+    return Rates(fixed, breakdown=breakdown(fixed, covariates) if covariates else None)
 
 
 def permutations(matrices: Mapping[str, Matrix], protocol: Protocol, choices: Choices) -> Rates:
@@ -57,17 +70,22 @@ def permutations(matrices: Mapping[str, Matrix], protocol: Protocol, choices: Ch
         raise InputError(
             f'{protocol.source} has no list to permute. Add permute = "LIST", or use csu-rank.'
         )
-    fixed = ranks(matrices, protocol, choices).fixed if protocol.gallery else None
+    if PERMUTED in protocol.probes:
+        raise InputError(f"{protocol.source}: the name {PERMUTED} is taken. Rename that probe set.")
+    if choices.covariates and not protocol.gallery:
+        raise UsageError("a breakdown needs a gallery and probes. Give a protocol that has them.")
+    rates = ranks(matrices, protocol, choices) if protocol.gallery else Rates(None)
     permuted = permutation(
         matrices,
         relabelled(protocol.permute, protocol.subjects),
         trials=choices.trials,
         seed=choices.seed,
         rank=choices.rank,
+        baseline=choices.baseline,
         rules=choices.rules,
         workers=choices.workers,
     )
-    return Rates(fixed, permuted)
+    return replace(rates, permuted=permuted)
 
 
 def evaluate(matrices: Mapping[str, Matrix], protocol: Protocol, choices: Choices) -> Rates:

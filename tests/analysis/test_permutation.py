@@ -55,7 +55,7 @@ def test_algorithms_share_trials_and_neither_order_nor_threads_matter():
     other = permutation(
         {"a": MATRIX}, ImageList(NAMES[::-1], SUBJECTS[::-1]), trials=600, workers=Workers(3)
     )
-    assert one.comparisons[0].p_equal == 1
+    assert one.shares("a", "b") == (0, 1, 0) and one.comparisons[0].p_value == 1
     np.testing.assert_array_equal(one.results[0].hits, other.results[0].hits)
     assert (
         permutation({"a": MATRIX}, IMAGES, trials=600, seed=1).results[0].hits

@@ -45,7 +45,6 @@ def test_each_source_of_identity():
         ("00001a;00002a", "00001b 00002b", {}, "would be two people"),
         ("00001a;00002a", "00003b", {}, "no mate"),
         ("x/00001a;y/00002a", "x/00002b", {}, "different answers"),
-        ("00001a;00002a", "00001b", {"guess": False}, "stated"),
         ("a;b", "c d", {"subjects": "a c;b d"}, "contradict"),
         ("a;b", "c;d", {"matrices": [knowing("xy"), knowing("yx")]}, "disagree"),
     ],

@@ -1,0 +1,157 @@
+import csv
+import html
+import os
+import re
+import shutil
+import subprocess
+
+import numpy as np
+import pytest
+from markdown_it import MarkdownIt
+
+from tests import madeup
+
+LABELS = ["<i>a&b_1", "50%", "$x", "=1+1", "[*a*|`b`]\\~^#{"]
+
+
+@pytest.fixture
+def matrices(here):
+    """Arguments for five algorithms, each better than the one before."""
+    for i in range(len(LABELS)):
+        names, subjects, distances = madeup.scores(40, 3, seed=i, gap=1 + i / 2)
+        np.savez(f"{i}.npz", distances=distances, names=names, subjects=subjects)
+    (here / "all.srt").write_text("\n".join(" ".join(names[i : i + 3]) for i in range(0, 120, 3)))
+    (here / "ages.csv").write_text(
+        "image;Age;side\n"
+        + "\n".join(f"{n};{i % 37},5;{'<>'[i % 2]}" for i, n in enumerate(names[3:]))
+    )
+    return [f"{label}={i}.npz" for i, label in enumerate(LABELS)]
+
+
+def test_comparisons_holm_and_the_baseline(run, matrices):
+    found = run.json("rank", *matrices)
+    rates = {row["algorithm"]: row["rate"] for row in found["results"]}
+    pairs = sorted(found["comparisons"], key=lambda pair: pair["p_value"])
+    holm = np.minimum(
+        np.maximum.accumulate([pair["p_value"] * (10 - i) for i, pair in enumerate(pairs)]), 1
+    )
+    assert [pair["p_holm"] for pair in pairs] == pytest.approx(holm)
+    for pair in pairs:
+        assert pair["difference"] == pytest.approx(rates[pair["a"]] - rates[pair["b"]])
+        assert (
+            f"{pair['b']} is better than {pair['a']}" if pair["p_holm"] <= 0.05 else "could hide"
+        ) in pair["conclusion"]
+    against = run.json("permute", *matrices, "--list", "all.srt", "--baseline", "50%")[
+        "permutation_comparisons"
+    ]
+    assert [pair["b"] for pair in against] == ["50%"] * 4
+    assert [pair["p_greater"] > pair["p_less"] for pair in against] == [False, True, True, True]
+
+
+def test_labels_stay_text_in_tsv_and_markdown(run, matrices):
+    rows = list(
+        csv.reader(run("rank", *matrices, "--format", "tsv").stdout.splitlines(), delimiter="\t")
+    )
+    assert [row[1] for row in rows[1:6]] == [*LABELS[:3], "'=1+1", LABELS[4]]
+    shown = (
+        MarkdownIt().enable("table").render(run("rank", *matrices, "--format", "markdown").stdout)
+    )
+    assert all(
+        f"({letter}) {html.escape(label)}</td>" in shown for letter, label in zip("abcde", LABELS)
+    )
+    assert re.search(r"<strong>[^<]*</strong><sup>abc", shown)
+
+
+def test_the_latex_compiles_and_keeps_the_labels(run, matrices, here, need):
+    need(
+        shutil.which("pdflatex") and shutil.which("pdftotext"),
+        "pdflatex or pdftotext is not installed",
+    )
+    tables = [
+        ("permute", "--list", "all.srt"),
+        ("rank", "--covariates", "ages.csv", "--by", "side"),
+        ("verify", "--fmr", 0.1),
+    ]
+    body = "\\clearpage".join(
+        run(*command, *matrices, "--format", "latex").stdout for command in tables
+    )
+    (here / "t.tex").write_text(
+        rf"\documentclass{{article}}\usepackage{{booktabs}}\begin{{document}}{body}\end{{document}}"
+    )
+    subprocess.run(
+        ["pdflatex", "-halt-on-error", "-interaction=batchmode", "t.tex"],
+        check=True,
+        capture_output=True,
+    )
+    text = subprocess.check_output(["pdftotext", "t.pdf", "-"], text=True)
+    assert all(part in text for part in ("<i>a&b", "50%", "$x", "=1+1", "subjects"))
+    assert "sign-flip" in body and r"\textbf" in body and r"\textsuperscript" in body
+
+
+def test_breakdowns_add_up(run, matrices):
+    found = run.json("rank", "0.npz", "--covariates", "ages.csv", "--by", "age", "--by", "side")
+    ages = [row for row in found["breakdown"] if row["covariate"] == "Age"]
+    assert [row["level"] for row in ages] == [
+        "0.5 to 7.5",
+        "8.5 to 17.5",
+        "18.5 to 27.5",
+        "28.5 to 36.5",
+        "(unknown)",
+    ]
+    assert sum(row["hits"] for row in ages) == found["results"][0]["hits"][0]
+    assert len(found["regression"]) == 4
+    assert "--by: image, Age, side" in run.refused(
+        "rank", "0.npz", "--covariates", "ages.csv", status=2
+    )
+
+
+def test_real_covariate_tables(run, muct, shared, csu_lists):
+    from csueval.formats.covariates import read_covariates
+
+    table = ["--covariates", shared / "faces/muct/eyes.csv", "--by", "glasses"]
+    light = run.json("rank", "--protocol", muct.protocol, muct("lbp"), *table)["breakdown"][:2]
+    probes = (shared / "faces/muct/lists/light.srt").read_text()
+    assert [row["probes"] for row in light] == [probes.count("n.jpg"), probes.count("g.jpg")]
+    csu = read_covariates(csu_lists / "facecovariates.cov", ["age", "gender"])
+    assert len(csu.keys) == 2974 and set(csu.columns["GENDER"]) == {"MALE", "FEMALE"}
+
+
+def test_the_report_in_a_browser(run, matrices, here, need):
+    need(
+        browser := shutil.which("chromium") or shutil.which("chromium-browser"),
+        "Chromium is not installed",
+    )
+    run("report", *matrices, "--list", "all.srt", "-o", "report.html", "--figures", "figures")
+    assert {path.suffix for path in (here / "figures").glob("det-1.*")} == {".pdf", ".svg"}
+    (here / "frame.html").write_text(
+        """<iframe src="report.html" width="380" onload="const d = this.contentDocument;
+        const page = d.documentElement, images = [...d.images];
+        document.body.textContent = ['overflow', page.scrollWidth - page.clientWidth,
+          'broken', images.filter(i => !i.naturalWidth).length, 'drawn', images.length,
+          'markup', d.querySelectorAll('i, script').length,
+          d.querySelector('h2').textContent, d.body.innerText].join(' ')
+        "></iframe>"""
+    )
+    flags = """--headless --disable-gpu --disable-quic --no-first-run --disable-sync --dump-dom
+        --disable-background-networking --disable-component-update --allow-file-access-from-files"""
+    call = [
+        browser,
+        *flags.split(),
+        *["--no-sandbox"] * (os.geteuid() == 0),
+        f"--user-data-dir={here}/profile",
+    ]
+    seen = html.unescape(
+        subprocess.run(
+            [*call, (here / "frame.html").as_uri()], capture_output=True, text=True, timeout=120
+        ).stdout
+    )
+    assert "overflow 0 broken 0 drawn 6 markup 0 Findings" in seen
+    assert all(label in seen for label in LABELS)
+    assert not re.search(r'(src|href)="(?!data:image/svg)', (here / "report.html").read_text())
+
+
+def test_faces_appear_only_with_images(run, study, here):
+    run("distances", "orientation", "-pgrid=1", "--images", study / "faces", "-o", "m.h5")
+    for options in ([], ["--images", study / "photos"]):
+        run("report", "--protocol", study / "lists", "m.h5", "-o", "report.html", *options)
+        assert (here / "report.html").read_text().count("data:image/png") == (18 if options else 0)
