@@ -36,10 +36,22 @@ def table(header: list[str], rows: list[list[str]]) -> None:
 
 def muct(folder: Path) -> None:
     lists = folder / "muct/lists"
-    tool("preprocess", folder / "muct/jpg", "--eyes", lists / "eyes.txt", "-o", "csu")
+    for preset in ("csu", "ebgm"):
+        tool(
+            "preprocess",
+            folder / "muct/jpg",
+            "--eyes",
+            lists / "eyes.txt",
+            "--preset",
+            preset,
+            "-o",
+            preset,
+        )
 
     def mean(*algorithm: str) -> str:
-        name = matrix("csu", lists / "protocol.toml", *algorithm)
+        name = matrix(
+            "ebgm" if algorithm[0] == "ebgm" else "csu", lists / "protocol.toml", *algorithm
+        )
         result = json.loads(tool("permute", "--list", lists / "test.srt", "--format", "json", name))
         return f"{result['permutation'][0]['mean']:.3f}"
 
@@ -54,7 +66,20 @@ def muct(folder: Path) -> None:
     weights = ["none", "paper", "learned"]
     rows = [[f"`{a}`", *(mean(*a.split(), f"weights={w}") for w in weights)] for a in regional]
     table(["descriptor", "unweighted", "paper's weights", "learned weights"], rows)
-    others = ["pca", "lbp-wpca"]
+    others = [
+        "pca",
+        "lda",
+        "bayesian",
+        "bayesian measure=MAP",
+        "bayesian measure=ratio",
+        "lbp-wpca",
+        "ebgm",
+    ]
+    others += [
+        "ebgm estimator=none",
+        "ebgm measure=FGPredictiveStep",
+        "ebgm emphasis=0 sqrt=false measure=FGNarrowingLocalSearch",
+    ]
     table(["algorithm", "rate"], [[f"`{a}`", mean(*a.split())] for a in others])
 
 

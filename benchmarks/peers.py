@@ -41,5 +41,28 @@ def loadtxt_directory(folder: str, columns: str) -> None:
     print(np.array([row if columns == "values" else row["f1"].copy() for row in rows]).max())
 
 
+def numpy_permutation(matrices: list[np.ndarray], trials: int) -> np.ndarray:
+    """Hits by every rank, for subjects with four consecutive images each."""
+    rng, subjects = np.random.default_rng(0), len(matrices[0]) // 4
+    patterns = np.resize([(a, b) for a in range(4) for b in range(4) if a != b], (subjects, 2))
+    hits = np.empty((trials, len(matrices), subjects), np.int32)
+    for trial in range(trials):
+        probes, gallery = rng.permutation(patterns).T + 4 * np.arange(subjects)
+        for i, matrix in enumerate(matrices):
+            chosen = matrix[probes].take(gallery, axis=1)
+            ranks = np.count_nonzero(chosen <= chosen.diagonal()[:, None], axis=1)
+            hits[trial, i] = np.bincount(ranks - 1, minlength=subjects).cumsum()
+    return hits
+
+
+def sklearn_eer(distances: np.ndarray, subjects: np.ndarray) -> float:
+    from sklearn.metrics import roc_curve
+
+    others = ~np.eye(len(distances), dtype=bool)
+    fmr, found, _ = roc_curve((subjects[:, None] == subjects)[others], -distances[others])
+    closest = np.abs(fmr + found - 1).argmin()
+    return (fmr[closest] + 1 - found[closest]) / 2
+
+
 if __name__ == "__main__":
     globals()[sys.argv[1]](*sys.argv[2:])

@@ -3,13 +3,15 @@
 import contextlib
 import sys
 import tempfile
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
 
 import csueval
-from benchmarks.timing import Cost, best, once, row
+from benchmarks import peers
+from benchmarks.timing import Cost, best, in_process, once, row
+from csueval.formats.lists import encode_list
 from csueval.formats.matrices import load_matrix
 from tests import madeup
 
@@ -72,6 +74,18 @@ def algorithms() -> None:
         row(f"csu-distances {name}", ours, "csu-distances lbp", our_lbp())
 
 
+def classic() -> None:
+    faces()
+    once("csu-preprocess -q photos --eyes eyes.txt --preset ebgm -o heads")
+    for name in ("lda", "bayesian", "ebgm", "ebgm -p measure=FGPredictiveStep"):
+        images = "--images heads" if "ebgm" in name else "--images faces"
+        ours = best(
+            f"csu-train -q {name} {images} --list train.srt -o model.h5",
+            f"csu-distances -q model.h5 {images} -o matrix.h5",
+        )
+        row(f"training and matrix, {name}", ours, "csu-distances lbp", our_lbp())
+
+
 def reading() -> None:
     costs = []
     for side in (1065, FACES):  # ten times the entries
@@ -89,7 +103,29 @@ def reading() -> None:
         row(f"csu-convert, {kind}", large, "a tenth of the entries", small)
 
 
-CASES = {case.__name__: case for case in (lbp, algorithms, reading)}
+def analyses() -> None:
+    arrays = []
+    for seed in range(8):
+        names, subjects, distances = madeup.scores(FACES // 4, 4, seed, gap=3.5)
+        arrays.append(distances.astype(np.float32))
+        csueval.save(csueval.from_distances(arrays[-1], names, subjects=subjects), f"{seed}.h5")
+    files = {str(seed): f"{seed}.h5" for seed in range(8)}
+    for images, timed in ((640, 10_000), (FACES, 200)):
+        listed = csueval.ImageList(names[:images], subjects[:images])
+        Path("listed.csv").write_bytes(encode_list(listed))
+        parts = [array[:images, :images].copy() for array in arrays]
+        theirs = in_process(partial(peers.numpy_permutation, parts, timed), 1)
+        theirs, peer = Cost(theirs.seconds * 10_000 / timed), f"numpy, {timed:,} trials timed"
+        ours = in_process(lambda listed=listed: csueval.permute(files, listed).to_dict())
+        row(f"permuting {images} images, 8 algorithms", ours, peer, theirs)
+        whole = best(f"csu-permute --list listed.csv {' '.join(files.values())}")
+        row("the same, as a whole command", whole, peer, theirs)
+    ours = in_process(lambda: csueval.verify({"a": "0.h5"}))
+    theirs = in_process(lambda: peers.sklearn_eer(arrays[0], np.arange(FACES) // 4))
+    row("EER, AUC and FNMRs over all pairs", ours, "scikit-learn's roc_curve", theirs)
+
+
+CASES = {case.__name__: case for case in (lbp, algorithms, classic, reading, analyses)}
 
 if __name__ == "__main__":
     print("| job | csueval | beside | which takes | ratio |\n|---|---|---|---|---|")

@@ -4,6 +4,8 @@ import os
 import shlex
 import subprocess
 import sys
+import timeit
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -38,6 +40,9 @@ def once(command: str, **variables: str) -> Cost:
         words[:1] = [sys.executable, "-m", "benchmarks.peers"]
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     environment = {**os.environ, "PATH": path, "PYTHONPATH": str(ROOT), **variables}
+    # These pin OpenBLAS to older, slower code on some machines.
+    for pinned in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
+        environment.pop(pinned, None)
     status, seconds, peak = subprocess.check_output(
         [sys.executable, "-S", "-c", _MEASURE, *words], env=environment
     ).split()
@@ -52,6 +57,11 @@ def best(*commands: str) -> Cost:
     while len(costs) < 3 and sum(cost.seconds for cost in costs) < 25:
         costs.append(sum(map(once, commands), Cost(0)))
     return min(costs, key=lambda cost: cost.seconds)
+
+
+def in_process(job: Callable[[], object], repeats: int = 3) -> Cost:
+    """The best of a few calls, which leaves out imports."""
+    return Cost(min(timeit.repeat(job, number=1, repeat=repeats)))
 
 
 def row(job: str, ours: Cost, beside: str, theirs: Cost) -> None:

@@ -1,4 +1,5 @@
 """How the defaults that are ours were chosen:  python -m benchmarks.tuning MUCT_FOLDER
+[regional|classic]
 
 Only train.srt is used. Its subjects are split into folds; each is scored (by the permutation
 mean) after training on the others.
@@ -36,11 +37,16 @@ class Validation:
             [normalise(p, eyes[n], PRESETS[preset]) for p, n in zip(photographs, listed.names)]
         )
 
-    def score(self, name: str, folds: int = 3, **parameters: object) -> float:
+    def score(
+        self, name: str, folds: int = 3, few_mates: bool = False, **parameters: object
+    ) -> float:
         means = []
         for fold in range(folds):
             held = self.subjects % folds == fold
-            kept = self.faces[~held], codes(self.subjects[~held]), self.names[~held]
+            used = ~held
+            if few_mates:  # As in FERET's training list, one person in five has a second image.
+                used &= np.arange(len(held)) % 4 < 1 + (self.subjects % 5 == 0)
+            kept = self.faces[used], codes(self.subjects[used]), self.names[used]
             algorithm = make_algorithm(name, parameters)
             algorithm = algorithm.knowing(algorithm.fit(Training(*kept, 0, ALL_CORES)))
             features, names = algorithm.extract(self.faces[held]), self.names[held].tolist()
@@ -52,7 +58,7 @@ class Validation:
         return float(np.mean(means))
 
 
-def main(muct: Path) -> None:
+def regional(muct: Path) -> None:
     validation = Validation(muct)
     for spacing, (low, high) in itertools.product(
         ("geometric", "square"), ((0.02, 3), (0.05, 5), (0.1, 10), (0.25, 6), (0.5, 15))
@@ -74,5 +80,24 @@ def main(muct: Path) -> None:
         print(f"lbp-wpca, cutoff {cutoff}: {rate:.4f}")
 
 
+def classic(muct: Path) -> None:
+    validation = Validation(muct)
+    for pairs in (100, 200, 400):
+        print(
+            f"bayesian, {pairs} pairs of one person: "
+            f"{validation.score('bayesian', intra=pairs):.3f}"
+        )
+    for shrinkage in (0.01, 0.1, 1, 10):
+        rate = validation.score("lda", few_mates=True, shrinkage=shrinkage)
+        print(f"lda with few mates, shrinkage {shrinkage}: {rate:.3f}")
+    validation = Validation(muct, "ebgm")
+    for emphasis, sqrt, measure in itertools.product(
+        (0, 1, 2), (False, True), ("FGMagnitude", "FGPredictiveStep")
+    ):
+        chosen = {"emphasis": emphasis, "sqrt": sqrt, "measure": measure}
+        print(f"ebgm, {chosen}: {validation.score('ebgm', **chosen):.3f}")
+
+
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    for part in sys.argv[2:] or ("regional", "classic"):
+        {"regional": regional, "classic": classic}[part](Path(sys.argv[1]))

@@ -31,6 +31,11 @@ row texton-raw faces texton -p subtract_mean=false
 row texton faces texton
 row lbp faces lbp
 row pca faces pca
+if [ "$eyes" != cropped ]; then # EBGM needs the whole head.
+    csu-preprocess "$images" --eyes "$eyes" --preset ebgm -o "$work/heads"
+    row ebgm heads ebgm -p emphasis=0 -p sqrt=false \
+        -p estimator=NarrowingLocalSearch -p measure=FGNarrowingLocalSearch # CSU's "Optimal"
+fi
 row lbp-weighted faces lbp -p weights=paper
 
 csu-permute --protocol "$protocol" "${matrices[@]}"

@@ -17,7 +17,7 @@ def page() -> str:
         "each.\n"
     ]
     for name in TOOLS:
-        title = f"csueval {name}" if name in ("demo", "algorithms") else f"csu-{name}"
+        title = f"csueval {name}" if name in ("demo", "algorithms", "classic") else f"csu-{name}"
         text = output(name, "--help").replace(f"csueval {name}", title, 1)
         parts.append(f"## {title}\n\n```text\n{text}```\n")
     parts.append(f"## Algorithms\n\nSet these with `-p`.\n\n```text\n{output('algorithms')}```\n")

@@ -112,22 +112,29 @@ def mended_eyes(tmp_path_factory, csu_lists):
 def muct(tmp_path_factory, shared, run):
     """Trains on train.srt, and returns the path of the matrix for MUCT's protocol."""
     work, source = tmp_path_factory.mktemp("muct"), shared / "faces" / "muct"
-    run("preprocess", source / "jpg", "--eyes", source / "lists" / "eyes.txt", "-o", work / "faces")
-    common = ["--images", work / "faces", "--protocol", source / "lists" / "protocol.toml"]
+    protocol = source / "lists" / "protocol.toml"
 
     def matrix(algorithm, *parameters):
-        path = work / f"{'-'.join([algorithm, *parameters])}.h5"
-        if not path.exists():
+        stem, preset = "-".join([algorithm, *parameters]), "ebgm" if algorithm == "ebgm" else "csu"
+        if not (work / preset).exists():
             run(
-                "train",
-                algorithm,
-                *common,
-                *(f"-p{p}" for p in parameters),
+                "preprocess",
+                source / "jpg",
+                "--eyes",
+                source / "eyes.csv",
+                "--preset",
+                preset,
                 "-o",
-                work / "model.h5",
+                work / preset,
             )
-            run("distances", work / "model.h5", *common, "-o", path)
-        return path
+        common, model = (
+            ["--images", work / preset, "--protocol", protocol],
+            work / f"{stem}.model.h5",
+        )
+        if not model.exists():
+            run("train", algorithm, *common, *(f"-p{p}" for p in parameters), "-o", model)
+            run("distances", model, *common, "-o", work / f"{stem}.h5")
+        return work / f"{stem}.h5"
 
-    matrix.protocol, matrix.faces = common[-1], work / "faces"
+    matrix.protocol, matrix.folder = protocol, work
     return matrix

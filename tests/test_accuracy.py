@@ -31,7 +31,9 @@ def test_subtracting_the_mean_helps_textons_on_muct(permuted, muct):
     assert pair["p_greater"] >= 0.99
 
 
-@pytest.mark.parametrize(("algorithm", "least"), [("lbp-wpca", 0.95)])
+@pytest.mark.parametrize(
+    ("algorithm", "least"), [("lbp-wpca", 0.95), ("lda", 0.80), ("bayesian", 0.75), ("ebgm", 0.81)]
+)
 def test_baselines_on_muct(permuted, muct, algorithm, least):
     assert permuted(muct(algorithm))["permutation"][0]["mean"] >= least
 

@@ -8,6 +8,7 @@ from csueval.algorithms.blocks import gather_rows
 from csueval.algorithms.measures import GENERAL_MEASURES, Measure
 from csueval.algorithms.parameters import parameter
 from csueval.core.arrays import Array
+from csueval.core.errors import InputError
 from csueval.core.workers import Workers
 
 State = Mapping[str, Array]
@@ -22,10 +23,18 @@ class Training:
     names: Sequence[str]
     seed: int
     workers: Workers
+    eyes: tuple[float, ...] | None = None  # x1, y1, x2, y2, if the faces are known to be aligned
 
     @property
     def subject_count(self) -> int:
         return int(self.subjects.max()) + 1
+
+    def require_mates(self, what: str) -> None:
+        if not 1 < self.subject_count < len(self.subjects):
+            raise InputError(
+                f"{what} needs at least two subjects, one of them with two images. In an .srt "
+                "list, put each subject's images on one line."
+            )
 
     def each(self, describe: Callable[[Array], Array]) -> Array:
         """Apply a function of a batch of faces to them all."""
@@ -75,3 +84,4 @@ class Model:
     preprocessing: Mapping[str, Any] | None = None
     training_images: Sequence[str] = ()
     seed: int = 0
+    face_pixels: int | None = None  # all that CSU's training files say of the size

@@ -114,6 +114,7 @@ class Regional(Algorithm):
         return fitted.state
 
     def _learned_weights(self, training: Training) -> Array:
+        training.require_mates("weights=learned")
         down, across = grid_shape(self.grid)
         rng = np.random.default_rng(training.seed)
         chosen = affordable_images(training.subjects, down * across, rng)

@@ -13,6 +13,9 @@ Chosen = TypeVar("Chosen", bound=Algorithm)
 
 _OURS = {
     "pca": "csueval.algorithms.pca:PCA",
+    "lda": "csueval.algorithms.lda:LDA",
+    "bayesian": "csueval.algorithms.bayesian:Bayesian",
+    "ebgm": "csueval.algorithms.ebgm.algorithm:EBGM",
     "lbp": "csueval.algorithms.lbp:LBP",
     "difference": "csueval.algorithms.difference:Difference",
     "homogeneous": "csueval.algorithms.homogeneous:Homogeneous",

@@ -65,13 +65,21 @@ class Components:
             raise InputError("the training images are all alike. Train on different ones.")
         return cls(rows, values[real], vectors[:, real].T, workers)
 
-    def basis(self, chosen: slice) -> Array:
-        """Unit vectors, as rows."""
-        vectors = np.ascontiguousarray(self._vectors[chosen])
-        if len(self.rows) <= self.rows.shape[1]:
+    def basis(self, chosen: slice, mixture: Array | None = None) -> Array:
+        """Unit vectors, as rows: the chosen components, or each row's `mixture` of them."""
+        few_rows = len(self.rows) <= self.rows.shape[1]
+        vectors = self._vectors[chosen] / (np.sqrt(self.values[chosen, None]) if few_rows else 1)
+        vectors = np.ascontiguousarray(vectors if mixture is None else mixture @ vectors)
+        if few_rows:
             parts = spans(self.rows.shape[1], 2048)
             vectors = np.hstack(list(self.workers.map(lambda p: vectors @ self.rows[:, p], parts)))
         return oriented(vectors)
+
+    def coefficients(self, chosen: slice) -> Array:
+        """The rows in terms of the chosen components, with the signs that a `mixture` refers to."""
+        if len(self.rows) <= self.rows.shape[1]:
+            return self._vectors[chosen].T * np.sqrt(self.values[chosen])
+        return self.rows @ self._vectors[chosen].T
 
 
 def oriented(vectors: Array) -> Array:
@@ -92,10 +100,9 @@ def centred_rows(features: Array) -> tuple[Array, Array]:
 
 
 @dataclass(frozen=True)
-class Subspace(Algorithm):
-    """An algorithm that projects on to `state["basis"]`, after taking away `state["mean"]`."""
+class Truncating(Algorithm):
+    """An algorithm that keeps some principal components, by CSU's rules."""
 
-    measure: str = parameter("MahCosine", "how projections are compared", choices=SUBSPACE_MEASURES)
     cutoff_mode: str = parameter(
         "simple", "how many principal components to keep", choices=CUTOFF_MODES
     )
@@ -118,10 +125,13 @@ class Subspace(Algorithm):
                 f"{100 * self.cutoff:g}."
             )
 
-    def kept(self, values: Array, offered: int, classes: int) -> slice:
+    @property
+    def percent(self) -> float:
+        return _DEFAULT_CUTOFF.get(self.cutoff_mode, 100) if self.cutoff is None else self.cutoff
+
+    def kept(self, values: Array, offered: int, classes: int, least: int = 0) -> slice:
         """Which components to keep. `offered` is how many there would be with independent rows."""
-        values, percent = values[self.drop :], self.cutoff
-        percent = _DEFAULT_CUTOFF.get(self.cutoff_mode, 100) if percent is None else percent
+        values, percent = values[self.drop :], self.percent
         if not len(values):
             raise InputError(f"drop={self.drop} leaves no component. Drop fewer, or train on more.")
         count = {
@@ -131,11 +141,19 @@ class Subspace(Algorithm):
             "stretch": 1 + int((100 * values[1:] > percent * values[0]).sum()),
             "classes": classes,
         }[self.cutoff_mode]
+        count = max(count, least)
         if count < 1:
             raise InputError("the cutoff keeps no component. Raise it, or train on more images.")
         if count > len(values):
             log.info("Keeping %d components, not %d: there are no more.", len(values), count)
         return slice(self.drop, self.drop + min(count, len(values)))
+
+
+@dataclass(frozen=True)
+class Subspace(Truncating):
+    """An algorithm that projects on to `state["basis"]`, after taking away `state["mean"]`."""
+
+    measure: str = parameter("MahCosine", "how projections are compared", choices=SUBSPACE_MEASURES)
 
     def project(self, features: Array) -> Array:
         rows = doubles(features.reshape(len(features), -1)) - self.state["mean"]
@@ -145,7 +163,13 @@ class Subspace(Algorithm):
         return self.project(faces)
 
     def comparison(self) -> Measure:
-        return subspace_measure(self.measure, self.state["values"])
+        values = self.state["values"][: len(self.state["basis"])]
+        if self.measure.startswith(("Mah", "Yambor")) and not values.all():
+            raise InputError(
+                f"{self.measure} divides by the eigenvalues, and some of this model's are 0. Train "
+                f"again."
+            )
+        return subspace_measure(self.measure, values)
 
     def principal_subspace(self, features: Array, training: Training) -> dict[str, Array]:
         rows, mean = centred_rows(features)
@@ -153,6 +177,6 @@ class Subspace(Algorithm):
         chosen = self.kept(components.values, len(rows) - 1, training.subject_count)
         return {
             "mean": mean,
-            "values": components.values[chosen],
+            "values": components.values[chosen.start :],
             "basis": components.basis(chosen),
         }

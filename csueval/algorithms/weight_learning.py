@@ -45,11 +45,6 @@ def learn_weights(features: Array, subjects: Array, measure: Measure, workers: W
     from scipy.optimize import minimize, minimize_scalar
 
     same = subjects[:, None] == subjects
-    if same.all() or same.sum() == len(subjects):
-        raise InputError(
-            "weights=learned needs at least two subjects, one of them with two images. In an .srt "
-            "list, put each subject's images on one line."
-        )
     regions = features.shape[1]
     table = np.empty((regions, *same.shape), np.float32)
     tables = workers.map(lambda r: measure.between(features[:, r], features[:, r]), range(regions))

@@ -9,7 +9,8 @@ from csueval.core.arrays import Array
 
 @dataclass(frozen=True)
 class Ranked:
-    """An entry for each probe. `ties` counts the other subjects exactly as near as its own.
+    """An entry for each probe. `ties` counts the other subjects exactly as near as its own, and
+    `images_nearer` their images that are at least as near, which is CSU's rank.
 
     `mate` is the distance to the nearest image of its own subject, and `impostor` that to the
     nearest of anybody else's; each has its column. `chance` is the mid-rank to be expected of an
@@ -18,6 +19,7 @@ class Ranked:
 
     rank: Array
     ties: Array
+    images_nearer: Array
     mate: Array
     mate_column: Array
     impostor: Array
@@ -62,6 +64,9 @@ def rank_block(distances: Array, subjects: Array, starts: Array, own_columns: Ar
     one_each = len(sizes) == distances.shape[1]
     best = others if one_each else np.minimum.reduceat(others, starts[:-1], axis=1)
     at_least_as_near = np.count_nonzero(best <= mate[:, None], axis=1)
+    images_nearer = (
+        at_least_as_near if one_each else np.count_nonzero(others <= mate[:, None], axis=1)
+    )
     ties = np.count_nonzero(best == mate[:, None], axis=1)
     others[probes[mated, None], own[mated]] = np.inf
     impostor_column = others.argmin(axis=1)
@@ -73,6 +78,7 @@ def rank_block(distances: Array, subjects: Array, starts: Array, own_columns: Ar
     return Ranked(
         rank=1 + at_least_as_near,
         ties=ties,
+        images_nearer=images_nearer,
         mate=mate,
         mate_column=own[probes, nearest_own],
         impostor=others[probes, impostor_column],

@@ -6,7 +6,7 @@ probes. Scores are distances, and one at or below the threshold is accepted.
 
 import math
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -17,15 +17,15 @@ from csueval.core.arrays import Array
 _PAIRS_COUNTED = 1_000_000
 
 # Given a threshold, yields the scores of the impostors that it accepts and their two subjects.
-Accepted = Callable[[float], Iterable[tuple[Array, Array, Array | None]]]
+Accepted = Callable[[float], Iterable[tuple[Array, Array, Array]]]
 
 
 @dataclass(frozen=True)
 class Cases:
     """Genuine and impostor scores. Subjects count from 0; without them, cases are independent.
 
-    `involved` says in how many impostor cases each subject takes part. An impostor case has a
-    second subject only if it compares two people.
+    `involved` has two rows: in how many impostor cases each subject takes part as the probe, and
+    as the gallery subject. In a `search`, that is whoever came first, and each has an equal share.
     """
 
     genuine: Array
@@ -33,24 +33,36 @@ class Cases:
     genuine_subjects: Array | None = None
     involved: Array | None = None
     accepted: Accepted | None = None
+    search: bool = False
 
     @classmethod
     def of(
-        cls, genuine: Array, impostors: Array, subjects: tuple[Array, Array, Array | None] | None
+        cls,
+        genuine: Array,
+        impostors: Array,
+        subjects: tuple[Array, Array, Array] | None,
+        searched: int = 0,
     ) -> "Cases":
         """`subjects` are those of the genuine cases, and the first and second of the impostor
-        cases."""
+        cases.
+
+        For a search, `searched` is the number of gallery subjects, who are numbered first.
+        """
         if subjects is None:
             return cls(genuine, SortedScores.of(impostors))
         own, first, second = subjects
-        taking_part = first if second is None else np.concatenate([first, second])
 
-        def accepted(threshold: float) -> Iterable[tuple[Array, Array, Array | None]]:
+        def accepted(threshold: float) -> Iterable[tuple[Array, Array, Array]]:
             chosen = impostors <= threshold
-            return [(impostors[chosen], first[chosen], None if second is None else second[chosen])]
+            return [(impostors[chosen], first[chosen], second[chosen])]
 
-        involved = np.bincount(taking_part, minlength=own.max() + 1)
-        return cls(genuine, SortedScores.of(impostors), own, involved, accepted)
+        people = max(searched, 1 + np.concatenate(subjects).max())
+        involved = np.array(
+            [np.bincount(side, minlength=people) for side in (first, second)], float
+        )
+        if searched:
+            involved[1] = (np.arange(people) < searched) * len(impostors) / searched
+        return cls(genuine, SortedScores.of(impostors), own, involved, accepted, bool(searched))
 
 
 @dataclass(frozen=True)
@@ -121,19 +133,16 @@ class Tradeoff:
         accepted = [int(self.impostors.up_to(threshold)) for threshold in thresholds]
         if cases.accepted is None or cases.involved is None or not thresholds:
             return [self._independent(*at) for at in zip(thresholds, accepted)]
-        subjects = len(cases.involved)
-        counts = np.zeros((len(thresholds), subjects))
+        subjects = cases.involved.shape[1]
+        counts = np.zeros((len(thresholds), 2, subjects))
         pairs: list[list[Array]] = [[] for _ in thresholds]
         for scores, first, second in cases.accepted(max(thresholds)):
             for i, threshold in enumerate(thresholds):
                 chosen = np.flatnonzero(scores <= threshold)
-                one = first[chosen]
-                counts[i] += np.bincount(one, minlength=subjects)
-                if second is not None:
-                    other = second[chosen]
-                    counts[i] += np.bincount(other, minlength=subjects)
-                    if accepted[i] <= _PAIRS_COUNTED:
-                        pairs[i].append(np.minimum(one, other) * subjects + np.maximum(one, other))
+                one, other = first[chosen], second[chosen]
+                counts[i] += [np.bincount(side, minlength=subjects) for side in (one, other)]
+                if accepted[i] <= _PAIRS_COUNTED:
+                    pairs[i].append(np.minimum(one, other) * subjects + np.maximum(one, other))
         return [self._clustered(*at) for at in zip(thresholds, accepted, counts, pairs)]
 
     def _independent(self, threshold: float, accepted: int) -> Errors:
@@ -151,14 +160,14 @@ class Tradeoff:
             self.impostors.count,
         )
         assert own is not None and involved is not None
-        sizes = np.bincount(own, minlength=len(involved))
-        misses = np.bincount(own, self.cases.genuine > threshold, len(involved))
+        sizes = np.bincount(own, minlength=involved.shape[1])
+        misses = np.bincount(own, self.cases.genuine > threshold, len(sizes))
         rejection = clustered_rate(misses, sizes)
-        residuals = counts - accepted / total * involved
-        if involved.sum() == total:
-            acceptance = clustered_rate(counts, involved)
-        else:
-            acceptance = _rate_over_pairs(accepted, total, residuals, involved, pairs)
+        residuals = (counts - accepted / total * involved).sum(axis=0)
+        acceptance = _rate_over_pairs(accepted, total, residuals, involved.sum(axis=0), pairs)
+        if self.cases.search:  # However large the gallery, each probe is only one case.
+            by_probe = clustered_rate(counts[0], involved[0])
+            acceptance = replace(by_probe, size=min(by_probe.size, acceptance.size))
         others = misses - rejection.value * sizes
         scale = math.sqrt((residuals**2).sum() * (others**2).sum())
         correlation = float(residuals @ others / scale) if scale else 0.0

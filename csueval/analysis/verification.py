@@ -135,8 +135,14 @@ def with_open_set(verified: Verified, search: Search, wanted: Wanted) -> Verifie
         return verified
     ranked = search.unchecked()
     found = np.where(ranked.rank <= wanted.rank, ranked.mate, np.inf)
-    subjects = search.clusters[mated], search.clusters[~mated], None
-    tradeoff = Tradeoff(Cases.of(found[mated], ranked.impostor[~mated], subjects))
+    subjects = (
+        search.clusters[mated],
+        search.clusters[~mated],
+        search.gallery_subjects[ranked.impostor_column[~mated]],
+    )
+    tradeoff = Tradeoff(
+        Cases.of(found[mated], ranked.impostor[~mated], subjects, search.subject_count)
+    )
     targets = _targets(
         wanted.fpirs, DEFAULT_FPIRS, tradeoff.impostors.count, "FPIR", search.probes.source
     )
@@ -167,7 +173,7 @@ def _comparisons(search: Search) -> Cases:
     probes, gallery = (
         np.bincount(side, minlength=people) for side in (search.clusters, search.gallery_subjects)
     )
-    involved = probes * (gallery.sum() - gallery) + gallery * (probes.sum() - probes)
+    involved = np.array([probes * (gallery.sum() - gallery), gallery * (probes.sum() - probes)])
     return Cases(
         np.concatenate(genuine), impostors.finish(), np.concatenate(owners), involved, accepted
     )

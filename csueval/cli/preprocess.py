@@ -29,7 +29,8 @@ from csueval.preprocess.settings import LIGHTS, PRESETS, make_settings, parse_si
     "--preset",
     type=options.one_of(*PRESETS),
     default="csu",
-    help="csu aligns and masks; resize is for faces that are already cropped.  [default: csu]",
+    help="csu aligns and masks; ebgm keeps the whole head; resize is for faces that are already "
+    "cropped.  [default: csu]",
 )
 @click.option(
     "--light", type=options.one_of(*LIGHTS), help="Correction for lighting.  [default: equalise]"

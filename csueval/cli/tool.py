@@ -7,6 +7,7 @@ import signal
 import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -55,6 +56,23 @@ class Tool(click.Command):
         except KeyboardInterrupt:
             click.echo("\nInterrupted.", err=True)
             sys.exit(130)
+
+
+class LazyGroup(click.Group):
+    """Subcommands, as ``module:name``, that are imported only when they are wanted."""
+
+    def __init__(self, name: str, places: dict[str, str], help: str) -> None:
+        super().__init__(name, help=help, context_settings=HELP)
+        self.places = places
+
+    def list_commands(self, context: click.Context) -> list[str]:
+        return list(self.places)
+
+    def get_command(self, context: click.Context, name: str) -> click.Command | None:
+        if name not in self.places:
+            return None
+        module, _, attribute = self.places[name].partition(":")
+        return getattr(import_module(module), attribute)
 
 
 def tool(name: str) -> Callable[[Callable[..., None]], click.Command]:

@@ -23,7 +23,8 @@ from csueval.core.errors import InputError, UsageError, counted
     "--draw",
     type=options.PATH,
     metavar="PICTURE",
-    help="Also draw the region weights over the mean face (.png, .pdf or .svg).",
+    help="Also draw region weights on the mean face, or ebgm's graph on some faces (.png, .pdf or "
+    ".svg).",
 )
 @options.parameters
 @options.seed

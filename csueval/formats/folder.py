@@ -103,12 +103,18 @@ class NewFolder:
 
 @contextmanager
 def new_folder(
-    path: Path, kind: str, settings: Mapping[str, Any], inputs: Iterable[Path | str] = ()
+    path: Path,
+    kind: str,
+    settings: Mapping[str, Any],
+    inputs: Iterable[Path | str] = (),
+    *,
+    keep_earlier: bool = False,
 ) -> Iterator[NewFolder]:
-    """Collect files out of sight, then put them in `path` in place of an earlier run's."""
+    """Collect files out of sight, then put them in `path` in place of an earlier run's, or beside
+    them."""
     if path.exists() and not path.is_dir():
         raise UsageError(f"{path} is a file. Name a folder to write into.")
-    _earlier_files(path, kind)
+    _earlier(path, kind)
     path.absolute().parent.mkdir(parents=True, exist_ok=True)
     scratch = scratch_name(path if path.exists() else path.absolute().parent)
     try:
@@ -119,7 +125,7 @@ def new_folder(
             manifest = Manifest(kind, files, settings, finished=True)
             _write_manifest(scratch, manifest)
             if path.exists() or not _renamed(scratch, path):
-                _merge(scratch, path, manifest, inputs)
+                _merge(scratch, path, manifest, inputs, keep_earlier)
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
 
@@ -131,21 +137,29 @@ def _renamed(scratch: Path, path: Path) -> bool:
     return not scratch.exists()
 
 
-def _merge(scratch: Path, path: Path, manifest: Manifest, inputs: Iterable[Path | str]) -> None:
+def _merge(
+    scratch: Path, path: Path, manifest: Manifest, inputs: Iterable[Path | str], keep_earlier: bool
+) -> None:
     from filelock import FileLock
 
     with FileLock(path / ".csueval.lock"):
-        stale = sorted(set(_earlier_files(path, manifest.kind)) - set(manifest.files))
-        _check_destinations(path, manifest.files + stale, inputs)
+        earlier, new = _earlier(path, manifest.kind), manifest.files
+        stale = sorted(set(earlier.files) - set(new)) if earlier else []
+        if earlier and keep_earlier and earlier.finished:
+            kept, stale = [name for name in stale if (path / name).exists()], []
+            # Files made in different ways have no one record.
+            settings = {} if kept and earlier.settings != manifest.settings else manifest.settings
+            manifest = replace(manifest, files=new + kept, settings=settings)
+        _check_destinations(path, new + stale, inputs)
         _write_manifest(path, replace(manifest, files=manifest.files + stale, finished=False))
         for name in stale:
             (path / name).unlink(missing_ok=True)
             for parent in list(Path(name).parents)[:-1]:
                 with suppress(OSError):
                     (path / parent).rmdir()
-        for parent_name in {name.rpartition("/")[0] for name in manifest.files}:
+        for parent_name in {name.rpartition("/")[0] for name in new}:
             (path / parent_name).mkdir(parents=True, exist_ok=True)
-        for name in manifest.files:
+        for name in new:
             (scratch / name).replace(path / name)
         _write_manifest(path, manifest)
 
@@ -167,11 +181,11 @@ def _status(path: Path | str) -> os.stat_result | None:
     return None
 
 
-def _earlier_files(path: Path, kind: str) -> list[str]:
+def _earlier(path: Path, kind: str) -> Manifest | None:
     earlier = read_manifest(path, unfinished_too=True)
     if earlier and earlier.kind != kind:
         raise UsageError(f"{path} holds {earlier.kind}. Write the {kind} to another folder.")
-    return earlier.files if earlier else []
+    return earlier
 
 
 def _write_manifest(folder: Path, manifest: Manifest) -> None:

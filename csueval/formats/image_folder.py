@@ -67,7 +67,7 @@ def scan_images(root: Path, *, sources_only: bool = False) -> ImageFolder:
             manifest = None if sources_only and prefix else read_manifest(root / prefix)
             if not manifest or manifest.kind != FACES:
                 continue
-            names = [name for name in manifest.files if name.endswith(".sfi")]
+            names = [name for name in manifest.files if name.endswith(".sfi")] or manifest.files
             made_with |= {image_name(prefix + name): manifest.settings for name in names}
         for name in names:
             if has_image_extension(name) or is_image(root / prefix / name):

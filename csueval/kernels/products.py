@@ -10,7 +10,8 @@ WHOLE_TILES = 48
 
 
 def inner_products(left: Array, right: Array) -> Array:
-    """``left @ right.T``."""
+    """``left @ right.T``, in float64: in float32, rounding varies even inside a tile."""
+    left, right = left.astype(np.float64, copy=False), right.astype(np.float64, copy=False)
     if np.may_share_memory(left, right):
         right = right.copy()  # numpy would take a routine for symmetric results.
     return (_padded(left) @ _padded(right).T)[: len(left), : len(right)]

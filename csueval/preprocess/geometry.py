@@ -47,8 +47,10 @@ def align(image: Array, eyes: Eyes, settings: Settings) -> Array:
     # With points as complex numbers, such a map is z -> turn * z + shift.
     left, right = complex(*settings.eye_targets[:2]), complex(*settings.eye_targets[2:])
     turn = (complex(*eyes[2:]) - complex(*eyes[:2])) / (right - left)
-    shift = complex(*eyes[:2]) - turn * left
+    shift = complex(*eyes[:2]) + complex(*settings.shift) - turn * left
     to_source = np.array([[turn.real, -turn.imag, shift.real], [turn.imag, turn.real, shift.imag]])
+    if settings.reflect:
+        to_source = to_source @ [[-1, 0, left.real + right.real], [0, 1, 0], [0, 0, 1]]
     # Bilinear sampling already draws on every pixel when it shrinks by up to 2.
     if settings.smooth and abs(turn) > 2:
         sigma = math.sqrt(abs(turn) ** 2 - 4) / 2
@@ -76,6 +78,23 @@ def resize(image: Array, size: tuple[int, int]) -> Array:
 
     resized = Image.fromarray(image.astype(np.float32)).resize(size, Image.Resampling.BILINEAR)
     return np.asarray(resized).astype(np.float64)
+
+
+def crop(image: Array, settings: Settings) -> Array:
+    """The top left of the image, with zeros where it is too small."""
+    width, height = settings.size
+    face = np.zeros((height, width))
+    face[: image.shape[0], : image.shape[1]] = image[:height, :width]
+    return face[:, ::-1] if settings.reflect else face
+
+
+def faded(image: Array, width: int) -> Array:
+    """Falling linearly to 0 over `width` pixels at each edge."""
+    if not width:
+        return image
+    ramps = (np.minimum(np.arange(side, dtype=np.float32) / width, 1) for side in image.shape)
+    down, across = (ramp * ramp[::-1] for ramp in ramps)
+    return image * down[:, None] * across
 
 
 def ellipse(size: tuple[int, int], mask: Four | None) -> Array:

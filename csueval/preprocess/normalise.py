@@ -1,5 +1,6 @@
 """The whole normalisation of one image."""
 
+import zlib
 from functools import lru_cache
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from csueval.core.arrays import Array
 from csueval.core.errors import InputError, UsageError
 from csueval.kernels.pixels import equalise, standardise
-from csueval.preprocess.geometry import Eyes, align, ellipse, resize
+from csueval.preprocess.geometry import Eyes, align, crop, ellipse, faded, resize
 from csueval.preprocess.lighting import tan_triggs
 from csueval.preprocess.settings import Settings
 
@@ -22,7 +23,17 @@ def inside_mask(settings: Settings) -> Array:
 
 def normalise(image: Array, eyes: Eyes | None, settings: Settings) -> Array:
     """A float32 face: aligned, masked, corrected for light and standardised."""
-    face = align(image, eyes, settings) if eyes else resize(image, settings.size)
+    image = _prepared(image, settings)
+    if settings.geometry == "eyes":
+        assert eyes
+        face = align(image, eyes, settings)
+    else:
+        face = (
+            resize(image, settings.size) if settings.geometry == "resize" else crop(image, settings)
+        )
+    if settings.noise:  # Seeded by the picture, so that neither order nor threads change it.
+        rng = np.random.default_rng(zlib.crc32(image.tobytes()))
+        face = face + rng.normal(0, settings.noise * np.ptp(face), face.shape)
     inside = inside_mask(settings)
     values = _not_flat(face[inside])
     if settings.light == "equalise":
@@ -31,7 +42,18 @@ def normalise(image: Array, eyes: Eyes | None, settings: Settings) -> Array:
         values = tan_triggs(face, inside)
     result = np.zeros(face.shape, np.float32)
     result[inside] = standardise(values) if settings.standardise else values
-    return result
+    return faded(result, settings.fade)
+
+
+def _prepared(image: Array, settings: Settings) -> Array:
+    for step, wanted in (
+        (equalise, settings.equalise_source),
+        (standardise, settings.standardise_source),
+    ):
+        if wanted:
+            values = step(_not_flat(image.astype(np.float64).ravel()))
+            image = values.reshape(image.shape).astype(np.float32)
+    return faded(image, settings.fade_source)
 
 
 def _not_flat(values: Array) -> Array:

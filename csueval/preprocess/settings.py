@@ -17,12 +17,21 @@ class Settings:
     """The defaults are CSU's. Coordinates are in pixels of the output, x then y."""
 
     size: tuple[int, int] = (130, 150)
-    geometry: str = "eyes"  # or "resize"
+    geometry: str = "eyes"  # or "resize", or "crop" for the top left as it is
     eye_targets: Four = (30.0, 45.0, 100.0, 45.0)
     mask: Four | None = (65.0, 50.0, 64.0, 118.0)  # an ellipse's centre and semi-axes
     light: str = "equalise"
     standardise: bool = True
     smooth: bool = True
+    # Before the geometry, on the whole photograph; a fade is a width in pixels.
+    equalise_source: bool = False
+    standardise_source: bool = False
+    fade_source: int = 0
+    fade: int = 0
+    # For experiments on robustness: a mirror image, an error in the eyes, and noise.
+    reflect: bool = False
+    shift: tuple[float, float] = (0.0, 0.0)
+    noise: float = 0.0
 
     def __post_init__(self) -> None:
         width, height = self.size
@@ -47,14 +56,32 @@ class Settings:
             return points[0] * across, points[1] * down, points[2] * across, points[3] * down
 
         mask = self.mask and scaled(self.mask)
-        return replace(self, size=size, eye_targets=scaled(self.eye_targets), mask=mask)
+        return replace(
+            self,
+            size=size,
+            eye_targets=scaled(self.eye_targets),
+            mask=mask,
+            fade=round(self.fade * across),
+        )
 
     def record(self) -> dict[str, Any]:
         """As JSON holds them."""
         return {k: list(v) if isinstance(v, tuple) else v for k, v in asdict(self).items()}
 
 
-PRESETS = {"csu": Settings(), "resize": Settings(geometry="resize", mask=None)}
+PRESETS = {
+    "csu": Settings(),
+    "ebgm": Settings(
+        size=(128, 128),
+        eye_targets=(52.0, 64.0, 76.0, 64.0),
+        mask=None,
+        light="none",
+        standardise_source=True,
+        fade_source=30,
+        fade=30,
+    ),
+    "resize": Settings(geometry="resize", mask=None),
+}
 
 
 def parse_size(text: str) -> tuple[int, int]:

@@ -17,12 +17,11 @@ def sentence(pair: Comparison) -> str:
         loser, least, most = (pair.b, low, high) if pair.winner == pair.a else (pair.a, -high, -low)
         by = f"{least:.1f} to {most:.1f}" if least >= 0.05 else f"up to {most:.1f}"
         return f"{pair.probe_set}: {pair.winner} is better than {loser}, by {by} points."
-    gaps = [
-        f"{name} by up to {gap:.1f}" for name, gap in ((pair.a, high), (pair.b, -low)) if gap > 0
-    ]
+    leads = [(name, gap) for name, gap in ((pair.a, high), (pair.b, -low)) if gap > 0]
+    hidden = ", or ".join(f"{gap:.1f} points for {name}" for name, gap in leads)
     return (
-        f"{pair.probe_set}: no finding between {pair.a} and {pair.b}; the data could hide a lead "
-        f"for {', or for '.join(gaps)} points."
+        f"{pair.probe_set}: No finding between {pair.a} and {pair.b}. The data could hide a lead "
+        f"of up to {hidden}."
     )
 
 

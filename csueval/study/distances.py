@@ -17,7 +17,7 @@ from csueval.core.lists import ImageList
 from csueval.core.matrix import Matrix
 from csueval.core.names import NameIndex
 from csueval.core.protocol import Protocol
-from csueval.core.workers import ALL_CORES, Workers
+from csueval.core.workers import ALL_CORES, Workers, single_threaded_blas
 from csueval.formats.features import Features
 from csueval.formats.image_folder import ImageFolder
 from csueval.study.faces import Faces
@@ -75,7 +75,7 @@ def select(available: NameIndex, protocol: Protocol) -> Selection:
 
 def _groups_images(images: ImageList) -> bool:
     """False for a plain list of names, whose lines say nothing of who is who."""
-    return len(set(images.subjects)) < len(images)
+    return 1 < len(set(images.subjects)) < len(images)
 
 
 def face_matrix(
@@ -91,6 +91,9 @@ def face_matrix(
         "seed": str(model.seed),
     }
 
+    with single_threaded_blas():
+        measure = model.algorithm.comparison()
+
     def extracted(span: slice) -> Array:
         features = np.asarray(model.algorithm.extract(faces.read(span)))
         if features.ndim < 2 or len(features) != span.stop - span.start:
@@ -102,7 +105,7 @@ def face_matrix(
 
     return computed_matrix(
         extracted,
-        model.algorithm.comparison(),
+        measure,
         selection,
         workers,
         faces.batch,

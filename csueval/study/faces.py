@@ -57,10 +57,17 @@ class Faces:
         """How many faces to work on at once."""
         return 96 if self.shape[0] * self.shape[1] <= 50_000 else 8
 
+    @property
+    def eyes(self) -> tuple[float, ...] | None:
+        aligned = self.preprocessing.get("geometry") == "eyes"
+        return tuple(self.preprocessing["eye_targets"]) if aligned else None
+
     def require_like(self, model: Model) -> None:
         """Refuse faces that were not made as the model's training faces were."""
         if model.face_shape and model.face_shape != self.shape:
             differences = [f"they are {_size(self.shape)}, not {_size(model.face_shape)}"]
+        elif model.face_pixels and model.face_pixels != self.shape[0] * self.shape[1]:
+            differences = [f"they are {_size(self.shape)}, not {model.face_pixels:,} pixels"]
         elif model.preprocessing is None or model.preprocessing == self.preprocessing:
             return
         elif "files" in model.preprocessing or "files" in self.preprocessing:

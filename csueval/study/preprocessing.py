@@ -1,7 +1,8 @@
 """A folder of photographs to a folder of normalised faces."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -22,6 +23,12 @@ log = logging.getLogger(__name__)
 
 _BATCH = 24
 _FAULTS_SHOWN = 200
+_ENCODERS: dict[str, Callable[[Array], bytes]] = {
+    "sfi": encode_sfi,
+    "nrm": lambda face: encode_sfi(face).partition(b"\n")[2],
+    "pgm": lambda face: encode_image(stretched(face), "PPM"),
+    "png": lambda face: encode_image(stretched(face)),
+}
 
 
 @dataclass(frozen=True)
@@ -63,15 +70,43 @@ def preprocess(
     with new_folder(output, FACES, settings.record(), inputs) as folder:
 
         def save(job: Job, face: Array) -> None:
-            folder.write(job.name + ".sfi", encode_sfi(face))
-            if png:
-                folder.write(job.name + ".png", encode_image(stretched(face)))
+            for kind in ("sfi", "png") if png else ("sfi",):
+                folder.write(f"{job.name}.{kind}", _ENCODERS[kind](face))
 
         run_jobs(jobs, settings, save, eyes, workers)
         if contact_sheet:
             _write_sheets([job.name for job in jobs], settings, folder)
     log.info("Wrote %s to %s.", counted(len(jobs), "face"), output)
     return len(jobs)
+
+
+def preprocess_as_csu(
+    images: Path,
+    eyes: Path,
+    settings: Settings,
+    folders: Mapping[str, Path],
+    suffix: str,
+    workers: Workers,
+) -> None:
+    """`folders` says where each of sfi, nrm and pgm goes. What earlier runs put there stays."""
+    inside_mask(settings)
+    for place in folders.values():
+        protect_inputs(place, [images])
+    jobs = plan_jobs(scan_images(images, sources_only=True), eyes)
+    with ExitStack() as stack:
+        opened = {
+            place: stack.enter_context(
+                new_folder(place, FACES, settings.record(), [eyes], keep_earlier=True)
+            )
+            for place in {place.resolve() for place in folders.values()}
+        }
+        writers = {kind: opened[place.resolve()] for kind, place in folders.items()}
+
+        def save(job: Job, face: Array) -> None:
+            for kind, folder in writers.items():
+                folder.write(f"{job.name}{suffix}.{kind}", _ENCODERS[kind](face))
+
+        run_jobs(jobs, settings, save, eyes, workers)
 
 
 def plan_jobs(folder: ImageFolder, eye_file: Path | None) -> list[Job]:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import fields, replace
 from pathlib import Path
+from pkgutil import resolve_name
 
 from csueval.algorithms.base import Algorithm, Model, Training
 from csueval.algorithms.blocks import gather_rows
@@ -12,12 +13,16 @@ from csueval.core.arrays import codes
 from csueval.core.errors import UsageError
 from csueval.core.lists import ImageList
 from csueval.core.workers import ALL_CORES, Workers, single_threaded_blas
+from csueval.formats import csu_training
 from csueval.formats.image_folder import ImageFolder
 from csueval.formats.model import read_model
-from csueval.formats.weights import read_weights
 from csueval.study.faces import Faces
 
-_FILE_READERS = {"weights": read_weights}
+_FILE_READERS = {
+    "weights": "weights:read_weights",
+    "wavelets": "ebgm:read_wavelets",
+    "graphs": "ebgm:read_marked",
+}
 
 
 def parameter_files(algorithm: Algorithm) -> list[tuple[str, Path]]:
@@ -35,7 +40,7 @@ def untrained(name: str, parameters: Mapping[str, object]) -> Model:
                 f"{kind}={path} is neither a file nor one of the choices that 'csueval algorithms' "
                 f"lists."
             )
-        algorithm = algorithm.knowing(_FILE_READERS[kind](path))
+        algorithm = algorithm.knowing(resolve_name("csueval.formats." + _FILE_READERS[kind])(path))
     return Model(algorithm_name(name), algorithm)
 
 
@@ -60,7 +65,7 @@ def train(
     if images is None or not model.algorithm.needs_training:
         return model
     pixels = gather_rows(faces.read, len(images), workers, "Reading", faces.batch)
-    training = Training(pixels, codes(images.subjects), images.names, seed, workers)
+    training = Training(pixels, codes(images.subjects), images.names, seed, workers, faces.eyes)
     with single_threaded_blas():
         state = model.algorithm.fit(training)
     return replace(model, algorithm=model.algorithm.knowing(state), training_images=images.names)
@@ -76,7 +81,9 @@ def ready_model(name_or_file: str, parameters: Mapping[str, object]) -> Model:
                 "parameters, and give the model file here."
             )
         return model
-    model = read_model(Path(name_or_file))
+    with (path := Path(name_or_file)).open("rb") as file:
+        from_csu = file.read(len(csu_training.MAGIC)) == csu_training.MAGIC
+    model = csu_training.read_training_file(path) if from_csu else read_model(path)
     changed = with_parameters(model.algorithm, parameters)
     trained = model.algorithm.parameters()
     if fixed := [k for k, v in changed.parameters().items() if v != trained[k] and k != "measure"]:

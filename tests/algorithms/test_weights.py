@@ -5,7 +5,6 @@ from scipy.special import logsumexp
 
 from csueval.algorithms import measures, weight_learning
 from csueval.algorithms.lbp import LBP
-from csueval.core.errors import InputError
 from csueval.core.workers import Workers
 from csueval.formats.images import read_image
 from csueval.formats.matrices import load_matrix
@@ -66,8 +65,12 @@ def test_the_region_that_carries_identity_gets_the_weight():
     features[:, 2] = rng.normal(size=(8, 8))[SUBJECTS] + 0.5 * features[:, 2]
     weights = weight_learning.learn_weights(features, SUBJECTS, measures.CITY_BLOCK, Workers())
     assert weights.min() >= 0 and weights[2] > 3 * np.delete(weights, 2).max()
-    with pytest.raises(InputError, match="two images"):
-        weight_learning.learn_weights(features, np.arange(24), measures.CITY_BLOCK, Workers())
+
+
+@pytest.mark.parametrize("algorithm", ["lbp -pweights=learned", "lda", "bayesian"])
+def test_learning_who_is_who_needs_mates(run, study, here, algorithm):
+    listed = ["--images", study / "faces", "--list", study / "lists/gallery.srt"]
+    assert "two images" in run.refused("train", *algorithm.split(), *listed, "-o", "m.h5")
 
 
 def test_large_training_sets_are_sampled_with_their_mates():

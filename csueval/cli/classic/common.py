@@ -1,0 +1,139 @@
+"""What CSU's commands share: the style of their flags, their lists and their directories."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from csueval.cli import options
+from csueval.cli.tool import Tool, workers
+from csueval.core.errors import UsageError
+
+if TYPE_CHECKING:
+    from csueval.algorithms.base import Model
+    from csueval.core.lists import ImageList
+    from csueval.core.matrix import Matrix
+
+
+class _Classic(Tool):
+    def parse_args(self, context: click.Context, arguments: list[str]) -> list[str]:
+        # click would take an unknown -flag for a run of one-letter options, and name only the
+        # first.
+        known = {name.lower() for option in self.get_params(context) for name in option.opts}
+        for argument in arguments:
+            if re.match("--?[A-Za-z]", argument) and argument.lower() not in known:
+                raise click.UsageError(
+                    f"the flag {argument} cannot be honoured. See -help.", context
+                )
+        return super().parse_args(context, arguments)
+
+
+def classic(name: str) -> Callable[[Callable[..., None]], click.Command]:
+    """Declare a command whose flags have one dash and any letter case."""
+
+    def declare(function: Callable[..., None]) -> click.Command:
+        settings = {
+            "help_option_names": ["-help", "--help"],
+            "token_normalize_func": str.lower,
+            "max_content_width": 100,
+        }
+        command = click.command(name, cls=_Classic, context_settings=settings)(function)
+        click.option("-quiet", is_flag=True, help="No messages or progress bars.")(command)
+        return click.option("-debuglevel", type=int, expose_value=False, hidden=True)(command)
+
+    return declare
+
+
+def paths(*names: str) -> Callable[[Any], Any]:
+    return options.together(*(click.argument(name, type=options.PATH) for name in names))
+
+
+image_folder = click.option(
+    "-imDir", "images", type=options.PATH, default=".", metavar="DIR", help="The folder of faces."
+)
+cutoffs = options.together(
+    click.option("-dropNVectors", "drop", type=int, help="Leading components to leave out."),
+    click.option(
+        "-cutOffMode",
+        "cutoff_mode",
+        metavar="MODE",
+        help="NONE, SIMPLE, ENERGY, STRETCH or CLASSES.",
+    ),
+    click.option("-cutOff", "cutoff", type=float, help="A percentage."),
+)
+
+
+def given(flags: Mapping[str, Any]) -> dict[str, Any]:
+    """The flags that were used, as parameters. CSU ignores a cutoff that its mode has no use
+    for."""
+    unused = (flags.get("cutoff_mode") or "").lower() in ("none", "classes")
+    return {
+        key: value
+        for key, value in flags.items()
+        if value is not None and not (unused and key == "cutoff")
+    }
+
+
+def spelled_list(path: Path) -> tuple["ImageList", dict[str, str]]:
+    """A list, and how it spells each name: CSU names its outputs so."""
+    from csueval.core.names import image_name
+    from csueval.formats.lists import read_list
+    from csueval.formats.streams import read_text, words_by_line
+
+    images = read_list(path)
+    words = [] if images.stated else [w for _, line in words_by_line(read_text(path)) for w in line]
+    return images, {name: f"{name}.sfi" for name in images.names} | {
+        image_name(w): w for w in words
+    }
+
+
+def in_pairs(words: Sequence[str], what: str) -> list[tuple[str, str]]:
+    if len(words) % 2:
+        raise UsageError(f"'{words[-1]}' stands alone. Give {what}, for each matrix.")
+    return list(zip(words[::2], words[1::2]))
+
+
+def require_distinct(folders: Sequence[Path | str]) -> None:
+    if len({Path(folder).resolve() for folder in folders}) < len(folders):
+        raise UsageError("two matrices would be written into one directory. Give each its own.")
+
+
+def square_matrix(model: "Model", images: Path, listed: "ImageList") -> "Matrix":
+    from dataclasses import replace
+
+    from csueval.formats.image_folder import scan_images
+    from csueval.study.distances import Selection, face_matrix
+
+    folder = scan_images(images)
+    names = folder.full_names(listed.names, listed.source)
+    matrix = face_matrix(model, folder, Selection(names, names), workers(None))
+    return replace(matrix, probes=listed.names, gallery=listed.names)
+
+
+def write_distances(
+    matrix: "Matrix",
+    output: Path | str,
+    spelling: Mapping[str, str],
+    read: Sequence[Path],
+    number_format: str = "%.16e",
+) -> None:
+    from csueval.formats.csu_directory import write_csu_directory
+    from csueval.formats.output import protect_inputs
+
+    protect_inputs(Path(output), read)
+    write_csu_directory(matrix, Path(output), read, spelling=spelling, number_format=number_format)
+
+
+def write_files(files: Mapping[Path, bytes], read: Sequence[Path]) -> None:
+    """None replaces its old version before all are written."""
+    from contextlib import ExitStack
+
+    from csueval.formats.output import new_file, protect_inputs
+
+    for path in files:
+        protect_inputs(path, read)
+    with ExitStack() as stack:
+        for path, content in files.items():
+            stack.enter_context(new_file(path)).write_bytes(content)

@@ -1,0 +1,142 @@
+"""csuPreprocessNormalize."""
+
+import math
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from csueval.cli import options
+from csueval.cli.classic.common import classic, paths
+from csueval.cli.tool import workers
+from csueval.core.errors import UsageError
+from csueval.preprocess.settings import Settings
+
+_CSU = Settings()
+
+
+def _switch(*names: str, default: bool, help: str) -> Callable[[Any], Any]:
+    return click.option(*names, type=bool, default=default, metavar="YES|NO", help=help)
+
+
+@classic("csuPreprocessNormalize")
+@paths("eye_file", "input_dir")
+@click.option("-sfi", type=options.PATH, metavar="DIR", help="Write .sfi files there.")
+@click.option("-nrm", type=options.PATH, metavar="DIR", help="Write .nrm files there.")
+@click.option("-pgm", type=options.PATH, metavar="DIR", help="Write .pgm files there.")
+@click.option("-size", type=int, nargs=2, default=_CSU.size, metavar="W H")
+@click.option(
+    "-eye-target", "eyes", type=float, nargs=4, default=_CSU.eye_targets, metavar="LX LY RX RY"
+)
+@_switch("-mask", default=True, help="The elliptical mask.")
+@click.option("-mask-param", "ellipse", type=float, nargs=4, default=_CSU.mask, metavar="X Y A B")
+@click.option(
+    "-hist", type=options.one_of("none", "pre", "post"), default="post", help="When to equalise."
+)
+@_switch("-geometric", default=True, help="NO takes the top left of the source.")
+@_switch("-pixelNorm", "-postNorm", "standardise", default=True, help="Standardise the face.")
+@_switch("-preNorm", "standardise_source", default=False, help="Standardise the source.")
+@click.option(
+    "-preEdge",
+    "fade_source",
+    type=click.IntRange(0),
+    default=0,
+    metavar="N",
+    help="Fade the source's border.",
+)
+@click.option(
+    "-postEdge",
+    "fade",
+    type=click.IntRange(0),
+    default=0,
+    metavar="N",
+    help="Fade the face's border.",
+)
+@_switch("-reflect", default=False, help="Mirror the face.")
+@click.option(
+    "-scale",
+    type=click.FloatRange(0.001, 1000),
+    default=1.0,
+    metavar="F",
+    help="Scale the size, the eyes and the mask.",
+)
+@click.option("-half", is_flag=True, help="-scale 0.5.")
+@click.option(
+    "-shift",
+    type=float,
+    nargs=2,
+    default=(0, 0),
+    metavar="DX DY",
+    help="Added to the source's eyes.",
+)
+@click.option(
+    "-noise",
+    type=click.FloatRange(0, 1000),
+    default=0.0,
+    metavar="S",
+    help="Gaussian noise, as a share of the range.",
+)
+@click.option(
+    "-configSuffix", "suffixed", is_flag=True, help="Add a code for the settings to each name."
+)
+def normalize(eye_file: Path, input_dir: Path, **flags: Any) -> None:
+    """Normalise the images that EYE_FILE names."""
+    from csueval.study.preprocessing import preprocess_as_csu
+
+    folders = {kind: folder for kind in ("sfi", "nrm", "pgm") if (folder := flags[kind])}
+    if not folders:
+        raise UsageError("give at least one of -sfi, -nrm and -pgm.")
+    scale = 0.5 if flags["half"] else flags["scale"]
+    if not all(map(math.isfinite, (scale, flags["noise"], *flags["shift"]))):
+        raise UsageError("-scale, -noise and -shift take finite numbers.")
+
+    def scaled(key: str) -> Any:
+        return tuple(scale * value for value in flags[key])
+
+    settings = Settings(
+        size=(int(scaled("size")[0] + 0.5), int(scaled("size")[1] + 0.5)),
+        geometry="eyes" if flags["geometric"] else "crop",
+        eye_targets=scaled("eyes"),
+        mask=scaled("ellipse") if flags["mask"] else None,
+        light="equalise" if flags["hist"] == "post" else "none",
+        equalise_source=flags["hist"] == "pre",
+        smooth=False,
+        **{
+            key: flags[key]
+            for key in (
+                "standardise",
+                "standardise_source",
+                "fade",
+                "fade_source",
+                "reflect",
+                "shift",
+                "noise",
+            )
+        },
+    )
+    suffix = _suffix(flags, scale) if flags["suffixed"] else ""
+    preprocess_as_csu(input_dir, eye_file, settings, folders, suffix, workers(None))
+
+
+def _suffix(flags: dict[str, Any], scale: float) -> str:
+    hist = ("none", "pre", "post").index(flags["hist"])
+    digits = (
+        flags["mask"],
+        flags["standardise"],
+        flags["geometric"],
+        hist,
+        flags["noise"] != 0,
+        scale == 0.5,
+        flags["reflect"],
+    )
+    shift = "".join(
+        f"{letters[d < 0]}{math.ceil(abs(d))}"
+        for letters, d in zip(("lr", "ud"), flags["shift"])
+        if d
+    )
+    return (
+        "_"
+        + "".join(f"{letter}{digit:d}" for letter, digit in zip("cfghnxm", digits))
+        + (shift or "t0")
+    )

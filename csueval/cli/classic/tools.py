@@ -1,0 +1,70 @@
+"""csuToolsReplicates, csuToolsPGM2SFI and csuToolsSFI2PGM."""
+
+import re
+from pathlib import Path
+
+import click
+
+from csueval.cli import options
+from csueval.cli.classic import common
+from csueval.core import limits
+from csueval.core.errors import InputError
+
+_files = click.argument("files", type=options.PATH, nargs=-1, required=True)
+
+
+@common.classic("csuToolsReplicates")
+@common.paths("source", "target")
+def replicates(source: Path, target: Path) -> None:
+    """Group names into a line for each subject, by their leading digits."""
+    listed, spelling = common.spelled_list(source)
+    lines: dict[int, list[str]] = {}
+    for name in listed.names:
+        if not (digits := re.match(r"\d{1,100}", name)):
+            raise InputError(
+                f"{source}: {name} does not start with a subject's number. Use csu-lists."
+            )
+        lines.setdefault(int(digits[0]), []).append(spelling[name] + " ")
+    common.write_files(
+        {target: "".join("\t".join(lines[n]) + "\n" for n in sorted(lines)).encode()}, [source]
+    )
+
+
+@common.classic("csuToolsPGM2SFI")
+@_files
+def pgm_to_sfi(files: tuple[Path, ...]) -> None:
+    """Write an .sfi file beside each image, with the same values."""
+    from csueval.formats.images import read_image
+    from csueval.formats.sfi import encode_sfi
+
+    for file in files:
+        common.write_files({file.with_suffix(".sfi"): encode_sfi(read_image(file))}, [file])
+
+
+@common.classic("csuToolsSFI2PGM")
+@_files
+@click.option(
+    "-m", "every_channel", is_flag=True, help="Write each channel, as STEM_000.pgm and so on."
+)
+def sfi_to_pgm(files: tuple[Path, ...], every_channel: bool) -> None:
+    """Write a PGM beside each .sfi file, stretched to 0-255."""
+    import numpy as np
+
+    from csueval.formats.images import encode_image, stretched
+    from csueval.formats.sfi import decode_sfi
+    from csueval.formats.streams import read_bytes
+
+    for file in files:
+        pixels = decode_sfi(read_bytes(file, limits.IMAGE_BYTES), file)
+        if not np.isfinite(pixels).all():
+            raise InputError(f"{file} has pixels that are not numbers. Make it again.")
+        names = (
+            [f"{file.stem}_{i:03}" for i in range(pixels.shape[2])]
+            if every_channel
+            else [file.stem]
+        )
+        made = {
+            file.with_name(f"{name}.pgm"): encode_image(stretched(pixels[:, :, i]), "PPM")
+            for i, name in enumerate(names)
+        }
+        common.write_files(made, [file])
