@@ -16,6 +16,7 @@ lint: .venv/.lint
 	$(BIN)/lint-imports
 
 bench: .venv/.bench
+	$(BIN)/python -m pip install --quiet --no-deps bob.measure # It pins versions that no longer install.
 	$(BIN)/python -m benchmarks.speed
 
 install: .venv/.installed

@@ -4,6 +4,7 @@ python -m benchmarks.peers JOB ARGUMENT...
 """
 
 import sys
+import time
 from pathlib import Path
 
 import numpy as np
@@ -62,6 +63,63 @@ def sklearn_eer(distances: np.ndarray, subjects: np.ndarray) -> float:
     fmr, found, _ = roc_curve((subjects[:, None] == subjects)[others], -distances[others])
     closest = np.abs(fmr + found - 1).argmin()
     return (fmr[closest] + 1 - found[closest]) / 2
+
+
+def opencv_lbp(faces: str, way: str) -> None:
+    """Times a tenth of the probes, and prints the seconds that all would take."""
+    import cv2
+
+    start = time.perf_counter()
+    stack = [cv2.normalize(f, None, 0, 255, cv2.NORM_MINMAX, cv2.CV_8U) for f in read_faces(faces)]
+    recognizer = cv2.face.LBPHFaceRecognizer_create(2, 8, 7, 7)
+    recognizer.train(stack, np.arange(len(stack)))
+    # LBPH has 256 bins a region. For compareHist it gets the shorter work of our 59.
+    histograms = [h.ravel()[:2891].copy() for h in recognizer.getHistograms()]
+    prepared = time.perf_counter()
+    for i in range(0, len(stack), 10):
+        if way == "LBPH":
+            recognizer.predict_collect(stack[i], cv2.face.StandardCollector_create())
+        else:  # each pair once
+            for other in histograms[:i]:
+                cv2.compareHist(histograms[i], other, cv2.HISTCMP_CHISQR_ALT)
+    Path("seconds").write_text(str(prepared - start + 10 * (time.perf_counter() - prepared)))
+
+
+def scipy_preprocess(photos: str, eyes: str, output: str) -> None:
+    import imageio.v3 as iio
+    from scipy.ndimage import affine_transform
+
+    Path(output).mkdir(exist_ok=True)
+    y, x = np.mgrid[:150, :130]
+    inside = (x - 65) ** 2 / 64**2 + (y - 50) ** 2 / 118**2 < 1
+    for line in Path(eyes).read_text().splitlines():
+        name, *points = line.split()
+        x1, y1, x2, y2 = map(float, points)
+        turn = np.array([[x2 - x1, y2 - y1], [y1 - y2, x2 - x1]]) / 70
+        image = iio.imread(f"{photos}/{name}.pgm").astype(float)
+        values = affine_transform(image, turn, (y1, x1) - turn @ (45, 30), (150, 130), order=1)[
+            inside
+        ]
+        counts, edges = np.histogram(values, 256)
+        values = np.interp(values, edges, np.append(0, counts.cumsum()))
+        face = np.zeros((150, 130), ">f4")
+        face[inside] = (values - values.mean()) / values.std()
+        Path(output, f"{name}.sfi").write_bytes(b"CSU_SFI 130 150 1\n" + face.tobytes())
+
+
+def sklearn_pca(faces: str, output: str) -> None:
+    from scipy.spatial.distance import cdist
+    from sklearn.decomposition import PCA
+
+    pixels = read_faces(faces).reshape(-1, 19500)
+    whitened = PCA(300, whiten=True).fit(pixels[:501]).transform(pixels)
+    np.save(output, cdist(whitened, whitened, "cosine"))
+
+
+def bare_product(probes: np.ndarray, gallery: np.ndarray) -> None:
+    block = np.empty((len(probes), 2000), np.float32)
+    for start in range(0, len(gallery), 2000):
+        np.matmul(probes, gallery[start : start + 2000].T, out=block)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """Each stage beside its peers, on 3368 made-up faces:  python -m benchmarks.speed [CASE]..."""
 
 import contextlib
+import os
 import sys
 import tempfile
 from functools import cache, partial
@@ -10,9 +11,15 @@ import numpy as np
 
 import csueval
 from benchmarks import peers
-from benchmarks.timing import Cost, best, in_process, once, row
+from benchmarks.timing import ROOT, Cost, best, in_process, once, row
+from csueval.algorithms.blocks import Source
+from csueval.algorithms.lbp import LBP
+from csueval.algorithms.measures import CHI_SQUARE
+from csueval.core.workers import ALL_CORES, single_threaded_blas
+from csueval.formats.features import read_features
 from csueval.formats.lists import encode_list
 from csueval.formats.matrices import load_matrix
+from csueval.study.distances import feature_system, vector_source
 from tests import madeup
 
 FACES = 3368
@@ -35,7 +42,8 @@ def photographs() -> None:
     Path("gallery.srt").write_text("\n".join(names[::4]))
     Path("probes.srt").write_text("\n".join(name for name in names if name[-1] != "a"))
     Path("protocol.toml").write_text(
-        'train = "train.srt"\ngallery = "gallery.srt"\npermute = "all.srt"\nprobes = "probes.srt"'
+        'train = "train.srt"\ngallery = "gallery.srt"\npermute = "permute.srt"\nprobes = '
+        '"probes.srt"'
     )
 
 
@@ -64,6 +72,151 @@ def lbp() -> None:
     assert np.abs(ours - theirs).max() < 0.05 * np.median(theirs)
     first = once("csu-distances -q lbp --images faces -o lbp.h5", NUMBA_CACHE_DIR="empty-cache")
     row("the same, first run (compiles)", first, "scikit-image, scikit-learn", their_lbp())
+
+
+def opencv() -> None:
+    import cv2
+
+    for way in ("LBPH", "compareHist"):
+        ours = our_lbp()
+        once(f"peer opencv_lbp faces {way}")
+        row(
+            "csu-distances lbp",
+            ours,
+            f"OpenCV's {way}, a tenth timed",
+            Cost(float(Path("seconds").read_text())),
+        )
+    features = LBP().extract(peers.read_faces("faces")[:192])
+    tile, rows = (
+        Source(features.__getitem__, 192).prepared(CHI_SQUARE, slice(0, 192)),
+        list(features),
+    )
+    ours = Cost(in_process(lambda: CHI_SQUARE.compare(tile, tile), 30).seconds / 192**2)
+    theirs = in_process(
+        lambda: [cv2.compareHist(a, b, cv2.HISTCMP_CHISQR_ALT) for a in rows for b in rows]
+    )
+    row("χ², one pair on one thread", ours, "cv2.compareHist", Cost(theirs.seconds / 192**2))
+    with single_threaded_blas():
+        flat, other = tile.reshape(192, -1), tile.reshape(192, -1).T.copy()
+        limit = Cost(in_process(lambda: flat @ other, 30).seconds / 192**2 * 23 / 4)
+    row("the same", ours, "limit: its 23 operations for 4 bins, at BLAS's pace", limit)
+    exact = CHI_SQUARE.between(features.astype(float), features.astype(float))
+    assert np.abs(CHI_SQUARE.compare(tile, tile) - exact).max() < 1e-5 * np.median(exact)
+
+
+def start_up() -> None:
+    row(
+        "csu-distances --help",
+        best("csu-distances --help"),
+        "importing numpy",
+        best("python -c 'import numpy'"),
+    )
+
+
+def preprocessing() -> None:
+    faces()
+    ours = best("csu-preprocess -q photos --eyes eyes.txt -o new", fresh="new")
+    row(
+        "csu-preprocess",
+        ours,
+        "a scipy and numpy loop",
+        best("peer scipy_preprocess photos eyes.txt new", fresh="new"),
+    )
+    row("the same", ours, "limit: copying the photographs", best("cp -r photos new", fresh="new"))
+
+
+def pca() -> None:
+    faces()
+    ours = best(
+        "csu-train -q pca --images faces --list train.srt -o model.h5",
+        "csu-distances -q model.h5 --images faces -o matrix.h5",
+    )
+    row(
+        "training and matrix, pca",
+        ours,
+        "scikit-learn, cdist",
+        best("peer sklearn_pca faces pca.npy"),
+    )
+
+
+def study() -> None:
+    photographs()
+    text = (ROOT / "data/local-regions.toml").read_text().replace('"feret"', '"photos"')
+    Path("study.toml").write_text(
+        text.replace("imagelists/coords.3368", "eyes.txt").replace(
+            '"imagelists"', '"protocol.toml"'
+        )
+    )
+    command, peer = "csu-run -q study.toml -o results", "scikit-image, scikit-learn: LBP alone"
+    row(
+        "csu-run: 7 rows of Table 1, photographs to report",
+        best(command, fresh="results"),
+        peer,
+        their_lbp(),
+    )
+    row("the same, with nothing changed", best(command), peer, their_lbp())
+
+
+def large_matrix() -> None:
+    costs = []
+    for side in (9_487, 30_000):  # ten times the entries
+        rng, people = np.random.default_rng(0), np.arange(side) // 4
+        features = rng.normal(size=(side, 128))[people] + 1.2 * rng.normal(size=(side, 128))
+        np.savez(
+            "f.npz",
+            features=features.astype("f4"),
+            names=np.arange(side),
+            subjects=np.minimum(people, people[-4]),
+        )
+        costs.append(
+            [
+                once(c)
+                for c in (
+                    "csu-distances -q --features f.npz -o large.h5",
+                    "csu-rank large.h5",
+                    "csu-verify large.h5",
+                )
+            ]
+        )
+        Path("large.h5").unlink()
+    for job, small, large in zip(("csu-distances --features", "csu-rank", "csu-verify"), *costs):
+        row(f"{job}, 30,000 × 30,000", large, "a tenth of the entries", small)
+
+
+def distractors() -> None:
+    rng = np.random.default_rng(0)
+    strangers = rng.standard_normal((1_000_000, 128), np.float32)
+    features = np.tile(strangers[:1000, ::-1], (2, 1)) + rng.standard_normal(
+        (2000, 128), np.float32
+    )
+    names, people = [f"i{i}" for i in range(2000)], [str(i % 1000) for i in range(2000)]
+    np.savez("f.npz", features=features, names=names)
+    gallery, probes = (
+        csueval.ImageList(names[part], people[part]) for part in (slice(1000), slice(1000, None))
+    )
+    Path("g.csv").write_bytes(encode_list(gallery))
+    Path("p.csv").write_bytes(encode_list(probes))
+    system, protocol = (
+        feature_system(read_features(Path("f.npz")), "cosine"),
+        csueval.Protocol(gallery, {"p": probes}),
+    )
+    ours = in_process(lambda: system.among(vector_source(strangers), [], protocol, ALL_CORES))
+    row(
+        "1,000 probes among 1,000,000, loading aside",
+        ours,
+        "limit: the bare float32 product",
+        in_process(lambda: peers.bare_product(features[1000:], strangers)),
+    )
+    costs = []
+    for count in (100_000, 1_000_000):
+        np.save("d.npy", strangers[:count])
+        costs.append(
+            best(
+                "csu-distances -q --features f.npz --gallery g.csv --probes p.csv --distractors "
+                "d.npy -o m.h5"
+            )
+        )
+    row("the same, as a whole command", costs[1], "a tenth of the distractors", costs[0])
 
 
 def algorithms() -> None:
@@ -123,11 +276,57 @@ def analyses() -> None:
     ours = in_process(lambda: csueval.verify({"a": "0.h5"}))
     theirs = in_process(lambda: peers.sklearn_eer(arrays[0], np.arange(FACES) // 4))
     row("EER, AUC and FNMRs over all pairs", ours, "scikit-learn's roc_curve", theirs)
+    import bob.measure
+    from pyeer.eer_info import get_eer_stats
+
+    # These two are slow, so all get the first 640 images.
+    same, scores = (
+        np.equal.outer(subjects[:640], subjects[:640]),
+        -arrays[0][:640, :640].astype(float),
+    )
+    genuine, impostors = scores[same & ~np.eye(640, dtype=bool)], scores[~same]
+    part = csueval.from_similarities(scores, names[:640], subjects=subjects[:640])
+    ours = in_process(lambda: csueval.verify(part))
+    row(
+        "the same, 640 images",
+        ours,
+        "bob.measure",
+        in_process(lambda: bob.measure.eer(impostors, genuine), 2),
+    )
+    row(
+        "the same",
+        ours,
+        "PyEER",
+        in_process(lambda: get_eer_stats(genuine.tolist(), impostors.tolist()), 2),
+    )
 
 
-CASES = {case.__name__: case for case in (lbp, algorithms, classic, reading, analyses)}
+CASES = {
+    case.__name__: case
+    for case in (
+        lbp,
+        opencv,
+        start_up,
+        preprocessing,
+        pca,
+        algorithms,
+        classic,
+        study,
+        reading,
+        analyses,
+        large_matrix,
+        distractors,
+    )
+}
 
 if __name__ == "__main__":
+    # These pin OpenBLAS to older, slower code on some machines.
+    if [
+        os.environ.pop(name)
+        for name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
+        if name in os.environ
+    ]:
+        os.execv(sys.executable, [sys.executable, "-m", "benchmarks.speed", *sys.argv[1:]])
     print("| job | csueval | beside | which takes | ratio |\n|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
         for chosen_case in sys.argv[1:] or CASES:

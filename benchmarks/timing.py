@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import shutil
 import subprocess
 import sys
 import timeit
@@ -40,9 +41,6 @@ def once(command: str, **variables: str) -> Cost:
         words[:1] = [sys.executable, "-m", "benchmarks.peers"]
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     environment = {**os.environ, "PATH": path, "PYTHONPATH": str(ROOT), **variables}
-    # These pin OpenBLAS to older, slower code on some machines.
-    for pinned in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
-        environment.pop(pinned, None)
     status, seconds, peak = subprocess.check_output(
         [sys.executable, "-S", "-c", _MEASURE, *words], env=environment
     ).split()
@@ -51,10 +49,15 @@ def once(command: str, **variables: str) -> Cost:
     return Cost(float(seconds), int(peak) * (1 if sys.platform == "darwin" else 1024) / 1e6)
 
 
-def best(*commands: str) -> Cost:
-    """The best of three runs of the commands in turn, or a single run if that is long."""
+def best(*commands: str, fresh: str = "") -> Cost:
+    """The best of three runs of the commands in turn, or a single run if that is long.
+
+    The folder `fresh` is removed before each.
+    """
     costs: list[Cost] = []
     while len(costs) < 3 and sum(cost.seconds for cost in costs) < 25:
+        if fresh:
+            shutil.rmtree(fresh, ignore_errors=True)
         costs.append(sum(map(once, commands), Cost(0)))
     return min(costs, key=lambda cost: cost.seconds)
 

@@ -29,7 +29,7 @@ from csueval.report.crossval import CrossValidatedRates
 from csueval.report.results import Rates
 from csueval.report.verification import ErrorRates
 from csueval.study import evaluation, verifying
-from csueval.study.distances import feature_matrix
+from csueval.study.distances import feature_system
 
 __all__ = [
     "Algorithm",
@@ -97,7 +97,7 @@ def from_features(
 ) -> Matrix:
     """The square matrix between embeddings, given a row for each name."""
     labels = Labels(strings(names), _subjects_of(strings(names), subjects))
-    return feature_matrix(Features(np.asarray(features), labels), measure, Protocol())
+    return feature_system(Features(np.array(features), labels), measure).matrix(Protocol())
 
 
 def load(

@@ -1,7 +1,9 @@
-"""From faces to distances, a block at a time."""
+"""From features to distances, a tile at a time."""
 
-from collections.abc import Callable, Iterator
-from functools import lru_cache
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -13,6 +15,7 @@ from csueval.kernels.products import WHOLE_TILES, aligned
 
 TILE = 4 * WHOLE_TILES
 _MIRRORED_BYTES = 256 << 20
+_PROBE_BYTES = 128 << 20
 
 
 def gather_rows(
@@ -26,46 +29,90 @@ def gather_rows(
             require_memory(
                 count * rows[0].nbytes, f"the features of {count:,} images", "List fewer images."
             )
-            gathered = aligned((count, *rows.shape[1:]), rows.dtype)
+            gathered = np.empty((count, *rows.shape[1:]), rows.dtype)
         gathered[span] = rows
     return gathered
 
 
-def distance_blocks(
-    measure: Measure, prepared: Array, probes: Array, width: int, workers: Workers
-) -> Iterator[Array]:
-    """Compare the `prepared` rows numbered `probes` with the first `width`, `TILE` at a time.
+@dataclass(frozen=True)
+class Source:
+    """`count` images, whose feature rows `features` makes for a span of at most `batch`."""
 
-    Where those are the same, tiles near the diagonal are mirrored rather than computed: as
-    many of them as can wait in a fixed amount of memory, which is all up to some 11,000 images.
-    """
-    rows, columns = spans(len(probes), TILE), spans(width, TILE)
-    reach = 0
-    if measure.symmetric and np.array_equal(probes, np.arange(width)):
-        budget = _MIRRORED_BYTES // (8 * TILE**2)
-        reach = len(rows) if len(rows) ** 2 // 4 <= budget else int((2 * budget) ** 0.5)
-    tiles = [
-        (i, j) for i in range(len(rows)) for j in range(len(columns)) if not 0 < i - j <= reach
-    ]
+    features: Callable[[slice], Array]
+    count: int
+    batch: int = TILE
 
-    @lru_cache(maxsize=2)
-    def probe_rows(i: int) -> Array:
-        chosen = probes[rows[i]]
-        block = aligned((len(chosen), *prepared.shape[1:]), prepared.dtype)
-        return prepared.take(chosen, axis=0, out=block, mode="clip")
-
-    computed = workers.map(
-        lambda tile: measure.compare(probe_rows(tile[0]), prepared[columns[tile[1]]]),
-        tiles,
-        "Comparing",
-    )
-    waiting: dict[tuple[int, int], Array] = {}
-    for i in range(len(rows)):
+    def prepared(self, measure: Measure, span: slice) -> Array:
+        starts = range(span.start, span.stop, self.batch)
         parts = [
-            waiting.pop((j, i)).T if (j, i) in waiting else next(computed)
-            for j in range(len(columns))
+            measure.prepare(self.features(slice(i, min(i + self.batch, span.stop)))) for i in starts
         ]
-        waiting |= {(i, j): parts[j] for j in range(i + 1, min(i + 1 + reach, len(columns)))}
-        if i == len(rows) - 1:
-            next(computed, None)  # lets the workers and the progress bar finish
-        yield np.hstack(parts)
+        return np.concatenate(
+            parts, out=aligned((span.stop - span.start, *parts[0].shape[1:]), parts[0].dtype)
+        )
+
+
+class Comparer:
+    """Holds the gallery's features, in tiles, and takes the probes' a few tiles at a time."""
+
+    def __init__(self, measure: Measure, probes: Source, gallery: Source, workers: Workers) -> None:
+        self.measure, self.probes, self.workers = measure, probes, workers
+        self.square = probes is gallery
+        sample = gallery.prepared(measure, slice(0, 1))
+        self.dtype = measure.compare(sample, sample).dtype
+        self._tiles_at_once = max(1, _PROBE_BYTES // (TILE * sample.nbytes))
+        self.columns = workers.keep(
+            partial(gallery.prepared, measure),
+            spans(gallery.count, TILE),
+            gallery.count * sample.nbytes,
+        )
+
+    def stream(self, rows: Array) -> Iterator[Array]:
+        """The distances of these increasing `rows`, in blocks."""
+        needed, stripes = np.unique(rows // TILE).tolist(), spans(self.probes.count, TILE)
+        if self.square:
+            mirrored = self.measure.symmetric and len(needed) == len(stripes)
+            blocks = self._stripes(
+                [self.columns[i] for i in needed], _reach(len(needed)) * mirrored, "Comparing"
+            )
+        else:
+            blocks = self.workers.tracked(
+                self._in_groups([stripes[i] for i in needed]), len(needed), "Comparing"
+            )
+        for block, i in zip(blocks, needed):
+            chosen = rows[slice(*np.searchsorted(rows, [i * TILE, (i + 1) * TILE]))] - i * TILE
+            yield block if len(chosen) == len(block) else block[chosen]
+
+    def _in_groups(self, stripes: list[slice]) -> Iterator[Array]:
+        for group in spans(len(stripes), max(self._tiles_at_once, self.workers.width)):
+            prepared = self.workers.keep(
+                partial(self.probes.prepared, self.measure), stripes[group], label=""
+            )
+            yield from self._stripes(prepared, 0, "")
+
+    def _stripes(self, rows: Sequence[Any], reach: int, label: str) -> Iterator[Array]:
+        """Tiles up to `reach` below the diagonal are mirrored from above it, not computed."""
+        compare, count = self.measure.compare, len(self.columns)
+        pairs = [
+            (row, column)
+            for i, row in enumerate(rows)
+            for j, column in enumerate(self.columns)
+            if not 0 < i - j <= reach
+        ]
+        computed = self.workers.map(lambda pair: compare(*pair), pairs, label)
+        waiting: dict[tuple[int, int], Array] = {}
+        for i in range(len(rows)):
+            parts = [
+                waiting.pop((j, i)).T if (j, i) in waiting else next(computed) for j in range(count)
+            ]
+            waiting |= {(i, j): parts[j] for j in range(i + 1, min(i + 1 + reach, count))}
+            if i == len(rows) - 1:
+                next(computed, None)  # lets the workers and the progress bar finish
+            yield np.hstack(parts)
+
+
+def _reach(tiles: int) -> int:
+    """How far mirroring can go in a fixed amount of memory: all the way, up to some 11,000
+    images."""
+    budget = _MIRRORED_BYTES // (8 * TILE**2)
+    return tiles if tiles**2 // 4 <= budget else int((2 * budget) ** 0.5)

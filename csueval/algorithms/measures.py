@@ -18,13 +18,14 @@ class Measure:
     prepare: Callable[[Array], Array]
     compare: Callable[[Array, Array], Array]
     symmetric: bool = True
+    euclidean: bool = False  # whether it grows with the Euclidean distance between prepared rows
 
     def on(self, transform: Callable[[Array], Array]) -> "Measure":
         """This measure on transformed features."""
         return replace(self, prepare=lambda features: self.prepare(transform(features)))
 
     def then(self, finish: Callable[[Array], Array]) -> "Measure":
-        """A function of this measure."""
+        """A function of this measure; an increasing one, if this is `euclidean`."""
         return replace(self, compare=lambda probes, gallery: finish(self.compare(probes, gallery)))
 
     def between(self, probes: Array, gallery: Array) -> Array:
@@ -95,7 +96,7 @@ def _unshared(probes: Array, gallery: Array) -> Array:
 
 
 INNER_PRODUCT = Measure(doubles, inner_products)
-SQUARED_EUCLIDEAN = Measure(doubles, squared_distances)
+SQUARED_EUCLIDEAN = Measure(doubles, squared_distances, euclidean=True)
 EUCLIDEAN = SQUARED_EUCLIDEAN.then(np.sqrt)
 CITY_BLOCK = Measure(_in_lanes, _l1)
 COSINE = SQUARED_EUCLIDEAN.on(unit_rows).then(lambda squares: squares / 2)  # which is 1 - cos

@@ -78,6 +78,7 @@ def cross_validation(
     results = []
     for algorithm, matrix in matrices.items():
         search = Search(matrix, images, images, rules)
+        search.require_no_distractors("cross-validation")
         hits, parts = np.zeros(runs), []
         for positions, block in search.blocks():
             hits += _hits(block, positions, subjects, fold_of, k)

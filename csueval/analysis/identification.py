@@ -11,7 +11,7 @@ from csueval.analysis.intervals import Interval, clustered_difference, clustered
 from csueval.analysis.ranks import Ranked
 from csueval.analysis.search import STRICT, Rules, Search
 from csueval.core.arrays import Array, codes
-from csueval.core.errors import UsageError
+from csueval.core.errors import InputError, UsageError
 from csueval.core.identity import Cast
 from csueval.core.lists import ImageList
 from csueval.core.matrix import Matrix
@@ -49,6 +49,7 @@ class Identification:
     results: Sequence[ProbeSetResult]
     failures: Mapping[str, int]
     baseline: str | None = None
+    distractors: int = 0
 
     @cached_property
     def comparisons(self) -> list[Comparison]:
@@ -100,19 +101,28 @@ def identification(
 ) -> Identification:
     """Rank every probe under every matrix, and count the hits."""
     pairs_to_compare(list(matrices), baseline)
+    totals = {name: m.distractors.total if m.distractors else 0 for name, m in matrices.items()}
+    if min(totals.values()) != (distractors := max(totals.values())):
+        listed = ", ".join(f"{name} {total:,}" for name, total in totals.items())
+        raise InputError(
+            f"the matrices have different numbers of distractors ({listed}). Give them all the "
+            f"same ones."
+        )
     probes = cast.all_probes()
     position_of = {name: position for position, name in enumerate(probes.names)}
     results, failures = [], {}
     for algorithm, matrix in matrices.items():
         search = Search(matrix, probes, cast.gallery, rules)
         search.require_mates()
-        require_rank(rank, search.subject_count)
+        require_rank(rank, search.subject_count + distractors)
+        # A curve to the last distractor would be a million numbers.
+        length = min(search.subject_count + distractors, max(search.subject_count, rank, 1000))
         everyone = search.ranked()
         failures[algorithm] = search.failures
         for name, images in cast.probes.items():
             positions = np.array([position_of[image] for image in images.names])
             ranked = everyone[positions]
-            hits = np.cumsum(np.bincount(ranked.rank - 1, minlength=search.subject_count))
+            hits = np.cumsum(np.bincount(ranked.rank - 1, minlength=length)[:length])
             results.append(
                 ProbeSetResult(
                     algorithm,
@@ -125,4 +135,4 @@ def identification(
                     in_training=matrix.count_in_training(search.rows[positions]),
                 )
             )
-    return Identification(rank, cast.rule, search.gallery, results, failures, baseline)
+    return Identification(rank, cast.rule, search.gallery, results, failures, baseline, distractors)

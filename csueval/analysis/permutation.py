@@ -171,6 +171,7 @@ def permutation(
 def _rivals(search: Search, pairs: Pairs, rank: int) -> tuple[Array, int, SubjectScores]:
     from csueval.kernels.trials import chances_of_a_hit, mark_rivals
 
+    search.require_no_distractors("the permutation test")
     search.require_mates()
     rivals = np.zeros((len(pairs), -(-len(pairs.images) // 64)), np.uint64)
     starts = pairs.starts[pairs.subject_of_image]

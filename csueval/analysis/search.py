@@ -1,7 +1,7 @@
 """Searching a gallery with probes: reading the entries, and refusing what would mislead."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -122,7 +122,32 @@ class Search:
         return positions, rank_block(block, subjects, self.starts, own_columns)
 
     def ranked(self) -> Ranked:
-        return self.checked(self.unchecked())
+        """The probes' ranks, among the matrix's distractors too."""
+        ranked, strangers = self.checked(self.unchecked()), self.matrix.distractors
+        if not strangers:
+            return ranked
+        if len(moved := np.flatnonzero(ranked.mate != strangers.mate[self.rows])):
+            raise InputError(
+                f"the distractors of {self.matrix.source} were counted with other mates for "
+                f"{some(self.probes.names[i] for i in moved.tolist())}. Use the gallery and "
+                f"subjects "
+                "that csu-distances was given."
+            )
+        nearer = strangers.nearer[self.rows]
+        return replace(
+            ranked,
+            rank=ranked.rank + nearer,
+            ties=ranked.ties + strangers.tied[self.rows],
+            images_nearer=ranked.images_nearer + nearer,
+            distractors=nearer,
+        )
+
+    def require_no_distractors(self, analysis: str) -> None:
+        if self.matrix.distractors:
+            raise InputError(
+                f"{self.matrix.source} was searched among distractors, whose distances {analysis} "
+                "would need. Use csu-rank, or a matrix without them."
+            )
 
     def unchecked(self) -> Ranked:
         return Ranked.joined([self.rank(*piece) for piece in self.blocks()])

@@ -1,5 +1,6 @@
 """csu-distances."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import click
@@ -35,6 +36,12 @@ from csueval.formats.catalogue import WRITTEN
 @options.gallery_and_probes
 @options.protocol
 @click.option(
+    "--distractors",
+    type=options.PATH,
+    metavar="DIR|FILE",
+    help="Faces or embeddings of strangers, to join the gallery.",
+)
+@click.option(
     "-o",
     "--output",
     required=True,
@@ -48,6 +55,7 @@ from csueval.formats.catalogue import WRITTEN
     help="The format, if the name does not say; see csu-convert.",
 )
 @options.parameters
+@options.scheduler
 @options.jobs
 def command(
     model: str | None,
@@ -61,6 +69,8 @@ def command(
     output: str,
     to: str | None,
     parameters: dict[str, str],
+    distractors: Path | None,
+    scheduler: str | None,
     jobs: int | None,
 ) -> None:
     """Write the distances between faces.
@@ -70,16 +80,21 @@ def command(
     """
     from dataclasses import replace
 
-    from csueval.formats.features import read_features
+    from csueval.algorithms.blocks import Source
+    from csueval.formats.features import read_features, read_vectors
     from csueval.formats.image_folder import scan_images
     from csueval.formats.matrices import output_format, save_matrix
-    from csueval.study.distances import face_matrix, feature_matrix, select
+    from csueval.study import distances
     from csueval.study.training import parameter_files, ready_model
 
     if listed and gallery:
         raise UsageError("give --list, or --probes and --gallery; not both.")
-    output_format(output, to)
-    read: list[Path | str] = [path for path in (model, images, features, names, listed) if path]
+    if output_format(output, to) != "hdf5" and distractors:
+        raise UsageError("only an .h5 file can hold the counts of distractors.")
+    read: list[Path | str] = [
+        path for path in (model, images, features, names, listed, distractors) if path
+    ]
+    strangers: tuple[Source, Sequence[str]] | None = None
     if features and not (model or images):
         if parameters.keys() - {"measure"}:
             raise UsageError("the only parameter of --features is measure.")
@@ -87,14 +102,26 @@ def command(
         # A list that only names the rows is used up by that.
         naming = vectors.named_by_list and not names
         chosen = options.chosen_protocol(protocol, gallery, probes, None if naming else listed)
-        matrix = feature_matrix(vectors, parameters.get("measure", "Cosine"), chosen, workers(jobs))
+        system = distances.feature_system(vectors, parameters.get("measure", "Cosine"))
+        if distractors:
+            values, labels = read_vectors(distractors, like=vectors)
+            strangers = distances.vector_source(values), labels
     elif model and images and not (features or names):
-        ready, folder = ready_model(model, parameters), scan_images(images)
-        chosen = options.chosen_protocol(protocol, gallery, probes, listed)
-        matrix = face_matrix(ready, folder, select(folder.index, chosen), workers(jobs))
+        # A cluster's workers start in other folders.
+        place = Path.absolute if scheduler else Path
+        folder, chosen = (
+            scan_images(place(images)),
+            options.chosen_protocol(protocol, gallery, probes, listed),
+        )
+        system, ready = distances.face_system(ready_model(model, parameters), folder, chosen)
         read += [*(path for _, path in parameter_files(ready.algorithm)), *folder.paths()]
+        if distractors:
+            others = scan_images(place(distractors))
+            strangers = distances.face_source(ready, others, others.names), others.names
     else:
         raise UsageError("give an algorithm or a model with --images, or else --features.")
+    team = workers(jobs, scheduler)
+    matrix = system.among(*strangers, chosen, team) if strangers else system.matrix(chosen, team)
     matrix = replace(matrix, provenance={**matrix.provenance, "command": command_line()})
     save_matrix(matrix, output, to, [*read, *chosen.sources()])
     log.info("Wrote %s: %s probes × %s gallery images.", output, *(f"{n:,}" for n in matrix.shape))

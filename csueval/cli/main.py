@@ -18,6 +18,7 @@ TOOLS = (
     "crossval",
     "verify",
     "report",
+    "run",
     "classic",
 )
 

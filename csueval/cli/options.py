@@ -56,6 +56,11 @@ def _key_values(
 jobs = click.option(
     "-j", "--jobs", type=click.IntRange(1, 1024), metavar="N", help="Threads.  [default: all cores]"
 )
+scheduler = click.option(
+    "--scheduler",
+    metavar="ADDRESS",
+    help="Work on this Dask cluster, which must see the same files.",
+)
 seed = click.option(
     "--seed",
     type=click.IntRange(0, 2**63),

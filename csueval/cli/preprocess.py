@@ -52,6 +52,7 @@ from csueval.preprocess.settings import LIGHTS, PRESETS, make_settings, parse_si
 @click.option(
     "--contact-sheet", is_flag=True, help="Also write contact-sheet-N.png, to check the alignment."
 )
+@options.scheduler
 @options.jobs
 def command(
     images: Path,
@@ -64,6 +65,7 @@ def command(
     mask: str | None,
     png: bool,
     contact_sheet: bool,
+    scheduler: str | None,
     jobs: int | None,
 ) -> None:
     """Align, mask, equalise and standardise photographs.
@@ -72,6 +74,7 @@ def command(
     """
     from csueval.study.preprocessing import preprocess
 
+    images = images.absolute() if scheduler else images  # Workers start in other folders.
     named_masks = {"": None, "ellipse": True, "none": False}
     mask = (mask or "").lower()
     settings = make_settings(
@@ -82,5 +85,11 @@ def command(
         light=light,
     )
     preprocess(
-        images, output, settings, eyes, png=png, contact_sheet=contact_sheet, workers=workers(jobs)
+        images,
+        output,
+        settings,
+        eyes,
+        png=png,
+        contact_sheet=contact_sheet,
+        workers=workers(jobs, scheduler),
     )

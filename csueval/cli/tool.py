@@ -7,6 +7,7 @@ import signal
 import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
+from contextvars import ContextVar
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from csueval.core.workers import Workers
 
 log = logging.getLogger("csueval")
+TYPED = ContextVar("the command that a study is running", default="")
 HELP = {"help_option_names": ["-h", "--help"], "max_content_width": 100}
 
 
@@ -89,15 +91,23 @@ def tool(name: str) -> Callable[[Callable[..., None]], click.Command]:
 def command_line() -> str:
     """This command as it was typed, for the record."""
     program = Path(sys.argv[0]).name
-    text = shlex.join(["csueval" if program == "__main__.py" else program, *sys.argv[1:]])
+    text = TYPED.get() or shlex.join(
+        ["csueval" if program == "__main__.py" else program, *sys.argv[1:]]
+    )
     return text.encode(errors="replace").decode()
 
 
-def workers(jobs: int | None) -> "Workers":
+def workers(jobs: int | None, scheduler: str | None = None) -> "Workers":
     from csueval.core.workers import Workers
 
     shown = sys.stderr.isatty() and log.isEnabledFor(logging.INFO)
-    return Workers(jobs, _progress_bar if shown else None)
+    progress = _progress_bar if shown else None
+    if scheduler:
+        from csueval.study.cluster import connect
+
+        context = click.get_current_context()
+        return context.with_resource(connect(scheduler, jobs, progress))
+    return Workers(jobs, progress)
 
 
 def _progress_bar(results: Iterable[Any], total: int, label: str) -> Iterator[Any]:

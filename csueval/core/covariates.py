@@ -34,7 +34,12 @@ class Covariates:
         wanted = probes.subjects if self.by_subject else probes.names
         found = [index.candidates(key) or index.candidates(base_name(key)) for key in wanted]
         if doubtful := [key for key, rows in zip(wanted, found) if len(rows) > 1 or not any(found)]:
-            raise InputError(f"{index.complaint(doubtful[0])}. Correct the names there.")
+            cure = (
+                "Give --subjects a list with the same labels"
+                if self.by_subject
+                else "Correct the names"
+            )
+            raise InputError(f"{index.complaint(doubtful[0])}. {cure}.")
         return {
             name: self._levels(name, [column[rows[0]] if rows else None for rows in found])
             for name, column in self.columns.items()

@@ -29,6 +29,20 @@ def exact_floats(values: ArrayLike, where: str) -> Array:
     return array.astype(np.float32 if single else np.float64, copy=False)
 
 
+@dataclass(frozen=True)
+class Distractors:
+    """Strangers who join the gallery, `total` of them, but have no columns.
+
+    For each probe: the distance of its nearest mate, and how many strangers are at least, and
+    exactly, that near.
+    """
+
+    total: int
+    mate: Array
+    nearer: Array
+    tied: Array
+
+
 @dataclass(frozen=True, repr=False, eq=False)
 class Matrix:
     """Distances from each probe (row) to each gallery image (column).
@@ -46,6 +60,7 @@ class Matrix:
     gallery_subjects: Sequence[str] | None = None
     training_images: Sequence[str] = ()
     provenance: Mapping[str, str] = field(default_factory=dict)
+    distractors: Distractors | None = None
 
     def __post_init__(self) -> None:
         for side, stated in (("probes", "probe_subjects"), ("gallery", "gallery_subjects")):

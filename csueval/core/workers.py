@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any, TypeVar
 
+from csueval.core.limits import require_memory
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 Progress = Callable[[Iterable[Any], int, str], Iterable[Any]]
@@ -43,11 +45,32 @@ class Workers:
         """Yield ``work(item)`` in order, never running far ahead of the reader."""
         return self.tracked(self._results(work, items), len(items), label)
 
+    def keep(
+        self,
+        work: Callable[[Item], Any],
+        items: Sequence[Item],
+        size: float = 0,
+        label: str = "Extracting",
+    ) -> list[Any]:
+        """Results, of `size` bytes in all, that stay with the workers. They serve only as items for
+        `map`."""
+        require_memory(
+            size,
+            "the gallery's features",
+            "List fewer images, or give most of them as --distractors.",
+        )
+        return list(self.map(work, items, label))
+
+    @property
+    def width(self) -> int:
+        """How many pieces of work run at once."""
+        return self.jobs or available_cores()
+
     def tracked(self, results: Iterable[Result], total: int, label: str) -> Iterator[Result]:
         return iter(self.progress(results, total, label) if self.progress and label else results)
 
     def _results(self, work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
-        jobs = self.jobs or available_cores()
+        jobs = self.width
         pending: deque[Future[Result]] = deque()
         with single_threaded_blas(), ThreadPoolExecutor(jobs) as pool:
             try:

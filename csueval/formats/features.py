@@ -6,7 +6,7 @@ from pathlib import Path
 from csueval.core import limits
 from csueval.core.arrays import Array
 from csueval.core.errors import InputError, UsageError
-from csueval.core.names import distinct_names
+from csueval.core.names import distinct_names, image_name
 from csueval.formats.lists import read_labels
 from csueval.formats.npz import Archive, read_npy
 from csueval.formats.scores import Labels, Reading
@@ -38,22 +38,40 @@ class Features:
         object.__setattr__(self, "labels", Labels(distinct_names(names, self.source), subjects))
 
 
+def read_vectors(path: Path, like: Features) -> tuple[Array, list[str]]:
+    """More features of the same length, and their names if they have any."""
+    values, labels = _read(path)
+    if (
+        values.dtype.kind not in "fiub"
+        or values.shape[1:] != like.values.shape[1:]
+        or not len(values)
+    ):
+        raise InputError(
+            f"{path} has the shape {values.shape}. Give rows of {like.values.shape[1]} numbers, as "
+            f"in {like.source}."
+        )
+    return values, list(map(image_name, labels.names)) if labels else []
+
+
+def _read(path: Path) -> tuple[Array, Labels | None]:
+    if path.suffix.lower() == ".npy":
+        return read_npy(path, Reading()).values, None
+    if path.suffix.lower() != ".npz":
+        return _read_text(path)
+    archive = Archive(path)
+    if "features" not in archive.shapes:
+        raise InputError(
+            f"{path} has no array called features; it has {', '.join(archive.shapes)}. Rename it."
+        )
+    named = archive.names()
+    return archive.array("features"), Labels(
+        named["names"], named.get("subjects")
+    ) if "names" in named else None
+
+
 def read_features(path: Path, names: Path | None = None) -> Features:
     """`names` is a list in the order of the rows, for a file that does not name them itself."""
-    labels = None
-    if path.suffix.lower() == ".npz":
-        archive = Archive(path)
-        if "features" not in archive.shapes:
-            raise InputError(
-                f"{path} has no array called features; it has {', '.join(archive.shapes)}. Rename "
-                f"it."
-            )
-        values, named = archive.array("features"), archive.names()
-        labels = Labels(named["names"], named.get("subjects")) if "names" in named else None
-    elif path.suffix.lower() == ".npy":
-        values = read_npy(path, Reading()).values
-    else:
-        values, labels = _read_text(path)
+    values, labels = _read(path)
     if labels:
         return Features(values, labels, str(path))
     if names is None:

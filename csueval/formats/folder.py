@@ -13,6 +13,7 @@ from csueval.core.errors import InputError, UsageError
 from csueval.formats.output import blaming, scratch_name, write_lines
 
 MANIFEST = ".csueval.json"
+_LOCK = ".csueval.lock"
 FORMAT_VERSION = 1
 
 
@@ -31,10 +32,11 @@ def stays_inside(name: str) -> bool:
     return not (hidden_or_upward or "\\" in name or "\0" in name or PureWindowsPath(name).drive)
 
 
-def visible_files(root: Path) -> Iterator[tuple[str, list[str], bool]]:
+def visible_files(root: Path, *, below_ours: bool = False) -> Iterator[tuple[str, list[str], bool]]:
     """For each folder under `root`: its prefix, its files, and whether it has a manifest.
 
-    Hidden entries are passed over, and so is everything below a folder with a manifest.
+    Hidden entries are passed over, and so is everything below a folder with a manifest, unless
+    `below_ours`.
     """
 
     def refuse(error: OSError) -> None:
@@ -46,7 +48,12 @@ def visible_files(root: Path) -> Iterator[tuple[str, list[str], bool]]:
         subfolders[:] = sorted(
             name
             for name in subfolders
-            if not (ours or name.startswith(".") or name == "__MACOSX" or _loops(here / name))
+            if not (
+                (ours and not below_ours)
+                or name.startswith(".")
+                or name == "__MACOSX"
+                or _loops(here / name)
+            )
         )
         prefix = "" if here == root else here.relative_to(root).as_posix() + "/"
         yield prefix, sorted(name for name in files if not name.startswith(".")), ours
@@ -142,7 +149,7 @@ def _merge(
 ) -> None:
     from filelock import FileLock
 
-    with FileLock(path / ".csueval.lock"):
+    with FileLock(path / _LOCK):
         earlier, new = _earlier(path, manifest.kind), manifest.files
         stale = sorted(set(earlier.files) - set(new)) if earlier else []
         if earlier and keep_earlier and earlier.finished:
@@ -152,16 +159,29 @@ def _merge(
             manifest = replace(manifest, files=new + kept, settings=settings)
         _check_destinations(path, new + stale, inputs)
         _write_manifest(path, replace(manifest, files=manifest.files + stale, finished=False))
-        for name in stale:
-            (path / name).unlink(missing_ok=True)
-            for parent in list(Path(name).parents)[:-1]:
-                with suppress(OSError):
-                    (path / parent).rmdir()
+        _remove(path, stale)
         for parent_name in {name.rpartition("/")[0] for name in new}:
             (path / parent_name).mkdir(parents=True, exist_ok=True)
         for name in new:
             (scratch / name).replace(path / name)
         _write_manifest(path, manifest)
+
+
+def remove_folder(path: Path) -> None:
+    """Remove the files that we wrote there, and the folder if that empties it."""
+    if manifest := read_manifest(path, unfinished_too=True):
+        _check_destinations(path, manifest.files, ())
+        _remove(path, [*manifest.files, MANIFEST, _LOCK])
+        with suppress(OSError):
+            path.rmdir()
+
+
+def _remove(path: Path, names: list[str]) -> None:
+    for name in names:
+        (path / name).unlink(missing_ok=True)
+        for parent in list(Path(name).parents)[:-1]:
+            with suppress(OSError):
+                (path / parent).rmdir()
 
 
 def _check_destinations(path: Path, names: list[str], inputs: Iterable[Path | str]) -> None:

@@ -78,6 +78,10 @@ def matrix_from(found: Matrix | Scores, reading: Reading, path: Path) -> Matrix:
             found.was_similarity,
         ):
             return found
+        if found.distractors:
+            raise UsageError(
+                f"{path} was searched among distractors, and cannot be read another way."
+            )
         found = Scores.of(found)
     if (
         reading.probes
@@ -117,6 +121,10 @@ def save_matrix(
 ) -> None:
     name, path, inputs = output_format(path, to), Path(path), [matrix.source, *inputs]
     protect_inputs(path, inputs)
+    if matrix.distractors and name != "hdf5":
+        raise InputError(
+            f"the format {name} cannot hold the counts of distractors. Write an .h5 file."
+        )
     writer = resolve_name("csueval.formats." + FORMATS[name].writer)
     if FORMATS[name].text:
         separator = (

@@ -1,13 +1,14 @@
 """Our own matrix file."""
 
 from collections.abc import Iterator
+from dataclasses import fields
 from pathlib import Path
 
 import numpy as np
 
 from csueval.core.arrays import Array
 from csueval.core.errors import InputError
-from csueval.core.matrix import Matrix, exact_floats, row_blocks
+from csueval.core.matrix import Distractors, Matrix, exact_floats, row_blocks
 from csueval.formats import hdf5
 from csueval.formats.output import require_space
 from csueval.formats.scores import Reading
@@ -26,6 +27,9 @@ def write_hdf5(matrix: Matrix, path: Path) -> None:
         for name in ("probes", "gallery", *_OPTIONAL_NAMES):
             if strings := getattr(matrix, name):
                 hdf5.write_strings(file, name, strings)
+        if matrix.distractors:
+            for key, values in vars(matrix.distractors).items():
+                hdf5.write_array(file, f"distractors_{key}", np.atleast_1d(values))
         distances = file.create_dataset(
             "distances",
             matrix.shape,
@@ -50,6 +54,14 @@ def read_hdf5(path: Path, reading: Reading) -> Matrix:
             if file.get(name, getlink=True)
         }
         provenance = {k: v for k, v in file.attrs.items() if isinstance(v, str) and k != "format"}
+        distractors = None
+        if file.get("distractors_total", getlink=True):
+            total, *counts = (
+                hdf5.read_array(file, f"distractors_{f.name}", path) for f in fields(Distractors)
+            )
+            distractors = Distractors(
+                int(total[0]), *(values.reshape(len(probes)) for values in counts)
+            )
         dtype = exact_floats(np.empty(0, distances.dtype), str(path)).dtype
     if distances.shape != (len(probes), len(gallery)):
         raise InputError(
@@ -66,4 +78,13 @@ def read_hdf5(path: Path, reading: Reading) -> Matrix:
                     block = distances[wanted[0] : wanted[-1] + 1].astype(dtype, copy=False)
                 yield block if len(block) == len(wanted) else block[wanted - wanted[0]]
 
-    return Matrix(probes, gallery, stream, dtype, str(path), provenance=provenance, **optional)
+    return Matrix(
+        probes,
+        gallery,
+        stream,
+        dtype,
+        str(path),
+        provenance=provenance,
+        distractors=distractors,
+        **optional,
+    )

@@ -1,11 +1,14 @@
 """Writing a file so that it appears whole or not at all."""
 
 import errno
+import os
+import platform
 import secrets
 import shutil
 import sys
+import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from csueval.core.errors import InputError, UsageError
@@ -33,7 +36,22 @@ def require_space(output: Path, size: float) -> None:
 
 
 def scratch_name(folder: Path) -> Path:
-    return folder / f".csueval-{secrets.token_hex(6)}.partial"
+    """A hidden name in `folder`, from which what killed runs on this machine left is first
+    removed."""
+    prefix = f".csueval-{zlib.crc32(platform.node().encode()):x}-"
+    for left in folder.glob(f"{prefix}*.partial") if os.name == "posix" else ():
+        with suppress(OSError, ValueError):
+            if not _is_running(int(left.name.split("-")[2])):
+                shutil.rmtree(left) if left.is_dir() else left.unlink()
+    return folder / f"{prefix}{os.getpid()}-{secrets.token_hex(4)}.partial"
+
+
+def _is_running(process: int) -> bool:
+    try:
+        os.kill(process, 0)
+    except ProcessLookupError:
+        return False
+    return True
 
 
 @contextmanager

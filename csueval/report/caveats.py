@@ -22,9 +22,10 @@ def caveats(fixed: Identification | None, permuted: Permutation | None) -> list[
     tied: list[tuple[str, str, int | None, int]] = []
     failed: list[tuple[str, str, int]] = []
     if fixed:
-        subjects = len(fixed.results[0].hits)
+        subjects = len(set(fixed.gallery.subjects))
+        strangers = f", and {fixed.distractors:,} distractors" * bool(fixed.distractors)
         notes.append(
-            f"Gallery: {len(fixed.gallery):,} images of {subjects:,} subjects. "
+            f"Gallery: {len(fixed.gallery):,} images of {subjects:,} subjects{strangers}. "
             f"Subjects are taken {fixed.rule}."
         )
         trained += [(r.algorithm, r.probe_set, r.in_training, len(r.probes)) for r in fixed.results]

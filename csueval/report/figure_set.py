@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 from csueval.analysis.breakdown import Breakdown
 from csueval.analysis.identification import Identification
 from csueval.analysis.permutation import Permutation
+from csueval.analysis.scaling import RateAtSize
 from csueval.analysis.subject_scores import PERMUTED
 from csueval.report import figures
 from csueval.report.figures import Drawn
@@ -22,6 +23,7 @@ def draw_all(rates: Rates, errors: ErrorRates) -> dict[str, list[Drawn]]:
             "rates": _rates(rates),
             "differences": _differences(rates),
             "match-curves": _match_curves(rates.fixed, rates.permuted),
+            "gallery-size": _sizes(rates.by_size),
             "permutation": _trials(rates.permuted) if rates.permuted else (),
             "det": _det(errors),
             "breakdown": _breakdowns(rates.breakdown) if rates.breakdown else (),
@@ -87,6 +89,18 @@ def _match_curves(fixed: Identification | None, permuted: Permutation | None) ->
             for r in permuted.results
         ]
         yield figures.match_curves(f"{PERMUTED} (bands: these people only)", ranks, curves)
+
+
+def _sizes(rows: list[RateAtSize]) -> Iterator[Figure]:
+    sizes = np.unique([row.subjects for row in rows])
+    for name in dict.fromkeys(row.probe_set for row in rows):
+        curves = []
+        for algorithm in dict.fromkeys(row.algorithm for row in rows):
+            own = [row for row in rows if (row.algorithm, row.probe_set) == (algorithm, name)]
+            curves.append(
+                (algorithm, np.array([r.rate for r in own]), np.array([r.interval for r in own]))
+            )
+        yield figures.scaling_curves(name, sizes, curves)
 
 
 def _trials(permuted: Permutation) -> Iterator[Figure]:

@@ -207,7 +207,7 @@ def det_curves(title: str, curves: Sequence[tuple[str, Array, Array]]) -> Figure
 
 
 def scaling_curves(title: str, sizes: Array, curves: Sequence[tuple[str, Array, Array]]) -> Figure:
-    """As `match_curves`, against the number of distractors."""
+    """As `match_curves`, against the size of the gallery."""
     figure = match_curves(title, sizes, curves)
     figure.axes[0].set_xlabel("subjects in the gallery")
     figure.axes[0].set_xlim(sizes[0] / 1.2, sizes[-1] * 1.2)

@@ -27,6 +27,7 @@ def matrix_record(matrix: Matrix, direction: str) -> dict[str, Any]:
         "in_both": len(set(matrix.probes) & set(matrix.gallery)),
         "first_probe": matrix.probes[0],
         "first_gallery": matrix.gallery[0],
+        "distractors": matrix.distractors.total if matrix.distractors else 0,
         "subjects": len(subjects) or None,
         "scores": direction,
         "precision": str(matrix.dtype),

@@ -67,6 +67,7 @@ def report_page(
         breakdowns=breakdown_tables(rates.breakdown, fixed.rank)
         if rates.breakdown and fixed
         else [],
+        sizes=rate_tables.size_table(rates.by_size) if rates.by_size else None,
         caveats=caveats(fixed, permuted),
         overlap=any(
             result.in_training for part in (fixed, permuted) if part for result in part.results

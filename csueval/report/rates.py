@@ -2,6 +2,7 @@
 
 from csueval.analysis.identification import Identification
 from csueval.analysis.permutation import Permutation
+from csueval.analysis.scaling import RateAtSize
 from csueval.analysis.subject_scores import PERMUTED
 from csueval.core.errors import counted
 from csueval.report.findings import Marks
@@ -154,3 +155,20 @@ def probe_table(fixed: Identification) -> Table:
             )
     columns = [PROBE_SET, Column("probe", words=True), *map(Column, fixed.algorithms)]
     return Table("The rank of each probe", columns, rows)
+
+
+def size_table(rows: list[RateAtSize]) -> Table:
+    cells = [
+        [
+            label(r.probe_set),
+            label(r.algorithm),
+            count(r.subjects),
+            count(r.distractors),
+            number(r.rate),
+            interval(r.interval),
+        ]
+        for r in rows
+    ]
+    columns = [PROBE_SET, ALGORITHM, *map(Column, ("gallery", "distractors", "rate")), INTERVAL]
+    note = "Each rate is the mean over all ways to draw that many of the distractors."
+    return Table("Recognition rates against the size of the gallery", columns, cells, [note])

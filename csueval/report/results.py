@@ -1,12 +1,14 @@
 """The results of csu-rank and csu-permute, ready to print."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from csueval.analysis.breakdown import Breakdown
 from csueval.analysis.comparisons import Comparison
 from csueval.analysis.identification import Identification
 from csueval.analysis.permutation import Permutation
+from csueval.analysis.scaling import RateAtSize, rates_by_size
 from csueval.report import rates, records
 from csueval.report.breakdown import breakdown_tables
 from csueval.report.caveats import with_caveats
@@ -31,6 +33,10 @@ class Rates(Printable):
     def comparisons(self) -> list[Comparison]:
         return [pair for part in (self.fixed, self.permuted) if part for pair in part.comparisons]
 
+    @cached_property
+    def by_size(self) -> list[RateAtSize]:
+        return rates_by_size(self.fixed) if self.fixed and self.fixed.distractors else []
+
     def tables(self) -> list[Table]:
         fixed, permuted = self.fixed, self.permuted
         if self.view == "curve" and permuted:
@@ -44,6 +50,8 @@ class Rates(Printable):
         tables.append(rates.interval_table(fixed, permuted))
         if self.comparisons:
             tables.append(comparison_table(self.comparisons))
+        if self.by_size:
+            tables.append(rates.size_table(self.by_size))
         if self.breakdown and fixed:
             tables += breakdown_tables(self.breakdown, fixed.rank)
         return with_caveats(tables, fixed, permuted)
@@ -54,6 +62,8 @@ class Rates(Printable):
             record |= records.identification_record(self.fixed, per_probe=self.view == "probes")
         if self.permuted:
             record |= records.permutation_record(self.permuted)
+        if self.by_size:
+            record["by_size"] = [records.plain(row) for row in self.by_size]
         if self.breakdown:
             record["breakdown"] = [records.plain(row) for row in self.breakdown.rates]
             record["regression"] = [records.plain(row) for row in self.breakdown.effects]

@@ -32,6 +32,7 @@ class ErrorRates(Printable):
     rule: str | None = None
     dropped: bool = False
     curve: bool = False
+    distractors: bool = False
 
     def tables(self) -> list[Table]:
         if self.curve:
@@ -110,6 +111,8 @@ class ErrorRates(Printable):
                 "The scores name no subjects, so the intervals take them as independent. They are "
                 "too narrow if anybody appears more than once."
             )
+        if self.distractors:
+            notes.append("The distractors take no part: their distances are not stored.")
         if self.rule:
             notes.append(f"Subjects are taken {self.rule}.")
         if few := [r.probe_set for r in results if r.unmated and not r.open_set]:

@@ -9,6 +9,7 @@ import numpy as np
 
 from csueval import __version__
 from csueval.core.arrays import Array
+from csueval.core.errors import UsageError
 from csueval.core.identity import looked_up
 from csueval.core.lists import ImageList
 from csueval.core.matrix import Matrix
@@ -34,6 +35,8 @@ def in_single_precision(matrix: Matrix) -> Matrix:
         with np.errstate(over="ignore"):
             yield from (block.astype(np.float32) for block in matrix.stream(rows))
 
+    if matrix.distractors:
+        raise UsageError(f"{matrix.source} was searched among distractors, and cannot be rounded.")
     return replace(matrix, stream=stream, dtype=np.dtype(np.float32))
 
 

@@ -1,22 +1,27 @@
-"""From a model and faces to a matrix."""
+"""From a model and faces, or from another program's features, to a matrix."""
 
 import json
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from functools import partial
 
 import numpy as np
 
 from csueval import __version__
 from csueval.algorithms.base import Model
-from csueval.algorithms.blocks import distance_blocks, gather_rows
+from csueval.algorithms.blocks import Comparer, Source
+from csueval.algorithms.distractors import count_distractors
 from csueval.algorithms.measures import GENERAL_MEASURES, Measure
+from csueval.analysis.search import STRICT, Search
 from csueval.core.arrays import Array
-from csueval.core.errors import InputError, choose
+from csueval.core.errors import InputError, UsageError, choose, some
+from csueval.core.identity import identify
+from csueval.core.limits import require_memory
 from csueval.core.lists import ImageList
-from csueval.core.matrix import Matrix
+from csueval.core.matrix import Distractors, Matrix
 from csueval.core.names import NameIndex
 from csueval.core.protocol import Protocol
+from csueval.core.selection import Selection, select
 from csueval.core.workers import ALL_CORES, Workers, single_threaded_blas
 from csueval.formats.features import Features
 from csueval.formats.image_folder import ImageFolder
@@ -24,75 +29,106 @@ from csueval.study.faces import Faces
 
 
 @dataclass(frozen=True)
-class Selection:
-    """The rows and columns of a matrix, and their subjects where a file states them."""
+class System:
+    """A way to compare the images `available`: `source` gives the features of any of them."""
 
-    probes: Sequence[str]
-    gallery: Sequence[str]
-    probe_subjects: Sequence[str] | None = None
-    gallery_subjects: Sequence[str] | None = None
+    available: NameIndex
+    source: Callable[[Sequence[str]], Source]
+    measure: Measure
+    provenance: dict[str, str]
+    training_images: Sequence[str] = ()
+    subjects: ImageList | None = None
 
-    @property
-    def names(self) -> list[str]:
-        """Each image once, the gallery first."""
-        return list(dict.fromkeys([*self.gallery, *self.probes]))
+    def matrix(self, protocol: Protocol, workers: Workers = ALL_CORES) -> Matrix:
+        """What `protocol` needs, or else everything against everything."""
+        return self.between(
+            select(self.available, replace(protocol, subjects=protocol.subjects or self.subjects)),
+            workers,
+        )
+
+    def between(self, selection: Selection, workers: Workers) -> Matrix:
+        """The gallery's features are extracted now, and the rest as the matrix is read."""
+        gallery = self.source(selection.gallery)
+        probes = gallery if selection.probes == selection.gallery else self.source(selection.probes)
+        comparer = Comparer(self.measure, probes, gallery, workers)
+        return Matrix(
+            selection.probes,
+            selection.gallery,
+            comparer.stream,
+            comparer.dtype,
+            probe_subjects=selection.probe_subjects,
+            gallery_subjects=selection.gallery_subjects,
+            training_images=self.training_images,
+            provenance={**self.provenance, "version": __version__},
+        )
+
+    def among(
+        self, distractors: Source, names: Sequence[str], protocol: Protocol, workers: Workers
+    ) -> Matrix:
+        """The matrix of the probes and gallery, with each probe's count of nearer distractors.
+
+        `names` are the distractors', if they have any.
+        """
+        if not protocol.gallery:
+            raise UsageError(
+                "distractors join a gallery. Give --gallery and --probes, or a protocol with them."
+            )
+        protocol = replace(protocol, permute=None)
+        matrix = self.matrix(protocol, workers)
+        if shared := sorted({*matrix.probes, *matrix.gallery}.intersection(names)):
+            raise InputError(
+                f"the distractors include probes or gallery images: {some(shared)}. Leave those "
+                f"out."
+            )
+        cast = identify(protocol, [matrix])
+        search = Search(matrix, cast.all_probes(), cast.gallery, STRICT)
+        search.require_mates()
+        ranked = search.unchecked()[np.argsort(search.rows)]
+        mates = [matrix.gallery[column] for column in search.columns[ranked.mate_column]]
+        sample = distractors.prepared(self.measure, slice(0, 1))
+        require_memory(
+            4 * len(mates) * sample.nbytes,
+            "the probes' features",
+            "Search with fewer probes at a time.",
+        )
+        with single_threaded_blas():
+            probe_rows, mate_rows = (
+                self.source(side).prepared(self.measure, slice(0, len(side)))
+                for side in (matrix.probes, mates)
+            )
+        counts = count_distractors(
+            self.measure, probe_rows, mate_rows, ranked.mate, distractors, workers
+        )
+        return replace(
+            matrix, distractors=Distractors(distractors.count, ranked.mate, counts[0], counts[1])
+        )
 
 
-def select(available: NameIndex, protocol: Protocol) -> Selection:
-    """The comparisons that `protocol` needs, or else everything against everything.
-
-    Its list to permute stands for any square matrix.
-    """
-
-    def found(images: ImageList) -> ImageList:
-        positions = available.find_all(images.names, images.source)
-        return replace(images, names=[available.names[position] for position in positions])
-
-    square = protocol.permute and found(protocol.permute)
-    gallery = protocol.gallery and found(protocol.gallery)
-    probes = {name: found(images) for name, images in protocol.probes.items()}
-    resolved = Protocol(gallery, probes, square)
-    rows = resolved.row_names() or available.names
-    columns = resolved.column_names() or available.names
-    lists = [images for images in (square, gallery, *probes.values()) if images]
-
-    subject_of: dict[str, str] = {}
-    if protocol.subjects:
-        index = NameIndex(protocol.subjects.names, protocol.subjects.source)
-        for name in {*rows, *columns}:
-            positions = index.candidates(name) or index.candidates(name.rpartition("/")[2])
-            if len(positions) == 1:
-                subject_of[name] = protocol.subjects.subjects[positions[0]]
-    elif all(images.stated for images in lists) or (len(lists) == 1 and _groups_images(lists[0])):
-        for images in lists:
-            for name, subject in zip(images.names, images.subjects):
-                if subject_of.setdefault(name, subject) != subject:
-                    raise InputError(f"{images.source} and another list disagree on who {name} is.")
-    if not subject_of.keys() >= {*rows, *columns}:
-        return Selection(rows, columns)
-    return Selection(rows, columns, [subject_of[n] for n in rows], [subject_of[n] for n in columns])
-
-
-def _groups_images(images: ImageList) -> bool:
-    """False for a plain list of names, whose lines say nothing of who is who."""
-    return 1 < len(set(images.subjects)) < len(images)
-
-
-def face_matrix(
-    model: Model, folder: ImageFolder, selection: Selection, workers: Workers = ALL_CORES
-) -> Matrix:
-    """Extract features now; compare them as the matrix is read."""
-    faces = Faces.of(folder, selection.names)
-    faces.require_like(model)
+def face_system(model: Model, folder: ImageFolder, protocol: Protocol) -> tuple[System, Model]:
+    """The system, and the model held to faces like the first that `protocol` names."""
+    first = Faces.of(folder, select(folder.index, protocol).gallery[:1])
+    first.require_like(model)
+    model = replace(model, face_shape=first.shape, preprocessing=first.preprocessing)
     provenance = {
         "algorithm": model.name,
         "parameters": json.dumps(model.algorithm.parameters()),
-        "preprocessing": json.dumps(faces.preprocessing),
+        "preprocessing": json.dumps(first.preprocessing),
         "seed": str(model.seed),
     }
-
     with single_threaded_blas():
         measure = model.algorithm.comparison()
+    return System(
+        folder.index,
+        partial(face_source, model, folder),
+        measure,
+        provenance,
+        model.training_images,
+    ), model
+
+
+def face_source(model: Model, folder: ImageFolder, names: Sequence[str]) -> Source:
+    faces = Faces.of(folder, names)
+    faces.require_like(model)
 
     def extracted(span: slice) -> Array:
         features = np.asarray(model.algorithm.extract(faces.read(span)))
@@ -103,68 +139,29 @@ def face_matrix(
             )
         return features.reshape(len(features), -1)
 
-    return computed_matrix(
-        extracted,
-        measure,
-        selection,
-        workers,
-        faces.batch,
-        training_images=model.training_images,
-        provenance=provenance,
-    )
+    return Source(extracted, len(names), faces.batch)
 
 
-def feature_matrix(
-    features: Features, measure: str, protocol: Protocol, workers: Workers = ALL_CORES
-) -> Matrix:
-    """The matrix between another program's feature vectors."""
+def feature_system(features: Features, measure: str) -> System:
     measure = choose(measure, GENERAL_MEASURES, "measure for features")
     names, subjects = features.labels.names, features.labels.subjects
-    if subjects and not protocol.subjects:
-        protocol = replace(protocol, subjects=ImageList(names, subjects, features.source))
     index = NameIndex(names, features.source)
-    selection = select(index, protocol)
-    rows = np.array(index.find_all(selection.names, features.source))
+    return System(
+        index,
+        lambda chosen: vector_source(
+            features.values[[index.candidates(name)[0] for name in chosen]]
+        ),
+        GENERAL_MEASURES[measure],
+        {"algorithm": "features", "parameters": json.dumps({"measure": measure})},
+        subjects=ImageList(names, subjects, features.source) if subjects else None,
+    )
 
+
+def vector_source(values: Array) -> Source:
     def vectors(span: slice) -> Array:
-        chosen = features.values[rows[span]].astype(np.float64)
-        chosen[~np.isfinite(chosen).all(axis=1)] = np.nan  # a face that failed to enrol
+        chosen = values[span].astype(np.float64)
+        if not np.isfinite(values[span]).all():  # These faces failed to enrol.
+            chosen[~np.isfinite(chosen).all(axis=1)] = np.nan
         return chosen
 
-    provenance = {"algorithm": "features", "parameters": json.dumps({"measure": measure})}
-    return computed_matrix(
-        vectors, GENERAL_MEASURES[measure], selection, workers, 1024, provenance=provenance
-    )
-
-
-def computed_matrix(
-    features: Callable[[slice], Array],
-    measure: Measure,
-    selection: Selection,
-    workers: Workers,
-    batch: int,
-    *,
-    provenance: dict[str, str],
-    **details: Any,
-) -> Matrix:
-    """`features` gives the rows for a span of ``selection.names``."""
-    position_of = {name: position for position, name in enumerate(selection.names)}
-    prepared = gather_rows(
-        lambda span: measure.prepare(features(span)), len(position_of), workers, "Extracting", batch
-    )
-    width = len(selection.gallery)
-    probe_positions = np.array([position_of[name] for name in selection.probes])
-
-    def stream(rows: Array) -> Iterator[Array]:
-        return distance_blocks(measure, prepared, probe_positions[rows], width, workers)
-
-    return Matrix(
-        selection.probes,
-        selection.gallery,
-        stream,
-        measure.compare(prepared[:1], prepared[:1]).dtype,
-        probe_subjects=selection.probe_subjects,
-        gallery_subjects=selection.gallery_subjects,
-        provenance={**provenance, "version": __version__},
-        **details,
-    )
+    return Source(vectors, len(values), 1024)

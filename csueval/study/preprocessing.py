@@ -4,6 +4,7 @@ import logging
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 
 from csueval.core.arrays import Array, spans
@@ -68,12 +69,13 @@ def preprocess(
     require_space(output, 4 * len(jobs) * settings.size[0] * settings.size[1])
     inputs = [job.path for job in jobs] + ([eyes] if eyes else [])
     with new_folder(output, FACES, settings.record(), inputs) as folder:
-
-        def save(job: Job, face: Array) -> None:
-            for kind in ("sfi", "png") if png else ("sfi",):
-                folder.write(f"{job.name}.{kind}", _ENCODERS[kind](face))
-
-        run_jobs(jobs, settings, save, eyes, workers)
+        run_jobs(
+            jobs,
+            settings,
+            dict.fromkeys(("sfi", "png") if png else ("sfi",), folder),
+            eyes,
+            workers,
+        )
         if contact_sheet:
             _write_sheets([job.name for job in jobs], settings, folder)
     log.info("Wrote %s to %s.", counted(len(jobs), "face"), output)
@@ -101,12 +103,7 @@ def preprocess_as_csu(
             for place in {place.resolve() for place in folders.values()}
         }
         writers = {kind: opened[place.resolve()] for kind, place in folders.items()}
-
-        def save(job: Job, face: Array) -> None:
-            for kind, folder in writers.items():
-                folder.write(f"{job.name}{suffix}.{kind}", _ENCODERS[kind](face))
-
-        run_jobs(jobs, settings, save, eyes, workers)
+        run_jobs(jobs, settings, writers, eyes, workers, suffix)
 
 
 def plan_jobs(folder: ImageFolder, eye_file: Path | None) -> list[Job]:
@@ -160,24 +157,33 @@ def _job(folder: ImageFolder, name: str) -> Job:
 def run_jobs(
     jobs: list[Job],
     settings: Settings,
-    save: Callable[[Job, Array], None],
+    folders: Mapping[str, NewFolder],
     eye_file: Path | None,
     workers: Workers,
+    suffix: str = "",
 ) -> None:
-    """Normalise and save each image; then raise one error that lists all that failed."""
+    """Normalise each image and save it in each kind's folder; then raise one error for all that
+    failed."""
+    kinds = list(folders)
 
-    def attempt(job: Job) -> str | None:
+    def attempt(job: Job) -> list[bytes] | str:
         try:
             face = _normalised(job, settings)
         except (InputError, OSError) as error:
             place = [f"{eye_file}, line {job.line}"] * bool(job.line) + [job.name] * bool(job.name)
             return ": ".join([*place, str(error)])
-        save(job, face)
-        return None
+        return [_ENCODERS[kind](face) for kind in kinds]
 
-    batches = [jobs[span] for span in spans(len(jobs), _BATCH)]
+    # Files are written here, not by the workers, so that a batch can safely be run twice.
+    batches, faults = [jobs[span] for span in spans(len(jobs), _BATCH)], []
     outcomes = workers.map(lambda batch: list(map(attempt, batch)), batches, "Preprocessing")
-    if faults := [fault for batch in outcomes for fault in batch if fault]:
+    for outcome, job in zip(chain.from_iterable(outcomes), jobs):
+        if isinstance(outcome, str):
+            faults.append(outcome)
+        elif not faults:
+            for kind, content in zip(kinds, outcome):
+                folders[kind].write(f"{job.name}{suffix}.{kind}", content)
+    if faults:
         more = [f"and {len(faults) - _FAULTS_SHOWN:,} more"] * (len(faults) > _FAULTS_SHOWN)
         raise InputError(
             f"{len(faults):,} of {counted(len(jobs), 'image')} cannot be used, so nothing was "

@@ -40,7 +40,10 @@ def verify(
         return verify_search(search, label, wanted)
 
     return ErrorRates(
-        list(choices.workers.map(verified, jobs, "Verifying")), wanted.rank, cast.rule
+        list(choices.workers.map(verified, jobs, "Verifying")),
+        wanted.rank,
+        cast.rule,
+        distractors=any(m.distractors for m in matrices.values()),
     )
 
 

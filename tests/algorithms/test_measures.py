@@ -63,10 +63,9 @@ def test_a_distance_is_the_same_to_the_bit_wherever_it_is_computed(
     order = np.random.default_rng(0).permutation(len(rows))
 
     def matrix(features, jobs):
-        prepared, everyone = measure.prepare(features), np.arange(len(features))
-        return np.vstack(
-            list(blocks.distance_blocks(measure, prepared, everyone, len(features), Workers(jobs)))
-        )
+        source = blocks.Source(features.__getitem__, len(features))
+        comparer = blocks.Comparer(measure, source, source, Workers(jobs))
+        return np.vstack(list(comparer.stream(np.arange(len(features)))))
 
     whole = matrix(rows, 1)
     np.testing.assert_array_equal(whole, whole.T)

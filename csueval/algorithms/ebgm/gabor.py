@@ -43,7 +43,6 @@ class Bank:
         return {
             side: np.array(
                 [self._mask(row) for row in self.wavelets[self.sides == side]],
-                np.float32,
             )
             for side in set(self.sides.tolist())
         }

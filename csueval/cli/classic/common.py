@@ -103,12 +103,15 @@ def require_distinct(folders: Sequence[Path | str]) -> None:
 def square_matrix(model: "Model", images: Path, listed: "ImageList") -> "Matrix":
     from dataclasses import replace
 
+    from csueval.core.protocol import Protocol
+    from csueval.core.selection import Selection
     from csueval.formats.image_folder import scan_images
-    from csueval.study.distances import Selection, face_matrix
+    from csueval.study.distances import face_system
 
     folder = scan_images(images)
     names = folder.full_names(listed.names, listed.source)
-    matrix = face_matrix(model, folder, Selection(names, names), workers(None))
+    system, _ = face_system(model, folder, Protocol(permute=listed))
+    matrix = system.between(Selection(names, names), workers(None))
     return replace(matrix, probes=listed.names, gallery=listed.names)
 
 

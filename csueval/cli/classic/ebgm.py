@@ -124,12 +124,12 @@ def measure(image_list: Path, face_graph_dir: Path, outputs: tuple[str, ...]) ->
     """Write a distance directory for each measure."""
     import numpy as np
 
-    from csueval.algorithms.blocks import gather_rows
+    from csueval.algorithms.blocks import Comparer, Source, gather_rows
     from csueval.algorithms.ebgm.gabor import wave_vectors
     from csueval.algorithms.ebgm.similarity import GRAPH_MEASURES, graph_array, graph_measure
+    from csueval.core.matrix import Matrix
     from csueval.formats.ebgm import read_face_graph
     from csueval.formats.folder import read_manifest
-    from csueval.study.distances import Selection, computed_matrix
 
     wanted = [
         (choose(name, GRAPH_MEASURES, "measure"), folder)
@@ -159,13 +159,8 @@ def measure(image_list: Path, face_graph_dir: Path, outputs: tuple[str, ...]) ->
     )
     for name, folder in wanted:
         compare = graph_measure(name, wave_vectors(first.wavelets), first.nodes, len(first.jets))
-        matrix = computed_matrix(
-            graphs.__getitem__,
-            compare,
-            Selection(listed.names, listed.names),
-            threads,
-            96,
-            provenance={"algorithm": "ebgm"},
-        )
+        source = Source(graphs.__getitem__, len(graphs))
+        comparer = Comparer(compare, source, source, threads)
+        matrix = Matrix(listed.names, listed.names, comparer.stream, comparer.dtype)
         # CSU's seven digits can make ties, so all are written.
         common.write_distances(matrix, folder, spelling, [image_list, face_graph_dir])

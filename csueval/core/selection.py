@@ -1,0 +1,61 @@
+"""Which comparisons a matrix is to hold."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from csueval.core.errors import InputError
+from csueval.core.lists import ImageList
+from csueval.core.names import NameIndex
+from csueval.core.protocol import Protocol
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The rows and columns of a matrix, and their subjects where a file states them."""
+
+    probes: Sequence[str]
+    gallery: Sequence[str]
+    probe_subjects: Sequence[str] | None = None
+    gallery_subjects: Sequence[str] | None = None
+
+
+def select(available: NameIndex, protocol: Protocol) -> Selection:
+    """The comparisons that `protocol` needs, or else everything against everything.
+
+    Its list to permute stands for any square matrix.
+    """
+
+    def found(images: ImageList) -> ImageList:
+        positions = available.find_all(images.names, images.source)
+        return replace(images, names=[available.names[position] for position in positions])
+
+    square = protocol.permute and found(protocol.permute)
+    gallery = protocol.gallery and found(protocol.gallery)
+    probes = {name: found(images) for name, images in protocol.probes.items()}
+    resolved = Protocol(gallery, probes, square)
+    rows = resolved.row_names() or available.names
+    columns = resolved.column_names() or available.names
+    if set(rows) == set(columns):  # In one order, half of the matrix is a mirror image.
+        columns = rows
+    lists = [images for images in (square, gallery, *probes.values()) if images]
+
+    subject_of: dict[str, str] = {}
+    if protocol.subjects:
+        index = NameIndex(protocol.subjects.names, protocol.subjects.source)
+        for name in {*rows, *columns}:
+            positions = index.candidates(name) or index.candidates(name.rpartition("/")[2])
+            if len(positions) == 1:
+                subject_of[name] = protocol.subjects.subjects[positions[0]]
+    elif all(images.stated for images in lists) or (len(lists) == 1 and _groups_images(lists[0])):
+        for images in lists:
+            for name, subject in zip(images.names, images.subjects):
+                if subject_of.setdefault(name, subject) != subject:
+                    raise InputError(f"{images.source} and another list disagree on who {name} is.")
+    if not subject_of.keys() >= {*rows, *columns}:
+        return Selection(rows, columns)
+    return Selection(rows, columns, [subject_of[n] for n in rows], [subject_of[n] for n in columns])
+
+
+def _groups_images(images: ImageList) -> bool:
+    """False for a plain list of names, whose lines say nothing of who is who."""
+    return 1 < len(set(images.subjects)) < len(images)

@@ -1,0 +1,180 @@
+"""Study files: a whole experiment in TOML."""
+
+import itertools
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from csueval.core import limits
+from csueval.core.errors import InputError
+from csueval.formats.toml import known_keys, read_toml
+
+# The keys of each table, and their types. Most are the tools' options of the same names.
+_DATA = {"images": Path, "eyes": Path, "protocol": Path, "seed": int}
+_PREPROCESS = {"preset": str, "light": str, "size": str, "eye_targets": str, "mask": str}
+_MATRIX = (
+    dict.fromkeys(
+        (
+            "path",
+            "features",
+            "names",
+            "list",
+            "probes",
+            "gallery",
+            "subjects",
+            "mask",
+            "true_pairs",
+        ),
+        Path,
+    )
+    | {"measure": str, "scores": str, "from": str, "variable": str}
+    | dict.fromkeys(("transpose", "symmetric", "labels_are_subjects"), bool)
+)
+_REPORT = {
+    "trials": int,
+    "rank": int,
+    "id_width": int,
+    "baseline": str,
+    "failures": str,
+    "covariates": Path,
+    "by": list,
+} | dict.fromkeys(("allow_worse_than_chance", "figures", "faces"), bool)
+
+
+@dataclass(frozen=True)
+class Variant:
+    """One algorithm with one value for each parameter."""
+
+    algorithm: str
+    parameters: Mapping[str, str]
+    preprocess: Mapping[str, str]
+
+
+@dataclass(frozen=True)
+class Study:
+    """Paths start where the command is run. `variants` and `matrices` are keyed by their labels."""
+
+    path: Path
+    data: Mapping[str, Any]
+    variants: Mapping[str, Variant]
+    matrices: Mapping[str, Mapping[str, Any]]
+    report: Mapping[str, Any]
+
+
+def read_study(path: Path) -> Study:
+    tables = known_keys(
+        read_toml(path), ("data", "preprocess", "algorithms", "matrices", "report"), str(path)
+    )
+    data = _typed(tables.get("data", {}), _DATA, path, "data")
+    preprocess = _typed(tables.get("preprocess", {}), _PREPROCESS, path, "preprocess")
+    variants = [
+        pair
+        for label, entries in _table(tables.get("algorithms", {}), path, "algorithms").items()
+        for pair in _sweep(label, entries, preprocess, path)
+    ]
+    matrices = {
+        label: _matrix(entry, path, f"matrices.{label}")
+        for label, entry in _table(tables.get("matrices", {}), path, "matrices").items()
+    }
+    labels = [*(label for label, _ in variants), *matrices]
+    if not 0 < len(labels) <= limits.STUDY_MATRICES or "" in labels:
+        raise InputError(
+            f"{path} needs from 1 to {limits.STUDY_MATRICES} labelled entries under [algorithms] "
+            f"and [matrices]."
+        )
+    if twice := [label for label in labels if labels.count(label) > 1]:
+        raise InputError(f"{path}: two results would be labelled '{twice[0]}'. Rename one.")
+    if variants and not data.keys() >= {"images", "protocol"}:
+        raise InputError(
+            f"{path}: algorithms need images and a protocol under [data]. csu-lists makes a "
+            f"protocol."
+        )
+    return Study(
+        path,
+        data,
+        dict(variants),
+        matrices,
+        _typed(tables.get("report", {}), _REPORT, path, "report"),
+    )
+
+
+def _table(found: Any, path: Path, name: str) -> dict[str, Any]:
+    if not isinstance(found, dict):
+        raise InputError(f"{path}: {name} must be a table, headed [{name}].")
+    return found
+
+
+def _typed(table: Any, kinds: Mapping[str, type], path: Path, name: str) -> dict[str, Any]:
+    entries = known_keys(table, kinds, f"{path}, [{name}]")
+    for key, value in entries.items():
+        kind = kinds[key]
+        if kind is list and isinstance(value, str):
+            entries[key] = [value]
+        elif type(value) is not (str if kind is Path else kind):
+            wanted = {int: "a whole number", bool: "true or false", list: "a list"}.get(
+                kind, "text in quotes"
+            )
+            raise InputError(f"{path}, [{name}]: {key} must be {wanted}, not {value!r}.")
+        elif kind is Path:
+            entries[key] = path.parent / Path(str(value).replace("\\", "/")).expanduser()
+            if not value or not entries[key].exists():
+                raise InputError(
+                    f"{path}, [{name}]: {key} = {value!r} does not exist. Paths start at "
+                    f"{path.parent}."
+                )
+    return entries
+
+
+def _matrix(entry: Any, path: Path, name: str) -> dict[str, Any]:
+    entries = _typed({"path": entry} if isinstance(entry, str) else entry, _MATRIX, path, name)
+    for_features = entries.keys() & {"features", "names", "measure"}
+    if not (for_features == entries.keys() and "features" in entries) and (
+        for_features or "path" not in entries
+    ):
+        raise InputError(
+            f"{path}, [{name}]: give a path with csu-convert's options, or features with names and "
+            f"measure."
+        )
+    if entries.get("scores", "distance") not in ("distance", "similarity"):
+        raise InputError(f'{path}, [{name}]: scores must be "distance" or "similarity".')
+    return entries
+
+
+def _sweep(
+    label: str, entries: Any, preprocess: dict[str, str], path: Path
+) -> list[tuple[str, Variant]]:
+    """A variant for each combination of the parameters that are lists."""
+    name = f"algorithms.{label}"
+    entries = dict(_table(entries, path, name))
+    algorithm = str(entries.pop("algorithm", label))
+    own = _typed(entries.pop("preprocess", {}), _PREPROCESS, path, f"{name}.preprocess")
+    if algorithm.lower() == "ebgm" and "preset" not in own:
+        own = {"preset": "ebgm", **own}
+    # Another preset starts afresh.
+    settings = (
+        own
+        if own.get("preset", preprocess.get("preset")) != preprocess.get("preset")
+        else preprocess | own
+    )
+    choices = {
+        key: [_text(v) for v in (value if isinstance(value, list) else [value])]
+        for key, value in entries.items()
+    }
+    if not 0 < math.prod(map(len, choices.values())) <= limits.STUDY_MATRICES:
+        raise InputError(
+            f"{path}, [{name}]: a sweep takes from 1 to {limits.STUDY_MATRICES} combinations."
+        )
+    variants = []
+    for values in itertools.product(*choices.values()):
+        parameters = dict(zip(choices, values))
+        swept = [
+            f"{key}={value}" for key, value in parameters.items() if isinstance(entries[key], list)
+        ]
+        variants.append((" ".join([label, *swept]), Variant(algorithm, parameters, settings)))
+    return variants
+
+
+def _text(value: Any) -> str:
+    return str(value).lower() if isinstance(value, bool) else str(value)

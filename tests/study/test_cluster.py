@@ -1,0 +1,85 @@
+"""Against a real scheduler, with worker processes on loopback."""
+
+import os
+import signal
+import threading
+import time
+
+import numpy as np
+import pytest
+from distributed import Client, LocalCluster
+
+import csueval
+from tests import madeup
+
+
+@pytest.fixture(scope="module")
+def client():
+    options = {"host": "127.0.0.1", "dashboard_address": None, "scheduler_port": 0}
+    with (
+        LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster,
+        Client(cluster, set_as_default=False) as found,
+    ):
+        yield found
+
+
+def test_a_study_gives_the_same_numbers(run, client, study, here):
+    for name in ("photos", "lists", "eyes.csv"):
+        (here / name).symlink_to(study / name)
+    data = '[data]\nimages = "photos"\neyes = "eyes.csv"\nprotocol = "lists"\n'
+    (here / "study.toml").write_text(data + "[algorithms.lbp]\n[algorithms.bayesian]\n")
+    run("run", "study.toml", "-o", "there", "--scheduler", client.scheduler.address)
+    assert sum(client.run(lambda dask_worker: dask_worker.state.executed_count).values()) > 6
+    run("run", "study.toml", "-o", "local")
+    for name in ("lbp", "bayesian"):
+        np.testing.assert_array_equal(
+            *(
+                csueval.load(f"{place}/matrices/{name}.h5").to_array()
+                for place in ("there", "local")
+            )
+        )
+
+
+def test_a_worker_killed_midway_changes_nothing(run, client, here):
+    madeup.write_study(here, subjects=250)
+    client.wait_for_workers(2)
+    victim, process = next(iter(client.run(os.getpid).items()))
+    killed = []
+
+    def executed():
+        return client.run(lambda dask_worker: dask_worker.state.executed_count, workers=[victim])[
+            victim
+        ]
+
+    def kill_once_it_holds_features(start):
+        deadline = time.monotonic() + 60
+        while executed() < start + 3 and time.monotonic() < deadline:
+            time.sleep(0.01)
+        killed.append(not (here / "there.h5").exists())
+        os.kill(process, signal.SIGKILL)
+
+    killer = threading.Thread(target=kill_once_it_holds_features, args=[executed()])
+    killer.start()
+    run(
+        "distances",
+        "difference",
+        "--images",
+        "photos",
+        "-o",
+        "there.h5",
+        "--scheduler",
+        client.scheduler.address,
+    )
+    killer.join()
+    run("distances", "difference", "--images", "photos", "-o", "local.h5")
+    assert killed == [True]
+    np.testing.assert_array_equal(
+        csueval.load("there.h5").to_array(), csueval.load("local.h5").to_array()
+    )
+
+
+def test_bad_input_on_a_worker_gets_the_same_message(run, client, here):
+    madeup.write_study(here, subjects=2)
+    (here / "photos/s01/2.png").write_bytes(b"\x89PNG")
+    arguments = ["--images", "photos", "-o", "m.h5", "--scheduler", client.scheduler.address]
+    assert "s01/2.png is not a readable image" in run.refused("distances", "lbp", *arguments)
