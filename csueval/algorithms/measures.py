@@ -39,8 +39,8 @@ def doubles(features: Array) -> Array:
 def unit_rows(features: Array) -> Array:
     """Rows of length 1. A row of zeros has no direction and becomes NaN: a failed comparison."""
     rows = doubles(features)
-    with np.errstate(invalid="ignore"):
-        return rows / np.sqrt(squared_norms(rows))[:, None]
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return rows * (1 / np.sqrt(squared_norms(rows)))[:, None]
 
 
 def squared_distances(probes: Array, gallery: Array) -> Array:

@@ -21,8 +21,15 @@ def warp(image: Array, to_source: Array, height: int, width: int) -> Array:
             v = to_source[1, 0] * x + to_source[1, 1] * y + to_source[1, 2]
             i, j = int(np.floor(u)), int(np.floor(v))
             if 0 <= i < image.shape[1] - 1 and 0 <= j < image.shape[0] - 1:
-                a, b = float(image[j, i]), float(image[j, i + 1])
-                c, d = float(image[j + 1, i]), float(image[j + 1, i + 1])
+                # Unsigned, so that numba need not allow for counting from the end.
+                top, bottom, left, right = (
+                    np.uintp(j),
+                    np.uintp(j + 1),
+                    np.uintp(i),
+                    np.uintp(i + 1),
+                )
+                a, b = float(image[top, left]), float(image[top, right])
+                c, d = float(image[bottom, left]), float(image[bottom, right])
             else:
                 a, b = _pixel(image, j, i), _pixel(image, j, i + 1)
                 c, d = _pixel(image, j + 1, i), _pixel(image, j + 1, i + 1)
@@ -33,19 +40,25 @@ def warp(image: Array, to_source: Array, height: int, width: int) -> Array:
 
 
 @kernel
-def equalise(values: Array) -> Array:
-    """Map each value to the share of values below it, interpolated within 256 bins."""
-    low = values.min()
-    per_unit = 256 / (values.max() - low)
-    below = np.zeros(257)
-    for value in values:
-        below[min(int((value - low) * per_unit), 255) + 1] += 1
-    below = np.cumsum(below) / len(values)
-    out = np.empty_like(values)
+def equalise(values: Array, low: float, high: float) -> Array:
+    """Map each value to the share of values below it, interpolated within 256 bins from `low` to
+    `high`."""
+    per_unit, levels = 256 / (high - low), np.empty(len(values), np.uint8)
     for i in range(len(values)):
-        place = (values[i] - low) * per_unit
-        level = min(int(place), 255)
-        out[i] = below[level] + (below[level + 1] - below[level]) * (place - level)
+        levels[i] = min(np.int32((values[i] - low) * per_unit), 255)
+    # Neighbours often share a bin. Taking turns among tallies keeps them from waiting on each
+    # other.
+    tallies = np.zeros((4, 256), np.int64)
+    for i in range(len(values)):
+        tallies[i & 3, levels[i]] += 1
+    inside, below, total = np.empty(256), np.empty(256), 0
+    for level in range(256):
+        count = tallies[0, level] + tallies[1, level] + tallies[2, level] + tallies[3, level]
+        inside[level], below[level] = count / len(values), total / len(values)
+        total += count
+    out = np.empty(len(values))
+    for i in range(len(values)):
+        out[i] = below[levels[i]] + inside[levels[i]] * ((values[i] - low) * per_unit - levels[i])
     return out
 
 
@@ -55,8 +68,11 @@ def standardise(values: Array) -> Array:
     total = squares = 0.0
     for i in range(len(values)):
         total += values[i]
-    centred = values - total / len(values)
+    centred, mean = np.empty(len(values)), total / len(values)
     for i in range(len(values)):
+        centred[i] = values[i] - mean
         squares += centred[i] * centred[i]
-    centred *= np.sqrt(len(values) / squares)
+    scale = np.sqrt(len(values) / squares)
+    for i in range(len(values)):
+        centred[i] *= scale
     return centred

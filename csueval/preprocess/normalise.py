@@ -35,9 +35,10 @@ def normalise(image: Array, eyes: Eyes | None, settings: Settings) -> Array:
         rng = np.random.default_rng(zlib.crc32(image.tobytes()))
         face = face + rng.normal(0, settings.noise * np.ptp(face), face.shape)
     inside = inside_mask(settings)
-    values = _not_flat(face[inside])
+    values = face[inside]
+    extremes = _extremes(values)
     if settings.light == "equalise":
-        values = equalise(values)
+        values = equalise(values, *extremes)
     elif settings.light == "tan-triggs":
         values = tan_triggs(face, inside)
     result = np.zeros(face.shape, np.float32)
@@ -46,18 +47,17 @@ def normalise(image: Array, eyes: Eyes | None, settings: Settings) -> Array:
 
 
 def _prepared(image: Array, settings: Settings) -> Array:
-    for step, wanted in (
-        (equalise, settings.equalise_source),
-        (standardise, settings.standardise_source),
-    ):
-        if wanted:
-            values = step(_not_flat(image.astype(np.float64).ravel()))
-            image = values.reshape(image.shape).astype(np.float32)
+    if settings.equalise_source or settings.standardise_source:
+        values = image.astype(np.float64).ravel()
+        extremes = _extremes(values)
+        values = equalise(values, *extremes) if settings.equalise_source else values
+        values = standardise(values) if settings.standardise_source else values
+        image = values.reshape(image.shape).astype(np.float32)
     return faded(image, settings.fade_source)
 
 
-def _not_flat(values: Array) -> Array:
+def _extremes(values: Array) -> tuple[float, float]:
     low, high = values.min(), values.max()
     if high - low <= 1e-6 * max(abs(low), abs(high)):
         raise InputError("the face is one flat shade")
-    return values
+    return low, high

@@ -164,4 +164,4 @@ def vector_source(values: Array) -> Source:
             chosen[~np.isfinite(chosen).all(axis=1)] = np.nan
         return chosen
 
-    return Source(vectors, len(values), 1024)
+    return Source(vectors, len(values), 256)

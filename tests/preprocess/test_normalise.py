@@ -49,7 +49,7 @@ def test_fine_stripes_do_not_alias_when_a_photograph_shrinks():
 
 def test_equalisation_is_monotonic_and_spans_0_to_1():
     values = np.sort(np.minimum(np.random.default_rng(0).normal(200, 40, 5000), 255))
-    shares = equalise(values)
+    shares = equalise(values, values[0], values[-1])
     assert (np.diff(shares) >= 0).all()
     assert (shares[0], shares[-1]) == (0, pytest.approx(1))
     assert shares[2500] == pytest.approx(0.5, abs=0.005)
