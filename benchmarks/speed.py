@@ -98,8 +98,8 @@ def opencv() -> None:
     row("χ², one pair on one thread", ours, "cv2.compareHist", Cost(theirs.seconds / 192**2))
     with single_threaded_blas():
         flat, other = tile.reshape(192, -1), tile.reshape(192, -1).T.copy()
-        limit = Cost(in_process(lambda: flat @ other, 30).seconds / 192**2 * 23 / 4)
-    row("the same", ours, "limit: its 23 operations for 4 bins, at BLAS's pace", limit)
+        limit = Cost(in_process(lambda: flat @ other, 30).seconds / 192**2)
+    row("the same", ours, "limit: BLAS, one multiply-add a bin", limit)
     exact = CHI_SQUARE.between(features.astype(float), features.astype(float))
     assert np.abs(CHI_SQUARE.compare(tile, tile) - exact).max() < 1e-5 * np.median(exact)
 
@@ -181,6 +181,13 @@ def large_matrix() -> None:
         Path("large.h5").unlink()
     for job, small, large in zip(("csu-distances --features", "csu-rank", "csu-verify"), *costs):
         row(f"{job}, 30,000 × 30,000", large, "a tenth of the entries", small)
+    row(
+        "csu-distances --features, 30,000 × 30,000",
+        costs[1][0],
+        "limit: writing its 7.2 GB",
+        once("dd if=/dev/zero of=zeros bs=8000000 count=900 status=none"),
+    )
+    Path("zeros").unlink()
 
 
 def distractors() -> None:

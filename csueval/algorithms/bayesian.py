@@ -12,7 +12,7 @@ from csueval.algorithms.subspace import Components, Truncating
 from csueval.core.arrays import Array
 from csueval.core.errors import InputError
 from csueval.core.limits import require_memory
-from csueval.kernels.products import inner_products
+from csueval.kernels.products import inner_products, squared_norms
 
 log = logging.getLogger(__name__)
 
@@ -104,15 +104,25 @@ class Bayesian(Truncating):
         signed = [(sign, pixels + np.flatnonzero(sign * weights > 0)) for sign in (1, -1)]
 
         def prepare(rows: Array) -> Array:
-            along = inner_products(rows, axes)
-            return np.hstack([rows - inner_products(along[:, :-1], back), along * scales])
+            """The part outside the span, the scaled part inside, b·x, and the first part's |·|²."""
+            prepared, along = (
+                np.empty((len(rows), pixels + len(axes) + 1)),
+                inner_products(rows, axes),
+            )
+            np.subtract(rows, inner_products(along[:, :-1], back), out=prepared[:, :pixels])
+            prepared[:, pixels:-1], prepared[:, -1] = (
+                along * scales,
+                squared_norms(prepared[:, :pixels]),
+            )
+            return prepared
 
         def compare(probes: Array, gallery: Array) -> Array:
-            scores = residual * doubles(squared_distances(probes[:, :pixels], gallery[:, :pixels]))
+            lengths = probes[:, -1:] + gallery[:, -1]
+            scores = residual * squared_distances(probes[:, :pixels], gallery[:, :pixels], lengths)
             for sign, columns in signed:
                 if len(columns):
                     scores += sign * squared_distances(probes[:, columns], gallery[:, columns])
-            return scores + (probes[:, -1:] - gallery[:, -1]) + constant
+            return scores + (probes[:, -2:-1] - gallery[:, -2]) + constant
 
         return Measure(prepare, compare, symmetric=not slope.any())
 

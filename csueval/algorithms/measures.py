@@ -43,8 +43,10 @@ def unit_rows(features: Array) -> Array:
         return rows * (1 / np.sqrt(squared_norms(rows)))[:, None]
 
 
-def squared_distances(probes: Array, gallery: Array) -> Array:
-    lengths = squared_norms(probes)[:, None] + squared_norms(gallery)
+def squared_distances(probes: Array, gallery: Array, lengths: Array | None = None) -> Array:
+    """`lengths`, if it is known, has the sum of each pair's squared norms."""
+    if lengths is None:
+        lengths = squared_norms(probes)[:, None] + squared_norms(gallery)
     squares = lengths - 2 * inner_products(probes, gallery)
     # That form cancels for near neighbours, which matter most, so they are worked out directly.
     rows, columns = np.nonzero(squares < 1e-4 * lengths)

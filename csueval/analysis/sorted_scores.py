@@ -1,7 +1,8 @@
 """Exact counts and order statistics of more scores than fit in memory."""
 
+import mmap
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,7 @@ class SortedScores:
         self._runs: list[Array] = []
         self._spilled: list[tuple[int, int]] = []
         self._file: Any = None
+        self._mapped: mmap.mmap | None = None
 
     @classmethod
     def of(cls, scores: Array) -> "SortedScores":
@@ -42,7 +44,11 @@ class SortedScores:
         if self._file:
             with self._file as file:
                 file.flush()
-                self._runs += [np.memmap(file, self.dtype, "r", *place) for place in self._spilled]
+                self._mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+            self._runs += [
+                np.frombuffer(self._mapped, self.dtype, count, start)
+                for start, count in self._spilled
+            ]
         return self
 
     def _sorted_run(self) -> Array:
@@ -51,15 +57,23 @@ class SortedScores:
         run.sort()
         return run
 
+    def _each_run(self) -> Iterator[Array]:
+        for run in self._runs:
+            yield run
+            if self._mapped and hasattr(mmap, "MADV_DONTNEED"):  # Its pages need not stay with us.
+                self._mapped.madvise(mmap.MADV_DONTNEED)
+
     def up_to(self, limits: Any, *, inclusive: bool = True) -> Any:
         """How many scores are at most, or else below, each of `limits`."""
         limits = np.asarray(limits, self.dtype)
-        return sum(run.searchsorted(limits, "right" if inclusive else "left") for run in self._runs)
+        return sum(
+            run.searchsorted(limits, "right" if inclusive else "left") for run in self._each_run()
+        )
 
     def below(self, limit: float) -> float:
         """The largest score below `limit`, or -inf."""
-        places = (run.searchsorted(self.dtype.type(limit)) for run in self._runs)
-        return max((float(run[i - 1]) for run, i in zip(self._runs, places) if i), default=-np.inf)
+        places = ((run, run.searchsorted(self.dtype.type(limit))) for run in self._each_run())
+        return max((float(run[i - 1]) for run, i in places if i), default=-np.inf)
 
     def nth(self, n: int) -> float:
         """The smallest score is number 0."""

@@ -5,21 +5,12 @@ import click
 from csueval import __version__
 from csueval.cli.tool import LazyGroup
 
+_OWN_COMMANDS = "lists preprocess train distances convert rank permute crossval verify report run"
+# Each subcommand, and how it is usually typed.
 TOOLS = (
-    "demo",
-    "algorithms",
-    "lists",
-    "preprocess",
-    "train",
-    "distances",
-    "convert",
-    "rank",
-    "permute",
-    "crossval",
-    "verify",
-    "report",
-    "run",
-    "classic",
+    {name: f"csueval {name}" for name in ("demo", "algorithms")}
+    | {name: f"csu-{name}" for name in _OWN_COMMANDS.split()}
+    | {name: f"csueval {name}" for name in ("classic", "completion")}
 )
 
 command = LazyGroup(

@@ -1,5 +1,7 @@
 """What every executable does alike: messages, errors, exit status and progress."""
 
+import atexit
+import gc
 import logging
 import os
 import shlex
@@ -38,6 +40,10 @@ class Tool(click.Command):
         log.setLevel(logging.WARNING if context.params.pop("quiet", False) else logging.INFO)
         # We spread work over threads ourselves; BLAS need not start its own.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+        # Looking for garbage among the libraries' objects, as they load and again at exit, would
+        # take a tenth of a short run.
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
         if threading.current_thread() is threading.main_thread():
             # Being told to stop then tidies up as Ctrl-C does.
             signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))

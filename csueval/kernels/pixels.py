@@ -45,7 +45,7 @@ def equalise(values: Array, low: float, high: float) -> Array:
     `high`."""
     per_unit, levels = 256 / (high - low), np.empty(len(values), np.uint8)
     for i in range(len(values)):
-        levels[i] = min(np.int32((values[i] - low) * per_unit), 255)
+        levels[i] = np.int32(min((values[i] - low) * per_unit, 255.0))
     # Neighbours often share a bin. Taking turns among tallies keeps them from waiting on each
     # other.
     tallies = np.zeros((4, 256), np.int64)

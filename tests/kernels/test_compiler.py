@@ -4,7 +4,8 @@ import sys
 PROBE = """
 import sys, numpy
 from csueval.kernels.pixels import standardise
-print(standardise(numpy.array([1.0, 3.0])), len(standardise.stats.cache_hits), "scipy.linalg" in sys.modules)
+result = standardise(numpy.array([1.0, 3.0]))
+print(result, len(standardise.stats.cache_hits), "scipy.linalg" in sys.modules)
 """
 
 

@@ -1,9 +1,13 @@
 """Against a real scheduler, with worker processes on loopback."""
 
 import os
+import re
 import signal
 import threading
 import time
+from contextlib import nullcontext
+from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -83,3 +87,33 @@ def test_bad_input_on_a_worker_gets_the_same_message(run, client, here):
     (here / "photos/s01/2.png").write_bytes(b"\x89PNG")
     arguments = ["--images", "photos", "-o", "m.h5", "--scheduler", client.scheduler.address]
     assert "s01/2.png is not a readable image" in run.refused("distances", "lbp", *arguments)
+
+
+def test_the_manuals_slurm_example_with_a_local_cluster_standing_in(
+    client, study, here, shell_environment, monkeypatch
+):
+    from dask_jobqueue import SLURMCluster
+
+    (code,) = re.findall(
+        r"```python slurm\n(.*?)```",
+        (Path(__file__).parents[2] / "docs/studies.md").read_text(),
+        re.S,
+    )
+    (here / "study.toml").write_text(
+        f'[data]\nimages = "{study}/photos"\neyes = "{study}/eyes.csv"\nprotocol = '
+        f'"{study}/lists"\n[algorithms.lbp]'
+    )
+
+    def stand_in(**options):
+        assert (
+            "--cpus-per-task=16"
+            in SLURMCluster.job_cls("tcp://127.0.0.1:1", **options).job_script()
+        )
+        return nullcontext(
+            SimpleNamespace(scale=lambda jobs: None, scheduler_address=client.scheduler.address)
+        )
+
+    monkeypatch.setattr("dask_jobqueue.SLURMCluster", stand_in)
+    monkeypatch.setenv("PATH", shell_environment["PATH"])
+    exec(code, {})
+    assert (here / "results/report.html").exists()
