@@ -59,7 +59,7 @@ class Bayesian(Truncating):
                 )
             state[f"{half}_values"] = components.values[chosen.start :]
             state[f"{half}_basis"] = components.basis(chosen)
-            state[f"{half}_pairs"] = np.array(len(pairs))
+            state[f"{half}_pairs"] = np.array([len(pairs)])
         return state
 
     def _pairs(self, training: Training) -> list[Array]:
@@ -150,7 +150,7 @@ class Bayesian(Truncating):
     def _factors(self) -> dict[str, float]:
         if self.measure == "ratio":  # Eigenvalues are sums of squares, and this needs variances.
             return {
-                "intra": float(self.state["intra_pairs"]),
-                "extra": -float(self.state["extra_pairs"]),
+                "intra": float(self.state["intra_pairs"][0]),
+                "extra": -float(self.state["extra_pairs"][0]),
             }
         return {"intra": 1.0} if self.measure == "ML" else dict.fromkeys(HALVES, 1.0)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -61,10 +61,15 @@ class Comparer:
         sample = gallery.prepared(measure, slice(0, 1))
         self.dtype = measure.compare(sample, sample).dtype
         self._tiles_at_once = max(1, _PROBE_BYTES // (TILE * sample.nbytes))
-        self.columns = workers.keep(
-            partial(gallery.prepared, measure),
-            spans(gallery.count, TILE),
-            gallery.count * sample.nbytes,
+        self._gallery, self._gallery_bytes = gallery, gallery.count * sample.nbytes
+
+    @cached_property
+    def columns(self) -> list[Any]:
+        """Extracted on first use, so that an output that cannot be written is refused before
+        that."""
+        tiles = spans(self._gallery.count, TILE)
+        return self.workers.keep(
+            partial(self._gallery.prepared, self.measure), tiles, self._gallery_bytes
         )
 
     def stream(self, rows: Array) -> Iterator[Array]:

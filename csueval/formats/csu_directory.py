@@ -11,7 +11,7 @@ from csueval.core.errors import InputError, some
 from csueval.core.matrix import Matrix
 from csueval.core.names import NameIndex, distinct_names, has_image_extension, image_name
 from csueval.core.workers import ALL_CORES
-from csueval.formats.folder import new_folder, read_manifest, stays_inside, visible_files
+from csueval.formats.folder import changed, new_folder, read_manifest, stays_inside, visible_files
 from csueval.formats.output import require_space
 from csueval.formats.streams import decode, read_bytes
 
@@ -52,7 +52,7 @@ def write_csu_directory(
                 )
             for row, values in zip(rows, block):
                 text = template % tuple(values.tolist())
-                folder.write(spelled[matrix.probes[row]], text.encode())
+                folder.write(spelled[matrix.probes[row]], text.encode(), _checksum(values))
 
 
 def read_csu_directory(path: Path, needed: Sequence[str] = ()) -> Matrix:
@@ -62,8 +62,6 @@ def read_csu_directory(path: Path, needed: Sequence[str] = ()) -> Matrix:
         raise InputError(f"{path} holds {manifest.kind}, not distances. Run csu-distances on it.")
     recorded = dict(manifest.settings) if manifest else {}
     files = recorded.get("probe_files") or _probe_files(path)
-    if manifest and set(files) != set(manifest.files):
-        raise InputError(f"the manifest of {path} is damaged. Make the folder again.")
     probes = distinct_names(files, str(path))
 
     # The fullest file names the gallery. Where it lacks some of the probes, they are missing
@@ -77,12 +75,29 @@ def read_csu_directory(path: Path, needed: Sequence[str] = ()) -> Matrix:
         gallery += [name for name in probes if name not in lines]
     reader = _Reader(gallery, [spelling for spelling, _ in lines.values()], fullest)
 
+    def checked(names: list[str]) -> Array:
+        block = reader.read([path / name for name in names])
+        for name, values in zip(names, block) if manifest else ():
+            # Missing entries get a message of their own, from the analysis that needs them.
+            if (
+                manifest
+                and _checksum(values) != manifest.checksums[name]
+                and not np.isnan(values).any()
+            ):
+                raise changed(path / name)
+        return block
+
     def stream(rows: Array) -> Iterator[Array]:
         batches = spans(len(rows), max(1, _LINES_A_BATCH // max(1, len(gallery))))
-        return ALL_CORES.map(reader.read, [[path / files[row] for row in rows[b]] for b in batches])
+        return ALL_CORES.map(checked, [[files[row] for row in rows[span]] for span in batches])
 
     details = {key: recorded[key] for key in _RECORDED if key in recorded}
     return Matrix(probes, gallery, stream, np.dtype(np.float64), str(path), **details)
+
+
+def _checksum(values: Array) -> int:
+    """Of the numbers alone, so that other line ends or another order of lines do no harm."""
+    return int(values.astype(np.float64).view(np.uint64).sum())
 
 
 def _probe_files(path: Path) -> list[str]:

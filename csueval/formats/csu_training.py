@@ -64,9 +64,8 @@ def read_bayesian(intra: Path, extra: Path) -> Model:
         facts, arrays = _read(path)
         state |= {f"{half}_{key}": values for key, values in arrays.items()}
         dropped = facts.get("DROPPED_FROM_FRONT", "")
-        state[f"{half}_pairs"] = np.array(
-            len(arrays["values"]) + 1 + (int(dropped) if dropped.isdecimal() else 0)
-        )
+        pairs = len(arrays["values"]) + 1 + (int(dropped) if dropped.isdecimal() else 0)
+        state[f"{half}_pairs"] = np.array([pairs])
     pixels = len(state["intra_mean"])
     if len(state["extra_mean"]) != pixels:
         raise InputError(

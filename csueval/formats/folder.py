@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import zlib
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
@@ -19,10 +20,13 @@ FORMAT_VERSION = 1
 
 @dataclass(frozen=True)
 class Manifest:
+    """`checksums` has one for each file, since CSU's formats carry none of their own."""
+
     kind: str
     files: list[str]
     settings: Mapping[str, Any]
     finished: bool
+    checksums: Mapping[str, int]
     format_version: int = FORMAT_VERSION
 
 
@@ -71,8 +75,9 @@ def read_manifest(folder: Path, *, unfinished_too: bool = False) -> Manifest | N
         stored = json.loads(path.read_bytes())
         if stored["format_version"] > FORMAT_VERSION:
             raise InputError(f"{folder} was written by a newer csueval. Upgrade to read it.")
-        manifest = Manifest(**stored)
-        if not all(map(stays_inside, manifest.files)) or not isinstance(manifest.settings, dict):
+        own_checksum, manifest = stored.pop("checksum"), Manifest(**stored)
+        intact = not manifest.finished or own_checksum == zlib.crc32(json.dumps(stored).encode())
+        if not intact or not all(map(stays_inside, manifest.files)):
             raise ValueError
     except (ValueError, TypeError, KeyError, AttributeError):
         raise InputError(f"{path} is damaged. Delete the folder and make it again.") from None
@@ -81,19 +86,28 @@ def read_manifest(folder: Path, *, unfinished_too: bool = False) -> Manifest | N
     return manifest
 
 
+def changed(file: Path) -> InputError:
+    return InputError(
+        f"{file} has changed since csueval wrote it. Make it again or, if you changed it on "
+        f"purpose, delete the hidden {MANIFEST} of its folder."
+    )
+
+
 class NewFolder:
     """Files on their way into an output folder."""
 
     def __init__(self, scratch: Path, target: Path) -> None:
         self._scratch = scratch
         self._target = target
+        self.checksums: dict[str, int] = {}
         self._made: set[str] = {""}
 
     def written(self, name: str) -> Path:
         """Where a file is until the folder is finished."""
         return self._scratch / name
 
-    def write(self, name: str, content: bytes) -> None:
+    def write(self, name: str, content: bytes, checksum: int | None = None) -> None:
+        self.checksums[name] = zlib.crc32(content) if checksum is None else checksum
         if not stays_inside(name):
             raise InputError(f"'{name}' cannot be the name of a file in {self._target}. Rename it.")
         if (parent := name.rpartition("/")[0]) not in self._made:
@@ -127,9 +141,8 @@ def new_folder(
     try:
         with blaming(path):
             scratch.mkdir()
-            yield NewFolder(scratch, path)
-            files = [prefix + name for prefix, names, _ in visible_files(scratch) for name in names]
-            manifest = Manifest(kind, files, settings, finished=True)
+            yield (folder := NewFolder(scratch, path))
+            manifest = Manifest(kind, sorted(folder.checksums), settings, True, folder.checksums)
             _write_manifest(scratch, manifest)
             if path.exists() or not _renamed(scratch, path):
                 _merge(scratch, path, manifest, inputs, keep_earlier)
@@ -156,7 +169,8 @@ def _merge(
             kept, stale = [name for name in stale if (path / name).exists()], []
             # Files made in different ways have no one record.
             settings = {} if kept and earlier.settings != manifest.settings else manifest.settings
-            manifest = replace(manifest, files=new + kept, settings=settings)
+            checksums = {**earlier.checksums, **manifest.checksums}
+            manifest = replace(manifest, files=new + kept, settings=settings, checksums=checksums)
         _check_destinations(path, new + stale, inputs)
         _write_manifest(path, replace(manifest, files=manifest.files + stale, finished=False))
         _remove(path, stale)
@@ -209,4 +223,5 @@ def _earlier(path: Path, kind: str) -> Manifest | None:
 
 
 def _write_manifest(folder: Path, manifest: Manifest) -> None:
-    write_lines(folder / MANIFEST, [json.dumps(vars(manifest))])
+    checksum = zlib.crc32(json.dumps(vars(manifest)).encode())
+    write_lines(folder / MANIFEST, [json.dumps({**vars(manifest), "checksum": checksum})])

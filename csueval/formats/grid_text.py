@@ -40,7 +40,7 @@ class Grid:
         lines = [
             (n, line)
             for n, line in numbered
-            if line.strip(SEPARATORS + ' "') and not line.startswith("# ")
+            if line.strip(SEPARATORS + ' "').strip() and not line.startswith("# ")
         ]
         if not lines:
             raise InputError(f"{path} is empty.")
@@ -51,6 +51,9 @@ class Grid:
         # A title has fewer cells than the header, which has at most one fewer than the rows.
         title = next((i for i, row in enumerate(rows) if not _is_title(row, width)), 0)
         return cls(path, text, separator, lines[title:])
+
+    def last_cell(self, index: int) -> str:
+        return "".join(filled(self.cells(index))[-1:])
 
     def cells(self, index: int) -> list[str]:
         return split_line(self.lines[index][1], self.separator)

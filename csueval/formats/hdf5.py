@@ -1,7 +1,8 @@
 """What our two kinds of HDF5 file share: versions, checksums and safe reading."""
 
+import re
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -17,13 +18,26 @@ FORMAT_VERSIONS = {"matrix": 1, "model": 1}
 
 
 @contextmanager
+def writing(scratch: Path, **options: Any) -> Iterator[h5py.File]:
+    """Without a cache, a full disk shows at the write that meets it, where HDF5 can recover."""
+    file = h5py.File(scratch, "w", rdcc_nbytes=0, locking=False, **options)
+    try:
+        try:
+            yield file
+            file.flush()
+        finally:
+            with suppress(OSError, RuntimeError):
+                file.close()
+    except (RuntimeError, ValueError) as error:
+        if not (number := re.search(r"errno = (\d+)", str(error))):
+            raise
+        raise OSError(int(number[1]), str(error)) from None
+
+
+@contextmanager
 def create(path: Path, kind: str) -> Iterator[h5py.File]:
-    # The 1.8 layout checksums its headers, and MATLAB, R and Julia have long read it.
-    with (
-        new_file(path) as scratch,
-        scratch.open("r+b") as stream,
-        h5py.File(stream, "w", libver=("v108", "v108")) as file,
-    ):
+    # From 1.10 on, HDF5 also checksums the index of a dataset's chunks.
+    with new_file(path) as scratch, writing(scratch, libver=("v110", "v110")) as file:
         file.attrs["format"] = f"csueval {kind}"
         file.attrs["format_version"] = FORMAT_VERSIONS[kind]
         yield file

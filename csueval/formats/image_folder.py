@@ -21,6 +21,7 @@ class ImageFolder:
     root: Path
     files: Mapping[str, list[str]]
     made_with: Mapping[str, Mapping[str, Any]]
+    checksums: Mapping[str, int]
 
     @cached_property
     def names(self) -> list[str]:
@@ -62,6 +63,7 @@ def scan_images(root: Path, *, sources_only: bool = False) -> ImageFolder:
         raise InputError(f"{root} is not a folder. Name the folder that holds the images.")
     files: dict[str, list[str]] = {}
     made_with: dict[str, Mapping[str, Any]] = {}
+    checksums: dict[str, int] = {}
     for prefix, names, ours in visible_files(root):
         if ours:
             manifest = None if sources_only and prefix else read_manifest(root / prefix)
@@ -69,9 +71,10 @@ def scan_images(root: Path, *, sources_only: bool = False) -> ImageFolder:
                 continue
             names = [name for name in manifest.files if name.endswith(".sfi")] or manifest.files
             made_with |= {image_name(prefix + name): manifest.settings for name in names}
+            checksums |= {image_name(prefix + name): manifest.checksums[name] for name in names}
         for name in names:
             if has_image_extension(name) or is_image(root / prefix / name):
                 files.setdefault(image_name(prefix + name), []).append(prefix + name)
     if not files:
         raise InputError(f"{root} holds no images. Name the folder that does.")
-    return ImageFolder(root, files, made_with)
+    return ImageFolder(root, files, made_with, checksums)

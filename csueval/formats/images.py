@@ -3,6 +3,7 @@
 import io
 import re
 import warnings
+import zlib
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,7 @@ from csueval.core import limits
 from csueval.core.arrays import Array
 from csueval.core.errors import InputError
 from csueval.formats import sfi
+from csueval.formats.folder import changed
 from csueval.formats.streams import read_bytes
 
 # Pillow knows more, but some of the rest (EPS) start other programs. The common ones come first
@@ -19,7 +21,7 @@ _FORMATS = ("PPM", "JPEG", "PNG", "GIF", "BMP", "TIFF", "WEBP", "JPEG2000")
 _ONE_CHANNEL = ("F", "I", "I;16", "I;16L", "I;16B")
 
 
-def read_image(path: Path) -> Array:
+def read_image(path: Path, checksum: int | None = None) -> Array:
     """The picture as it is displayed, in grey: uint8 if it is 8-bit grey, else float32."""
     content = read_bytes(path, limits.IMAGE_BYTES)
     if content.startswith(sfi.MAGIC):
@@ -29,6 +31,8 @@ def read_image(path: Path) -> Array:
         pixels = channels[:, :, 0]
     else:
         pixels = _decode(content, path)
+    if checksum is not None and checksum != zlib.crc32(content):
+        raise changed(path)
     if pixels.dtype != np.uint8 and not np.isfinite(pixels).all():
         raise InputError(f"{path} has pixels that are not numbers. Make it again.")
     return pixels

@@ -1,14 +1,17 @@
 """Image lists, in each form that they come in."""
 
+import re
+from itertools import islice
 from pathlib import Path
 
+from csueval.core import limits
 from csueval.core.errors import InputError, some
 from csueval.core.lists import ImageList
 from csueval.formats.feret import partition
 from csueval.formats.image_folder import scan_images
 from csueval.formats.scores import Labels
 from csueval.formats.streams import content_suffix, read_text, words_by_line
-from csueval.formats.table import IMAGE_COLUMN, SUBJECT_COLUMN, join_line, parse_table
+from csueval.formats.table import IMAGE_COLUMN, SUBJECT_COLUMN, find_header, join_line, parse_table
 
 _COLUMNS = {"image": IMAGE_COLUMN, "subject": SUBJECT_COLUMN}
 
@@ -65,6 +68,14 @@ def _stated(path: Path) -> tuple[Labels | None, str]:
 
         return read_sigset(path), ""
     text = read_text(path)
+    # Counted before anything is built from it. A table has a line for each image, and others a
+    # word.
+    header = find_header(text, _COLUMNS, path)
+    entries = re.finditer(r"(?m)^[^\n]" if header else r"\S+", text)
+    if next(islice(entries, limits.LIST_IMAGES + (header.line + 1 if header else 0), None), None):
+        raise InputError(
+            f"{path} is too long: a list takes from 1 to {limits.LIST_IMAGES:,} images."
+        )
     if table := parse_table(text, _COLUMNS, path):
         return Labels(table.column("image"), table.column("subject")), text
     return partition([words for _, words in words_by_line(text)], content_suffix(path)), text

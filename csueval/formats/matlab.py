@@ -114,8 +114,8 @@ def write_mat73(matrix: Matrix, path: Path) -> None:
         return stored
 
     require_space(path, matrix.shape[0] * matrix.shape[1] * matrix.dtype.itemsize)
-    with new_file(path) as scratch, scratch.open("r+b") as stream:
-        with h5py.File(stream, "w", userblock_size=_HEADER_BYTES) as file:
+    with new_file(path) as scratch:
+        with hdf5.writing(scratch, userblock_size=_HEADER_BYTES) as file:
             chunks = min(matrix.shape[1], 2048), min(matrix.shape[0], 64)
             distances = file.create_dataset(
                 "distances", matrix.shape[::-1], matrix.dtype, chunks=chunks, fletcher32=True
@@ -130,9 +130,6 @@ def write_mat73(matrix: Matrix, path: Path) -> None:
                     cells[0, i] = tagged(
                         file.create_dataset(f"#refs#/{key}{i}", data=codes), "char"
                     ).ref
-        stream.seek(0)
-        stream.write(
-            b"MATLAB 7.3 MAT-file, Platform: csueval, HDF5 schema 1.00 .".ljust(116)
-            + bytes(8)
-            + b"\0\2IM"
-        )
+        with scratch.open("r+b") as stream:
+            title = b"MATLAB 7.3 MAT-file, Platform: csueval, HDF5 schema 1.00 ."
+            stream.write(title.ljust(116) + bytes(8) + b"\0\2IM")

@@ -19,6 +19,8 @@ from csueval.formats.arrays import NAME_KEYS, names_of, scores_from_arrays, scor
 from csueval.formats.output import new_file, require_space
 from csueval.formats.scores import Reading, Scores
 
+# A zip file's list of contents has no checksum, and an array could drop out of it unnoticed.
+_COUNT = b"csueval: %d arrays"
 _DAMAGE = (
     ValueError,
     OSError,
@@ -58,6 +60,10 @@ class Archive:
                 for item in self._zip.infolist()
                 if item.filename.endswith(".npy")
             }
+            if self._zip.comment.startswith(b"csueval") and self._zip.comment != _COUNT % len(
+                self._members
+            ):
+                raise ValueError
             self.shapes = {key: _shape(self._zip.open(item)) for key, item in self._members.items()}
 
     def array(self, key: str) -> Array:
@@ -99,3 +105,4 @@ def write_npz(matrix: Matrix, path: Path) -> None:
             npy.write_array_header_1_0(member, header)
             for _, block in matrix.blocks():
                 member.write(block.tobytes())
+        archive.comment = _COUNT % len(archive.namelist())

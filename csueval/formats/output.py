@@ -64,7 +64,9 @@ def blaming(output: Path) -> Iterator[None]:
         if not full and ".partial" not in str(error.filename):
             raise
         cure = "Make room, or write somewhere else." if full else "Write somewhere else."
-        raise InputError(f"cannot write {output}: {error.strerror}. {cure}") from None
+        raise InputError(
+            f"cannot write {output}: {os.strerror(error.errno or 0)}. {cure}"
+        ) from None
 
 
 @contextmanager

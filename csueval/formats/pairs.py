@@ -97,7 +97,7 @@ def read_pairs(text: str, path: Path, layout: str, similarity: bool | None = Non
             f"{path} lacks Bob's header: bio_ref_subject_id, probe_subject_id, probe_key and score."
         )
     roles, head = BY_POSITION[layout], head_of(text, path)
-    first = next((i for i in range(len(head.lines)) if is_score(filled(head.cells(i))[-1])), 0)
+    first = next((i for i in range(len(head.lines)) if is_score(head.last_cell(i))), 0)
     if any(len(filled(head.cells(i))) == len(roles) for i in range(first)):
         first = 0  # Those lines are missing scores, or a header that we must not guess at.
     positions = {role: position for position, role in enumerate(roles)}

@@ -85,8 +85,8 @@ def read_one_kind(path: Path, genuine: bool, histogram: bool = False) -> ScoreLi
     k."""
     text = read_text(path, limits.SCORE_BYTES)
     head = head_of(text, path)
-    first = int(is_word(filled(head.cells(0))[-1]) and len(head.lines) > 1)
-    width = len(filled(head.cells(first)))
+    first = int(is_word(head.last_cell(0)) and len(head.lines) > 1)
+    width = max(1, len(filled(head.cells(first))))
     if (
         head.separator == ","
         and width == 2

@@ -35,8 +35,8 @@ def text_layout(text: str, path: Path) -> str:
     width = sorted(map(len, rows))[len(rows) // 2]
     if len(rows) > 1 and (not rows[0][0] or len(rows[0]) == width - 1):
         return "csv"
-    rows = [row for row in rows if len(row) == width]
-    if width == 1:
+    rows = [row for row in rows if len(row) == width and row]
+    if width <= 1:
         raise InputError(
             f"{path} has one column, so it holds no ranking. Use csu-verify --genuine and "
             f"--impostor."

@@ -47,7 +47,7 @@ class System:
         )
 
     def between(self, selection: Selection, workers: Workers) -> Matrix:
-        """The gallery's features are extracted now, and the rest as the matrix is read."""
+        """The work is done as the matrix is read."""
         gallery = self.source(selection.gallery)
         probes = gallery if selection.probes == selection.gallery else self.source(selection.probes)
         comparer = Comparer(self.measure, probes, gallery, workers)

@@ -22,6 +22,7 @@ class Faces:
     root: Path
     names: Sequence[str]
     paths: Sequence[Path]
+    checksums: Sequence[int | None]
     shape: tuple[int, int]
     preprocessing: Mapping[str, Any]
 
@@ -37,13 +38,18 @@ class Faces:
         # CSU's own .sfi files are preprocessed too, though we cannot know how.
         unrecorded = {"files": "sfi" if paths[0].suffix.lower() == ".sfi" else "plain images"}
         return cls(
-            folder.root, names, paths, (height, width), folder.preprocessing(names) or unrecorded
+            folder.root,
+            names,
+            paths,
+            list(map(folder.checksums.get, names)),
+            (height, width),
+            folder.preprocessing(names) or unrecorded,
         )
 
     def read(self, span: slice) -> Array:
         faces = np.empty((len(self.paths[span]), *self.shape), np.float32)
-        for face, path in zip(faces, self.paths[span]):
-            image = read_image(path)
+        for face, path, checksum in zip(faces, self.paths[span], self.checksums[span]):
+            image = read_image(path, checksum)
             if image.shape != self.shape:
                 raise InputError(
                     f"{path} is {_size(image.shape)} and {self.paths[0]} is {_size(self.shape)}. "

@@ -1,0 +1,176 @@
+"""Interruptions, full disks and hostile files: the old output stays whole, or there is a clear
+error."""
+
+import gzip
+import resource
+import signal
+import subprocess
+import time
+
+import h5py
+import numpy as np
+import pytest
+
+import csueval
+from csueval.core import limits
+from csueval.formats.image_folder import scan_images
+from tests import madeup
+
+WRITERS = {
+    "csu-preprocess photos --eyes eyes.csv -o out": "out",
+    "csu-train pca --images faces --protocol lists -o out.h5": "out.h5",
+    "csu-distances --features f.npz -o out.h5": "out.h5",
+    "csu-convert m.h5 out/": "out",
+    "csu-convert m.h5 out.npz": "out.npz",
+    "csu-convert m.h5 out.csv.gz": "out.csv.gz",
+    "csu-convert m.h5 out.mat --to mat73": "out.mat",
+    "csu-convert m.h5 out.mtx --float32": "out.mtx",
+    "csu-rank m.h5 --per-probe -o out.txt": "out.txt",
+}
+
+
+@pytest.fixture
+def start(study, here, shell_environment):
+    for name in ("photos", "faces", "lists", "eyes.csv"):
+        (here / name).symlink_to(study / name)
+    names, subjects, distances = madeup.scores(100, 4)
+    np.savez("f.npz", features=distances, names=names)
+    csueval.save(csueval.from_distances(distances, names, subjects=subjects), "m.h5")
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    return lambda command, **options: subprocess.Popen(
+        command.split(), env=shell_environment, **pipes, **options
+    )
+
+
+def contents(path):
+    return {file: file.read_bytes() for file in [path, *path.rglob("*")] if file.is_file()}
+
+
+@pytest.mark.parametrize("command", WRITERS)
+def test_a_full_disk(start, run, here, command):
+    run(*command.removeprefix("csu-").split())
+    before = contents(here / WRITERS[command])
+    process = start(
+        command, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (4000, 4000))
+    )
+    message = process.communicate()[1]
+    assert (
+        process.returncode == 1
+        and message.startswith("Error: cannot write out")
+        and message.count("\n") == 1
+    )
+    assert contents(here / WRITERS[command]) == before and not list(here.rglob("*.partial"))
+
+
+@pytest.mark.parametrize("output", ["out.h5", "out/"])
+@pytest.mark.parametrize(
+    "stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL], ids=lambda s: s.name
+)
+def test_being_stopped_midway(start, run, here, stop, output):
+    run("convert", "m.h5", output)
+    before = contents(here / output)
+    np.savez("f.npz", features=np.random.default_rng(0).random((4000, 500)), names=np.arange(4000))
+    process = start(
+        f"csu-distances --features f.npz -o {output}",
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
+    while not [*here.glob(".*.partial"), *here.glob("out/.*.partial")]:
+        assert process.poll() is None
+        time.sleep(0.005)
+    time.sleep(0.1)
+    process.send_signal(stop)
+    assert "Traceback" not in process.communicate()[1] and process.returncode in (128 + stop, -stop)
+    assert {file: file.read_bytes() for file in before} == before
+    if stop == signal.SIGKILL:
+        run("convert", "m.h5", output)  # The next run tidies up.
+    assert not list(here.rglob("*.partial"))
+
+
+def test_a_pipe_closed_early(start):
+    process = start("csu-convert -q m.h5 -")
+    process.stdout.read(10)
+    process.stdout.close()
+    assert process.stderr.read() == "" and process.wait() == 1
+
+
+@pytest.mark.parametrize("output", ["out.h5", "out/"])
+def test_two_tools_on_one_output_leave_one_whole_result(start, output):
+    commands = [
+        f"csu-distances --features f.npz -pmeasure={measure}" for measure in ("cosine", "L2")
+    ]
+    for _ in range(2):  # on a new output, and on an old one
+        assert [process.wait() for process in [start(f"{c} -o {output}") for c in commands]] == [
+            0,
+            0,
+        ]
+        matrix = csueval.load(output)
+        assert (matrix.to_array().max(axis=1) > 2).tolist() == [
+            "L2" in matrix.provenance["parameters"]
+        ] * 400
+
+
+def test_a_folder_whose_last_step_broke_off_is_refused_and_then_mended(run, study, here):
+    arguments = ["preprocess", study / "photos", "--preset", "resize", "-o", "out"]
+    run(*arguments)
+    (here / "out/s05/1.sfi").unlink()
+    (here / "out/s05/1.sfi").mkdir()
+    run.refused(*arguments, "--light", "none")
+    with pytest.raises(csueval.InputError, match="did not finish"):
+        scan_images(here / "out")
+    (here / "out/s05/1.sfi").rmdir()
+    run(*arguments)
+    assert len(scan_images(here / "out").names) == 64
+
+
+def test_limits_are_refused_under_a_memory_cap(start, here):
+    (here / "big").mkdir()
+    (here / "big/a.pgm").write_bytes(b"P5\n20000 8000\n255\n")
+    (here / "bomb.srt.gz").write_bytes(gzip.compress(b"a" * (1 << 24)) * 200)
+    (here / "long.srt").write_text("a\n" * (limits.LIST_IMAGES + 1))
+    for command, cause in {
+        "csu-preprocess big --preset resize -o out -j1": "limit of 150,000,000 pixels",
+        "csu-permute m.h5 --list bomb.srt.gz": "more than the limit",
+        "csu-permute m.h5 --list long.srt": "a list takes from 1 to 5,000,000",
+        "csu-permute m.h5 --protocol lists --trials 1000001": "1000000",
+        "csu-preprocess photos --preset resize --size 9000x9000 -o out": "4,000,000 pixels",
+    }.items():
+        process = start(
+            command, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (1 << 30, 1 << 30))
+        )
+        assert cause in process.communicate()[1]
+
+
+def test_a_matrix_too_large_for_the_disk_is_refused_with_its_size(run, here):
+    np.savez("f.npz", features=np.ones((500_000, 1), "f4"), names=np.arange(500_000))
+    assert "would take 2,000.0 GB" in run.refused(
+        "distances", "--features", "f.npz", "-o", "out.h5"
+    )
+
+
+@pytest.mark.parametrize("kind", ["link", "soft link", "external", "virtual"])
+def test_hdf5_cannot_lead_into_another_file(start, here, kind):
+    (here / "raw").write_bytes(bytes(32))
+    with h5py.File("odd.h5", "w") as file:
+        file["probes"] = file["gallery"] = ["a", "b"]
+        if kind == "external":
+            file.create_dataset("distances", (2, 2), "f8", external=[("raw", 0, 32)])
+        elif kind == "virtual":
+            layout = h5py.VirtualLayout((2, 2), "f8")
+            layout[:] = h5py.VirtualSource("m.h5", "distances", (400, 400))[:2, :2]
+            file.create_virtual_dataset("distances", layout)
+        else:
+            file["far"] = h5py.ExternalLink("m.h5", "distances")
+            file["distances"] = (
+                h5py.SoftLink("/far") if "soft" in kind else h5py.ExternalLink("m.h5", "distances")
+            )
+    with pytest.raises(csueval.InputError, match="stored in the file itself"):
+        csueval.load("odd.h5")
+
+
+def test_xml_entities_and_pickles_are_refused(here):
+    (here / "a.xml").write_text('<!DOCTYPE a [<!ENTITY e SYSTEM "a.txt">]><a>&e;</a>')
+    with pytest.raises(csueval.InputError, match="entities"):
+        csueval.read_list("a.xml")
+    np.save("a.npy", np.array([[{}]]))
+    with pytest.raises(csueval.InputError, match="Python objects"):
+        csueval.load("a.npy", similarity=True)

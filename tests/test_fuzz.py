@@ -1,0 +1,190 @@
+"""Damaged input gives a message or a result, never another exception.
+
+Files that csueval stores with checksums must also give the result that they gave whole.
+Set FUZZ_ROUNDS for a longer run.
+"""
+
+import contextlib
+import os
+import random
+import shutil
+
+import numpy as np
+import pytest
+
+import csueval
+from csueval.algorithms.ebgm.gabor import BOLME
+from csueval.algorithms.ebgm.template import template
+from csueval.formats import ebgm
+from csueval.formats.covariates import read_covariates
+from csueval.formats.csu_training import read_training_file
+from csueval.formats.eyes import read_eyes
+from csueval.formats.features import read_features
+from csueval.formats.image_folder import scan_images
+from csueval.formats.images import encode_image, read_image
+from csueval.formats.lists import read_labels
+from csueval.formats.model import read_model
+from csueval.formats.score_lists import read_one_kind, read_score_list
+from csueval.formats.sfi import encode_sfi
+from csueval.formats.sigset import encode_sigset
+from csueval.formats.study import read_study
+from csueval.formats.weights import read_weights
+from csueval.study.faces import Faces
+from csueval.study.plan import plan
+from tests import madeup
+
+ROUNDS = int(os.environ.get("FUZZ_ROUNDS", 150))
+PIECES = [
+    b"",
+    b"\n",
+    b" ",
+    b",",
+    b";",
+    b'"',
+    b"\t",
+    b"#",
+    b"-",
+    b"0",
+    b"-1",
+    b"nan",
+    b"1e999",
+    b"9" * 30,
+    b"\0",
+    b"\xff",
+    b"[",
+    b"=",
+    b"\n,\n",
+]
+NAMES, SUBJECTS, DISTANCES = madeup.scores(3, 2)
+MATRIX = csueval.from_similarities(DISTANCES.astype("f4"), NAMES, subjects=SUBJECTS)
+FACE = madeup.face("a", "1", (8, 6))
+
+
+def mutations(content, seed, flips_only=False):
+    rng = random.Random(seed)
+    for _ in range(ROUNDS):
+        damaged = bytearray(content)
+        for _ in range(1 if flips_only else rng.randint(1, 3)):
+            at = rng.randrange(len(damaged) + (not damaged))
+            if flips_only or (damaged and rng.random() < 0.2):
+                damaged[at] ^= 1 << rng.randrange(8)
+            else:
+                damaged[at : at + rng.choice([0, 1, 1, 4, 20, len(damaged)])] = rng.choice(PIECES)
+        yield bytes(damaged)
+
+
+def scores(path):
+    return csueval.load(path, similarity=False).to_array()
+
+
+BOB = b"1 1 a 0.5\n2 1 a 0.25\n1 2 b 0.1\n2 2 b 0.75\n"
+TRAINING = (
+    b"TRAINING_COMMAND = x\nUSE_LDA = NO"
+    + b"\n" * 254
+    + b"".join(n.to_bytes(4) + np.ones(k, ">f8").tobytes() for n, k in ((2, 2), (1, 1), (1, 2)))
+)
+GRAPH = ebgm.FaceGraph(1, BOLME[:2], np.ones((2, 2)), np.ones((2, 1), complex))
+PARSERS = {
+    "a.srt": (b"a b\nc d # e\n", csueval.read_list),
+    "a.csv": (b'image,subject\n"a",1\nb,2\n', csueval.read_list),
+    "fa.txt": (b"00001 00001_930831_fa.ppm\n00002 00002_930831_fa.ppm\n", csueval.read_list),
+    "names.txt": (b"a b\nc\n", lambda path: read_labels(path, 3, alone=True)),
+    "a.xml": (encode_sigset("ab", "12"), csueval.read_list),
+    "eyes.txt": (b"a 1 2 3 4\nb 1.5 2 3 4\n", read_eyes),
+    "eyes.csv": (b"image,lx,ly,rx,ry\na,1,2,3,4\n", read_eyes),
+    "protocol.toml": (b'gallery = "l"\npermute = "l"\n[probes]\na = "l"\n', csueval.read_protocol),
+    "study.toml": (
+        b'[data]\nimages = "."\nprotocol = "p"\n'
+        b'[algorithms.lbp]\ngrid = [1, 2]\n[matrices]\na = "l"\n',
+        lambda path: plan(read_study(path), path.parent.parent / "out"),
+    ),
+    "weights.txt": (b"1 2\n0.5 4\n", read_weights),
+    "ages.csv": (b"image,age\na,1\nb,x\n", lambda path: read_covariates(path, ["age"])),
+    "ages.cov": (b"1\na 1 6 8 AGE 30\n", lambda path: read_covariates(path, ["age"])),
+    "table.csv": (b",a,b\nc,1.5,2\nd,3,nan\n", scores),
+    "long.csv": (b"probe,gallery,score\na,b,1\na,c,2\n", scores),
+    "bob.txt": (BOB, scores),
+    "list.txt": (BOB, lambda path: read_score_list(path, True)),
+    "two.txt": (b"1 0.5\n-1 0.25\n-1 nan\n", lambda path: read_score_list(path, True)),
+    "true.txt": (b" 1\n2\n3\n", lambda path: read_one_kind(path, True, histogram=False)),
+    "features.csv": (b"image,subject,a,b\nx,1,0.5,2\ny,2,3,4\n", read_features),
+    "plain.csv": (b"x,0.5,2\ny,3,4\n", read_features),
+    "a.sfi": (encode_sfi(FACE), read_image),
+    "a.pgm": (encode_image(FACE, "PPM"), read_image),
+    "a.png": (encode_image(FACE), read_image),
+    "a.tif": (encode_image(FACE, "TIFF"), read_image),
+    "a.train": (TRAINING, read_training_file),
+    "a.wavelet": (b"2\n4 0 0 1 3 19\n4 0 1.5 1 3 19\n", ebgm.read_wavelets),
+    "a.grf": (ebgm.encode_graph(template((52, 64, 76, 64))), ebgm.read_graph),
+    "a.fg": (ebgm.encode_face_graph(GRAPH), ebgm.read_face_graph),
+    "dir/a.sfi": (b"a.sfi\t1.5\nb.sfi\t2e-1\n", lambda path: scores(path.parent)),
+    "m.mtx": (None, scores),
+    "m.npz": (None, scores),
+}
+
+
+@pytest.mark.parametrize("name", PARSERS)
+def test_parsers(name, tmp_path):
+    (content, read), path = PARSERS[name], tmp_path / name
+    path.parent.mkdir(exist_ok=True)
+    (tmp_path / "l").write_text("a b\nc d\n")
+    (tmp_path / "p").write_text('permute = "l"')
+    path.write_bytes(content) if content else csueval.save(MATRIX, path)
+    read(path)
+    for damaged in mutations(path.read_bytes(), name):
+        path.write_bytes(damaged)
+        with contextlib.suppress(csueval.InputError):
+            read(path)
+
+
+def whole_matrix(path):
+    matrix = csueval.load(path)
+    return (
+        matrix.to_array().tolist(),
+        matrix.probes,
+        matrix.gallery,
+        matrix.probe_subjects,
+        matrix.was_similarity,
+    )
+
+
+def whole_model(path):
+    model = read_model(path)
+    return model, {key: values.tolist() for key, values in model.algorithm.state.items()}
+
+
+def all_faces(path):
+    folder = scan_images(path)
+    faces = Faces.of(folder, folder.names)
+    return faces.read(slice(None)).tolist(), faces.preprocessing
+
+
+@pytest.mark.parametrize(
+    ("opened", "damaged", "read"),
+    [
+        ("m.h5", "m.h5", whole_matrix),
+        ("m.npz", "m.npz", whole_matrix),
+        ("m", "m/00001x2.sfi", whole_matrix),
+        ("m", "m/.csueval.json", whole_matrix),
+        ("model.h5", "model.h5", whole_model),
+        ("faces", "faces/s00/1.sfi", all_faces),
+        ("faces", "faces/.csueval.json", all_faces),
+    ],
+)
+def test_a_flipped_bit_in_a_stored_file_never_changes_a_number(
+    run, study, here, opened, damaged, read
+):
+    for path in ("m.h5", "m.npz", "m/"):
+        csueval.save(MATRIX, path)
+    shutil.copytree(study / "photos", "photos", ignore=shutil.ignore_patterns("s0[2-9]", "s1?"))
+    run("preprocess", "photos", "--preset", "resize", "--size", "5x5", "-o", "faces")
+    run("train", "bayesian", "--images", "faces", "--list", "photos", "-o", "model.h5")
+    whole, refusals = read(here / opened), 0
+    for content in mutations((here / damaged).read_bytes(), damaged, flips_only=True):
+        (here / damaged).unlink()  # A new file, since HDF5 knows open ones by their inode.
+        (here / damaged).write_bytes(content)
+        try:
+            assert read(here / opened) == whole
+        except csueval.InputError:
+            refusals += 1
+    assert refusals > ROUNDS / 20
