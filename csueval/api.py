@@ -234,9 +234,4 @@ def _list(given: Listed) -> ImageList:
 
 
 def _list_or_own(given: Listed | None, matrices: Mapping[str, Matrix]) -> ImageList:
-    if given:
-        return _list(given)
-    for matrix in matrices.values():
-        if matrix.probe_subjects:
-            return ImageList(matrix.probes, matrix.probe_subjects, matrix.source)
-    raise UsageError("no matrix knows its subjects. Give a list of the images.")
+    return _list(given) if given else evaluation.own_list(matrices)

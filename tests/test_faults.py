@@ -51,7 +51,7 @@ def test_a_full_disk(start, run, here, command):
     run(*command.removeprefix("csu-").split())
     before = contents(here / WRITERS[command])
     process = start(
-        command, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (4000, 4000))
+        f"{command} -q", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (4000, 4000))
     )
     message = process.communicate()[1]
     assert (

@@ -112,6 +112,8 @@ def identification(
     position_of = {name: position for position, name in enumerate(probes.names)}
     results, failures = [], {}
     for algorithm, matrix in matrices.items():
+        for images in cast.probes.values():  # so that a message names the one list
+            matrix.find_rows(images.names, images.source)
         search = Search(matrix, probes, cast.gallery, rules)
         search.require_mates()
         require_rank(rank, search.subject_count + distractors)

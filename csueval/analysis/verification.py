@@ -133,6 +133,8 @@ def with_open_set(verified: Verified, search: Search, wanted: Wanted) -> Verifie
                 "FPIR. Add probes of people who are not enrolled."
             )
         return verified
+    if not mated.any():
+        search.require_mates()
     search.require_no_distractors("open-set search")
     ranked = search.unchecked()
     found = np.where(ranked.rank <= wanted.rank, ranked.mate, np.inf)

@@ -80,7 +80,7 @@ def command(
     to: str | None,
     float32: bool,
     info: bool,
-    style: str,
+    style: str | None,
     **about: Any,
 ) -> None:
     """Convert a matrix of scores from one format to another.
@@ -89,7 +89,7 @@ def command(
     """
     from csueval.cli.results import deliver
     from csueval.formats.lists import read_list
-    from csueval.formats.matrices import output_format, save_matrix
+    from csueval.formats.matrices import files_of, output_format, save_matrix
     from csueval.formats.scores import Reading
     from csueval.report.info import Info
     from csueval.study.conversion import describe, imported, in_single_precision
@@ -108,5 +108,6 @@ def command(
     output_format(target, to)
     matrix = imported(source, reading, read_list(subjects) if subjects else None, command_line())
     read = [path for path in (subjects, *about.values()) if isinstance(path, Path)]
+    read += files_of(source, reading.format)
     save_matrix(in_single_precision(matrix) if float32 else matrix, target, to, read)
     log.info("Wrote %s: %s probes × %s gallery images.", target, *(f"{n:,}" for n in matrix.shape))

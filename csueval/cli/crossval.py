@@ -37,7 +37,7 @@ def command(
     seed: int,
     failures: str,
     allow_worse_than_chance: bool,
-    style: str,
+    style: str | None,
     output: Path | None,
 ) -> None:
     """Cross-validate a nearest-neighbour classifier.

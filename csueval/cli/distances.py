@@ -36,6 +36,11 @@ from csueval.formats.catalogue import WRITTEN
 @options.gallery_and_probes
 @options.protocol
 @click.option(
+    "--folders-are-subjects",
+    is_flag=True,
+    help="Store the folder of each name, as in ann/1.jpg, as its subject.",
+)
+@click.option(
     "--distractors",
     type=options.PATH,
     metavar="DIR|FILE",
@@ -69,6 +74,7 @@ def command(
     output: str,
     to: str | None,
     parameters: dict[str, str],
+    folders_are_subjects: bool,
     distractors: Path | None,
     scheduler: str | None,
     jobs: int | None,
@@ -81,6 +87,7 @@ def command(
     from dataclasses import replace
 
     from csueval.algorithms.blocks import Source
+    from csueval.core.lists import ImageList
     from csueval.formats.features import read_features, read_vectors
     from csueval.formats.image_folder import scan_images
     from csueval.formats.matrices import output_format, save_matrix
@@ -98,10 +105,14 @@ def command(
     if features and not (model or images):
         if parameters.keys() - {"measure"}:
             raise UsageError("the only parameter of --features is measure.")
-        vectors = read_features(features, names or listed)
+        vectors = read_features(features, names, listed)
+        log.info(
+            "Read %s rows of %d features.", f"{len(vectors.values):,}", vectors.values.shape[1]
+        )
         # A list that only names the rows is used up by that.
-        naming = vectors.named_by_list and not names
-        chosen = options.chosen_protocol(protocol, gallery, probes, None if naming else listed)
+        chosen = options.chosen_protocol(
+            protocol, gallery, probes, None if vectors.named_by_list else listed
+        )
         system = distances.feature_system(vectors, parameters.get("measure", "Cosine"))
         if distractors:
             values, labels = read_vectors(distractors, like=vectors)
@@ -120,6 +131,10 @@ def command(
             strangers = distances.face_source(ready, others, others.names), others.names
     else:
         raise UsageError("give an algorithm or a model with --images, or else --features.")
+    if folders_are_subjects:
+        chosen = replace(
+            chosen, subjects=ImageList.by_folder(system.available.names, system.available.where)
+        )
     team = workers(jobs, scheduler)
     matrix = system.among(*strangers, chosen, team) if strangers else system.matrix(chosen, team)
     matrix = replace(matrix, provenance={**matrix.provenance, "command": command_line()})

@@ -6,18 +6,12 @@ import click
 
 from csueval.cli import options
 from csueval.cli.tool import log, tool
+from csueval.core.errors import InputError
 
 
 @tool("lists")
 @click.argument("source", type=options.PATH)
-@click.option(
-    "-o",
-    "--output",
-    type=options.PATH,
-    required=True,
-    metavar="DIR",
-    help="The folder for the lists.",
-)
+@options.output_folder("The folder for the lists.")
 @click.option(
     "--train-share",
     type=click.FloatRange(0, 1, max_open=True),
@@ -29,7 +23,7 @@ from csueval.cli.tool import log, tool
     "--id-width",
     type=click.IntRange(1),
     metavar="N",
-    help="Take the subject from the first N characters of each name.",
+    help="Take the subject from the first N characters of each file's name.",
 )
 @options.seed
 def command(
@@ -53,6 +47,11 @@ def command(
         names = (
             scan_images(source, sources_only=True) if source.is_dir() else read_list(source)
         ).names
+        if len(set(map(base_name, names))) < len(names):
+            raise InputError(
+                f"{source} has files of one name in several folders, so their names do not tell "
+                f"the subject. Leave out --id-width."
+            )
         images = ImageList(names, [base_name(name)[:id_width] for name in names], str(source))
     else:
         images = read_list(source)

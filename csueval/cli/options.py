@@ -148,8 +148,7 @@ style = click.option(
     "--format",
     "style",
     type=one_of("table", "tsv", "markdown", "latex", "json"),
-    default="table",
-    help="How to write the results.  [default: table]",
+    help="How to write the results.  [default: by -o's extension, else table]",
 )
 results = together(
     style,
@@ -161,6 +160,10 @@ direction = together(
     click.option("--distance", is_flag=True, help="In the input, smaller is more alike."),
     click.option("--similarity", is_flag=True, help="In the input, larger is more alike."),
 )
+
+
+def output_folder(help: str) -> Callable[[Function], Function]:
+    return click.option("-o", "--output", type=PATH, required=True, metavar="DIR", help=help)
 
 
 def chosen_direction(distance: bool, similarity: bool) -> bool | None:

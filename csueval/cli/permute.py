@@ -7,7 +7,6 @@ import click
 
 from csueval.cli import options
 from csueval.cli.tool import tool, workers
-from csueval.core.errors import UsageError
 
 
 @tool("permute")
@@ -35,7 +34,7 @@ def command(
     listed: Path | None,
     subjects: Path | None,
     curve: bool,
-    style: str,
+    style: str | None,
     output: Path | None,
     jobs: int | None,
     **choices: Any,
@@ -43,15 +42,13 @@ def command(
     """Compare algorithms over many choices of probe and gallery.
 
     Each trial takes one probe and one gallery image of every subject. With a protocol, the rates
-    for its probe sets stand in the same table.
+    for its probe sets stand in the same table. A matrix that knows its subjects needs no list.
     """
     from dataclasses import replace
 
     from csueval.cli.results import deliver, inputs
     from csueval.study.evaluation import Choices, open_matrices, permutations
 
-    if not protocol and not listed:
-        raise UsageError("give --protocol or --list.")
     chosen = options.chosen_protocol(protocol, permute=listed, subjects=subjects)
     opened = open_matrices(matrices, chosen)
     rates = permutations(opened, chosen, Choices(**choices, workers=workers(jobs)))

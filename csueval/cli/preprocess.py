@@ -11,14 +11,7 @@ from csueval.preprocess.settings import LIGHTS, PRESETS, make_settings, parse_si
 
 @tool("preprocess")
 @click.argument("images", type=options.PATH)
-@click.option(
-    "-o",
-    "--output",
-    type=options.PATH,
-    required=True,
-    metavar="DIR",
-    help="The folder for the faces.",
-)
+@options.output_folder("The folder for the faces.")
 @click.option(
     "--eyes",
     type=options.PATH,

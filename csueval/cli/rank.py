@@ -30,7 +30,7 @@ def command(
     subjects: Path | None,
     curve: bool,
     per_probe: bool,
-    style: str,
+    style: str | None,
     output: Path | None,
     **choices: Any,
 ) -> None:

@@ -33,6 +33,7 @@ from csueval.cli.tool import command_line, log, tool, workers
 @click.option(
     "--images", type=options.PATH, metavar="DIR", help="Show the hardest probes, from this folder."
 )
+@click.option("--no-permutation", is_flag=True, help="Leave out the protocol's permutation test.")
 @options.trials
 @options.seed
 @options.rank
@@ -50,6 +51,7 @@ def command(
     output: Path,
     figures: Path | None,
     images: Path | None,
+    no_permutation: bool,
     jobs: int | None,
     **choices: Any,
 ) -> None:
@@ -57,11 +59,14 @@ def command(
 
     It shows no faces unless --images is given.
     """
+    from dataclasses import replace
+
     from csueval.cli.results import inputs
     from csueval.study.evaluation import Choices, open_matrices
     from csueval.study.reporting import write_report
 
     chosen = options.chosen_protocol(protocol, gallery, probes, listed, subjects)
+    chosen = replace(chosen, permute=None) if no_permutation else chosen
     opened = open_matrices(matrices, chosen)
     write_report(
         opened,

@@ -6,22 +6,25 @@ from pathlib import Path
 from csueval.cli.tool import log
 from csueval.core.matrix import Matrix
 from csueval.core.protocol import Protocol
+from csueval.formats.matrices import files_of
 from csueval.formats.output import protect_inputs, write_lines
 from csueval.formats.streams import STANDARD_STREAM
 from csueval.report.printable import Printable
 
+_STYLE_BY_SUFFIX = {".tex": "latex", ".md": "markdown", ".tsv": "tsv", ".json": "json"}
 
-def inputs(protocol: Protocol, matrices: Mapping[str, Matrix], *others: Path | None) -> list[str]:
-    return [
-        *protocol.sources(),
-        *(matrix.source for matrix in matrices.values()),
-        *(str(path) for path in others if path),
-    ]
+
+def inputs(
+    protocol: Protocol, matrices: Mapping[str, Matrix], *others: Path | None
+) -> list[Path | str]:
+    files = [file for matrix in matrices.values() for file in files_of(Path(matrix.source))]
+    return [*protocol.sources(), *files, *filter(None, others)]
 
 
 def deliver(
-    results: Printable, style: str, output: Path | None, read: Iterable[Path | str]
+    results: Printable, style: str | None, output: Path | None, read: Iterable[Path | str]
 ) -> None:
+    style = style or _STYLE_BY_SUFFIX.get(output.suffix.lower() if output else "", "table")
     if output:
         protect_inputs(output, read)
     write_lines(output or STANDARD_STREAM, [results.to_text(style)])

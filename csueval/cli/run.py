@@ -15,14 +15,7 @@ if TYPE_CHECKING:
 
 @tool("run")
 @click.argument("study", metavar="STUDY.toml", type=options.PATH)
-@click.option(
-    "-o",
-    "--output",
-    type=options.PATH,
-    required=True,
-    metavar="DIR",
-    help="The folder for the results.",
-)
+@options.output_folder("The folder for the results.")
 @click.option(
     "--print",
     "print_only",

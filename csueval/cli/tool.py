@@ -32,6 +32,14 @@ class _ToStandardError(logging.Handler):
         click.echo(record.getMessage(), err=True)
 
 
+def _stop_again(lost: "sys.UnraisableHookArgs") -> None:
+    """Python drops a stop that lands in a finaliser, of which h5py runs many. Send it again."""
+    if not isinstance(lost.exc_value, KeyboardInterrupt | SystemExit):
+        return sys.__unraisablehook__(lost)
+    number = signal.SIGTERM if isinstance(lost.exc_value, SystemExit) else signal.SIGINT
+    threading.Timer(0.01, signal.raise_signal, [number]).start()
+
+
 class Tool(click.Command):
     """A command that ends with one message and status 1 for bad data, or 2 for bad usage."""
 
@@ -47,6 +55,7 @@ class Tool(click.Command):
         if threading.current_thread() is threading.main_thread():
             # Being told to stop then tidies up as Ctrl-C does.
             signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+            sys.unraisablehook = _stop_again
         try:
             return super().invoke(context)
         except UsageError as error:

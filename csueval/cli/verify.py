@@ -83,7 +83,7 @@ def command(
     fpirs: tuple[float, ...],
     threshold: float | None,
     curve: bool,
-    style: str,
+    style: str | None,
     output: Path | None,
     jobs: int | None,
     **settings: Any,

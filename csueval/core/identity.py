@@ -46,6 +46,13 @@ def identify(protocol: Protocol, matrices: Sequence[Matrix], *, id_width: int = 
 
     labels: list[Sequence[str]]
     if protocol.subjects:
+        if not protocol.subjects.stated and len(protocol.subjects.groups()) == len(
+            protocol.subjects
+        ):
+            raise InputError(
+                f"{protocol.subjects.source} has one image a line, so it does not say who is who. "
+                "Give a CSV with the columns image and subject."
+            )
         rule = f"as stated in {protocol.subjects.source}"
         labels = [looked_up(images, protocol.subjects) for images in lists]
     elif all(images.stated for images in lists):
@@ -55,6 +62,8 @@ def identify(protocol: Protocol, matrices: Sequence[Matrix], *, id_width: int = 
     else:
         rule, labels = _guessed(lists, id_width)
 
+    if protocol.gallery is None:
+        rule += "; with no lists, each row is a probe against all the columns"
     if split := _split_subject(lists, labels):
         raise InputError(f"the subjects {rule} contradict a list: {split}. Correct one of them.")
     labelled = [ImageList(images.names, new, images.source) for images, new in zip(lists, labels)]
@@ -76,7 +85,8 @@ def _rows_and_columns(
     if not subjects_given and not any(matrix.probe_subjects for matrix in matrices):
         raise InputError(
             f"{first.source} does not know its subjects. Give --protocol, or --gallery and "
-            "--probes, or --subjects."
+            "--probes, or --subjects with a CSV of the columns image and subject. For names like "
+            "ann/1.jpg, run csu-distances with --folders-are-subjects."
         )
     for other in matrices[1:]:
         if odd := set(first.probes) ^ set(other.probes) or set(first.gallery) ^ set(other.gallery):

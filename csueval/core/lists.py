@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from csueval.core import limits
-from csueval.core.errors import InputError
+from csueval.core.errors import InputError, some
 from csueval.core.names import distinct_names, image_name
 
 
@@ -44,6 +44,15 @@ class ImageList:
             names += group
             subjects += [min(map(image_name, group))] * len(group)
         return cls(names, subjects, source, stated=False)
+
+    @classmethod
+    def by_folder(cls, names: Sequence[str], source: str) -> "ImageList":
+        if loose := [name for name in names if "/" not in name]:
+            raise InputError(
+                f"{source}: {some(loose)} are in no folder. Give a CSV with the columns image and "
+                f"subject."
+            )
+        return cls(names, [name.rpartition("/")[0] for name in names], source)
 
     def __len__(self) -> int:
         return len(self.names)

@@ -12,7 +12,7 @@ from csueval.core.errors import InputError
 from csueval.core.names import NameIndex, distinct_names
 
 _BLOCK_ENTRIES = 1 << 21
-NEGATED = "similarities, negated"
+_NEGATED = "similarities, negated"
 
 
 def row_blocks(rows: Array, width: int) -> list[Array]:
@@ -104,7 +104,7 @@ class Matrix:
                 yield -values[block] if similarity else values[block]
 
         if similarity:
-            details["provenance"] = {**details.get("provenance", {}), "scores": NEGATED}
+            details["provenance"] = {**details.get("provenance", {}), "scores": _NEGATED}
         return cls(probes, gallery, stream, values.dtype, source, **details)
 
     @property
@@ -114,7 +114,7 @@ class Matrix:
     @property
     def was_similarity(self) -> bool:
         """Whether the distances are similarities, negated."""
-        return self.provenance.get("scores") == NEGATED
+        return self.provenance.get("scores") == _NEGATED
 
     def __repr__(self) -> str:
         return f"<Matrix: {self.shape[0]:,} probes × {self.shape[1]:,} gallery, {self.dtype}>"

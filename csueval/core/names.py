@@ -44,7 +44,8 @@ def distinct_names(spellings: Sequence[str], where: str) -> tuple[str, ...]:
         repeated = [name for name, times in Counter(names).items() if times > 1]
         raise InputError(
             f"{where} names {counted(len(repeated), 'image')} more than once: {some(repeated)}. "
-            "Give each image once, under a name of its own (the extension does not count)."
+            "Give each image once, under a name of its own. The extension does not count, and "
+            "names with spaces need a CSV."
         )
     return names
 

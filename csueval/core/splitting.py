@@ -25,7 +25,8 @@ def split_by_subject(images: ImageList, train_share: float, seed: int) -> Protoc
     if len(permuted) < 2:
         raise InputError(
             f"{images.source} leaves fewer than 2 people with two or more images to test on. "
-            "Check who is who, or lower --train-share."
+            f"Give a CSV with the columns image and "
+            f"subject{', or lower --train-share' * bool(trained)}."
         )
 
     def listed(chosen: dict[str, list[str]], part: slice = slice(None)) -> ImageList:

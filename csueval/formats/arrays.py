@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from csueval.core.arrays import Array
-from csueval.core.errors import InputError
+from csueval.core.errors import InputError, some
 from csueval.core.matrix import Matrix
 from csueval.formats.scores import Labels, Scores
 
@@ -38,12 +38,13 @@ def scores_key(shapes: dict[str, tuple[int, ...]], variable: str | None, path: P
     tables = [key for key, shape in shapes.items() if len(shape) == 2 and key not in NAME_KEYS]
     named = [key for key in tables if key in _DIRECTIONS]
     chosen = [variable] if variable else named or [key for key in tables if min(shapes[key]) > 1]
-    if "features" in chosen and not variable:
+    if {"features", "embeddings"} & set(chosen) and not variable:
         raise InputError(f"{path} holds features, not scores. Run csu-distances --features on it.")
     if len(chosen) != 1 or chosen[0] not in tables:
         raise InputError(
             f"{path} needs one matrix called distances or similarities; it has "
-            f"{', '.join(shapes) or 'nothing'}. Rename it, or name it with csu-convert --variable."
+            f"{some(shapes, shown=6) or 'nothing'}. Rename it, or name it with csu-convert "
+            f"--variable."
         )
     return chosen[0]
 

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
@@ -66,7 +67,10 @@ def read_bee(path: Path, reading: Reading) -> Scores:
         mask = _read(mask_file, b"B").values
         if mask.shape != values.shape or not np.isin(mask, (_GENUINE, _IMPOSTOR, _IGNORED)).all():
             raise InputError(f"{mask_file} is not the mask of {path}. Give that with --mask.")
-        values = np.where(mask == _IGNORED, np.float32("nan"), values)
+        ignored = mask == _IGNORED
+        if rows and columns:  # An image against itself is never used, so its score may stay.
+            ignored &= ~_same(rows.names, columns.names)
+        values = np.where(ignored, np.float32("nan"), values)
         if rows is None or columns is None:
             _refuse_candidates(-values if stored.similarity else values, path)
             rows, columns = _from_mask(mask, mask_file)
@@ -85,6 +89,20 @@ def read_bee(path: Path, reading: Reading) -> Scores:
             "--gallery, or --mask."
         )
     return Scores(values, rows, columns, stored.similarity)
+
+
+def _same(rows: Sequence[str], columns: Sequence[str]) -> Array:
+    numbers = codes([*rows, *columns])
+    return numbers[: len(rows), None] == numbers[len(rows) :]
+
+
+def files_beside(path: Path) -> list[Path]:
+    """The mask and the sigsets that go with a matrix, whether they exist or not."""
+    stored = _read(path, b"F")
+    return [
+        path.with_suffix(".mask"),
+        *(f for f in (stored.probes, stored.gallery) if f.suffix.lower() == ".xml"),
+    ]
 
 
 def _refuse_candidates(distances: Array, path: Path) -> None:
@@ -160,4 +178,5 @@ def write_bee(matrix: Matrix, path: Path, inputs: list[Path | str]) -> None:
                 )
             scores.write(single.tobytes())
             truth = np.where(people[rows, None] == people[height:], _GENUINE, _IMPOSTOR)
-            mask.write(np.where(np.isnan(block), _IGNORED, truth).astype(np.uint8).tobytes())
+            ignored = np.isnan(block) | _same([matrix.probes[row] for row in rows], matrix.gallery)
+            mask.write(np.where(ignored, _IGNORED, truth).astype(np.uint8).tobytes())

@@ -1,17 +1,27 @@
 """Feature vectors (embeddings) that another program computed."""
 
+import re
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
 from csueval.core import limits
 from csueval.core.arrays import Array
-from csueval.core.errors import InputError, UsageError
+from csueval.core.errors import InputError, UsageError, some
 from csueval.core.names import distinct_names, image_name
 from csueval.formats.lists import read_labels
 from csueval.formats.npz import Archive, read_npy
 from csueval.formats.scores import Labels, Reading
 from csueval.formats.streams import read_text
 from csueval.formats.table import IMAGE_COLUMN, SUBJECT_COLUMN, column_key
+
+_ROW_NUMBERS = ("", "id", "index", "unnamed_0")
+# What an .npz file may call its features, its names and its subjects.
+_ARRAYS = (
+    ("features", "embeddings"),
+    ("names", "paths", "filenames", "files"),
+    ("subjects", "labels"),
+)
 
 
 @dataclass(frozen=True)
@@ -50,68 +60,102 @@ def read_vectors(path: Path, like: Features) -> tuple[Array, list[str]]:
             f"{path} has the shape {values.shape}. Give rows of {like.values.shape[1]} numbers, as "
             f"in {like.source}."
         )
-    return values, list(map(image_name, labels.names)) if labels else []
+    return values, list(map(image_name, labels.names))
 
 
-def _read(path: Path) -> tuple[Array, Labels | None]:
+def read_features(path: Path, names: Path | None = None, listed: Path | None = None) -> Features:
+    """`names` is a list in the order of the rows. `listed` serves as one if the file has no
+    names."""
+    values, labels = _read(path)
+    if labels.names and not names:
+        return Features(values, labels, str(path))
+    if not (naming := names or listed):
+        raise UsageError(f"{path} does not name its rows. Give a list in their order with --names.")
+    given = read_labels(naming, len(values) if values.ndim else 0, alone=True)
+    if labels.names and list(map(image_name, labels.names)) != list(map(image_name, given.names)):
+        raise InputError(
+            f"{path} names its own rows, and {naming} names them differently. Leave out --names."
+        )
+    labels = Labels(given.names, given.subjects or labels.subjects)
+    return Features(values, labels, str(path), named_by_list=not names)
+
+
+def _read(path: Path) -> tuple[Array, Labels]:
+    """The labels have no names if the file gives none."""
     if path.suffix.lower() == ".npy":
-        return read_npy(path, Reading()).values, None
+        return read_npy(path, Reading()).values, Labels(())
     if path.suffix.lower() != ".npz":
         return _read_text(path)
     archive = Archive(path)
-    if "features" not in archive.shapes:
+    features, names, subjects = (
+        next((key for key in keys if key in archive.shapes), None) for keys in _ARRAYS
+    )
+    if not features:
         raise InputError(
-            f"{path} has no array called features; it has {', '.join(archive.shapes)}. Rename it."
+            f"{path} has no array called features; it has {some(archive.shapes)}. Save it with "
+            "numpy.savez(file, features=rows, names=names)."
         )
-    named = archive.names()
-    return archive.array("features"), Labels(
-        named["names"], named.get("subjects")
-    ) if "names" in named else None
+    labels = Labels(
+        archive.strings(names) if names else (), archive.strings(subjects) if subjects else None
+    )
+    return archive.array(features), labels
 
 
-def read_features(path: Path, names: Path | None = None) -> Features:
-    """`names` is a list in the order of the rows, for a file that does not name them itself."""
-    values, labels = _read(path)
-    if labels:
-        return Features(values, labels, str(path))
-    if names is None:
-        raise UsageError(f"{path} does not name its rows. Give a list in their order with --names.")
-    labels = read_labels(names, len(values) if values.ndim else 0, alone=True)
-    return Features(values, labels, str(path), named_by_list=True)
-
-
-def _read_text(path: Path) -> tuple[Array, Labels | None]:
+def _read_text(path: Path) -> tuple[Array, Labels]:
     from csueval.formats.grid_text import Grid, filled, read_bare_matrix
     from csueval.formats.numbers import is_score, is_word
 
     grid = Grid.of(read_text(path, limits.SCORE_BYTES), path)
     first, last = filled(grid.cells(0)), grid.cells(-1)
-    keys = [column_key(cell) for cell in first]
-    counting = any(first[1:] == list(map(str, range(n, n + len(first) - 1))) for n in (0, 1))
-    worded = is_word(first[-1])
-    if not (worded or keys[0] in ("", *IMAGE_COLUMN) or (counting and len(first) > 3)):
+    if any(cell.startswith("[") for cell in last[1:]):
+        raise InputError(f"{path} has a whole vector in one cell. Give each number a column.")
+    keys = [column_key(cell) for cell in first] or [""]
+    counting = len(first) > 3 and any(
+        first[1:] == list(map(str, range(n, n + len(first) - 1))) for n in (0, 1)
+    )
+    if not (
+        counting
+        or is_word(grid.last_cell(0))
+        or keys[0] in (*_ROW_NUMBERS, *IMAGE_COLUMN, *SUBJECT_COLUMN)
+    ):
         starts = [grid.cells(i)[0] for i in range(min(50, len(grid.lines)))]
-        if all(map(is_score, starts)):
-            if not all(map(str.isdigit, starts)):
-                return read_bare_matrix(grid).values, None
+        if all(map(str.isdigit, starts)):
             raise InputError(
                 f"{path}: its first column could be names or features. Add a header line that "
                 "starts with 'image' if they are names, or with 'f1' if they are not."
             )
+        if all(map(is_score, starts)):
+            return read_bare_matrix(grid).values, Labels(())
         values, (names,) = grid.numbers(0, len(first), [0])
         return values, Labels(names)
-    if len(filled(last)) == len(keys) + 1:
-        keys = ["", *keys]
+
+    keys = ["", *keys] if len(filled(last)) == len(keys) + 1 else keys
+    subject = next((keys.index(key) for key in SUBJECT_COLUMN if key in keys), None)
     image = next((keys.index(key) for key in IMAGE_COLUMN if key in keys), None)
-    if image is None and keys[0] not in ("", "id") and is_score(last[0]):
-        return grid.numbers(1, len(keys), [])[0], None
-    subject = [keys.index(key) for key in SUBJECT_COLUMN if key in keys][:1]
-    # Row numbers and ids are numbers too, but they are not features.
-    other = [
-        i
-        for i, key in enumerate(keys)
-        if key in ("", "id", "index", "unnamed_0", *SUBJECT_COLUMN)
-        and i not in (image or 0, *subject)
+    if image is None and subject != 0 and (keys[0] in _ROW_NUMBERS or is_word(last[0])):
+        image = 0
+    labelled = [
+        i for i, key in enumerate(keys) if i == image or key in (*_ROW_NUMBERS, *SUBJECT_COLUMN)
     ]
-    values, texts = grid.numbers(1, len(keys), [image or 0, *subject, *other])
-    return values, Labels(texts[0], texts[1] if subject else None)
+    _require_one_family([key for i, key in enumerate(keys) if i not in labelled], path)
+    values, texts = grid.numbers(1, len(keys), labelled)
+    names = [] if image is None else texts[labelled.index(image)]
+    if (
+        image is not None
+        and keys[image] in _ROW_NUMBERS
+        and names == list(map(str, range(len(names))))
+    ):
+        names = []  # pandas numbered the rows
+    return values, Labels(names, None if subject is None else texts[labelled.index(subject)])
+
+
+def _require_one_family(headings: list[str], path: Path) -> None:
+    """Beside e0, e1, e2…, a column such as age is no feature, though it holds numbers."""
+    stems = [re.sub(r"\d+", "#", heading) for heading in headings]
+    usual, count = Counter(stems).most_common(1)[0] if stems else ("", 0)
+    if 1 < count < len(stems) and 2 * count > len(stems):
+        odd = [heading for heading, stem in zip(headings, stems) if stem != usual]
+        raise InputError(
+            f"{path}: the columns {some(odd)} are not headed like the features. Delete them, or "
+            "head them like the others if they are features."
+        )

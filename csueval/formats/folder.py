@@ -11,6 +11,7 @@ from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from csueval.core.errors import InputError, UsageError
+from csueval.formats import sfi
 from csueval.formats.output import blaming, scratch_name, write_lines
 
 MANIFEST = ".csueval.json"
@@ -172,6 +173,13 @@ def _merge(
             checksums = {**earlier.checksums, **manifest.checksums}
             manifest = replace(manifest, files=new + kept, settings=settings, checksums=checksums)
         _check_destinations(path, new + stale, inputs)
+        # CSU names distance files like images, so one mistyped folder could destroy its faces.
+        if not earlier and (
+            lost := [n for n in new if _is_face(path / n) and not _is_face(scratch / n)]
+        ):
+            raise UsageError(
+                f"{path / lost[0]} is a face. Write the {manifest.kind} to another folder."
+            )
         _write_manifest(path, replace(manifest, files=manifest.files + stale, finished=False))
         _remove(path, stale)
         for parent_name in {name.rpartition("/")[0] for name in new}:
@@ -207,6 +215,12 @@ def _check_destinations(path: Path, names: list[str], inputs: Iterable[Path | st
     for name in names:
         if (found := _status(root / name)) and (found.st_dev, found.st_ino) in read:
             raise UsageError(f"the output {path / name} is also an input. Write somewhere else.")
+
+
+def _is_face(file: Path) -> bool:
+    with suppress(OSError), file.open("rb") as stream:
+        return stream.read(len(sfi.MAGIC)) == sfi.MAGIC
+    return False
 
 
 def _status(path: Path | str) -> os.stat_result | None:

@@ -1,5 +1,6 @@
 """Numbers laid out in rows of text: labelled or bare matrices, and feature vectors."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -46,6 +47,12 @@ class Grid:
             raise InputError(f"{path} is empty.")
         sample = [line for _, line in lines[:50]]
         separator = _separator(sample[len(sample) // 2 :][-3:])
+        if separator == "," and all(
+            re.fullmatch(r"[^,]*\s-?\d+,\d+\s*", line) for line in sample[-3:]
+        ):
+            raise InputError(
+                f"{path}: its commas could mark decimals or columns. Save it with decimal points."
+            )
         rows = [split_line(line, separator) for line in sample]
         width = sorted(len(filled(row)) for row in rows)[len(rows) // 2]
         # A title has fewer cells than the header, which has at most one fewer than the rows.

@@ -1,7 +1,7 @@
 """What our two kinds of HDF5 file share: versions, checksums and safe reading."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -38,7 +38,7 @@ def writing(scratch: Path, **options: Any) -> Iterator[h5py.File]:
 def create(path: Path, kind: str) -> Iterator[h5py.File]:
     # From 1.10 on, HDF5 also checksums the index of a dataset's chunks.
     with new_file(path) as scratch, writing(scratch, libver=("v110", "v110")) as file:
-        file.attrs["format"] = f"csueval {kind}"
+        write_attributes(file, {"format": f"csueval {kind}"})
         file.attrs["format_version"] = FORMAT_VERSIONS[kind]
         yield file
 
@@ -56,8 +56,8 @@ def open_file(path: Path, kind: str) -> h5py.File:
     path.open("rb").close()  # Python's message for an absent or unreadable file is the clearer.
     with reading(path):
         file = h5py.File(path, "r", locking=False)
-        found = file.attrs.get("format")
-        if isinstance(found, str) and found != f"csueval {kind}":
+        found = read_attributes(file).get("format")
+        if found and found != f"csueval {kind}":
             raise InputError(f"{path} is a {found}, where a {kind} is needed.")
         version = int(file.attrs.get("format_version", 1))
     if version > FORMAT_VERSIONS[kind]:
@@ -109,3 +109,16 @@ def write_strings(file: h5py.File, name: str, strings: Sequence[str]) -> None:
         raise InputError(f"the name {error.object!r} is not UTF-8. Rename the image.") from None
     width = max(map(len, encoded), default=1)
     write_array(file, name, np.array(encoded, dtype=h5py.string_dtype("utf-8", width)))
+
+
+def write_attributes(file: h5py.File, texts: Mapping[str, str]) -> None:
+    # Of fixed length too: the others lie in a heap with no checksum, where damage can hang HDF5.
+    for key, text in texts.items():
+        encoded = text.encode(errors="replace")
+        file.attrs[key] = np.array(encoded, dtype=h5py.string_dtype("utf-8", len(encoded) or 1))
+
+
+def read_attributes(file: h5py.File) -> dict[str, str]:
+    """Those that are text."""
+    found = {key: v.decode() if isinstance(v, bytes) else v for key, v in file.attrs.items()}
+    return {key: text for key, text in found.items() if isinstance(text, str)}

@@ -7,9 +7,11 @@ from pathlib import Path
 from csueval.core import limits
 from csueval.core.errors import InputError, some
 from csueval.core.lists import ImageList
+from csueval.formats.arrays import strings
 from csueval.formats.feret import partition
 from csueval.formats.image_folder import scan_images
-from csueval.formats.scores import Labels
+from csueval.formats.npz import read_npy
+from csueval.formats.scores import Labels, Reading
 from csueval.formats.streams import content_suffix, read_text, words_by_line
 from csueval.formats.table import IMAGE_COLUMN, SUBJECT_COLUMN, find_header, join_line, parse_table
 
@@ -36,7 +38,7 @@ def read_labels(path: Path, count: int, *, alone: bool = False) -> Labels:
 
     The lines of an ``.srt`` file say who is who only if it is `alone`, with no second list.
     """
-    labels, text = _stated(path)
+    labels, text = _saved_names(path) if path.suffix.lower() == ".npy" else _stated(path)
     if labels is None:
         table = parse_table(text, {"image": IMAGE_COLUMN}, path)
         lines = [line.strip() for line in text.split("\n") if line.strip()]
@@ -59,6 +61,10 @@ def read_labels(path: Path, count: int, *, alone: bool = False) -> Labels:
             f"each row or column, in order."
         )
     return labels
+
+
+def _saved_names(path: Path) -> tuple[Labels, str]:
+    return Labels(strings(read_npy(path, Reading()).values)), ""
 
 
 def _stated(path: Path) -> tuple[Labels | None, str]:
@@ -86,7 +92,8 @@ def _list_folder(path: Path) -> ImageList:
     if loose := [name for name in names if "/" not in name]:
         raise InputError(
             f"{path} is given as a list, but some of its images are in no subfolder: "
-            f"{some(loose)}. Put each subject's images in a subfolder, or give a list file."
+            f"{some(loose)}. Put each subject's images in a subfolder, or give a CSV with the "
+            f"columns image and subject."
         )
     return ImageList(names, [name.partition("/")[0] for name in names], str(path))
 

@@ -9,6 +9,7 @@ from pkgutil import resolve_name
 from csueval.core.errors import InputError, UsageError, choose
 from csueval.core.matrix import Matrix
 from csueval.formats.catalogue import FORMATS, WRITTEN, format_by_suffix
+from csueval.formats.folder import visible_files
 from csueval.formats.lists import read_labels
 from csueval.formats.output import protect_inputs, write_lines
 from csueval.formats.scores import Reading, Scores, as_matrix
@@ -50,7 +51,8 @@ def load_matrix(
     if name is None and reading == AS_STORED:
         raise InputError(
             f"{path} is not in a format that says which way its scores run. Convert it first: "
-            f"csu-convert {path} OUT.h5, with --distance or --similarity."
+            f"csu-convert {path} OUT.h5, with --distance or --similarity. If it is a list of "
+            "probes, give it a --probes of its own."
         )
     return matrix_from(read_scores(path, name, reading, needed), reading, path)
 
@@ -100,6 +102,19 @@ def matrix_from(found: Matrix | Scores, reading: Reading, path: Path) -> Matrix:
             rows, columns = read_labels(reading.probes, height), read_labels(reading.gallery, width)
         found = replace(found, rows=rows, columns=columns)
     return as_matrix(found, reading, str(path))
+
+
+def files_of(path: Path, given: str | None = None) -> list[Path]:
+    """Every file that reading this matrix may open."""
+    if path.is_dir():
+        return [
+            path / (prefix + name) for prefix, names, _ in visible_files(path) for name in names
+        ]
+    if input_format(path, given) == "bee":
+        from csueval.formats.bee import files_beside
+
+        return [path, *files_beside(path)]
+    return [path]
 
 
 def output_format(path: Path | str, given: str | None = None) -> str:

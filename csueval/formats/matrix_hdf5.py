@@ -8,7 +8,7 @@ import numpy as np
 
 from csueval.core.arrays import Array
 from csueval.core.errors import InputError
-from csueval.core.matrix import NEGATED, Distractors, Matrix, exact_floats, row_blocks
+from csueval.core.matrix import Distractors, Matrix, exact_floats, row_blocks
 from csueval.formats import hdf5
 from csueval.formats.output import require_space
 from csueval.formats.scores import Reading
@@ -23,8 +23,7 @@ def write_hdf5(matrix: Matrix, path: Path) -> None:
     # A power of two, so that blocks of rows end where chunks do.
     chunk_rows = min(64, 1 << max(0, (_CHUNK_ENTRIES // width).bit_length() - 1))
     with hdf5.create(path, "matrix") as file:
-        file.attrs.update(matrix.provenance)
-        file.attrs["negated"] = int(matrix.was_similarity)  # Attributes of text have no checksum.
+        hdf5.write_attributes(file, matrix.provenance)
         for name in ("probes", "gallery", *_OPTIONAL_NAMES):
             if strings := getattr(matrix, name):
                 hdf5.write_strings(file, name, strings)
@@ -54,9 +53,7 @@ def read_hdf5(path: Path, reading: Reading) -> Matrix:
             for name in _OPTIONAL_NAMES
             if file.get(name, getlink=True)
         }
-        provenance = {k: v for k, v in file.attrs.items() if isinstance(v, str) and k != "format"}
-        if file.attrs.get("negated"):
-            provenance["scores"] = NEGATED
+        provenance = {k: v for k, v in hdf5.read_attributes(file).items() if k != "format"}
         distractors = None
         if file.get("distractors_total", getlink=True):
             total, *counts = (

@@ -20,7 +20,9 @@ def write_model(model: Model, path: Path, command: str = "") -> None:
         "seed": model.seed,
     }
     with hdf5.create(path, "model") as file:
-        file.attrs.update(algorithm=model.name, version=__version__, command=command)
+        hdf5.write_attributes(
+            file, {"algorithm": model.name, "version": __version__, "command": command}
+        )
         hdf5.write_strings(file, "description", [json.dumps(description)])
         hdf5.write_strings(file, "training_images", model.training_images)
         for key, values in model.algorithm.state.items():

@@ -60,9 +60,8 @@ class Archive:
                 for item in self._zip.infolist()
                 if item.filename.endswith(".npy")
             }
-            if self._zip.comment.startswith(b"csueval") and self._zip.comment != _COUNT % len(
-                self._members
-            ):
+            ours = self._zip.comment and _COUNT.startswith(self._zip.comment[:7])
+            if ours and self._zip.comment != _COUNT % len(self._members):
                 raise ValueError
             self.shapes = {key: _shape(self._zip.open(item)) for key, item in self._members.items()}
 
@@ -73,9 +72,10 @@ class Archive:
             member.read(1)  # The checksum is compared only once the end is reached.
             return values
 
-    def names(self) -> dict[str, list[str]]:
+    def strings(self, key: str) -> list[str]:
+        values = self.array(key)
         with _reading(self.path):
-            return {key: strings(self.array(key)) for key in NAME_KEYS if key in self.shapes}
+            return strings(values)
 
 
 def _shape(member: IO[bytes]) -> tuple[int, ...]:
@@ -86,7 +86,8 @@ def _shape(member: IO[bytes]) -> tuple[int, ...]:
 def read_npz(path: Path, reading: Reading) -> Scores:
     archive = Archive(path)
     key = scores_key(archive.shapes, reading.variable, path)
-    return scores_from_arrays(key, archive.array(key), archive.names())
+    named = {name: archive.strings(name) for name in NAME_KEYS if name in archive.shapes}
+    return scores_from_arrays(key, archive.array(key), named)
 
 
 def read_npy(path: Path, reading: Reading) -> Scores:

@@ -52,6 +52,7 @@ BY_POSITION = {
     "bob4": ("gallery_subject", "probe_subject", "probe", "score"),
     "bob5": ("gallery_subject", "gallery", "probe_subject", "probe", "score"),
 }
+LAYOUT_BY_WIDTH = {len(roles): name for name, roles in BY_POSITION.items()}
 
 
 def pair_header(text: str, path: Path) -> tuple[str, Header] | None:

@@ -1,5 +1,6 @@
 """Lists of genuine and impostor scores, which need not form a matrix."""
 
+import logging
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -7,14 +8,23 @@ import numpy as np
 import polars as pl
 
 from csueval.core import limits
-from csueval.core.arrays import Array
+from csueval.core.arrays import Array, codes
 from csueval.core.errors import InputError
+from csueval.core.names import image_name
 from csueval.formats.columns import Columns, read_columns
 from csueval.formats.grid_text import filled
 from csueval.formats.numbers import is_word
-from csueval.formats.pairs import BY_POSITION, head_of, pair_header, read_pairs, scores_from_pairs
+from csueval.formats.pairs import (
+    LAYOUT_BY_WIDTH,
+    head_of,
+    pair_header,
+    read_pairs,
+    scores_from_pairs,
+)
 from csueval.formats.scores import Scores
 from csueval.formats.streams import read_text
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -37,7 +47,7 @@ def read_score_list(path: Path, similarity: bool) -> ScoreList:
     if not pair_header(text, path):
         head = head_of(text, path)
         width = len(filled(head.cells(len(head.lines) // 2)))
-        layout = {len(roles): name for name, roles in BY_POSITION.items()}.get(width, "")
+        layout = LAYOUT_BY_WIDTH.get(width, "")
     columns = read_pairs(text, path, layout, similarity) if layout else None
     if columns is None or not {"truth", "probe_subject"} & set(columns.frame.columns):
         raise InputError(
@@ -57,6 +67,10 @@ def read_score_list(path: Path, similarity: bool) -> ScoreList:
         return ScoreList(columns.scores, truth == 1, lines)
     if "gallery_subject" not in columns.frame.columns:
         raise InputError(f"{path} has probe_subject but no gallery_subject. Add that column.")
+    table = _whole_table(columns)
+    if "gallery" in columns.frame.columns:
+        columns = columns.only(pl.Series(~_self_matches(columns)))
+        lines = columns.frame["line"].to_numpy()
     (probes, first), (gallery, second) = (
         columns.labels(f"{side}_subject") for side in ("probe", "gallery")
     )
@@ -65,7 +79,25 @@ def read_score_list(path: Path, similarity: bool) -> ScoreList:
         np.array([number[s] for s in probes])[first],
         np.array([number[s] for s in gallery])[second],
     )
-    return ScoreList(columns.scores, first == second, lines, (first, second), _whole_table(columns))
+    return ScoreList(columns.scores, first == second, lines, (first, second), table)
+
+
+def _self_matches(columns: Columns) -> Array:
+    (probes, first), (gallery, second) = (columns.labels(side) for side in ("probe", "gallery"))
+    images = codes(map(image_name, [*probes, *gallery]))
+    same = images[first] == images[len(probes) + second]
+    # A label that several people share, such as Bob's "x", names no image.
+    same &= len(probes) == columns.frame.n_unique(["probe", "probe_subject"])
+    same &= (columns.frame["probe_subject"] == columns.frame["gallery_subject"]).to_numpy()
+    if same.all():
+        raise InputError(f"{columns.path} only compares images with themselves. Check its names.")
+    if same.any():
+        log.warning(
+            "Leaving out %d lines of %s that compare an image with itself.",
+            same.sum(),
+            columns.path,
+        )
+    return same
 
 
 def _whole_table(columns: Columns) -> Scores | None:
@@ -85,8 +117,8 @@ def read_one_kind(path: Path, genuine: bool, histogram: bool = False) -> ScoreLi
     k."""
     text = read_text(path, limits.SCORE_BYTES)
     head = head_of(text, path)
-    first = int(is_word(head.last_cell(0)) and len(head.lines) > 1)
-    width = max(1, len(filled(head.cells(first))))
+    width = max(1, *(len(filled(head.cells(i))) for i in range(len(head.lines))[-50:]))
+    first = int(is_word("".join(head.cells(0)[width - 1 : width])) and len(head.lines) > 1)
     if (
         head.separator == ","
         and width == 2

@@ -66,7 +66,7 @@ def as_matrix(scores: Scores, reading: Reading, source: str) -> Matrix:
     if rows is None or columns is None:
         raise UsageError(
             f"{source} does not name its rows and columns. Give csu-convert --list, or --probes "
-            "and --gallery."
+            "and --gallery. If it holds embeddings, use csu-distances --features."
         )
     similarity = scores.similarity if reading.similarity is None else reading.similarity
     if similarity is None:

@@ -14,7 +14,7 @@ from csueval.core.spreadsheet import for_spreadsheet, from_spreadsheet
 SEPARATORS = ",;\t|"
 HEADER_WITHIN = 50
 IMAGE_COLUMN = ("image", "file", "filename", "file_name", "image_name", "path", "name")
-SUBJECT_COLUMN = ("subject", "subject_id", "person", "identity", "label", "class")
+SUBJECT_COLUMN = ("subject", "subject_id", "person", "person_id", "identity", "label", "class")
 
 
 def column_key(heading: str) -> str:

@@ -7,7 +7,13 @@ from csueval.core import limits
 from csueval.core.errors import InputError
 from csueval.formats.grid_text import Grid, filled, read_bare_matrix, read_labelled_matrix
 from csueval.formats.numbers import is_score, is_word
-from csueval.formats.pairs import BY_POSITION, head_of, pair_header, read_pairs, scores_from_pairs
+from csueval.formats.pairs import (
+    LAYOUT_BY_WIDTH,
+    head_of,
+    pair_header,
+    read_pairs,
+    scores_from_pairs,
+)
 from csueval.formats.scores import Reading, Scores
 from csueval.formats.streams import read_text
 
@@ -45,13 +51,12 @@ def text_layout(text: str, path: Path) -> str:
     repeats = len({row[0] for row in rows}) < len(rows)
     worded = any(is_word(row[1]) for row in rows[1:])
     fractions = all(is_score(row[0]) for row in rows) and any("." in row[0] for row in rows)
-    layouts = {len(roles): name for name, roles in BY_POSITION.items()}
     headed = is_word(rows[0][-1])
-    if width in layouts and (repeats or (worded and not headed)) and not fractions:
+    if width in LAYOUT_BY_WIDTH and (repeats or (worded and not headed)) and not fractions:
         if headed:
             raise InputError(
                 f"{path}, line {head.lines[0][0]}: which of these columns is which? Head them "
                 "probe, gallery and score. If it is a matrix, give --from csv."
             )
-        return layouts[width]
+        return LAYOUT_BY_WIDTH[width]
     return "csv"

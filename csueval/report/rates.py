@@ -100,7 +100,8 @@ def summary_table(fixed: Identification | None, permuted: Permutation | None) ->
                 [lower, marks.rate(mean, row.algorithm, PERMUTED), upper]
             )
         notes.append(
-            f"Lower, mean and upper: the middle 95% of {counted(permuted.trials, 'trial')} (seed "
+            f"Lower, mean and upper belong to the permutation test: the middle 95% of "
+            f"{counted(permuted.trials, 'trial')} (seed "
             f"{permuted.seed}) that vary only the choice of images of these "
             f"{permuted.subjects:,} people."
         )

@@ -5,10 +5,11 @@ import html
 import io
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from csueval.core.errors import choose
 from csueval.core.spreadsheet import for_spreadsheet
-from csueval.report.table import Cell, Column, Table
+from csueval.report.table import PROBE_SET, Cell, Column, Table
 
 
 def _one_line(text: str) -> str:
@@ -113,6 +114,14 @@ def _latex_text(text: str) -> str:
     return re.sub("-(?=-)", "-{}", _one_line(text).translate(_LATEX))
 
 
+def _without_constant_words(table: Table) -> Table:
+    """A page is narrow, so the name of the only probe set moves to the title."""
+    if table.columns[0] != PROBE_SET or len({row[0].text for row in table.rows}) != 1:
+        return table
+    title, rows = f"{table.title} ({table.rows[0][0].text})", [row[1:] for row in table.rows]
+    return replace(table, title=title, columns=table.columns[1:], rows=rows)
+
+
 def as_latex(table: Table) -> str:
     """A booktabs table, with its notes in the caption."""
 
@@ -123,13 +132,19 @@ def as_latex(table: Table) -> str:
         text = rf"\textbf{{{text}}}" if cell.bold else text
         return text + (rf"\textsuperscript{{{cell.superscript}}}" if cell.superscript else "")
 
+    table = _without_constant_words(table)
+    # A few conclusions fit a caption; many are in the marks and the p-values.
+    findings = table.findings if len(table.findings) <= 3 else ()
     caption = _latex_text(
-        " ".join([table.title.rstrip(".") + ".", *filter(None, [table.legend]), *table.notes])
+        " ".join(
+            [table.title.rstrip(".") + ".", *findings, *filter(None, [table.legend]), *table.notes]
+        )
     )
     alignment = "".join("l" if column.words else "r" for column in table.columns)
     lines = [
         r"\begin{table}",
-        r"\centering\small",
+        r"\centering\footnotesize",
+        r"\setlength{\tabcolsep}{4pt}\setlength{\belowcaptionskip}{6pt}",
         rf"\caption{{{caption}}}",
         rf"\begin{{tabular}}{{{alignment}}}",
         r"\toprule",

@@ -44,7 +44,8 @@ class Rates(Printable):
         if self.view != "rates" and fixed:
             table = rates.curve_table if self.view == "curve" else rates.probe_table
             return with_caveats([table(fixed)], fixed, None)
-        tables = [rates.summary_table(fixed, permuted)] if permuted else []
+        several_sets = fixed and len(fixed.probe_sets) > 1
+        tables = [rates.summary_table(fixed, permuted)] if permuted or several_sets else []
         if permuted and len(permuted.results) > 1:
             tables.append(rates.probability_table(permuted))
         tables.append(rates.interval_table(fixed, permuted))

@@ -11,6 +11,7 @@ from csueval.analysis.search import Rules
 from csueval.analysis.subject_scores import PERMUTED
 from csueval.core.errors import InputError, UsageError
 from csueval.core.identity import identify, relabelled
+from csueval.core.lists import ImageList
 from csueval.core.matrix import Matrix
 from csueval.core.protocol import Protocol
 from csueval.core.workers import ALL_CORES, Workers
@@ -66,6 +67,8 @@ def ranks(matrices: Mapping[str, Matrix], protocol: Protocol, choices: Choices) 
 def permutations(matrices: Mapping[str, Matrix], protocol: Protocol, choices: Choices) -> Rates:
     """The permutation test, beside the probe sets if the protocol has any."""
     _some(matrices)
+    if not protocol.permute and not protocol.gallery:
+        protocol = replace(protocol, permute=protocol.subjects or own_list(matrices))
     if not protocol.permute:
         raise InputError(
             f'{protocol.source} has no list to permute. Add permute = "LIST", or use csu-rank.'
@@ -74,6 +77,14 @@ def permutations(matrices: Mapping[str, Matrix], protocol: Protocol, choices: Ch
         raise InputError(f"{protocol.source}: the name {PERMUTED} is taken. Rename that probe set.")
     if choices.covariates and not protocol.gallery:
         raise UsageError("a breakdown needs a gallery and probes. Give a protocol that has them.")
+    for matrix in matrices.values() if protocol.gallery else ():
+        try:
+            matrix.find_rows(protocol.permute.names, protocol.permute.source)
+            matrix.find_columns(protocol.permute.names, protocol.permute.source)
+        except InputError as error:
+            raise InputError(
+                f"{error} For the probe sets alone, use csu-rank, or csu-report --no-permutation."
+            ) from None
     rates = ranks(matrices, protocol, choices) if protocol.gallery else Rates(None)
     permuted = permutation(
         matrices,
@@ -91,6 +102,14 @@ def permutations(matrices: Mapping[str, Matrix], protocol: Protocol, choices: Ch
 def evaluate(matrices: Mapping[str, Matrix], protocol: Protocol, choices: Choices) -> Rates:
     """Whatever the protocol allows."""
     return (permutations if protocol.permute else ranks)(matrices, protocol, choices)
+
+
+def own_list(matrices: Mapping[str, Matrix]) -> ImageList:
+    """The probes of the first matrix that knows its subjects."""
+    for matrix in matrices.values():
+        if matrix.probe_subjects:
+            return ImageList(matrix.probes, matrix.probe_subjects, matrix.source)
+    raise UsageError("no matrix knows its subjects. Give a protocol, or a list of the images.")
 
 
 def _some(matrices: Mapping[str, Matrix]) -> list[Matrix]:

@@ -4,6 +4,7 @@ import hashlib
 import inspect
 import re
 import shlex
+import sys
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
@@ -13,6 +14,7 @@ from csueval.algorithms.parameters import declaration
 from csueval.algorithms.registry import algorithm_class
 from csueval.core.errors import InputError, UsageError
 from csueval.core.protocol import Protocol
+from csueval.formats.matrices import files_of
 from csueval.formats.protocol import read_protocol
 from csueval.formats.study import Study, Variant
 from csueval.study.training import untrained
@@ -149,12 +151,7 @@ class _Planner:
                 reads + self.lists,
             )
         source = options.pop("path")
-        if (
-            source.suffix.lower() == ".mtx" or options.get("from") == "bee"
-        ):  # It takes files from beside it.
-            reads += sorted(
-                p for p in source.parent.iterdir() if p.suffix.lower() in (".mask", ".xml")
-            )
+        reads += files_of(source, options.get("from")) if source.is_file() else []
         if "scores" in options:
             options[options.pop("scores")] = True
         self.steps.append(Step("convert", [source, target, *_options(options)], reads, [target]))
@@ -202,11 +199,22 @@ def _as_parameter(value: str | Path) -> str:
 
 def _code_of(kind: type) -> list[Path]:
     """The source of another package's algorithm. Ours is part of every step's version."""
-    top = kind.__module__.partition(".")[0]
-    if top == "csueval":
+    package = sys.modules[kind.__module__.partition(".")[0]]
+    if package.__name__ == "csueval":
         return []
-    file = Path(inspect.getfile(__import__(top)))
-    return sorted(file.parent.rglob("*.py")) if file.name == "__init__.py" else [file]
+    if hasattr(package, "__path__"):
+        return sorted(file for folder in package.__path__ for file in Path(folder).rglob("*.py"))
+    # A single module, with those beside it that it uses.
+    modules, folder = [package], Path(inspect.getfile(package)).parent
+    for module in modules:
+        for used in map(inspect.getmodule, list(vars(module).values())):
+            if (
+                used
+                and used not in modules
+                and Path(getattr(used, "__file__", None) or "/").parent == folder
+            ):
+                modules.append(used)
+    return [Path(inspect.getfile(module)) for module in modules]
 
 
 def plan(study: Study, output: Path) -> list[Step]:

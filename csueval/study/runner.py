@@ -108,10 +108,11 @@ def _run_locked(
             record[name] = [cause, contents.of(path)]
         write_lines(output / _RECORD, [json.dumps(record)])
     if stale := record.keys() - planned:
+        inputs = [path.resolve() for step in steps for path in step.reads]
         for name in stale:
-            if record.pop(name)[1] == contents.of(
-                path := output / name
-            ):  # It is still as we wrote it.
+            path, as_written = output / name, record.pop(name)[1]
+            in_use = any(read.is_relative_to(path.resolve()) for read in inputs)
+            if not in_use and as_written == contents.of(path):
                 remove_folder(path) if path.is_dir() else path.unlink()
         write_lines(output / _RECORD, [json.dumps(record)])
 

@@ -146,7 +146,6 @@ def test_fitting_beats_the_rigid_template_on_mucts_marked_points(muct, shared):
         truth = 52 + 64j + 24 * (marks[part] - marks["left"]) / (marks["right"] - marks["left"])
         elastic = found[:, nodes].mean(axis=1) - truth
         rigid = (algorithm.state["means"][nodes] @ [1, 1j]).mean() - truth
-        print(part, abs(elastic).mean(), abs(rigid).mean(), elastic.std(), rigid.std())
         assert abs(elastic).mean() < abs(rigid).mean()
         assert elastic.std() < 0.8 * rigid.std()  # better than any rigid template could be
 

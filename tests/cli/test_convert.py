@@ -171,3 +171,19 @@ def test_names_that_match_no_list_show_the_near_miss(run, here):
     np.savez("m.npz", distances=np.eye(4), names=["A_1", "A_2", "B_1", "B_2"])
     (here / "list.srt").write_text("a_1 a_2\nb_1 b_2\n")
     assert "nearest there is 'A_1'" in run.refused("permute", "--list", "list.srt", "m.npz")
+
+
+def test_a_mask_alone_gives_no_self_matches_and_no_input_or_face_is_overwritten(run, here):
+    names, subjects, distances = madeup.scores(10, 2)
+    np.savez("m.npz", distances=distances - 99 * np.eye(20), names=names, subjects=subjects)
+    run("convert", "m.npz", "m.mtx", "--float32")
+    for file in here.glob("*.xml"):
+        file.unlink()
+    ours, masked = run.json("rank", "a=m.npz")["results"], run.json("rank", "a=m.mtx")["results"]
+    assert ours[0]["hits"] == masked[0]["hits"] and ours[0]["rate"] < 1
+    run("convert", "m.npz", "d/")
+    for arguments in (["m.mtx", "-o", "m.mask"], ["d", "-o", f"d/{names[0]}.sfi"]):
+        assert "also an input" in run.refused("rank", *arguments, status=2)
+    (here / "faces").mkdir()
+    (here / f"faces/{names[0]}.sfi").write_bytes(b"CSU_SFI 1 1 1\n1234")
+    assert "is a face" in run.refused("convert", "m.npz", "faces", status=2)

@@ -38,7 +38,7 @@ def test_the_file_is_plain_hdf5_with_provenance(run, faces):
     with h5py.File("m.h5") as file:
         assert file["distances"].fletcher32 and file["distances"].dtype == np.float64
         assert file["probes"].asstr()[0] == "s00/1" and len(file["training_images"]) == 32
-        assert '"measure": "L1"' in file.attrs["parameters"]
+        assert '"measure": "L1"' in file.attrs["parameters"].decode()
     result = run("rank", "--subjects", "lists/all.srt", "m.h5").stdout
     assert "among the training images: 32 of 64" in result
 

@@ -77,3 +77,44 @@ def test_refusals(run, files):
     )
     np.savez("f.npz", features=VALUES, names=np.array(NAMES, object))
     assert "dtype=str" in run.refused("distances", "--features", "f.npz", "-o", "m.h5")
+
+
+@pytest.mark.parametrize(
+    ("header", "row"),
+    [
+        ("f1,f2,f3,f4,f5,label", "{1},{0}"),
+        ("person_id,0,1,2,3,4", "{0},{1}"),
+        (",0,1,2,3,4,subject", "{2},{1},{0}"),
+    ],
+)
+def test_subjects_and_row_numbers_are_neither_features_nor_names(run, files, here, header, row):
+    (here / "f.csv").write_text("\n".join([header, *map(row.format, SUBJECTS, ROWS, range(4)), ""]))
+    run("distances", "--features", "f.csv", "--names", "names.txt", "-o", "m.h5")
+    assert (load_matrix("m.h5").probes, load_matrix("m.h5").probe_subjects) == (NAMES, SUBJECTS)
+    np.testing.assert_allclose(
+        load_matrix("m.h5").to_array(), cdist(VALUES, VALUES, "cosine"), atol=1e-14
+    )
+
+
+def test_other_numbers_and_conflicting_names_are_refused(run, files, here):
+    (here / "f.csv").write_text("name,e0,e1,e2,age\na,1,2,3,40\nb,3,2,1,50\n")
+    assert "age are not headed like" in run.refused(
+        "distances", "--features", "f.csv", "-o", "m.h5"
+    )
+    np.save("other.npy", NAMES[::-1])
+    assert "differently" in run.refused(
+        "distances", "--features", "f.npz", "--names", "other.npy", "-o", "m.h5"
+    )
+
+
+def test_folders_as_subjects_and_the_format_from_the_extension(run, here):
+    np.savez(
+        "f.npz", embeddings=np.repeat(np.eye(2), 2, axis=0), paths=["a/1", "a/2", "b/1", "b/2"]
+    )
+    run("distances", "--features", "f.npz", "--folders-are-subjects", "-o", "m.h5")
+    assert run.json("permute", "m.h5")["permutation"][0]["mean"] == 1
+    run("rank", "a=m.h5", "b=m.h5", "-o", "t.tex")
+    assert (
+        "No finding between a and b" in (here / "t.tex").read_text()
+        and "toprule" in (here / "t.tex").read_text()
+    )

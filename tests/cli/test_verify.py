@@ -1,5 +1,8 @@
 import pytest
 
+import csueval
+from tests import madeup
+
 
 @pytest.fixture
 def verify(run, shared, here):
@@ -89,3 +92,27 @@ def test_bssr1(verify, run):
 )
 def test_refusals(verify, run, arguments, status, cause):
     assert cause in run.refused("verify", "--scores", *f"bob/{arguments}".split(), status=status)
+
+
+def test_a_list_gives_what_its_matrix_gives_without_self_matches(run, here):
+    names, subjects, distances = madeup.scores(10, 2)
+    csueval.save(csueval.from_distances(distances, names, subjects=subjects), "m.h5")
+    run("convert", "m.h5", "m.txt", "--to", "bob5")
+    listed, whole = (
+        run.json("verify", *a)["results"][0]
+        for a in (["--scores", "m.txt", "--similarity"], ["m.h5"])
+    )
+    assert (listed["eer"], listed["eer_point"]["fnmr_cases"]) == (whole["eer"], 20)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("a b 2,134\nc d 1,5\n", "decimals or columns"),
+        ("a,b,\nc,d,1.5\ne,f,2\n", "1 missing score"),
+    ],
+)
+def test_doubtful_lists_of_one_kind(run, here, text, cause):
+    (here / "g").write_text(text)
+    (here / "i").write_text("0.1\n0.2\n")
+    assert cause in run.refused("verify", "--genuine", "g", "--impostor", "i", "--similarity")

@@ -3,6 +3,7 @@ import shutil
 import signal
 import subprocess
 import time
+from importlib import import_module
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,8 @@ import pytest
 from PIL import Image
 
 import csueval
-from csueval.study import reporting, runner
+from csueval.study import plan, reporting, runner
+from tests import madeup
 
 DATA = '[data]\nimages = "photos"\neyes = "eyes.csv"\nprotocol = "lists"\n'
 STUDY = f"""{DATA}
@@ -154,3 +156,38 @@ def test_the_example_for_feret_plans_the_papers_rows(run, here, csu_lists):
     assert (
         run("run", "local-regions.toml", "-o", "out", "--print").stdout.count("csu-distances") == 7
     )
+
+
+def test_an_earlier_result_that_becomes_an_input_is_kept_and_the_mask_counts(
+    run, here, monkeypatch
+):
+    monkeypatch.setattr(reporting, "draw_all", lambda *_: {})
+    monkeypatch.setattr(reporting, "report_page", lambda rates, *_: rates.to_text())
+    names, subjects, distances = madeup.scores(10, 2, gap=9)
+    for name, people in (("a", subjects), ("b", subjects[1:] + subjects[:1])):
+        csueval.save(
+            csueval.from_distances(distances.astype("f4"), names, subjects=people), f"{name}.mtx"
+        )
+    shutil.copyfile("a.mtx", "b.mtx")
+    for file in here.glob("*.xml"):
+        file.unlink()
+    printed = []
+    for entry in ('x = "a.mtx"', 'x = "b.mtx"', 'old = "out/matrices/x.h5"'):
+        (here / "study.toml").write_text(f"[matrices]\n{entry}")
+        printed.append(run("run", "study.toml", "-o", "out").stdout)
+    assert (
+        "(20/20)" in printed[0] and "(0/20)" in printed[1] and (here / "out/matrices/x.h5").exists()
+    )
+
+
+def test_a_plug_ins_code_includes_its_helpers(here, monkeypatch):
+    (here / "plug_helper.py").write_text("def half(x): return x / 2")
+    (here / "plug.py").write_text("from plug_helper import half\nclass Mine: pass")
+    (here / "plug_space").mkdir()
+    (here / "plug_space/a.py").write_text("class Mine: pass")
+    monkeypatch.syspath_prepend(here)
+    found = (plan._code_of(import_module(name).Mine) for name in ("plug", "plug_space.a"))
+    assert [[file.name for file in files] for files in found] == [
+        ["plug.py", "plug_helper.py"],
+        ["a.py"],
+    ]
