@@ -87,11 +87,9 @@ def command(
 
     Text may be compressed (.gz, .bz2, .xz), and - is standard input or output.
     """
-    from csueval.cli.results import deliver
     from csueval.formats.lists import read_list
     from csueval.formats.matrices import files_of, output_format, save_matrix
     from csueval.formats.scores import Reading
-    from csueval.report.info import Info
     from csueval.study.conversion import describe, imported, in_single_precision
 
     if info == bool(target):
@@ -103,6 +101,9 @@ def command(
     about["similarity"] = options.chosen_direction(about.pop("distance"), about["similarity"])
     reading = Reading(**about)
     if target is None:
+        from csueval.cli.results import deliver
+        from csueval.report.info import Info
+
         deliver(Info(str(source), describe(source, reading)), style, None, [])
         return
     output_format(target, to)

@@ -18,6 +18,8 @@ from csueval.formats.streams import read_bytes
 # Pillow knows more, but some of the rest (EPS) start other programs. The common ones come first
 # because asking for a rare one loads every plugin.
 _FORMATS = ("PPM", "JPEG", "PNG", "GIF", "BMP", "TIFF", "WEBP", "JPEG2000")
+# FERET's usual form. Pillow holds the GIL while it parses one, which stalls the other threads.
+_PLAIN_PGM = re.compile(rb"P5\n([1-9]\d{0,3}) ([1-9]\d{0,3})\n255\n")
 _ONE_CHANNEL = ("F", "I", "I;16", "I;16L", "I;16B")
 
 
@@ -29,6 +31,12 @@ def read_image(path: Path, checksum: int | None = None) -> Array:
         if channels.shape[2] != 1:
             raise InputError(f"{path} has {channels.shape[2]} channels. Save it as one, in grey.")
         pixels = channels[:, :, 0]
+    elif (pgm := _PLAIN_PGM.match(content)) and len(content) - pgm.end() == int(pgm[1]) * int(
+        pgm[2]
+    ):
+        pixels = np.frombuffer(content, np.uint8, offset=pgm.end()).reshape(
+            int(pgm[2]), int(pgm[1])
+        )
     else:
         pixels = _decode(content, path)
     if checksum is not None and checksum != zlib.crc32(content):

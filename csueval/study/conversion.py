@@ -15,7 +15,6 @@ from csueval.core.lists import ImageList
 from csueval.core.matrix import Matrix
 from csueval.formats.matrices import input_format, matrix_from, read_scores
 from csueval.formats.scores import Reading, Scores
-from csueval.report.info import matrix_record
 
 
 def imported(path: Path, reading: Reading, subjects: ImageList | None, command: str) -> Matrix:
@@ -42,6 +41,8 @@ def in_single_precision(matrix: Matrix) -> Matrix:
 
 def describe(path: Path, reading: Reading) -> dict[str, Any]:
     """The facts of a file, with its scores as they are stored."""
+    from csueval.report.info import matrix_record
+
     found = read_scores(path, input_format(path, reading.format), reading)
     stated: bool | None = False
     if isinstance(found, Scores):
