@@ -26,7 +26,9 @@ def test_lossless_formats(tmp_path, suffix, mode):
 @pytest.mark.parametrize("suffix", ["pgm", "png", "tif"])
 def test_16_bits_are_kept(tmp_path, suffix):
     deep = GREY.astype(np.uint16) * 200 + 7
-    Image.fromarray(deep).save(tmp_path / f"a.{suffix}")
+    Image.fromarray(deep.astype(np.int32) if suffix == "pgm" else deep).save(
+        tmp_path / f"a.{suffix}"
+    )
     np.testing.assert_array_equal(read_image(tmp_path / f"a.{suffix}"), deep)
 
 
