@@ -80,6 +80,9 @@ parameters = click.option(
 protocol = click.option(
     "--protocol", type=PATH, help="A protocol file, or the folder of CSU's FERET lists."
 )
+list_to_permute = click.option(
+    "--list", "listed", type=PATH, metavar="LIST", help="Two or more images of each subject."
+)
 gallery_and_probes = together(
     click.option("--gallery", type=PATH, metavar="LIST", help="The known images."),
     click.option(

@@ -12,13 +12,7 @@ from csueval.cli.tool import tool, workers
 @tool("permute")
 @options.matrices
 @options.protocol
-@click.option(
-    "--list",
-    "listed",
-    type=options.PATH,
-    metavar="LIST",
-    help="Two or more images of each subject.",
-)
+@options.list_to_permute
 @options.identity
 @options.trials
 @options.seed

@@ -12,13 +12,7 @@ from csueval.cli.tool import command_line, log, tool, workers
 @tool("report")
 @options.matrices
 @options.protocol
-@click.option(
-    "--list",
-    "listed",
-    type=options.PATH,
-    metavar="LIST",
-    help="Two or more images of each subject.",
-)
+@options.list_to_permute
 @options.gallery_and_probes
 @options.identity
 @click.option(
