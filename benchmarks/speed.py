@@ -16,9 +16,9 @@ from csueval.algorithms.blocks import Source
 from csueval.algorithms.lbp import LBP
 from csueval.algorithms.measures import CHI_SQUARE
 from csueval.core.workers import ALL_CORES, single_threaded_blas
-from csueval.formats.features import read_features
-from csueval.formats.lists import encode_list
-from csueval.formats.matrices import load_matrix
+from csueval.formats.lists.samples import encode_list
+from csueval.formats.scores.features import read_features
+from csueval.formats.scores.files import load_matrix
 from csueval.study.distances import feature_system, vector_source
 from tests import madeup
 

@@ -20,9 +20,9 @@ from csueval.core.arrays import codes
 from csueval.core.lists import ImageList
 from csueval.core.matrix import Matrix
 from csueval.core.workers import ALL_CORES
-from csueval.formats.eyes import read_eyes
-from csueval.formats.images import read_image
-from csueval.formats.lists import read_list
+from csueval.formats.images.files import read_image
+from csueval.formats.lists.eyes import read_eyes
+from csueval.formats.lists.samples import read_list
 from csueval.preprocess.normalise import normalise
 from csueval.preprocess.settings import PRESETS
 

@@ -19,12 +19,12 @@ from csueval.core.identity import looked_up
 from csueval.core.lists import ImageList
 from csueval.core.matrix import Matrix
 from csueval.core.protocol import Protocol
-from csueval.formats.arrays import strings
-from csueval.formats.features import Features
-from csueval.formats.lists import read_list
-from csueval.formats.matrices import load_matrix, save_matrix
-from csueval.formats.protocol import read_protocol
-from csueval.formats.scores import Labels, Reading
+from csueval.formats.lists.protocol import read_protocol
+from csueval.formats.lists.samples import read_list
+from csueval.formats.scores.arrays import strings
+from csueval.formats.scores.features import Features
+from csueval.formats.scores.files import load_matrix, save_matrix
+from csueval.formats.scores.raw import Labels, Reading
 from csueval.report.crossval import CrossValidatedRates
 from csueval.report.results import Rates
 from csueval.report.verification import ErrorRates

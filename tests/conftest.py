@@ -8,7 +8,7 @@ import pytest
 from click.testing import CliRunner
 
 from csueval.cli.main import command
-from csueval.formats.sfi import encode_sfi
+from csueval.formats.images.sfi import encode_sfi
 from tests import madeup
 
 ROOT = Path(__file__).parent.parent

@@ -13,7 +13,7 @@ import pytest
 
 import csueval
 from csueval.core import limits
-from csueval.formats.image_folder import scan_images
+from csueval.formats.images.folders import scan_images
 from tests import madeup
 
 WRITERS = {

@@ -15,20 +15,20 @@ import pytest
 import csueval
 from csueval.algorithms.ebgm.gabor import BOLME
 from csueval.algorithms.ebgm.template import template
-from csueval.formats import ebgm
-from csueval.formats.covariates import read_covariates
-from csueval.formats.csu_training import read_training_file
-from csueval.formats.eyes import read_eyes
-from csueval.formats.features import read_features
-from csueval.formats.image_folder import scan_images
-from csueval.formats.images import encode_image, read_image
-from csueval.formats.lists import read_labels
-from csueval.formats.model import read_model
-from csueval.formats.score_lists import read_one_kind, read_score_list
-from csueval.formats.sfi import encode_sfi
-from csueval.formats.sigset import encode_sigset
+from csueval.formats.images.files import encode_image, read_image
+from csueval.formats.images.folders import scan_images
+from csueval.formats.images.sfi import encode_sfi
+from csueval.formats.learned import ebgm
+from csueval.formats.learned.csu_training import read_training_file
+from csueval.formats.learned.weights import read_weights
+from csueval.formats.lists.covariates import read_covariates
+from csueval.formats.lists.eyes import read_eyes
+from csueval.formats.lists.samples import read_labels
+from csueval.formats.lists.sigset import encode_sigset
+from csueval.formats.scores.features import read_features
+from csueval.formats.scores.score_lists import read_one_kind, read_score_list
+from csueval.formats.stored.model import read_model
 from csueval.formats.study import read_study
-from csueval.formats.weights import read_weights
 from csueval.study.faces import Faces
 from csueval.study.plan import plan
 from tests import madeup

@@ -8,7 +8,7 @@ import click
 from csueval.cli import options
 from csueval.cli.tool import command_line, log, tool
 from csueval.core.errors import UsageError
-from csueval.formats.catalogue import FORMATS, WRITTEN
+from csueval.formats.scores.catalogue import FORMATS, WRITTEN
 
 
 @tool("convert")
@@ -87,9 +87,9 @@ def command(
 
     Text may be compressed (.gz, .bz2, .xz), and - is standard input or output.
     """
-    from csueval.formats.lists import read_list
-    from csueval.formats.matrices import files_of, output_format, save_matrix
-    from csueval.formats.scores import Reading
+    from csueval.formats.lists.samples import read_list
+    from csueval.formats.scores.files import files_of, output_format, save_matrix
+    from csueval.formats.scores.raw import Reading
     from csueval.study.conversion import describe, imported, in_single_precision
 
     if info == bool(target):

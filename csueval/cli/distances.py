@@ -8,7 +8,7 @@ import click
 from csueval.cli import options
 from csueval.cli.tool import command_line, log, tool, workers
 from csueval.core.errors import UsageError
-from csueval.formats.catalogue import WRITTEN
+from csueval.formats.scores.catalogue import WRITTEN
 
 
 @tool("distances")
@@ -88,9 +88,9 @@ def command(
 
     from csueval.algorithms.blocks import Source
     from csueval.core.lists import ImageList
-    from csueval.formats.features import read_features, read_vectors
-    from csueval.formats.image_folder import scan_images
-    from csueval.formats.matrices import output_format, save_matrix
+    from csueval.formats.images.folders import scan_images
+    from csueval.formats.scores.features import read_features, read_vectors
+    from csueval.formats.scores.files import output_format, save_matrix
     from csueval.study import distances
     from csueval.study.training import parameter_files, ready_model
 

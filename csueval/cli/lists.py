@@ -37,10 +37,10 @@ def command(
     from csueval.core.lists import ImageList
     from csueval.core.names import base_name
     from csueval.core.splitting import split_by_subject
-    from csueval.formats.image_folder import scan_images
-    from csueval.formats.lists import read_list
+    from csueval.formats.images.folders import scan_images
+    from csueval.formats.lists.protocol import write_protocol
+    from csueval.formats.lists.samples import read_list
     from csueval.formats.output import protect_inputs
-    from csueval.formats.protocol import write_protocol
 
     protect_inputs(output, [source])
     if id_width:

@@ -187,8 +187,8 @@ def chosen_protocol(
     from dataclasses import replace
 
     from csueval.core.protocol import Protocol
-    from csueval.formats.lists import read_list
-    from csueval.formats.protocol import read_protocol
+    from csueval.formats.lists.protocol import read_protocol
+    from csueval.formats.lists.samples import read_list
 
     if protocol and (gallery or probes or permute):
         raise UsageError("--protocol names the lists itself. Give it or them, not both.")

@@ -6,8 +6,8 @@ from pathlib import Path
 from csueval.cli.tool import log
 from csueval.core.matrix import Matrix
 from csueval.core.protocol import Protocol
-from csueval.formats.matrices import files_of
 from csueval.formats.output import protect_inputs, write_lines
+from csueval.formats.scores.files import files_of
 from csueval.formats.streams import STANDARD_STREAM
 from csueval.report.printable import Printable
 

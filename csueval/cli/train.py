@@ -44,10 +44,10 @@ def command(
 
     Where there is nothing to fit, the model just holds the parameters.
     """
-    from csueval.formats.image_folder import scan_images
-    from csueval.formats.lists import read_list
-    from csueval.formats.model import write_model
+    from csueval.formats.images.folders import scan_images
+    from csueval.formats.lists.samples import read_list
     from csueval.formats.output import protect_inputs
+    from csueval.formats.stored.model import write_model
     from csueval.study.drawing import draw_model, require_drawable
     from csueval.study.faces import Faces
     from csueval.study.training import parameter_files, train, untrained

@@ -129,7 +129,7 @@ def command(
         )
         return
 
-    from csueval.formats.score_lists import read_one_kind, read_score_list
+    from csueval.formats.scores.score_lists import read_one_kind, read_score_list
 
     if direction is None or protocol or gallery or probes or subjects:
         raise UsageError(

@@ -13,8 +13,8 @@ from csueval.core.errors import UsageError
 from csueval.core.identity import looked_up
 from csueval.core.lists import ImageList
 from csueval.core.matrix import Matrix
-from csueval.formats.matrices import input_format, matrix_from, read_scores
-from csueval.formats.scores import Reading, Scores
+from csueval.formats.scores.files import input_format, matrix_from, read_scores
+from csueval.formats.scores.raw import Reading, Scores
 
 
 def imported(path: Path, reading: Reading, subjects: ImageList | None, command: str) -> Matrix:

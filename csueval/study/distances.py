@@ -23,8 +23,8 @@ from csueval.core.names import NameIndex
 from csueval.core.protocol import Protocol
 from csueval.core.selection import Selection, select
 from csueval.core.workers import ALL_CORES, Workers, single_threaded_blas
-from csueval.formats.features import Features
-from csueval.formats.image_folder import ImageFolder
+from csueval.formats.images.folders import ImageFolder
+from csueval.formats.scores.features import Features
 from csueval.study.faces import Faces
 
 

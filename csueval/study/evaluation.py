@@ -15,8 +15,8 @@ from csueval.core.lists import ImageList
 from csueval.core.matrix import Matrix
 from csueval.core.protocol import Protocol
 from csueval.core.workers import ALL_CORES, Workers
-from csueval.formats.covariates import read_covariates
-from csueval.formats.matrices import label_matrices, load_matrix
+from csueval.formats.lists.covariates import read_covariates
+from csueval.formats.scores.files import label_matrices, load_matrix
 from csueval.report.results import Rates
 
 

@@ -11,8 +11,8 @@ from csueval.algorithms.base import Model
 from csueval.core import limits
 from csueval.core.arrays import Array
 from csueval.core.errors import InputError
-from csueval.formats.image_folder import ImageFolder
-from csueval.formats.images import read_image
+from csueval.formats.images.files import read_image
+from csueval.formats.images.folders import ImageFolder
 
 
 @dataclass(frozen=True)

@@ -14,8 +14,8 @@ from csueval.algorithms.parameters import declaration
 from csueval.algorithms.registry import algorithm_class
 from csueval.core.errors import InputError, UsageError
 from csueval.core.protocol import Protocol
-from csueval.formats.matrices import files_of
-from csueval.formats.protocol import read_protocol
+from csueval.formats.lists.protocol import read_protocol
+from csueval.formats.scores.files import files_of
 from csueval.formats.study import Study, Variant
 from csueval.study.training import untrained
 

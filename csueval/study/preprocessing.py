@@ -10,12 +10,12 @@ from pathlib import Path
 from csueval.core.arrays import Array, spans
 from csueval.core.errors import InputError, UsageError, counted, some
 from csueval.core.workers import ALL_CORES, Workers
-from csueval.formats.eyes import read_eyes
-from csueval.formats.folder import NewFolder, new_folder
-from csueval.formats.image_folder import FACES, ImageFolder, scan_images
-from csueval.formats.images import encode_image, read_image, stretched
+from csueval.formats.images.files import encode_image, read_image, stretched
+from csueval.formats.images.folders import FACES, ImageFolder, scan_images
+from csueval.formats.images.sfi import encode_sfi
+from csueval.formats.lists.eyes import read_eyes
 from csueval.formats.output import protect_inputs, require_space
-from csueval.formats.sfi import encode_sfi
+from csueval.formats.stored.folder import NewFolder, new_folder
 from csueval.preprocess.geometry import Eyes
 from csueval.preprocess.normalise import inside_mask, normalise
 from csueval.preprocess.settings import Settings

@@ -12,10 +12,10 @@ from csueval.analysis.identification import Identification
 from csueval.analysis.verification import Wanted
 from csueval.core.matrix import Matrix
 from csueval.core.protocol import Protocol
-from csueval.formats.folder import new_folder
-from csueval.formats.image_folder import ImageFolder, scan_images
-from csueval.formats.images import encode_image, read_image, stretched
+from csueval.formats.images.files import encode_image, read_image, stretched
+from csueval.formats.images.folders import ImageFolder, scan_images
 from csueval.formats.output import protect_inputs, write_lines
+from csueval.formats.stored.folder import new_folder
 from csueval.report.figure_set import draw_all
 from csueval.report.page import HardProbe, report_page
 from csueval.report.results import Rates

@@ -17,8 +17,8 @@ import csueval
 from csueval.core.arrays import spans
 from csueval.core.errors import InputError
 from csueval.core.workers import Workers
-from csueval.formats.folder import MANIFEST, remove_folder, stays_inside, visible_files
 from csueval.formats.output import write_lines
+from csueval.formats.stored.folder import MANIFEST, remove_folder, stays_inside, visible_files
 from csueval.study.plan import Step
 
 log = logging.getLogger(__name__)

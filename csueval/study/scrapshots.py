@@ -12,8 +12,8 @@ from pathlib import Path, PurePosixPath
 from platformdirs import user_cache_path
 
 from csueval.core.errors import InputError
-from csueval.formats.folder import new_folder
 from csueval.formats.output import write_lines
+from csueval.formats.stored.folder import new_folder
 
 log = logging.getLogger(__name__)
 

@@ -13,9 +13,9 @@ from csueval.core.arrays import codes
 from csueval.core.errors import UsageError
 from csueval.core.lists import ImageList
 from csueval.core.workers import ALL_CORES, Workers, single_threaded_blas
-from csueval.formats import csu_training
-from csueval.formats.image_folder import ImageFolder
-from csueval.formats.model import read_model
+from csueval.formats.images.folders import ImageFolder
+from csueval.formats.learned import csu_training
+from csueval.formats.stored.model import read_model
 from csueval.study.faces import Faces
 
 _FILE_READERS = {
@@ -40,7 +40,9 @@ def untrained(name: str, parameters: Mapping[str, object]) -> Model:
                 f"{kind}={path} is neither a file nor one of the choices that 'csueval algorithms' "
                 f"lists."
             )
-        algorithm = algorithm.knowing(resolve_name("csueval.formats." + _FILE_READERS[kind])(path))
+        algorithm = algorithm.knowing(
+            resolve_name("csueval.formats.learned." + _FILE_READERS[kind])(path)
+        )
     return Model(algorithm_name(name), algorithm)
 
 

@@ -20,12 +20,12 @@ from csueval.core.errors import InputError, counted, some
 from csueval.core.identity import identify
 from csueval.core.matrix import Matrix
 from csueval.core.protocol import Protocol
-from csueval.formats.scores import Reading, as_matrix
+from csueval.formats.scores.raw import Reading, as_matrix
 from csueval.report.verification import ErrorRates
 from csueval.study.evaluation import Choices
 
 if TYPE_CHECKING:
-    from csueval.formats.score_lists import ScoreList
+    from csueval.formats.scores.score_lists import ScoreList
 
 
 def verify(

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from csueval.formats.matrices import load_matrix
+from csueval.formats.scores.files import load_matrix
 
 
 @pytest.fixture(scope="session")

@@ -6,7 +6,7 @@ from csueval.algorithms.base import Training
 from csueval.algorithms.registry import make_algorithm
 from csueval.core.errors import InputError
 from csueval.core.workers import Workers
-from csueval.formats.csu_training import read_training_file
+from csueval.formats.learned.csu_training import read_training_file
 from tests import madeup
 
 

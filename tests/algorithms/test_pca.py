@@ -5,8 +5,8 @@ from sklearn.decomposition import PCA as TheirPCA
 from csueval.algorithms.base import Training
 from csueval.algorithms.pca import PCA
 from csueval.core.workers import Workers
-from csueval.formats.matrices import load_matrix
-from csueval.formats.model import read_model, write_model
+from csueval.formats.scores.files import load_matrix
+from csueval.formats.stored.model import read_model, write_model
 
 MEASURES = "Euclidean CityBlock Covariance MahCosine MahL1 MahL2 YamborAngle YamborDistance ldaSoft"
 

@@ -6,8 +6,8 @@ from scipy.special import logsumexp
 from csueval.algorithms import measures, weight_learning
 from csueval.algorithms.lbp import LBP
 from csueval.core.workers import Workers
-from csueval.formats.images import read_image
-from csueval.formats.matrices import load_matrix
+from csueval.formats.images.files import read_image
+from csueval.formats.scores.files import load_matrix
 
 SUBJECTS = np.arange(24) // 3
 

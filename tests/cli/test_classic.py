@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from csueval.cli.classic import COMMANDS
-from csueval.formats.images import read_image
-from csueval.formats.matrices import load_matrix
+from csueval.formats.images.files import read_image
+from csueval.formats.scores.files import load_matrix
 
 
 @pytest.fixture

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from csueval.formats.matrices import load_matrix
+from csueval.formats.scores.files import load_matrix
 from tests import madeup
 
 BOB = [76, 89, 96, 98, 100]
@@ -60,7 +60,7 @@ def test_a_wrong_direction_and_subjects_taken_for_images_are_caught(run, scores)
 
 
 def test_sigsets_are_lists(shared, csu_lists):
-    from csueval.formats.lists import read_list
+    from csueval.formats.lists.samples import read_list
 
     theirs, csu = (
         read_list(shared / "scores/openbr/sigsets/dup1.xml"),

@@ -2,7 +2,7 @@ import h5py
 import numpy as np
 import pytest
 
-from csueval.formats.matrices import load_matrix
+from csueval.formats.scores.files import load_matrix
 
 
 @pytest.fixture

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 
-from csueval.formats.matrices import load_matrix
+from csueval.formats.scores.files import load_matrix
 
 VALUES = np.random.default_rng(0).normal(size=(4, 5)).astype(np.float32)
 NAMES, SUBJECTS = ("007", "NA", "a b", "1e5"), ("1", "1", "2", "2")

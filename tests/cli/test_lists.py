@@ -2,8 +2,8 @@ import bz2
 
 import numpy as np
 
-from csueval.formats.images import encode_image, read_image
-from csueval.formats.protocol import read_protocol
+from csueval.formats.images.files import encode_image, read_image
+from csueval.formats.lists.protocol import read_protocol
 from tests import madeup
 
 

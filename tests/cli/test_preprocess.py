@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from csueval.formats.images import read_image
+from csueval.formats.images.files import read_image
 
 
 @pytest.fixture

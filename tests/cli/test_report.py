@@ -106,7 +106,7 @@ def test_breakdowns_add_up(run, matrices):
 
 
 def test_real_covariate_tables(run, muct, shared, csu_lists):
-    from csueval.formats.covariates import read_covariates
+    from csueval.formats.lists.covariates import read_covariates
 
     table = ["--covariates", shared / "faces/muct/eyes.csv", "--by", "glasses"]
     light = run.json("rank", "--protocol", muct.protocol, muct("lbp"), *table)["breakdown"][:2]

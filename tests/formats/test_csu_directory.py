@@ -3,7 +3,7 @@ import pytest
 
 from csueval.core.errors import InputError
 from csueval.core.matrix import Matrix
-from csueval.formats.matrices import load_matrix, save_matrix
+from csueval.formats.scores.files import load_matrix, save_matrix
 
 
 def directory(path, **files):

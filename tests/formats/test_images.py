@@ -5,9 +5,9 @@ import pytest
 from PIL import Image
 
 from csueval.core.errors import InputError
-from csueval.formats.image_folder import scan_images
-from csueval.formats.images import read_image
-from csueval.formats.sfi import encode_sfi
+from csueval.formats.images.files import read_image
+from csueval.formats.images.folders import scan_images
+from csueval.formats.images.sfi import encode_sfi
 from tests import madeup
 
 GREY = madeup.face("a", "1", (30, 40))

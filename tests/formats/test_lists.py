@@ -1,10 +1,10 @@
 import pytest
 
 from csueval.core.errors import InputError
-from csueval.formats.eyes import read_eyes
-from csueval.formats.lists import read_list
-from csueval.formats.protocol import read_protocol
-from csueval.formats.weights import read_weights
+from csueval.formats.learned.weights import read_weights
+from csueval.formats.lists.eyes import read_eyes
+from csueval.formats.lists.protocol import read_protocol
+from csueval.formats.lists.samples import read_list
 
 
 def written(folder, name, text):

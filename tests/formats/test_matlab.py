@@ -5,8 +5,8 @@ from scipy import io, sparse
 
 from csueval.core.errors import InputError
 from csueval.core.matrix import Matrix
-from csueval.formats.matrices import load_matrix, save_matrix
-from csueval.formats.scores import Reading
+from csueval.formats.scores.files import load_matrix, save_matrix
+from csueval.formats.scores.raw import Reading
 
 VALUES = np.arange(6.0).reshape(2, 3)
 

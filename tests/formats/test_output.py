@@ -3,8 +3,8 @@ import json
 import pytest
 
 from csueval.core.errors import InputError
-from csueval.formats.folder import MANIFEST, new_folder, read_manifest
 from csueval.formats.output import new_file
+from csueval.formats.stored.folder import MANIFEST, new_folder, read_manifest
 
 
 def fill(path, *names, kind="things", inputs=()):

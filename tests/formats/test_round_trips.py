@@ -5,9 +5,9 @@ import pytest
 
 from csueval.core.errors import InputError
 from csueval.core.matrix import Matrix
-from csueval.formats.catalogue import FORMATS, WRITTEN
-from csueval.formats.matrices import load_matrix, save_matrix
-from csueval.formats.scores import Reading
+from csueval.formats.scores.catalogue import FORMATS, WRITTEN
+from csueval.formats.scores.files import load_matrix, save_matrix
+from csueval.formats.scores.raw import Reading
 
 PLAIN = [
     "007",

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
-from csueval.formats.images import read_image
+from csueval.formats.images.files import read_image
 from csueval.kernels.pixels import equalise, warp
 from csueval.preprocess.geometry import Eyes, align, ellipse
 from csueval.preprocess.settings import Settings, make_settings

@@ -21,7 +21,7 @@ _directories = click.argument("directories", metavar="DIR...", nargs=-1, require
 def _opened(
     labels: Sequence[str], directories: Sequence[str], needed: Sequence[str]
 ) -> dict[str, "Matrix"]:
-    from csueval.formats.matrices import load_matrix
+    from csueval.formats.scores.files import load_matrix
 
     if len(set(labels)) < len(labels):
         raise UsageError("two directories would have the same name in the output. Rename one.")
@@ -62,7 +62,7 @@ def rank_curve(
 ) -> None:
     """Write PREFIX_Images.txt and PREFIX_Curve.txt, which count gallery images from 0."""
     from csueval.core.protocol import Protocol
-    from csueval.formats.lists import read_list
+    from csueval.formats.lists.samples import read_list
     from csueval.report.caveats import caveats
     from csueval.report.classic import rank_curve_files
     from csueval.study.evaluation import Choices, ranks
@@ -87,7 +87,7 @@ def permute(
 ) -> None:
     """Run the permutation test, and write CSU's histograms, curves and page."""
     from csueval.analysis.permutation import permutation
-    from csueval.formats.lists import read_list
+    from csueval.formats.lists.samples import read_list
     from csueval.report.caveats import caveats
     from csueval.report.classic import permutation_files
 

@@ -25,7 +25,7 @@ def _square(path: Path, names: list[str], source: Path) -> Any:
     """Another algorithm's distances between these images; one that is absent is the worst."""
     import numpy as np
 
-    from csueval.formats.matrices import load_matrix
+    from csueval.formats.scores.files import load_matrix
 
     matrix, values = load_matrix(path, needed=names), np.empty((len(names),) * 2)
     for positions, block in matrix.blocks(
@@ -58,9 +58,9 @@ def train(
 
     from csueval.algorithms.bayesian import HALVES, Bayesian
     from csueval.analysis.two_stage import short_listed
-    from csueval.formats.csu_training import encode_training_file
-    from csueval.formats.image_folder import scan_images
-    from csueval.formats.lists import read_list
+    from csueval.formats.images.folders import scan_images
+    from csueval.formats.learned.csu_training import encode_training_file
+    from csueval.formats.lists.samples import read_list
     from csueval.study import training
 
     model, listed, folder = (
@@ -111,7 +111,7 @@ def project(
 
     from csueval.analysis.two_stage import short_listed
     from csueval.core.matrix import Matrix
-    from csueval.formats.csu_training import read_bayesian
+    from csueval.formats.learned.csu_training import read_bayesian
 
     common.require_distinct([ml_dir, map_dir])
     model, (listed, spelling) = read_bayesian(intra, extra), common.spelled_list(image_list)

@@ -79,7 +79,7 @@ def given(flags: Mapping[str, Any]) -> dict[str, Any]:
 def spelled_list(path: Path) -> tuple["ImageList", dict[str, str]]:
     """A list, and how it spells each name: CSU names its outputs so."""
     from csueval.core.names import image_name
-    from csueval.formats.lists import read_list
+    from csueval.formats.lists.samples import read_list
     from csueval.formats.streams import read_text, words_by_line
 
     images = read_list(path)
@@ -105,7 +105,7 @@ def square_matrix(model: "Model", images: Path, listed: "ImageList") -> "Matrix"
 
     from csueval.core.protocol import Protocol
     from csueval.core.selection import Selection
-    from csueval.formats.image_folder import scan_images
+    from csueval.formats.images.folders import scan_images
     from csueval.study.distances import face_system
 
     folder = scan_images(images)
@@ -122,8 +122,8 @@ def write_distances(
     read: Sequence[Path],
     number_format: str = "%.16e",
 ) -> None:
-    from csueval.formats.csu_directory import write_csu_directory
     from csueval.formats.output import protect_inputs
+    from csueval.formats.scores.csu_directory import write_csu_directory
 
     protect_inputs(Path(output), read)
     write_csu_directory(matrix, Path(output), read, spelling=spelling, number_format=number_format)

@@ -26,9 +26,9 @@ def _write_each(
     """A file for each listed image, which `encode` makes from a batch of faces and their file
     names."""
     from csueval.core.arrays import spans
-    from csueval.formats.folder import new_folder
-    from csueval.formats.image_folder import scan_images
+    from csueval.formats.images.folders import scan_images
     from csueval.formats.output import protect_inputs
+    from csueval.formats.stored.folder import new_folder
     from csueval.study.faces import Faces
 
     protect_inputs(output, [image_dir, *read])
@@ -69,8 +69,8 @@ def graph_fit(
 
     from csueval.algorithms.ebgm.algorithm import EBGM
     from csueval.algorithms.ebgm.fitting import ESTIMATORS
-    from csueval.formats.ebgm import encode_graph, read_marked
-    from csueval.formats.image_folder import scan_images
+    from csueval.formats.images.folders import scan_images
+    from csueval.formats.learned.ebgm import encode_graph, read_marked
     from csueval.study import training
 
     models, spelling = common.spelled_list(model_list)
@@ -103,8 +103,13 @@ def face_graph(
     """Take the jets at each image's landmarks, and midway along its edges."""
     from csueval.algorithms.ebgm.algorithm import face_jets
     from csueval.algorithms.ebgm.gabor import Bank
-    from csueval.formats.ebgm import FaceGraph, encode_face_graph, read_alike_graphs, read_wavelets
-    from csueval.formats.folder import read_manifest
+    from csueval.formats.learned.ebgm import (
+        FaceGraph,
+        encode_face_graph,
+        read_alike_graphs,
+        read_wavelets,
+    )
+    from csueval.formats.stored.folder import read_manifest
 
     read_manifest(graph_dir)
     bank = Bank(read_wavelets(wavelet)["wavelets"], dc_free)
@@ -128,8 +133,8 @@ def measure(image_list: Path, face_graph_dir: Path, outputs: tuple[str, ...]) ->
     from csueval.algorithms.ebgm.gabor import wave_vectors
     from csueval.algorithms.ebgm.similarity import GRAPH_MEASURES, graph_array, graph_measure
     from csueval.core.matrix import Matrix
-    from csueval.formats.ebgm import read_face_graph
-    from csueval.formats.folder import read_manifest
+    from csueval.formats.learned.ebgm import read_face_graph
+    from csueval.formats.stored.folder import read_manifest
 
     wanted = [
         (choose(name, GRAPH_MEASURES, "measure"), folder)

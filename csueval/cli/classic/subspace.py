@@ -19,9 +19,9 @@ from csueval.cli.tool import command_line, workers
 def train(image_list: Path, training_file: Path, images: Path, lda: bool, **flags: Any) -> None:
     """Train PCA or LDA, and write a training file."""
     from csueval.algorithms.subspace import Subspace
-    from csueval.formats.csu_training import encode_training_file
-    from csueval.formats.image_folder import scan_images
-    from csueval.formats.lists import read_list
+    from csueval.formats.images.folders import scan_images
+    from csueval.formats.learned.csu_training import encode_training_file
+    from csueval.formats.lists.samples import read_list
     from csueval.study import training
 
     model, folder = (

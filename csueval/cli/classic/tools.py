@@ -34,8 +34,8 @@ def replicates(source: Path, target: Path) -> None:
 @_files
 def pgm_to_sfi(files: tuple[Path, ...]) -> None:
     """Write an .sfi file beside each image, with the same values."""
-    from csueval.formats.images import read_image
-    from csueval.formats.sfi import encode_sfi
+    from csueval.formats.images.files import read_image
+    from csueval.formats.images.sfi import encode_sfi
 
     for file in files:
         common.write_files({file.with_suffix(".sfi"): encode_sfi(read_image(file))}, [file])
@@ -50,8 +50,8 @@ def sfi_to_pgm(files: tuple[Path, ...], every_channel: bool) -> None:
     """Write a PGM beside each .sfi file, stretched to 0-255."""
     import numpy as np
 
-    from csueval.formats.images import encode_image, stretched
-    from csueval.formats.sfi import decode_sfi
+    from csueval.formats.images.files import encode_image, stretched
+    from csueval.formats.images.sfi import decode_sfi
     from csueval.formats.streams import read_bytes
 
     for file in files:

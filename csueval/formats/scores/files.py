@@ -8,11 +8,11 @@ from pkgutil import resolve_name
 
 from csueval.core.errors import InputError, UsageError, choose
 from csueval.core.matrix import Matrix
-from csueval.formats.catalogue import FORMATS, WRITTEN, format_by_suffix
-from csueval.formats.folder import visible_files
-from csueval.formats.lists import read_labels
+from csueval.formats.lists.samples import read_labels
 from csueval.formats.output import protect_inputs, write_lines
-from csueval.formats.scores import Reading, Scores, as_matrix
+from csueval.formats.scores.catalogue import FORMATS, WRITTEN, format_by_suffix
+from csueval.formats.scores.raw import Reading, Scores, as_matrix
+from csueval.formats.stored.folder import visible_files
 from csueval.formats.streams import STANDARD_STREAM, content_suffix
 
 log = logging.getLogger(__name__)
@@ -111,7 +111,7 @@ def files_of(path: Path, given: str | None = None) -> list[Path]:
             path / (prefix + name) for prefix, names, _ in visible_files(path) for name in names
         ]
     if input_format(path, given) == "bee":
-        from csueval.formats.bee import files_beside
+        from csueval.formats.scores.bee import files_beside
 
         return [path, *files_beside(path)]
     return [path]

@@ -6,9 +6,9 @@ from typing import Any
 from csueval.core.errors import InputError
 from csueval.core.lists import ImageList
 from csueval.core.protocol import Protocol
-from csueval.formats.feret import feret_lists
-from csueval.formats.folder import new_folder
-from csueval.formats.lists import encode_list, read_list
+from csueval.formats.lists.feret import feret_lists
+from csueval.formats.lists.samples import encode_list, read_list
+from csueval.formats.stored.folder import new_folder
 from csueval.formats.toml import known_keys, read_toml
 
 _ROLES = ("gallery", "permute", "train", "subjects")

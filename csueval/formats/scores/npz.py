@@ -15,9 +15,15 @@ from csueval.core.arrays import Array
 from csueval.core.errors import InputError
 from csueval.core.limits import require_memory
 from csueval.core.matrix import Matrix
-from csueval.formats.arrays import NAME_KEYS, names_of, scores_from_arrays, scores_key, strings
 from csueval.formats.output import new_file, require_space
-from csueval.formats.scores import Reading, Scores
+from csueval.formats.scores.arrays import (
+    NAME_KEYS,
+    names_of,
+    scores_from_arrays,
+    scores_key,
+    strings,
+)
+from csueval.formats.scores.raw import Reading, Scores
 
 # A zip file's list of contents has no checksum, and an array could drop out of it unnoticed.
 _COUNT = b"csueval: %d arrays"

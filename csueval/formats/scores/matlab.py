@@ -10,10 +10,16 @@ import numpy as np
 from csueval.core.errors import InputError
 from csueval.core.limits import require_memory
 from csueval.core.matrix import Matrix
-from csueval.formats import hdf5
-from csueval.formats.arrays import NAME_KEYS, names_of, scores_from_arrays, scores_key, strings
 from csueval.formats.output import new_file, require_space
-from csueval.formats.scores import Reading, Scores
+from csueval.formats.scores.arrays import (
+    NAME_KEYS,
+    names_of,
+    scores_from_arrays,
+    scores_key,
+    strings,
+)
+from csueval.formats.scores.raw import Reading, Scores
+from csueval.formats.stored import hdf5
 
 _HEADER_BYTES = 512
 _NO_STRINGS = "Save names as a cell array of character vectors (cellstr), and scores with full()."

@@ -9,9 +9,9 @@ from csueval.core import limits
 from csueval.core.arrays import Array
 from csueval.core.errors import InputError, UsageError, some
 from csueval.core.names import distinct_names, image_name
-from csueval.formats.lists import read_labels
-from csueval.formats.npz import Archive, read_npy
-from csueval.formats.scores import Labels, Reading
+from csueval.formats.lists.samples import read_labels
+from csueval.formats.scores.npz import Archive, read_npy
+from csueval.formats.scores.raw import Labels, Reading
 from csueval.formats.streams import read_text
 from csueval.formats.table import IMAGE_COLUMN, SUBJECT_COLUMN, column_key
 
@@ -102,8 +102,8 @@ def _read(path: Path) -> tuple[Array, Labels]:
 
 
 def _read_text(path: Path) -> tuple[Array, Labels]:
-    from csueval.formats.grid_text import Grid, filled, read_bare_matrix
     from csueval.formats.numbers import is_score, is_word
+    from csueval.formats.scores.grid_text import Grid, filled, read_bare_matrix
 
     grid = Grid.of(read_text(path, limits.SCORE_BYTES), path)
     first, last = filled(grid.cells(0)), grid.cells(-1)

@@ -11,8 +11,8 @@ import numpy as np
 from csueval.core import limits
 from csueval.core.arrays import Array
 from csueval.core.errors import InputError
-from csueval.formats import sfi
-from csueval.formats.folder import changed
+from csueval.formats.images import sfi
+from csueval.formats.stored.folder import changed
 from csueval.formats.streams import read_bytes
 
 # Pillow knows more, but some of the rest (EPS) start other programs. The common ones come first

@@ -13,7 +13,7 @@ from csueval.core import limits
 from csueval.core.arrays import Array
 from csueval.core.errors import InputError
 from csueval.core.names import distinct_names
-from csueval.formats.folder import visible_files
+from csueval.formats.stored.folder import visible_files
 from csueval.formats.streams import read_text
 
 

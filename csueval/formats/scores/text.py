@@ -5,16 +5,16 @@ from pathlib import Path
 
 from csueval.core import limits
 from csueval.core.errors import InputError
-from csueval.formats.grid_text import Grid, filled, read_bare_matrix, read_labelled_matrix
 from csueval.formats.numbers import is_score, is_word
-from csueval.formats.pairs import (
+from csueval.formats.scores.grid_text import Grid, filled, read_bare_matrix, read_labelled_matrix
+from csueval.formats.scores.pairs import (
     LAYOUT_BY_WIDTH,
     head_of,
     pair_header,
     read_pairs,
     scores_from_pairs,
 )
-from csueval.formats.scores import Reading, Scores
+from csueval.formats.scores.raw import Reading, Scores
 from csueval.formats.streams import read_text
 
 log = logging.getLogger(__name__)

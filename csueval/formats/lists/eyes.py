@@ -6,7 +6,7 @@ from pathlib import Path
 from csueval.core.errors import InputError
 from csueval.core.names import image_name
 from csueval.core.spreadsheet import from_spreadsheet
-from csueval.formats import feret
+from csueval.formats.lists import feret
 from csueval.formats.streams import read_text, words_by_line
 from csueval.formats.table import IMAGE_COLUMN, parse_number, parse_table
 from csueval.preprocess.geometry import Eyes

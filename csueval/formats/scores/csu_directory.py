@@ -11,8 +11,14 @@ from csueval.core.errors import InputError, some
 from csueval.core.matrix import Matrix
 from csueval.core.names import NameIndex, distinct_names, has_image_extension, image_name
 from csueval.core.workers import ALL_CORES
-from csueval.formats.folder import changed, new_folder, read_manifest, stays_inside, visible_files
 from csueval.formats.output import require_space
+from csueval.formats.stored.folder import (
+    changed,
+    new_folder,
+    read_manifest,
+    stays_inside,
+    visible_files,
+)
 from csueval.formats.streams import decode, read_bytes
 
 DISTANCES = "distances"

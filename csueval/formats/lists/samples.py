@@ -7,11 +7,11 @@ from pathlib import Path
 from csueval.core import limits
 from csueval.core.errors import InputError, some
 from csueval.core.lists import ImageList
-from csueval.formats.arrays import strings
-from csueval.formats.feret import partition
-from csueval.formats.image_folder import scan_images
-from csueval.formats.npz import read_npy
-from csueval.formats.scores import Labels, Reading
+from csueval.formats.images.folders import scan_images
+from csueval.formats.lists.feret import partition
+from csueval.formats.scores.arrays import strings
+from csueval.formats.scores.npz import read_npy
+from csueval.formats.scores.raw import Labels, Reading
 from csueval.formats.streams import content_suffix, read_text, words_by_line
 from csueval.formats.table import IMAGE_COLUMN, SUBJECT_COLUMN, find_header, join_line, parse_table
 
@@ -70,7 +70,7 @@ def _saved_names(path: Path) -> tuple[Labels, str]:
 def _stated(path: Path) -> tuple[Labels | None, str]:
     """The labels of a list that states its subjects, and the text of one that may not."""
     if content_suffix(path) == ".xml":
-        from csueval.formats.sigset import read_sigset
+        from csueval.formats.lists.sigset import read_sigset
 
         return read_sigset(path), ""
     text = read_text(path)

@@ -12,10 +12,10 @@ import numpy as np
 from csueval.core.arrays import Array, codes
 from csueval.core.errors import InputError
 from csueval.core.matrix import Matrix
-from csueval.formats.lists import read_labels
+from csueval.formats.lists.samples import read_labels
+from csueval.formats.lists.sigset import encode_sigset
 from csueval.formats.output import new_file, protect_inputs, require_space
-from csueval.formats.scores import Labels, Reading, Scores
-from csueval.formats.sigset import encode_sigset
+from csueval.formats.scores.raw import Labels, Reading, Scores
 
 _GENUINE, _IMPOSTOR, _IGNORED = 0xFF, 0x7F, 0x00
 _HEADER = re.compile(

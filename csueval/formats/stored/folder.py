@@ -11,7 +11,7 @@ from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from csueval.core.errors import InputError, UsageError
-from csueval.formats import sfi
+from csueval.formats.images import sfi
 from csueval.formats.output import blaming, scratch_name, write_lines
 
 MANIFEST = ".csueval.json"

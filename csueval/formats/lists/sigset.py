@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 
 from csueval.core import limits
 from csueval.core.errors import InputError
-from csueval.formats.scores import Labels
+from csueval.formats.scores.raw import Labels
 from csueval.formats.streams import read_bytes
 
 

@@ -12,7 +12,7 @@ from csueval.core.errors import InputError
 from csueval.core.matrix import Matrix
 from csueval.core.spreadsheet import from_spreadsheet
 from csueval.formats.numbers import MISSING, is_score, is_word, parse_scores, refuse_cut_number
-from csueval.formats.scores import Labels, Scores
+from csueval.formats.scores.raw import Labels, Scores
 from csueval.formats.table import SEPARATORS, join_line, split_line
 
 _CELLS_A_BATCH = 1 << 20

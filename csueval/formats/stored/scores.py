@@ -9,9 +9,9 @@ import numpy as np
 from csueval.core.arrays import Array
 from csueval.core.errors import InputError
 from csueval.core.matrix import Distractors, Matrix, exact_floats, row_blocks
-from csueval.formats import hdf5
 from csueval.formats.output import require_space
-from csueval.formats.scores import Reading
+from csueval.formats.scores.raw import Reading
+from csueval.formats.stored import hdf5
 
 _OPTIONAL_NAMES = ("probe_subjects", "gallery_subjects", "training_images")
 _CHUNK_ENTRIES = 1 << 17

@@ -6,7 +6,7 @@ from pathlib import Path
 from csueval import __version__
 from csueval.algorithms.base import Model
 from csueval.algorithms.registry import make_algorithm
-from csueval.formats import hdf5
+from csueval.formats.stored import hdf5
 
 _LEARNED = "learned_"
 

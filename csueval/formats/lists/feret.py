@@ -5,7 +5,7 @@ from pathlib import Path
 
 from csueval.core.errors import InputError
 from csueval.core.names import base_name, image_name
-from csueval.formats.scores import Labels
+from csueval.formats.scores.raw import Labels
 
 GREY_SIZE, COLOUR_SIZE = (256, 384), (512, 768)
 _GREY_NAME = re.compile(r"\d{5}[a-z]{2}\d{3}[a-z]?_\d{6}")

@@ -12,16 +12,16 @@ from csueval.core.arrays import Array, codes
 from csueval.core.errors import InputError
 from csueval.core.names import image_name
 from csueval.formats.columns import Columns, read_columns
-from csueval.formats.grid_text import filled
 from csueval.formats.numbers import is_word
-from csueval.formats.pairs import (
+from csueval.formats.scores.grid_text import filled
+from csueval.formats.scores.pairs import (
     LAYOUT_BY_WIDTH,
     head_of,
     pair_header,
     read_pairs,
     scores_from_pairs,
 )
-from csueval.formats.scores import Scores
+from csueval.formats.scores.raw import Scores
 from csueval.formats.streams import read_text
 
 log = logging.getLogger(__name__)

@@ -11,9 +11,9 @@ from csueval.core.errors import InputError, some
 from csueval.core.limits import require_memory
 from csueval.core.matrix import Matrix
 from csueval.formats.columns import Columns, read_columns
-from csueval.formats.grid_text import Grid, filled
 from csueval.formats.numbers import is_score, truncated
-from csueval.formats.scores import Labels, Scores, named_after_subjects
+from csueval.formats.scores.grid_text import Grid, filled
+from csueval.formats.scores.raw import Labels, Scores, named_after_subjects
 from csueval.formats.streams import read_text, words_by_line
 from csueval.formats.table import Header, column_key, find_header, join_line
 

@@ -8,7 +8,7 @@ import numpy as np
 from csueval.core.arrays import Array
 from csueval.core.errors import InputError, some
 from csueval.core.matrix import Matrix
-from csueval.formats.scores import Labels, Scores
+from csueval.formats.scores.raw import Labels, Scores
 
 NAME_KEYS = (
     "names",

@@ -8,8 +8,8 @@ from typing import Any
 
 from csueval.core.errors import InputError, some
 from csueval.core.names import NameIndex, has_image_extension, image_name
-from csueval.formats.folder import read_manifest, visible_files
-from csueval.formats.images import is_image
+from csueval.formats.images.files import is_image
+from csueval.formats.stored.folder import read_manifest, visible_files
 
 FACES = "preprocessed faces"
 

@@ -1,0 +1,1 @@
+"""Scores and features, as other tools store them."""

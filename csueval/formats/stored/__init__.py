@@ -1,0 +1,1 @@
+"""Our own stored files, which every later release must open."""
