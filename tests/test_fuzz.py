@@ -15,6 +15,7 @@ import pytest
 import csueval
 from csueval.algorithms.ebgm.gabor import BOLME
 from csueval.algorithms.ebgm.template import template
+from csueval.classic import graph_files
 from csueval.formats.images.files import encode_image, read_image
 from csueval.formats.images.folders import scan_images
 from csueval.formats.images.sfi import encode_sfi
@@ -83,7 +84,7 @@ TRAINING = (
     + b"\n" * 254
     + b"".join(n.to_bytes(4) + np.ones(k, ">f8").tobytes() for n, k in ((2, 2), (1, 1), (1, 2)))
 )
-GRAPH = ebgm.FaceGraph(1, BOLME[:2], np.ones((2, 2)), np.ones((2, 1), complex))
+GRAPH = graph_files.FaceGraph(1, BOLME[:2], np.ones((2, 2)), np.ones((2, 1), complex))
 PARSERS = {
     "a.srt": (b"a b\nc d # e\n", csueval.read_list),
     "a.csv": (b'image,subject\n"a",1\nb,2\n', csueval.read_list),
@@ -115,8 +116,8 @@ PARSERS = {
     "a.tif": (encode_image(FACE, "TIFF"), read_image),
     "a.train": (TRAINING, read_training_file),
     "a.wavelet": (b"2\n4 0 0 1 3 19\n4 0 1.5 1 3 19\n", ebgm.read_wavelets),
-    "a.grf": (ebgm.encode_graph(template((52, 64, 76, 64))), ebgm.read_graph),
-    "a.fg": (ebgm.encode_face_graph(GRAPH), ebgm.read_face_graph),
+    "a.grf": (graph_files.encode_graph(template((52, 64, 76, 64))), ebgm.read_graph),
+    "a.fg": (graph_files.encode_face_graph(GRAPH), graph_files.read_face_graph),
     "dir/a.sfi": (b"a.sfi\t1.5\nb.sfi\t2e-1\n", lambda path: scores(path.parent)),
     "m.mtx": (None, scores),
     "m.npz": (None, scores),

@@ -15,7 +15,8 @@ TOOLS = (
 
 command = LazyGroup(
     "csueval",
-    {name: f"csueval.cli.{name}:command" for name in TOOLS},
+    {name: f"csueval.cli.{name}:command" for name in TOOLS}
+    | {"classic": "csueval.classic:command"},
     help="Find out whether one face recognition algorithm is really better than another.\n\n"
     "Start with 'csueval demo'. The tools are also commands of their own: csu-preprocess, and so "
     "on.",

@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Callable, Mapping
-from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
@@ -80,30 +79,6 @@ def preprocess(
             _write_sheets([job.name for job in jobs], settings, folder)
     log.info("Wrote %s to %s.", counted(len(jobs), "face"), output)
     return len(jobs)
-
-
-def preprocess_as_csu(
-    images: Path,
-    eyes: Path,
-    settings: Settings,
-    folders: Mapping[str, Path],
-    suffix: str,
-    workers: Workers,
-) -> None:
-    """`folders` says where each of sfi, nrm and pgm goes. What earlier runs put there stays."""
-    inside_mask(settings)
-    for place in folders.values():
-        protect_inputs(place, [images])
-    jobs = plan_jobs(scan_images(images, sources_only=True), eyes)
-    with ExitStack() as stack:
-        opened = {
-            place: stack.enter_context(
-                new_folder(place, FACES, settings.record(), [eyes], keep_earlier=True)
-            )
-            for place in {place.resolve() for place in folders.values()}
-        }
-        writers = {kind: opened[place.resolve()] for kind, place in folders.items()}
-        run_jobs(jobs, settings, writers, eyes, workers, suffix)
 
 
 def plan_jobs(folder: ImageFolder, eye_file: Path | None) -> list[Job]:

@@ -8,8 +8,9 @@ from csueval.algorithms.ebgm.algorithm import EBGM, face_jets
 from csueval.algorithms.ebgm.fitting import ESTIMATORS, match
 from csueval.algorithms.ebgm.gabor import BOLME, Bank, polar
 from csueval.algorithms.ebgm.similarity import graph_array, graph_measure
+from csueval.classic.graph_files import read_face_graph
 from csueval.formats.images.files import read_image
-from csueval.formats.learned.ebgm import read_face_graph, read_graph, read_marked, read_wavelets
+from csueval.formats.learned.ebgm import read_graph, read_marked, read_wavelets
 from csueval.formats.stored.model import read_model
 from tests import madeup
 

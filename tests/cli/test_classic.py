@@ -6,7 +6,7 @@ import subprocess
 import numpy as np
 import pytest
 
-from csueval.cli.classic import COMMANDS
+from csueval.classic import COMMANDS
 from csueval.formats.images.files import read_image
 from csueval.formats.scores.files import load_matrix
 

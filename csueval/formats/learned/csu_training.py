@@ -1,8 +1,6 @@
 """CSU's training files: 255 lines of text, then a mean, eigenvalues and a basis."""
 
 import re
-import time
-from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
@@ -10,18 +8,17 @@ import numpy as np
 from csueval.algorithms.base import Model
 from csueval.algorithms.bayesian import HALVES
 from csueval.algorithms.registry import make_algorithm
-from csueval.algorithms.subspace import Truncating
 from csueval.core import limits
 from csueval.core.arrays import Array
 from csueval.core.errors import InputError
 from csueval.formats.streams import read_bytes
 
 MAGIC = b"TRAINING_COMMAND"
-_HEADER_LINES = 255
+HEADER_LINES = 255
 
 
 def _read(path: Path) -> tuple[dict[str, str], dict[str, Array]]:
-    *header, body = read_bytes(path, limits.SCORE_BYTES).split(b"\n", _HEADER_LINES)
+    *header, body = read_bytes(path, limits.SCORE_BYTES).split(b"\n", HEADER_LINES)
     facts = dict(
         re.findall(r"^(\w+) *= (.*?)\s*$", b"\n".join(header[:10]).decode("latin-1"), re.MULTILINE)
     )
@@ -83,27 +80,3 @@ def read_training_file(path: Path) -> Model:
     if path.suffix[1:] in HALVES:
         return read_bayesian(*(path.with_suffix(f".{half}") for half in HALVES))
     return read_subspace(path)
-
-
-def encode_training_file(
-    arrays: Mapping[str, Array], settings: Truncating, lda: bool, listed: Path, command: str
-) -> bytes:
-    mean, values, basis = arrays["mean"], arrays["values"], arrays["basis"]
-    header = [
-        f"TRAINING_COMMAND = {command}",
-        f"DATE          = {time.ctime()}",
-        f"FILE_LIST     = {listed}",
-        f"VECTOR_LENGTH = {len(mean)}",
-        f"USE_LDA       = {'YES' if lda else 'NO'}",
-        f"CUTOFF_MODE   = "
-        f"{'UNKNOWN' if settings.cutoff_mode == 'classes' else settings.cutoff_mode.upper()}",
-        f"CUTOFF_PERCENTAGE  = {settings.percent:f}",
-        f"BASIS_VALUE_COUNT  = {len(values)}",
-        f"BASIS_VECTOR_COUNT = {len(basis)}",
-        f"DROPPED_FROM_FRONT = {settings.drop}",
-    ]
-    lines = [line.replace("\n", " ").encode(errors="replace")[:500] for line in header]
-    text = b"\n".join(lines) + b"\n" * (_HEADER_LINES + 1 - len(lines))
-    return text + b"".join(
-        len(a).to_bytes(4, "big") + a.astype(">f8").tobytes() for a in (mean, values, basis)
-    )

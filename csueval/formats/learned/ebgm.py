@@ -1,13 +1,11 @@
-"""CSU's text files for EBGM: wavelet banks, landmark graphs and face graphs."""
+"""CSU's text files for EBGM: wavelet banks and landmark graphs."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from csueval.algorithms.ebgm.gabor import wave_vectors
 from csueval.algorithms.ebgm.template import Graph
 from csueval.core import limits
 from csueval.core.arrays import Array
@@ -18,7 +16,7 @@ from csueval.formats.streams import read_text
 
 
 @contextmanager
-def _words(path: Path, layout: str) -> Iterator[list[str]]:
+def file_words(path: Path, layout: str) -> Iterator[list[str]]:
     words = read_text(path).split()
     try:
         yield words
@@ -26,14 +24,14 @@ def _words(path: Path, layout: str) -> Iterator[list[str]]:
         raise InputError(f"{path} is truncated, or is not {layout}. Check the file.") from None
 
 
-def _numbers(words: list[str], *shape: int) -> Array:
+def as_numbers(words: list[str], *shape: int) -> Array:
     values = np.array(words, dtype=np.float64).reshape(shape)
     if min(shape) < 0 or not (np.abs(values) < 1e30).all():
         raise ValueError
     return values
 
 
-def _checked_wavelets(wavelets: Array) -> Array:
+def checked_wavelets(wavelets: Array) -> Array:
     sides, scales = wavelets[:, 5], wavelets[:, [0, 4]]
     paired = len(sides) and len(sides) % 2 == 0 and (sides[::2] == sides[1::2]).all()
     if (
@@ -47,18 +45,18 @@ def _checked_wavelets(wavelets: Array) -> Array:
 
 def read_wavelets(path: Path) -> dict[str, Array]:
     layout = f"a count and 'λ θ φ γ σ side' lines, in pairs, with sides up to {limits.MASK_SIDE}"
-    with _words(path, layout) as words:
-        return {"wavelets": _checked_wavelets(_numbers(words[1:], int(words[0]), 6))}
+    with file_words(path, layout) as words:
+        return {"wavelets": checked_wavelets(as_numbers(words[1:], int(words[0]), 6))}
 
 
 def read_graph(path: Path) -> Graph:
-    with _words(
+    with file_words(
         path, "a landmark graph: a count and 'label x y' lines, then a count and pairs of nodes"
     ) as words:
         nodes = int(words[0])
         lines, rest = words[1 : 1 + 3 * nodes], words[1 + 3 * nodes :]
-        points = _numbers([word for i, word in enumerate(lines) if i % 3], nodes, 2)
-        edges = _numbers(rest[1:], int(rest[0]), 2)
+        points = as_numbers([word for i, word in enumerate(lines) if i % 3], nodes, 2)
+        edges = as_numbers(rest[1:], int(rest[0]), 2)
         if not nodes or np.abs(points).max() > 1e6 or not np.isin(edges, range(nodes)).all():
             raise ValueError
         return Graph(lines[::3], points, edges.astype(np.intp))
@@ -88,43 +86,3 @@ def read_marked(folder: Path, files: list[str] | None = None) -> dict[str, Array
         "labels": np.array([label.encode() for label in first.labels]),
         "edges": first.edges,
     }
-
-
-def encode_graph(graph: Graph) -> bytes:
-    nodes = [f"{label} {x:f} {y:f}" for label, (x, y) in zip(graph.labels, graph.points)]
-    edges = [f"{first} {second}" for first, second in graph.edges]
-    return "\n".join([str(len(nodes)), *nodes, str(len(edges)), *edges, ""]).encode()
-
-
-@dataclass(frozen=True)
-class FaceGraph:
-    """`jets` is complex, jets × coefficients, and `points` has their places. The nodes come
-    first."""
-
-    nodes: int
-    wavelets: Array
-    points: Array
-    jets: Array
-
-
-def read_face_graph(path: Path) -> FaceGraph:
-    with _words(path, "a face graph, as csuEBGMFaceGraph writes one") as words:
-        nodes, count, _, masks = map(int, words[:4])
-        wavelets = _checked_wavelets(_numbers(words[4 : 4 + 8 * masks], masks, 8)[:, :6])
-        rows = _numbers(words[4 + 8 * masks :], count, 3 + 2 * masks)
-        if not 0 < nodes <= count:
-            raise ValueError
-        return FaceGraph(nodes, wavelets, rows[:, 1:3], rows[:, 5::4] * np.exp(1j * rows[:, 6::4]))
-
-
-def encode_face_graph(graph: FaceGraph) -> bytes:
-    waves = np.repeat(2 * np.pi * wave_vectors(graph.wavelets), 2, axis=0)
-    (count, length), jets = graph.jets.shape, graph.jets
-    phases = (np.angle(jets) + np.pi / 2) % (2 * np.pi) - np.pi / 2
-    parts = np.stack([jets.real, jets.imag, np.abs(jets), phases], axis=2).reshape(count, -1)
-    layout = f"{graph.nodes}\n{count}\n1\n{len(waves)}\n" + ("%e\n" * 5 + "%d\n%e\n%e\n") * len(
-        waves
-    )
-    layout += (f"{length}\n" + "%e\n" * (2 + 4 * length)) * count
-    numbers = np.hstack([graph.wavelets, waves]), np.hstack([graph.points, parts])
-    return (layout % (*numbers[0].ravel().tolist(), *numbers[1].ravel().tolist())).encode()

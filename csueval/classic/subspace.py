@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from csueval.cli.classic import common
+from csueval.classic import common
 from csueval.cli.tool import command_line, workers
 
 
@@ -19,8 +19,8 @@ from csueval.cli.tool import command_line, workers
 def train(image_list: Path, training_file: Path, images: Path, lda: bool, **flags: Any) -> None:
     """Train PCA or LDA, and write a training file."""
     from csueval.algorithms.subspace import Subspace
+    from csueval.classic.training_files import encode_training_file
     from csueval.formats.images.folders import scan_images
-    from csueval.formats.learned.csu_training import encode_training_file
     from csueval.formats.lists.samples import read_list
     from csueval.study import training
 

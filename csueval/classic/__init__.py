@@ -1,4 +1,4 @@
-"""CSU's command lines. They only translate to and from the library."""
+"""CSU's command lines, and the files that only they use. They translate to and from the library."""
 
 from csueval.cli.tool import LazyGroup
 
@@ -21,6 +21,6 @@ COMMANDS = {
 
 command = LazyGroup(
     "classic",
-    {name: f"csueval.cli.classic.{place}" for name, place in COMMANDS.items()},
+    {name: f"csueval.classic.{place}" for name, place in COMMANDS.items()},
     help="CSU's own command lines, which are also installed under their names.",
 )

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import click
 
+from csueval.classic import common
 from csueval.cli import options
-from csueval.cli.classic import common
 from csueval.core import limits
 from csueval.core.errors import InputError
 

@@ -5,8 +5,8 @@ from typing import Any
 
 import click
 
+from csueval.classic import common
 from csueval.cli import options
-from csueval.cli.classic import common
 from csueval.cli.tool import command_line, workers
 from csueval.core.errors import UsageError
 
@@ -57,9 +57,9 @@ def train(
     import numpy as np
 
     from csueval.algorithms.bayesian import HALVES, Bayesian
-    from csueval.analysis.two_stage import short_listed
+    from csueval.classic.training_files import encode_training_file
+    from csueval.classic.two_stage import short_listed
     from csueval.formats.images.folders import scan_images
-    from csueval.formats.learned.csu_training import encode_training_file
     from csueval.formats.lists.samples import read_list
     from csueval.study import training
 
@@ -109,7 +109,7 @@ def project(
 
     import numpy as np
 
-    from csueval.analysis.two_stage import short_listed
+    from csueval.classic.two_stage import short_listed
     from csueval.core.matrix import Matrix
     from csueval.formats.learned.csu_training import read_bayesian
 

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 import click
 
+from csueval.classic import common
 from csueval.cli import options
-from csueval.cli.classic import common
 from csueval.cli.tool import log, workers
 from csueval.core import limits
 from csueval.core.errors import UsageError
@@ -61,10 +61,10 @@ def rank_curve(
     id_width: int,
 ) -> None:
     """Write PREFIX_Images.txt and PREFIX_Curve.txt, which count gallery images from 0."""
+    from csueval.classic.result_files import rank_curve_files
     from csueval.core.protocol import Protocol
     from csueval.formats.lists.samples import read_list
     from csueval.report.caveats import caveats
-    from csueval.report.classic import rank_curve_files
     from csueval.study.evaluation import Choices, ranks
 
     (probes, spelling), gallery = common.spelled_list(probe_list), read_list(gallery_list)
@@ -87,9 +87,9 @@ def permute(
 ) -> None:
     """Run the permutation test, and write CSU's histograms, curves and page."""
     from csueval.analysis.permutation import permutation
+    from csueval.classic.result_files import permutation_files
     from csueval.formats.lists.samples import read_list
     from csueval.report.caveats import caveats
-    from csueval.report.classic import permutation_files
 
     listed = read_list(image_list)
     matrices = _opened(
@@ -116,9 +116,9 @@ def two_stage(
 ) -> None:
     """Let DIR2 choose among the nearest images of DIR1."""
     from csueval.analysis.search import STRICT, Search
-    from csueval.analysis.two_stage import two_stage_hits
+    from csueval.classic.result_files import hits_by_images, two_stage_files
+    from csueval.classic.two_stage import two_stage_hits
     from csueval.core.identity import identify
-    from csueval.report.classic import hits_by_images, two_stage_files
 
     protocol = options.chosen_protocol(None, gallery_list, (probe_list,), subjects=all_list)
     matrices = list(_opened("12", directories, protocol.row_names()).values())

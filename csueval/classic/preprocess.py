@@ -7,8 +7,8 @@ from typing import Any
 
 import click
 
+from csueval.classic.common import classic, paths
 from csueval.cli import options
-from csueval.cli.classic.common import classic, paths
 from csueval.cli.tool import workers
 from csueval.core.errors import UsageError
 from csueval.preprocess.settings import Settings
@@ -82,8 +82,6 @@ def _switch(*names: str, default: bool, help: str) -> Callable[[Any], Any]:
 )
 def normalize(eye_file: Path, input_dir: Path, **flags: Any) -> None:
     """Normalise the images that EYE_FILE names."""
-    from csueval.study.preprocessing import preprocess_as_csu
-
     folders = {kind: folder for kind in ("sfi", "nrm", "pgm") if (folder := flags[kind])}
     if not folders:
         raise UsageError("give at least one of -sfi, -nrm and -pgm.")
@@ -116,7 +114,34 @@ def normalize(eye_file: Path, input_dir: Path, **flags: Any) -> None:
         },
     )
     suffix = _suffix(flags, scale) if flags["suffixed"] else ""
-    preprocess_as_csu(input_dir, eye_file, settings, folders, suffix, workers(None))
+    _write_faces(input_dir, eye_file, settings, folders, suffix)
+
+
+def _write_faces(
+    images: Path, eyes: Path, settings: Settings, folders: dict[str, Path], suffix: str
+) -> None:
+    """`folders` says where each of sfi, nrm and pgm goes. What earlier runs put there stays."""
+    from contextlib import ExitStack
+
+    from csueval.formats.images.folders import FACES, scan_images
+    from csueval.formats.output import protect_inputs
+    from csueval.formats.stored.folder import new_folder
+    from csueval.preprocess.normalise import inside_mask
+    from csueval.study.preprocessing import plan_jobs, run_jobs
+
+    inside_mask(settings)
+    for place in folders.values():
+        protect_inputs(place, [images])
+    jobs = plan_jobs(scan_images(images, sources_only=True), eyes)
+    with ExitStack() as stack:
+        opened = {
+            place: stack.enter_context(
+                new_folder(place, FACES, settings.record(), [eyes], keep_earlier=True)
+            )
+            for place in {place.resolve() for place in folders.values()}
+        }
+        writers = {kind: opened[place.resolve()] for kind, place in folders.items()}
+        run_jobs(jobs, settings, writers, eyes, workers(None), suffix)
 
 
 def _suffix(flags: dict[str, Any], scale: float) -> str:

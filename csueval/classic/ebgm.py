@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from csueval.cli.classic import common
+from csueval.classic import common
 from csueval.cli.tool import workers
 from csueval.core.errors import InputError, choose
 
@@ -69,8 +69,9 @@ def graph_fit(
 
     from csueval.algorithms.ebgm.algorithm import EBGM
     from csueval.algorithms.ebgm.fitting import ESTIMATORS
+    from csueval.classic.graph_files import encode_graph
     from csueval.formats.images.folders import scan_images
-    from csueval.formats.learned.ebgm import encode_graph, read_marked
+    from csueval.formats.learned.ebgm import read_marked
     from csueval.study import training
 
     models, spelling = common.spelled_list(model_list)
@@ -103,12 +104,8 @@ def face_graph(
     """Take the jets at each image's landmarks, and midway along its edges."""
     from csueval.algorithms.ebgm.algorithm import face_jets
     from csueval.algorithms.ebgm.gabor import Bank
-    from csueval.formats.learned.ebgm import (
-        FaceGraph,
-        encode_face_graph,
-        read_alike_graphs,
-        read_wavelets,
-    )
+    from csueval.classic.graph_files import FaceGraph, encode_face_graph
+    from csueval.formats.learned.ebgm import read_alike_graphs, read_wavelets
     from csueval.formats.stored.folder import read_manifest
 
     read_manifest(graph_dir)
@@ -132,8 +129,8 @@ def measure(image_list: Path, face_graph_dir: Path, outputs: tuple[str, ...]) ->
     from csueval.algorithms.blocks import Comparer, Source, gather_rows
     from csueval.algorithms.ebgm.gabor import wave_vectors
     from csueval.algorithms.ebgm.similarity import GRAPH_MEASURES, graph_array, graph_measure
+    from csueval.classic.graph_files import read_face_graph
     from csueval.core.matrix import Matrix
-    from csueval.formats.learned.ebgm import read_face_graph
     from csueval.formats.stored.folder import read_manifest
 
     wanted = [
