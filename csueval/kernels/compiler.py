@@ -1,12 +1,9 @@
 """How every kernel is compiled."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any, TypeVar
 
 import numba
-from numba.core.caching import FunctionCache
-from numba.core.runtime.nrt import rtsys
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -26,26 +23,9 @@ def inlined(function: Function) -> Function:
     return numba.njit(function, inline="always")
 
 
-class _QuickCache(FunctionCache):
-    """numba imports its whole compiler, and scipy.linalg, even to load finished code. That is half
-    of its start-up, paid by every command in a chain, and loading needs only its runtime."""
-
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        try:
-            rtsys.initialize(context)
-            return self._load_overload(signature, context)
-        except (AttributeError, TypeError, OSError):  # These are numba's internals, which may move.
-            return super().load_overload(signature, context)
-
-    def save_overload(self, signature: Any, compiled: Any) -> None:
-        with suppress(OSError):  # A full disk costs only the next start.
-            super().save_overload(signature, compiled)
-
-
 def _compiled(function: Function, fastmath: Any) -> Function:
-    compiled: Any = numba.njit(function, nogil=True, error_model="numpy", fastmath=fastmath)
-    with suppress(
-        RuntimeError
-    ):  # Neither the package's folder nor the user's cache can be written.
-        compiled._cache = _QuickCache(function)
-    return compiled
+    options = {"nogil": True, "error_model": "numpy", "fastmath": fastmath}
+    try:
+        return numba.njit(function, cache=True, **options)
+    except RuntimeError:  # Neither the package's folder nor the user's cache can be written.
+        return numba.njit(function, **options)
