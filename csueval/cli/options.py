@@ -49,7 +49,10 @@ def _key_values(
         key, equals, value = text.partition("=")
         if not equals:
             raise click.BadParameter(f"'{text}' is not KEY=VALUE.")
-        pairs[key.strip().lower()] = value
+        key = key.strip().lower().replace("-", "_")
+        if key in pairs:
+            raise click.BadParameter(f"{key} is set twice. Set it once.")
+        pairs[key] = value
     return pairs
 
 

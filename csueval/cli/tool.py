@@ -7,8 +7,10 @@ import os
 import shlex
 import signal
 import sys
-import threading
+import warnings
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar
 from importlib import import_module
 from pathlib import Path
@@ -17,13 +19,15 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from csueval import __version__
-from csueval.core.errors import InputError, UsageError
+from csueval.core.errors import InputError, Option, UsageError
 
 if TYPE_CHECKING:
     from csueval.core.workers import Workers
 
 log = logging.getLogger("csueval")
 TYPED = ContextVar("the command that a study is running", default="")
+# Each other keyword of the library is the flag of the same name.
+_FLAGS = {"listed": "--list", "format": "--from", "fmrs": "--fmr", "fpirs": "--fpir"}
 HELP = {"help_option_names": ["-h", "--help"], "max_content_width": 100}
 
 
@@ -32,36 +36,53 @@ class _ToStandardError(logging.Handler):
         click.echo(record.getMessage(), err=True)
 
 
-def _stop_again(lost: "sys.UnraisableHookArgs") -> None:
-    """Python drops a stop that lands in a finaliser, of which h5py runs many. Send it again."""
+def _stop_now(lost: "sys.UnraisableHookArgs") -> None:
+    """Python drops a stop that lands in a finaliser, of which h5py runs many."""
     if not isinstance(lost.exc_value, KeyboardInterrupt | SystemExit):
         return sys.__unraisablehook__(lost)
-    number = signal.SIGTERM if isinstance(lost.exc_value, SystemExit) else signal.SIGINT
-    threading.Timer(0.01, signal.raise_signal, [number]).start()
+    from csueval.formats.output import remove_scratch
+
+    remove_scratch()
+    os._exit(128 + (signal.SIGTERM if isinstance(lost.exc_value, SystemExit) else signal.SIGINT))
 
 
-class Tool(click.Command):
-    """A command that ends with one message and status 1 for bad data, or 2 for bad usage."""
-
-    def invoke(self, context: click.Context) -> Any:
-        log.handlers, log.propagate = [_ToStandardError()], False
-        log.setLevel(logging.WARNING if context.params.pop("quiet", False) else logging.INFO)
+class _Executable(click.Command):
+    def __call__(self, *arguments: Any, **keywords: Any) -> Any:
+        """Only an executable starts here, so only here may the whole process be set up."""
         # We spread work over threads ourselves; BLAS need not start its own.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         # Looking for garbage among the libraries' objects, as they load and again at exit, would
         # take a tenth of a short run.
-        gc.set_threshold(100_000)
+        gc.set_threshold(1_000_000)
         atexit.register(gc.freeze)
-        if threading.current_thread() is threading.main_thread():
-            # Being told to stop then tidies up as Ctrl-C does.
-            signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-            sys.unraisablehook = _stop_again
+        # Being told to stop then tidies up as Ctrl-C does.
+        signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+        sys.unraisablehook = _stop_now
+        # Our own limit on pixels lies above the one that Pillow warns at.
+        warnings.filterwarnings("ignore", "Image size .* could be decompression bomb")
+        return super().__call__(*arguments, **keywords)
+
+
+class Tool(_Executable):
+    """A command that ends with one message and status 1 for bad data, or 2 for bad usage."""
+
+    def parse_args(self, context: click.Context, arguments: list[str]) -> list[str]:
+        # click would silently keep the last value of an option that takes one.
+        given = Counter(self.make_parser(context).parse_args(list(arguments))[2])
+        for option, times in given.items():
+            single = isinstance(option, click.Option) and not (option.multiple or option.is_flag)
+            if single and times > 1 and not context.resilient_parsing:
+                raise click.UsageError(f"{option.opts[-1]} takes one value. Give it once.", context)
+        return super().parse_args(context, arguments)
+
+    def invoke(self, context: click.Context) -> Any:
         try:
-            return super().invoke(context)
+            with _messages_shown(context.params.pop("quiet", False)):
+                return super().invoke(context)
         except UsageError as error:
-            raise click.UsageError(str(error), context) from None
+            raise click.UsageError(error.spelled(as_flag), context) from None
         except InputError as error:
-            raise click.ClickException(str(error)) from None
+            raise click.ClickException(error.spelled(as_flag)) from None
         except BrokenPipeError:
             raise
         except OSError as error:
@@ -75,7 +96,30 @@ class Tool(click.Command):
             sys.exit(130)
 
 
-class LazyGroup(click.Group):
+@contextmanager
+def _messages_shown(quiet: bool) -> Iterator[None]:
+    handler, level = _ToStandardError(), log.level
+    log.addHandler(handler)
+    log.setLevel(logging.WARNING if quiet else logging.INFO)
+    try:
+        yield
+    finally:
+        log.removeHandler(handler)
+        log.setLevel(level)
+
+
+def flag(keyword: str) -> str:
+    return _FLAGS.get(keyword, "--" + keyword.replace("_", "-"))
+
+
+def as_flag(option: Option) -> str:
+    """How the shell spells an option that a message names."""
+    name = "distance" if option[:2] == ("similarity", "False") else option.name
+    value = "" if option.value in ("True", "False") else str(option.value)
+    return " ".join(filter(None, [option.tool and f"csu-{option.tool}", flag(name), value]))
+
+
+class LazyGroup(_Executable, click.Group):
     """Subcommands, as ``module:name``, that are imported only when they are wanted."""
 
     def __init__(self, name: str, places: dict[str, str], help: str) -> None:

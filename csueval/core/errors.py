@@ -1,11 +1,47 @@
 """The one error type that users see."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Callable, Iterable
 from difflib import get_close_matches
+from typing import NamedTuple
+
+# Characters for private use fence an option off from the words round it.
+_FENCED = re.compile("\ue000(\\w+)\ue001(.*?)\ue001(\\w*)\ue002")
+
+
+class Option(NamedTuple):
+    """An option that cures an error, to be put into its message. It is `tool`'s, if that is given.
+
+    The reader then sees a keyword in Python, and a flag in the shell.
+    """
+
+    name: str
+    value: object = ""
+    tool: str = ""
+
+    def __str__(self) -> str:
+        return f"\ue000{self.name}\ue001{self.value}\ue001{self.tool}\ue002"
+
+    def as_keyword(self) -> str:
+        value = self.value if self.value in ("True", "False") else repr(self.value)
+        keyword = f"{self.name}={value if self.value else '...'}"
+        function = "load" if self.tool == "convert" else self.tool
+        return f"csueval.{function}({keyword})" if function else keyword
 
 
 class InputError(Exception):
     """Bad data. The message names the file, the line or image, and the cure."""
+
+    @property
+    def options(self) -> list[Option]:
+        """Those that the cure names."""
+        return [Option(*found) for found in _FENCED.findall(self.args[0])]
+
+    def spelled(self, spell: Callable[[Option], str]) -> str:
+        return _FENCED.sub(lambda found: spell(Option(*found.groups())), self.args[0])
+
+    def __str__(self) -> str:
+        return self.spelled(Option.as_keyword)
 
 
 class UsageError(InputError):

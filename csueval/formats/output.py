@@ -7,13 +7,16 @@ import secrets
 import shutil
 import sys
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from csueval.core.errors import InputError, UsageError
 from csueval.core.limits import size_text
 from csueval.formats.streams import COMPRESSORS, STANDARD_STREAM
+
+_SCRATCH_PREFIX = f".csueval-{zlib.crc32(platform.node().encode()):x}-"
+_SCRATCH_FOLDERS: set[Path] = set()
 
 
 def protect_inputs(output: Path, inputs: Iterable[Path | str]) -> None:
@@ -38,12 +41,22 @@ def require_space(output: Path, size: float) -> None:
 def scratch_name(folder: Path) -> Path:
     """A hidden name in `folder`, from which what killed runs on this machine left is first
     removed."""
-    prefix = f".csueval-{zlib.crc32(platform.node().encode()):x}-"
-    for left in folder.glob(f"{prefix}*.partial") if os.name == "posix" else ():
+    _SCRATCH_FOLDERS.add(folder.absolute())
+    _remove_left(folder, lambda process: os.name == "posix" and not _is_running(process))
+    return folder / f"{_SCRATCH_PREFIX}{os.getpid()}-{secrets.token_hex(4)}.partial"
+
+
+def remove_scratch() -> None:
+    """For a process that must end at once."""
+    for folder in _SCRATCH_FOLDERS:
+        _remove_left(folder, lambda process: process == os.getpid())
+
+
+def _remove_left(folder: Path, has_ended: Callable[[int], bool]) -> None:
+    for left in folder.glob(f"{_SCRATCH_PREFIX}*.partial"):
         with suppress(OSError, ValueError):
-            if not _is_running(int(left.name.split("-")[2])):
+            if has_ended(int(left.name.split("-")[2])):
                 shutil.rmtree(left) if left.is_dir() else left.unlink()
-    return folder / f"{prefix}{os.getpid()}-{secrets.token_hex(4)}.partial"
 
 
 def _is_running(process: int) -> bool:

@@ -2,7 +2,6 @@
 
 import io
 import re
-import warnings
 import zlib
 from pathlib import Path
 
@@ -102,7 +101,3 @@ def encode_image(pixels: Array, file_format: str = "PNG") -> bytes:
     content = io.BytesIO()
     Image.fromarray(pixels).save(content, file_format)
     return content.getvalue()
-
-
-# We apply our own limit on pixels, which lies above the one that Pillow warns at.
-warnings.filterwarnings("ignore", message="Image size .* could be decompression bomb")
