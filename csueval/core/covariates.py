@@ -8,7 +8,7 @@ import numpy as np
 
 from csueval.core import limits
 from csueval.core.arrays import Array
-from csueval.core.errors import InputError
+from csueval.core.errors import InputError, Option
 from csueval.core.lists import ImageList
 from csueval.core.names import NameIndex, base_name
 
@@ -35,7 +35,7 @@ class Covariates:
         found = [index.candidates(key) or index.candidates(base_name(key)) for key in wanted]
         if doubtful := [key for key, rows in zip(wanted, found) if len(rows) > 1 or not any(found)]:
             cure = (
-                "Give --subjects a list with the same labels"
+                f"Give {Option('subjects')} a list with the same labels"
                 if self.by_subject
                 else "Correct the names"
             )

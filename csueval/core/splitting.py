@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from csueval.core.errors import InputError
+from csueval.core.errors import InputError, Option
 from csueval.core.lists import ImageList
 from csueval.core.protocol import Protocol
 
@@ -25,8 +25,8 @@ def split_by_subject(images: ImageList, train_share: float, seed: int) -> Protoc
     if len(permuted) < 2:
         raise InputError(
             f"{images.source} leaves fewer than 2 people with two or more images to test on. "
-            f"Give a CSV with the columns image and "
-            f"subject{', or lower --train-share' * bool(trained)}."
+            "Give a CSV with the columns image and subject"
+            + (f", or lower {Option('train_share')}." if trained else ".")
         )
 
     def listed(chosen: dict[str, list[str]], part: slice = slice(None)) -> ImageList:

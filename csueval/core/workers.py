@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any, TypeVar
 
+from csueval.core.errors import Option
 from csueval.core.limits import require_memory
 
 Item = TypeVar("Item")
@@ -57,7 +58,7 @@ class Workers:
         require_memory(
             size,
             "the gallery's features",
-            "List fewer images, or give most of them as --distractors.",
+            f"List fewer images, or give most of them as {Option('distractors')}.",
         )
         return list(self.map(work, items, label))
 

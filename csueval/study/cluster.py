@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from csueval import __version__
-from csueval.core.errors import InputError
+from csueval.core.errors import InputError, Option
 from csueval.core.workers import Item, Progress, Result, Workers, single_threaded_blas
 
 log = logging.getLogger(__name__)
@@ -90,7 +90,7 @@ def connect(address: str, jobs: int | None, progress: Progress | None) -> Iterat
         from distributed import Client
     except ImportError:
         raise InputError(
-            "--scheduler needs Dask. Install csueval with its extra: '.[cluster]'."
+            f"{Option('scheduler')} needs Dask. Install csueval with its extra: '.[cluster]'."
         ) from None
     try:
         client = Client(address, set_as_default=False, timeout=15)

@@ -14,7 +14,7 @@ from csueval.algorithms.distractors import count_distractors
 from csueval.algorithms.measures import GENERAL_MEASURES, Measure
 from csueval.analysis.search import STRICT, Search
 from csueval.core.arrays import Array
-from csueval.core.errors import InputError, UsageError, choose, some
+from csueval.core.errors import InputError, Option, UsageError, choose, some
 from csueval.core.identity import identify
 from csueval.core.limits import require_memory
 from csueval.core.lists import ImageList
@@ -71,7 +71,8 @@ class System:
         """
         if not protocol.gallery:
             raise UsageError(
-                "distractors join a gallery. Give --gallery and --probes, or a protocol with them."
+                f"distractors join a gallery. Give {Option('gallery')} and {Option('probes')}, "
+                "or a protocol with them."
             )
         protocol = replace(protocol, permute=None)
         matrix = self.matrix(protocol, workers)

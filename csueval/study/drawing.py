@@ -8,7 +8,7 @@ from csueval.algorithms.base import Algorithm, Model
 from csueval.algorithms.ebgm.algorithm import EBGM
 from csueval.algorithms.regional import Regional
 from csueval.core.arrays import spans
-from csueval.core.errors import UsageError
+from csueval.core.errors import Option, UsageError
 from csueval.formats.output import new_file
 from csueval.study.faces import Faces
 
@@ -20,7 +20,7 @@ def require_drawable(algorithm: Algorithm, path: Path) -> None:
         raise UsageError(f"{path} must end in .png, .pdf or .svg.")
     if not isinstance(algorithm, Regional | EBGM):
         raise UsageError(
-            "--draw shows region weights or fitted graphs, and this algorithm has neither."
+            f"{Option('draw')} shows region weights or fitted graphs, and this one has neither."
         )
 
 

@@ -7,7 +7,7 @@ from itertools import chain
 from pathlib import Path
 
 from csueval.core.arrays import Array, spans
-from csueval.core.errors import InputError, UsageError, counted, some
+from csueval.core.errors import InputError, Option, UsageError, counted, some
 from csueval.core.workers import ALL_CORES, Workers
 from csueval.formats.images.files import encode_image, read_image, stretched
 from csueval.formats.images.folders import FACES, ImageFolder, scan_images
@@ -59,8 +59,8 @@ def preprocess(
     """
     if (eyes is None) == (settings.geometry == "eyes"):
         raise UsageError(
-            "give --eyes FILE to align the faces, or --preset resize if they are already cropped; "
-            "not both."
+            f"give {Option('eyes')} to align the faces, or {Option('preset', 'resize')} if they "
+            "are already cropped; not both."
         )
     inside_mask(settings)
     protect_inputs(output, [images])

@@ -11,7 +11,7 @@ from pathlib import Path, PurePosixPath
 
 from platformdirs import user_cache_path
 
-from csueval.core.errors import InputError
+from csueval.core.errors import InputError, Option
 from csueval.formats.output import write_lines
 from csueval.formats.stored.folder import new_folder
 
@@ -69,7 +69,7 @@ def _download(folder: Path) -> Path:
         reason = run.stderr.strip().rpartition("\n")[2]
         raise InputError(
             f"pip could not fetch the demo's pictures ({reason}). Where it works, run "
-            f"'pip {' '.join(arguments)}', and pass the file to 'csueval demo --wheel'."
+            f"'pip {' '.join(arguments)}', and pass the file to {Option('wheel')}."
         )
     return next(folder.glob("*.whl"))
 

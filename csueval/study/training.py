@@ -10,7 +10,7 @@ from csueval.algorithms.blocks import gather_rows
 from csueval.algorithms.parameters import declaration
 from csueval.algorithms.registry import algorithm_name, make_algorithm, with_parameters
 from csueval.core.arrays import codes
-from csueval.core.errors import UsageError
+from csueval.core.errors import Option, UsageError
 from csueval.core.lists import ImageList
 from csueval.core.workers import ALL_CORES, Workers, single_threaded_blas
 from csueval.formats.images.folders import ImageFolder
@@ -57,7 +57,9 @@ def train(
     """Fit an untrained model. Where there is nothing to fit, it only notes what the faces are
     like."""
     if images is None and model.algorithm.needs_training:
-        raise UsageError(f"{model.name} learns from images. Name them with --list or --protocol.")
+        raise UsageError(
+            f"{model.name} learns from images. Give {Option('listed')} or {Option('protocol')}."
+        )
     if images:
         images = replace(
             images, names=folder.full_names(images.names, images.source)

@@ -13,7 +13,7 @@ from csueval.algorithms.ebgm.template import Graph, template
 from csueval.algorithms.measures import Measure
 from csueval.algorithms.parameters import parameter
 from csueval.core.arrays import Array, spans
-from csueval.core.errors import InputError, some
+from csueval.core.errors import InputError, Option, some
 from csueval.core.names import NameIndex
 
 _USUAL_SHAPE, _USUAL_EYES = (128, 128), (52, 64, 76, 64)
@@ -95,8 +95,8 @@ class EBGM(Algorithm):
         graph = template(eyes) if eyes else None
         if graph is None or (graph.points < 0).any() or (graph.points > shape[::-1]).any():
             raise InputError(
-                "ebgm needs whole heads, aligned by the eyes. Make the faces with csu-preprocess "
-                "--preset ebgm."
+                "ebgm needs whole heads, aligned by the eyes. Preprocess the faces with "
+                f"{Option('preset', 'ebgm')}."
             )
         return graph
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from csueval.core.covariates import Covariates
-from csueval.core.errors import InputError, UsageError, choose, some
+from csueval.core.errors import InputError, Option, UsageError, choose, some
 from csueval.core.names import distinct_names
 from csueval.formats.streams import content_suffix, read_text, words_by_line
 from csueval.formats.table import IMAGE_COLUMN, SUBJECT_COLUMN, parse_number, parse_table
@@ -30,7 +30,8 @@ def read_covariates(path: Path, wanted: Sequence[str]) -> Covariates:
         }
     if not wanted:
         raise UsageError(
-            f"name the columns of {path} to break down by, with --by: {', '.join(columns)}."
+            f"name the columns of {path} to break down by, with {Option('by')}: "
+            f"{', '.join(columns)}."
         )
     if by_subject and (twice := [key for key, times in Counter(keys).items() if times > 1]):
         raise InputError(

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from csueval.core.arrays import Array
-from csueval.core.errors import InputError, some
+from csueval.core.errors import InputError, Option, some
 from csueval.core.matrix import Matrix
 from csueval.formats.scores.raw import Labels, Scores
 
@@ -39,12 +39,14 @@ def scores_key(shapes: dict[str, tuple[int, ...]], variable: str | None, path: P
     named = [key for key in tables if key in _DIRECTIONS]
     chosen = [variable] if variable else named or [key for key in tables if min(shapes[key]) > 1]
     if {"features", "embeddings"} & set(chosen) and not variable:
-        raise InputError(f"{path} holds features, not scores. Run csu-distances --features on it.")
+        raise InputError(
+            f"{path} holds features, not scores. Use {Option('features', '', 'distances')}."
+        )
     if len(chosen) != 1 or chosen[0] not in tables:
         raise InputError(
             f"{path} needs one matrix called distances or similarities; it has "
-            f"{some(shapes, shown=6) or 'nothing'}. Rename it, or name it with csu-convert "
-            f"--variable."
+            f"{some(shapes, shown=6) or 'nothing'}. Rename it, or name it with "
+            f"{Option('variable', '', 'convert')}."
         )
     return chosen[0]
 

@@ -10,7 +10,7 @@ from pathlib import Path, PureWindowsPath
 import numpy as np
 
 from csueval.core.arrays import Array, codes
-from csueval.core.errors import InputError
+from csueval.core.errors import InputError, Option
 from csueval.core.matrix import Matrix
 from csueval.formats.lists.samples import read_labels
 from csueval.formats.lists.sigset import encode_sigset
@@ -66,7 +66,9 @@ def read_bee(path: Path, reading: Reading) -> Scores:
     if reading.mask or mask_file.is_file():
         mask = _read(mask_file, b"B").values
         if mask.shape != values.shape or not np.isin(mask, (_GENUINE, _IMPOSTOR, _IGNORED)).all():
-            raise InputError(f"{mask_file} is not the mask of {path}. Give that with --mask.")
+            raise InputError(
+                f"{mask_file} is not the mask of {path}. Give that with {Option('mask')}."
+            )
         ignored = mask == _IGNORED
         if rows and columns:  # An image against itself is never used, so its score may stay.
             ignored &= ~_same(rows.names, columns.names)
@@ -85,8 +87,8 @@ def read_bee(path: Path, reading: Reading) -> Scores:
     if rows is None:
         raise InputError(
             f"{path} comes with neither its sigsets ({stored.probes.name}, {stored.gallery.name}) "
-            f"nor {mask_file.name}. Put them beside it, or give csu-convert --probes and "
-            "--gallery, or --mask."
+            f"nor {mask_file.name}. Put them beside it, or give "
+            f"{Option('probes', '', 'convert')} and {Option('gallery')}, or {Option('mask')}."
         )
     return Scores(values, rows, columns, stored.similarity)
 
@@ -155,7 +157,9 @@ def write_bee(matrix: Matrix, path: Path, inputs: list[Path | str]) -> None:
     for file in _companions(path):
         protect_inputs(file, inputs)
     if not matrix.probe_subjects or not matrix.gallery_subjects:
-        raise InputError("BEE's sigsets cannot hold images without subjects. Give --subjects LIST.")
+        raise InputError(
+            f"BEE's sigsets cannot hold images without subjects. Give {Option('subjects')}."
+        )
     height, width = matrix.shape
     require_space(path, 5 * height * width)
     people = codes([*matrix.probe_subjects, *matrix.gallery_subjects])
@@ -174,7 +178,7 @@ def write_bee(matrix: Matrix, path: Path, inputs: list[Path | str]) -> None:
             if not np.array_equal(single, block, equal_nan=True):
                 raise InputError(
                     "a BEE matrix cannot hold these distances: it has float32, and rounding can "
-                    "make ties. Round them on purpose with csu-convert --float32."
+                    f"make ties. Round them on purpose with {Option('float32', True, 'convert')}."
                 )
             scores.write(single.tobytes())
             truth = np.where(people[rows, None] == people[height:], _GENUINE, _IMPOSTOR)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from csueval.core import limits
 from csueval.core.arrays import Array
-from csueval.core.errors import InputError, UsageError, some
+from csueval.core.errors import InputError, Option, UsageError, some
 from csueval.core.names import distinct_names, image_name
 from csueval.formats.lists.samples import read_labels
 from csueval.formats.scores.npz import Archive, read_npy
@@ -70,11 +70,14 @@ def read_features(path: Path, names: Path | None = None, listed: Path | None = N
     if labels.names and not names:
         return Features(values, labels, str(path))
     if not (naming := names or listed):
-        raise UsageError(f"{path} does not name its rows. Give a list in their order with --names.")
+        raise UsageError(
+            f"{path} does not name its rows. Give a list in their order with {Option('names')}."
+        )
     given = read_labels(naming, len(values) if values.ndim else 0, alone=True)
     if labels.names and list(map(image_name, labels.names)) != list(map(image_name, given.names)):
         raise InputError(
-            f"{path} names its own rows, and {naming} names them differently. Leave out --names."
+            f"{path} names its own rows, and {naming} names them differently. "
+            f"Leave out {Option('names')}."
         )
     labels = Labels(given.names, given.subjects or labels.subjects)
     return Features(values, labels, str(path), named_by_list=not names)

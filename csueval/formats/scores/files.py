@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from pkgutil import resolve_name
 
-from csueval.core.errors import InputError, UsageError, choose
+from csueval.core.errors import InputError, Option, UsageError, choose
 from csueval.core.matrix import Matrix
 from csueval.formats.lists.samples import read_labels
 from csueval.formats.output import protect_inputs, write_lines
@@ -50,9 +50,9 @@ def load_matrix(
     name = input_format(path, reading.format)
     if name is None and reading == AS_STORED:
         raise InputError(
-            f"{path} is not in a format that says which way its scores run. Convert it first: "
-            f"csu-convert {path} OUT.h5, with --distance or --similarity. If it is a list of "
-            "probes, give it a --probes of its own."
+            f"{path} is not in a format that says which way its scores run. Convert it first, with "
+            f"{Option('similarity', False, 'convert')} or {Option('similarity', True)}. If it is a "
+            f"list of probes, give it a {Option('probes')} of its own."
         )
     return matrix_from(read_scores(path, name, reading, needed), reading, path)
 
@@ -66,9 +66,7 @@ def read_scores(
         ("true_pairs", [None, "long", "pyeer"]),
     ):
         if getattr(reading, option) and name not in formats:
-            raise UsageError(
-                f"--{option.replace('_', '-')} does not apply to {path}. Leave it out."
-            )
+            raise UsageError(f"{Option(option)} does not apply to {path}. Leave it out.")
     reader = resolve_name("csueval.formats." + FORMATS[name or "csv"].reader)
     return reader(path, needed if name == "csu" else replace(reading, format=name))
 
@@ -93,7 +91,8 @@ def matrix_from(found: Matrix | Scores, reading: Reading, path: Path) -> Matrix:
     ):
         if found.rows is not None:
             raise UsageError(
-                f"{path} names its own rows and columns. To say who they are, give --subjects."
+                f"{path} names its own rows and columns. To say who they are, give "
+                f"{Option('subjects')}."
             )
         height, width = found.values.shape
         if reading.probes == reading.gallery:
@@ -126,7 +125,7 @@ def output_format(path: Path | str, given: str | None = None) -> str:
     if name not in WRITTEN:
         raise UsageError(
             f"the name {path} does not say what to write. End it in .h5, .npz, .csv, .tsv, .mat or "
-            ".mtx, or in / for a CSU directory; or give --to."
+            f".mtx, or in / for a CSU directory; or give {Option('to')}."
         )
     return name
 
@@ -157,7 +156,7 @@ def save_matrix(
     else:
         writer(matrix, path)
     if name in ("csv", "tsv") and matrix.probe_subjects:
-        log.warning("This format has no room for the subjects; --to long keeps them.")
+        log.warning("This format has no room for the subjects; the format 'long' keeps them.")
     if (FORMATS[name].text or name == "bee") and matrix.training_images:
         log.warning("This format has no room for the names of the training images; .h5 keeps them.")
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import polars as pl
 
 from csueval.core.arrays import Array
-from csueval.core.errors import InputError
+from csueval.core.errors import InputError, Option
 from csueval.core.matrix import Matrix
 from csueval.core.spreadsheet import from_spreadsheet
 from csueval.formats.numbers import MISSING, is_score, is_word, parse_scores, refuse_cut_number
@@ -141,8 +141,8 @@ def read_labelled_matrix(grid: Grid) -> Scores:
     )
     if is_score(header[corner]):
         raise InputError(
-            f"{grid.path} starts with a number, so it has no names. Give them with --list, or "
-            "with --probes and --gallery."
+            f"{grid.path} starts with a number, so it has no names. Give them with "
+            f"{Option('listed')}, or with {Option('probes')} and {Option('gallery')}."
         )
     values, (probes,) = grid.numbers(1, len(header), [corner])
     gallery = [from_spreadsheet(name) for i, name in enumerate(header) if i != corner]

@@ -7,7 +7,7 @@ from typing import Any
 import h5py
 import numpy as np
 
-from csueval.core.errors import InputError
+from csueval.core.errors import InputError, Option
 from csueval.core.limits import require_memory
 from csueval.core.matrix import Matrix
 from csueval.formats.output import new_file, require_space
@@ -105,7 +105,9 @@ def write_mat(matrix: Matrix, path: Path) -> None:
 
     size = matrix.shape[0] * matrix.shape[1] * matrix.dtype.itemsize
     if size >= 1 << 31:
-        raise InputError(f"{path}: version 5 cannot hold 2 GiB or more. Use --to mat73.")
+        raise InputError(
+            f"{path}: version 5 cannot hold 2 GiB or more. Use {Option('to', 'mat73')}."
+        )
     require_space(path, size)
     cells = {key: np.array(names, dtype=object)[:, None] for key, names in names_of(matrix).items()}
     with new_file(path) as scratch, scratch.open("wb") as file:

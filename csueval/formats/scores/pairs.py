@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from csueval.core.arrays import Array
-from csueval.core.errors import InputError, some
+from csueval.core.errors import InputError, Option, some
 from csueval.core.limits import require_memory
 from csueval.core.matrix import Matrix
 from csueval.formats.columns import Columns, read_columns
@@ -17,6 +17,7 @@ from csueval.formats.scores.raw import Labels, Scores, named_after_subjects
 from csueval.formats.streams import read_text, words_by_line
 from csueval.formats.table import Header, column_key, find_header, join_line
 
+AS_A_LIST = Option("scores", tool="verify")
 _SCORE = ("score", "distance", "similarity", "dist", "sim", "value")
 _NAMED = {
     "long": {
@@ -85,7 +86,7 @@ def read_pairs(text: str, path: Path, layout: str, similarity: bool | None = Non
         if similarity is not None and heading.startswith("dist" if similarity else "sim"):
             raise InputError(
                 f"{path} heads its scores '{heading}', which contradicts "
-                f"--{'similarity' if similarity else 'distance'}. Correct one of them."
+                f"{Option('similarity', similarity)}. Correct one of them."
             )
         columns = read_columns(
             text, path, header.separator, header.line + 1, len(header.headings), header.positions
@@ -110,7 +111,7 @@ def scores_from_pairs(columns: Columns, true_pairs: Path | None) -> Scores:
     path, lines = columns.path, columns.frame["line"]
     if "probe" not in columns.frame.columns or not len(lines):
         raise InputError(
-            f"{path} does not name its probes, so it holds no ranking. Use csu-verify --scores."
+            f"{path} does not name its probes, so it holds no ranking. Use {AS_A_LIST}."
         )
     probes, rows = _side(columns, "probe")
     gallery, places = _side(columns, "gallery")
@@ -120,7 +121,7 @@ def scores_from_pairs(columns: Columns, true_pairs: Path | None) -> Scores:
     require_memory(
         16 * shape[0] * shape[1],
         f"the matrix of {path}",
-        "For a list of pairs, use csu-verify --scores.",
+        f"For a list of pairs, use {AS_A_LIST}.",
     )
     values, given = np.full(shape, np.nan), np.zeros(shape, bool)
     values[rows, places], given[rows, places] = columns.scores, True
@@ -153,7 +154,7 @@ def scores_from_pairs(columns: Columns, true_pairs: Path | None) -> Scores:
 def _no_ranking(path: Path, label: str) -> InputError:
     return InputError(
         f"{path} holds no ranking: different probes share the label '{label}'. Give each its own, "
-        "or measure verification with csu-verify --scores."
+        f"or measure verification with {AS_A_LIST}."
     )
 
 
@@ -210,17 +211,22 @@ def pairs_text(matrix: Matrix, layout: str, separator: str) -> Iterator[str]:
     """A line for every pair, missing ones too. Bob's formats get similarities, as Bob expects."""
     subjects = [matrix.probe_subjects or (), matrix.gallery_subjects or ()]
     if layout != "long" and not subjects[0]:
-        raise InputError("Bob's formats cannot hold images without subjects. Give --subjects LIST.")
+        raise InputError(
+            f"Bob's formats cannot hold images without subjects. Give {Option('subjects')}."
+        )
     if layout == "bob4" and (
         subjects[1] != matrix.gallery or set(matrix.gallery) & set(matrix.probes)
     ):
-        raise InputError("Bob's 4 columns cannot hold the names of gallery images. Use --to bob5.")
+        raise InputError(
+            f"Bob's 4 columns cannot hold the names of gallery images. Use {Option('to', 'bob5')}."
+        )
     if layout in ("bob4", "bob5"):
         separator = " "
         labels = [*matrix.probes, *matrix.gallery, *subjects[0], *subjects[1]]
         if bad := [repr(label) for label in labels if label.split() != [label] or label == "#"]:
             raise InputError(
-                f"Bob's columns cannot hold names with spaces: {some(bad)}. Use --to bob-csv."
+                f"Bob's columns cannot hold names with spaces: {some(bad)}. "
+                f"Use {Option('to', 'bob-csv')}."
             )
 
     probes, gallery = (

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from csueval.core.arrays import Array
-from csueval.core.errors import InputError, UsageError, some
+from csueval.core.errors import InputError, Option, UsageError, some
 from csueval.core.limits import require_memory
 from csueval.core.matrix import Matrix, exact_floats
 from csueval.core.names import image_name
@@ -65,14 +65,16 @@ def as_matrix(scores: Scores, reading: Reading, source: str) -> Matrix:
     values, rows, columns = exact_floats(scores.values, source), scores.rows, scores.columns
     if rows is None or columns is None:
         raise UsageError(
-            f"{source} does not name its rows and columns. Give csu-convert --list, or --probes "
-            "and --gallery. If it holds embeddings, use csu-distances --features."
+            f"{source} does not name its rows and columns. Give {Option('listed', '', 'convert')}, "
+            f"or {Option('probes')} and {Option('gallery')}. If it holds embeddings, use "
+            f"{Option('features', '', 'distances')}."
         )
     similarity = scores.similarity if reading.similarity is None else reading.similarity
     if similarity is None:
         raise UsageError(
-            f"{source} does not say which way its scores run. Give csu-convert --distance if "
-            "smaller is more alike, or --similarity if larger is."
+            f"{source} does not say which way its scores run. Give "
+            f"{Option('similarity', False, 'convert')} if smaller is more alike, or "
+            f"{Option('similarity', True)} if larger is."
         )
     if scores.similarity not in (None, similarity):
         kinds = ["distances", "similarities"]
@@ -127,7 +129,7 @@ def _mirrored(values: Array, rows: Labels, columns: Labels, source: str) -> tupl
     position = {name: i for i, name in enumerate(dict.fromkeys(spelled[0] + spelled[1]))}
     if any(len(set(side)) < len(side) for side in spelled):
         raise InputError(f"{source} repeats a name. Give each image one row and one column.")
-    require_memory(20 * len(position) ** 2, source, "Leave out --symmetric.")
+    require_memory(20 * len(position) ** 2, source, f"Leave out {Option('symmetric', True)}.")
     square = np.full((len(position),) * 2, np.nan, values.dtype)
     square[np.ix_(*([position[name] for name in side] for side in spelled))] = values
     names = list(position)
@@ -135,7 +137,7 @@ def _mirrored(values: Array, rows: Labels, columns: Labels, source: str) -> tupl
         raise InputError(
             f"{source} is not symmetric: it has two scores for "
             f"{some((f'{names[i]} and {names[j]}' for i, j in unequal[:3]), len(unequal))}. "
-            "Leave out --symmetric."
+            f"Leave out {Option('symmetric', True)}."
         )
     labels = Labels(names)
     if rows.subjects and columns.subjects:

@@ -9,7 +9,7 @@ import polars as pl
 
 from csueval.core import limits
 from csueval.core.arrays import Array, codes
-from csueval.core.errors import InputError
+from csueval.core.errors import InputError, Option
 from csueval.core.names import image_name
 from csueval.formats.columns import Columns, read_columns
 from csueval.formats.numbers import is_word
@@ -52,7 +52,8 @@ def read_score_list(path: Path, similarity: bool) -> ScoreList:
     if columns is None or not {"truth", "probe_subject"} & set(columns.frame.columns):
         raise InputError(
             f"{path} does not say which comparisons are genuine. Give Bob's 2, 4 or 5 columns, or "
-            "a table with probe_subject and gallery_subject; or use --genuine and --impostor."
+            f"a table with probe_subject and gallery_subject; or use {Option('genuine')} and "
+            f"{Option('impostor')}."
         )
     lines = columns.frame["line"].to_numpy()
     if "truth" in columns.frame.columns:

@@ -4,7 +4,7 @@ import logging
 from pathlib import Path
 
 from csueval.core import limits
-from csueval.core.errors import InputError
+from csueval.core.errors import InputError, Option
 from csueval.formats.numbers import is_score, is_word
 from csueval.formats.scores.grid_text import Grid, filled, read_bare_matrix, read_labelled_matrix
 from csueval.formats.scores.pairs import (
@@ -44,8 +44,8 @@ def text_layout(text: str, path: Path) -> str:
     rows = [row for row in rows if len(row) == width and row]
     if width <= 1:
         raise InputError(
-            f"{path} has one column, so it holds no ranking. Use csu-verify --genuine and "
-            f"--impostor."
+            f"{path} has one column, so it holds no ranking. Use "
+            f"{Option('genuine', '', 'verify')} and {Option('impostor')}."
         )
     # A matrix has each label once, and scores from its second column on. A list of pairs does not.
     repeats = len({row[0] for row in rows}) < len(rows)
@@ -56,7 +56,7 @@ def text_layout(text: str, path: Path) -> str:
         if headed:
             raise InputError(
                 f"{path}, line {head.lines[0][0]}: which of these columns is which? Head them "
-                "probe, gallery and score. If it is a matrix, give --from csv."
+                f"probe, gallery and score. If it is a matrix, give {Option('format', 'csv')}."
             )
         return LAYOUT_BY_WIDTH[width]
     return "csv"
