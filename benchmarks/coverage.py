@@ -14,15 +14,15 @@ from functools import cache, partial
 import numpy as np
 from scipy.stats import binomtest, norm
 
-from csueval.analysis.breakdown import regression
-from csueval.analysis.comparisons import exact_sign_flip
-from csueval.analysis.intervals import Rate, clustered_difference, clustered_rate
-from csueval.analysis.permutation import permutation
-from csueval.analysis.search import Rules, Search
-from csueval.analysis.verification import Wanted, verify_search
-from csueval.core.lists import ImageList
-from csueval.core.matrix import Matrix
+from csueval.core.samples import ImageList
+from csueval.core.scores import Matrix
 from csueval.core.workers import Workers
+from csueval.evaluate.breakdown import regression
+from csueval.evaluate.permute import permutation
+from csueval.evaluate.search import Rules, Search
+from csueval.evaluate.verify import Wanted, verify_search
+from csueval.stats.contrast import exact_sign_flip
+from csueval.stats.estimate import Rate, clustered_difference, clustered_rate
 
 # How many people have how many probes, in FERET's probe sets.
 CLUSTERS = {

@@ -15,11 +15,11 @@ import numpy as np
 from csueval.algorithms import difference, weight_learning
 from csueval.algorithms.base import Training
 from csueval.algorithms.registry import make_algorithm
-from csueval.analysis.permutation import permutation
 from csueval.core.arrays import codes
-from csueval.core.lists import ImageList
-from csueval.core.matrix import Matrix
+from csueval.core.samples import ImageList
+from csueval.core.scores import Matrix
 from csueval.core.workers import ALL_CORES
+from csueval.evaluate.permute import permutation
 from csueval.formats.images.files import read_image
 from csueval.formats.lists.eyes import read_eyes
 from csueval.formats.lists.samples import read_list

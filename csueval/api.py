@@ -11,14 +11,14 @@ from numpy.typing import ArrayLike
 from csueval.algorithms.base import Algorithm, State, Training
 from csueval.algorithms.measures import Measure
 from csueval.algorithms.parameters import parameter
-from csueval.analysis.crossval import cross_validation
-from csueval.analysis.search import Rules
-from csueval.analysis.verification import Wanted
 from csueval.core.errors import InputError, UsageError
 from csueval.core.identity import looked_up
-from csueval.core.lists import ImageList
-from csueval.core.matrix import Matrix
 from csueval.core.protocol import Protocol
+from csueval.core.samples import ImageList
+from csueval.core.scores import Matrix
+from csueval.evaluate.crossval import cross_validation
+from csueval.evaluate.search import Rules
+from csueval.evaluate.verify import Wanted
 from csueval.formats.lists.protocol import read_protocol
 from csueval.formats.lists.samples import read_list
 from csueval.formats.scores.arrays import strings

@@ -13,7 +13,7 @@ from csueval.core import limits
 from csueval.core.errors import UsageError
 
 if TYPE_CHECKING:
-    from csueval.core.matrix import Matrix
+    from csueval.core.scores import Matrix
 
 _directories = click.argument("directories", metavar="DIR...", nargs=-1, required=True)
 
@@ -86,8 +86,8 @@ def permute(
     image_list: Path, prefix: str, directories: tuple[str, ...], trials: int, seed: int
 ) -> None:
     """Run the permutation test, and write CSU's histograms, curves and page."""
-    from csueval.analysis.permutation import permutation
     from csueval.classic.result_files import permutation_files
+    from csueval.evaluate.permute import permutation
     from csueval.formats.lists.samples import read_list
     from csueval.report.caveats import caveats
 
@@ -115,10 +115,10 @@ def two_stage(
     most: int | None,
 ) -> None:
     """Let DIR2 choose among the nearest images of DIR1."""
-    from csueval.analysis.search import STRICT, Search
     from csueval.classic.result_files import hits_by_images, two_stage_files
     from csueval.classic.two_stage import two_stage_hits
     from csueval.core.identity import identify
+    from csueval.evaluate.search import STRICT, Search
 
     protocol = options.chosen_protocol(None, gallery_list, (probe_list,), subjects=all_list)
     matrices = list(_opened("12", directories, protocol.row_names()).values())

@@ -110,7 +110,7 @@ def project(
     import numpy as np
 
     from csueval.classic.two_stage import short_listed
-    from csueval.core.matrix import Matrix
+    from csueval.core.scores import Matrix
     from csueval.formats.learned.csu_training import read_bayesian
 
     common.require_distinct([ml_dir, map_dir])

@@ -13,8 +13,8 @@ from csueval.core.errors import UsageError
 
 if TYPE_CHECKING:
     from csueval.algorithms.base import Model
-    from csueval.core.lists import ImageList
-    from csueval.core.matrix import Matrix
+    from csueval.core.samples import ImageList
+    from csueval.core.scores import Matrix
 
 
 class _Classic(Tool):

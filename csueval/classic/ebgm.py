@@ -130,7 +130,7 @@ def measure(image_list: Path, face_graph_dir: Path, outputs: tuple[str, ...]) ->
     from csueval.algorithms.ebgm.gabor import wave_vectors
     from csueval.algorithms.ebgm.similarity import GRAPH_MEASURES, graph_array, graph_measure
     from csueval.classic.graph_files import read_face_graph
-    from csueval.core.matrix import Matrix
+    from csueval.core.scores import Matrix
     from csueval.formats.stored.folder import read_manifest
 
     wanted = [

@@ -8,8 +8,8 @@ from itertools import combinations
 
 import numpy as np
 
-from csueval.analysis.permutation import Permutation, PermutedResult
 from csueval.core.arrays import Array
+from csueval.evaluate.permute import Permutation, PermutedResult
 
 
 def _lines(rows: Iterable[Iterable[object]], between: str = "\t") -> str:

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from csueval.analysis.search import Search
 from csueval.core.arrays import Array
+from csueval.evaluate.search import Search
 
 
 def _distances(search: Search) -> Array:

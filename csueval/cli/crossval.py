@@ -45,9 +45,9 @@ def command(
     Each image is classified by its nearest neighbours outside its own fold. All matrices share
     the same folds.
     """
-    from csueval.analysis.crossval import cross_validation
-    from csueval.analysis.search import Rules
     from csueval.cli.results import deliver, inputs
+    from csueval.evaluate.crossval import cross_validation
+    from csueval.evaluate.search import Rules
     from csueval.report.crossval import CrossValidatedRates
     from csueval.study.evaluation import open_matrices
 

@@ -87,7 +87,7 @@ def command(
     from dataclasses import replace
 
     from csueval.algorithms.blocks import Source
-    from csueval.core.lists import ImageList
+    from csueval.core.samples import ImageList
     from csueval.formats.images.folders import scan_images
     from csueval.formats.scores.features import read_features, read_vectors
     from csueval.formats.scores.files import output_format, save_matrix

@@ -34,8 +34,8 @@ def command(
     SOURCE is a folder with a subfolder for each subject, or any list. Nobody is both trained and
     tested on. Each tested person's first image is in the gallery, and the others are probes.
     """
-    from csueval.core.lists import ImageList
     from csueval.core.names import base_name
+    from csueval.core.samples import ImageList
     from csueval.core.splitting import split_by_subject
     from csueval.formats.images.folders import scan_images
     from csueval.formats.lists.protocol import write_protocol

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from csueval.cli.tool import log
-from csueval.core.matrix import Matrix
 from csueval.core.protocol import Protocol
+from csueval.core.scores import Matrix
 from csueval.formats.output import protect_inputs, write_lines
 from csueval.formats.scores.files import files_of
 from csueval.formats.streams import STANDARD_STREAM

@@ -95,8 +95,8 @@ def command(
     """
     from dataclasses import replace
 
-    from csueval.analysis.verification import Wanted
     from csueval.cli.results import deliver, inputs
+    from csueval.evaluate.verify import Wanted
     from csueval.study.evaluation import Choices, open_matrices
     from csueval.study.verifying import verify, verify_lists
 

@@ -9,8 +9,8 @@ import numpy as np
 from csueval.core import limits
 from csueval.core.arrays import Array
 from csueval.core.errors import InputError, Option
-from csueval.core.lists import ImageList
 from csueval.core.names import NameIndex, base_name
+from csueval.core.samples import ImageList
 
 UNKNOWN = "(unknown)"
 _NUMBERS_AS_LEVELS = 8

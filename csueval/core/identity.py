@@ -4,10 +4,10 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from csueval.core.errors import InputError, some
-from csueval.core.lists import ImageList
-from csueval.core.matrix import Matrix
 from csueval.core.names import NameIndex, base_name
 from csueval.core.protocol import Protocol
+from csueval.core.samples import ImageList
+from csueval.core.scores import Matrix
 
 _STATE_THEM = "Say who is who with --subjects LIST, or with lists that have a subject column."
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 from csueval.core.errors import UsageError
-from csueval.core.lists import ImageList
+from csueval.core.samples import ImageList
 
 
 @dataclass(frozen=True)

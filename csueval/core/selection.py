@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from csueval.core.errors import InputError
-from csueval.core.lists import ImageList
 from csueval.core.names import NameIndex
 from csueval.core.protocol import Protocol
+from csueval.core.samples import ImageList
 
 
 @dataclass(frozen=True)

@@ -3,8 +3,8 @@
 import numpy as np
 
 from csueval.core.errors import InputError, Option
-from csueval.core.lists import ImageList
 from csueval.core.protocol import Protocol
+from csueval.core.samples import ImageList
 
 
 def split_by_subject(images: ImageList, train_share: float, seed: int) -> Protocol:

@@ -1,6 +1,6 @@
 """Tables of rates by covariate."""
 
-from csueval.analysis.breakdown import Breakdown
+from csueval.evaluate.breakdown import Breakdown
 from csueval.report.findings import p_cell
 from csueval.report.table import (
     ALGORITHM,

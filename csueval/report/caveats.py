@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
-from csueval.analysis.identification import Identification
-from csueval.analysis.permutation import Permutation
-from csueval.analysis.subject_scores import PERMUTED
+from csueval.evaluate.permute import Permutation
+from csueval.evaluate.rank import Identification
+from csueval.evaluate.subject_scores import PERMUTED
 from csueval.report.table import Table
 
 

@@ -3,8 +3,8 @@
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from csueval.analysis.crossval import CrossValidation
 from csueval.core.errors import counted
+from csueval.evaluate.crossval import CrossValidation
 from csueval.report.caveats import failure_notes, training_notes
 from csueval.report.printable import Printable
 from csueval.report.table import ALGORITHM, Column, Table, count, label, number

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 from matplotlib.figure import Figure
 
-from csueval.analysis.breakdown import Breakdown
-from csueval.analysis.identification import Identification
-from csueval.analysis.permutation import Permutation
-from csueval.analysis.scaling import RateAtSize
-from csueval.analysis.subject_scores import PERMUTED
+from csueval.evaluate.breakdown import Breakdown
+from csueval.evaluate.gallery_size import RateAtSize
+from csueval.evaluate.permute import Permutation
+from csueval.evaluate.rank import Identification
+from csueval.evaluate.subject_scores import PERMUTED
 from csueval.report import figures
 from csueval.report.figures import Drawn
 from csueval.report.results import Rates

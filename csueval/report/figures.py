@@ -13,8 +13,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator
 
-from csueval.analysis.intervals import Interval
 from csueval.core.arrays import Array, spans
+from csueval.stats.estimate import Interval
 
 # Okabe and Ito's colours for the colour-blind, less the yellow, which fades in grey.
 _COLOURS = ("#0072B2", "#D55E00", "#009E73", "#000000", "#CC79A7", "#E69F00", "#56B4E9")

@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from string import ascii_lowercase
 
-from csueval.analysis.comparisons import Comparison
 from csueval.core.errors import counted
 from csueval.report.table import INTERVAL, PROBE_SET, Cell, Column, Table, interval, label, number
+from csueval.stats.contrast import Comparison
 
 TEST = "two-sided sign-flip test over subjects"
 

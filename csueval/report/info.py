@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from csueval.core.matrix import Matrix
+from csueval.core.scores import Matrix
 from csueval.report.printable import Printable
 from csueval.report.table import Column, Table, label
 

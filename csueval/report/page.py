@@ -9,8 +9,7 @@ from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
 
 from csueval import __version__
-from csueval.analysis.comparisons import Comparison
-from csueval.core.matrix import Matrix
+from csueval.core.scores import Matrix
 from csueval.report import findings
 from csueval.report import rates as rate_tables
 from csueval.report.breakdown import breakdown_tables
@@ -19,6 +18,7 @@ from csueval.report.figures import Drawn
 from csueval.report.render import as_html
 from csueval.report.results import Rates
 from csueval.report.verification import ErrorRates
+from csueval.stats.contrast import Comparison
 
 
 @dataclass(frozen=True)

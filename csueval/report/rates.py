@@ -1,10 +1,10 @@
 """The tables of csu-rank and csu-permute."""
 
-from csueval.analysis.identification import Identification
-from csueval.analysis.permutation import Permutation
-from csueval.analysis.scaling import RateAtSize
-from csueval.analysis.subject_scores import PERMUTED
 from csueval.core.errors import counted
+from csueval.evaluate.gallery_size import RateAtSize
+from csueval.evaluate.permute import Permutation
+from csueval.evaluate.rank import Identification
+from csueval.evaluate.subject_scores import PERMUTED
 from csueval.report.findings import Marks
 from csueval.report.table import (
     ALGORITHM,

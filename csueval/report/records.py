@@ -3,10 +3,10 @@
 from dataclasses import asdict
 from typing import Any
 
-from csueval.analysis.comparisons import Comparison
-from csueval.analysis.identification import Identification
-from csueval.analysis.permutation import Permutation
+from csueval.evaluate.permute import Permutation
+from csueval.evaluate.rank import Identification
 from csueval.report.findings import sentence
+from csueval.stats.contrast import Comparison
 
 
 def plain(row: Any) -> dict[str, Any]:

@@ -4,17 +4,17 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from csueval.analysis.breakdown import Breakdown
-from csueval.analysis.comparisons import Comparison
-from csueval.analysis.identification import Identification
-from csueval.analysis.permutation import Permutation
-from csueval.analysis.scaling import RateAtSize, rates_by_size
+from csueval.evaluate.breakdown import Breakdown
+from csueval.evaluate.gallery_size import RateAtSize, rates_by_size
+from csueval.evaluate.permute import Permutation
+from csueval.evaluate.rank import Identification
 from csueval.report import rates, records
 from csueval.report.breakdown import breakdown_tables
 from csueval.report.caveats import with_caveats
 from csueval.report.findings import comparison_table
 from csueval.report.printable import Printable
 from csueval.report.table import Table
+from csueval.stats.contrast import Comparison
 
 
 @dataclass(frozen=True, repr=False)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from csueval.analysis.verification import OperatingPoint, Share, Verified
+from csueval.evaluate.verify import OperatingPoint, Share, Verified
 from csueval.report.caveats import failure_notes, training_notes
 from csueval.report.printable import Printable
 from csueval.report.table import (

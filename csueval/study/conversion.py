@@ -11,8 +11,8 @@ from csueval import __version__
 from csueval.core.arrays import Array
 from csueval.core.errors import UsageError
 from csueval.core.identity import looked_up
-from csueval.core.lists import ImageList
-from csueval.core.matrix import Matrix
+from csueval.core.samples import ImageList
+from csueval.core.scores import Matrix
 from csueval.formats.scores.files import input_format, matrix_from, read_scores
 from csueval.formats.scores.raw import Reading, Scores
 

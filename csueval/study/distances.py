@@ -12,17 +12,17 @@ from csueval.algorithms.base import Model
 from csueval.algorithms.blocks import Comparer, Source
 from csueval.algorithms.distractors import count_distractors
 from csueval.algorithms.measures import GENERAL_MEASURES, Measure
-from csueval.analysis.search import STRICT, Search
 from csueval.core.arrays import Array
 from csueval.core.errors import InputError, Option, UsageError, choose, some
 from csueval.core.identity import identify
 from csueval.core.limits import require_memory
-from csueval.core.lists import ImageList
-from csueval.core.matrix import Distractors, Matrix
 from csueval.core.names import NameIndex
 from csueval.core.protocol import Protocol
+from csueval.core.samples import ImageList
+from csueval.core.scores import Distractors, Matrix
 from csueval.core.selection import Selection, select
 from csueval.core.workers import ALL_CORES, Workers, single_threaded_blas
+from csueval.evaluate.search import STRICT, Search
 from csueval.formats.images.folders import ImageFolder
 from csueval.formats.scores.features import Features
 from csueval.study.faces import Faces

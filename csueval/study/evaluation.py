@@ -4,17 +4,17 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from csueval.analysis.breakdown import breakdown
-from csueval.analysis.identification import identification
-from csueval.analysis.permutation import permutation
-from csueval.analysis.search import Rules
-from csueval.analysis.subject_scores import PERMUTED
 from csueval.core.errors import InputError, UsageError
 from csueval.core.identity import identify, relabelled
-from csueval.core.lists import ImageList
-from csueval.core.matrix import Matrix
 from csueval.core.protocol import Protocol
+from csueval.core.samples import ImageList
+from csueval.core.scores import Matrix
 from csueval.core.workers import ALL_CORES, Workers
+from csueval.evaluate.breakdown import breakdown
+from csueval.evaluate.permute import permutation
+from csueval.evaluate.rank import identification
+from csueval.evaluate.search import Rules
+from csueval.evaluate.subject_scores import PERMUTED
 from csueval.formats.lists.covariates import read_covariates
 from csueval.formats.scores.files import label_matrices, load_matrix
 from csueval.report.results import Rates

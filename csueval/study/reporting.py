@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from csueval.analysis.identification import Identification
-from csueval.analysis.verification import Wanted
-from csueval.core.matrix import Matrix
 from csueval.core.protocol import Protocol
+from csueval.core.scores import Matrix
+from csueval.evaluate.rank import Identification
+from csueval.evaluate.verify import Wanted
 from csueval.formats.images.files import encode_image, read_image, stretched
 from csueval.formats.images.folders import ImageFolder, scan_images
 from csueval.formats.output import protect_inputs, write_lines

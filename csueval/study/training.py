@@ -11,7 +11,7 @@ from csueval.algorithms.parameters import declaration
 from csueval.algorithms.registry import algorithm_name, make_algorithm, with_parameters
 from csueval.core.arrays import codes
 from csueval.core.errors import Option, UsageError
-from csueval.core.lists import ImageList
+from csueval.core.samples import ImageList
 from csueval.core.workers import ALL_CORES, Workers, single_threaded_blas
 from csueval.formats.images.folders import ImageFolder
 from csueval.formats.learned import csu_training

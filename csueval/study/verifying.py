@@ -7,20 +7,20 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from csueval.analysis.search import Rules, Search
-from csueval.analysis.tradeoff import Cases
-from csueval.analysis.verification import (
+from csueval.core.errors import InputError, counted, some
+from csueval.core.identity import identify
+from csueval.core.protocol import Protocol
+from csueval.core.scores import Matrix
+from csueval.evaluate.search import Rules, Search
+from csueval.evaluate.verify import (
     Verified,
     Wanted,
     verify_cases,
     verify_search,
     with_open_set,
 )
-from csueval.core.errors import InputError, counted, some
-from csueval.core.identity import identify
-from csueval.core.matrix import Matrix
-from csueval.core.protocol import Protocol
 from csueval.formats.scores.raw import Reading, as_matrix
+from csueval.metrics.tradeoff import Cases
 from csueval.report.verification import ErrorRates
 from csueval.study.evaluation import Choices
 

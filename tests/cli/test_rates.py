@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from tests import madeup
-from tests.analysis.twins import closed_form_scores
+from tests.evaluate.twins import closed_form_scores
 
 
 def test_every_rank_against_csu(run, expected, csu_lists):

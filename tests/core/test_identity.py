@@ -3,9 +3,9 @@ import pytest
 
 from csueval.core.errors import InputError
 from csueval.core.identity import identify
-from csueval.core.lists import ImageList
-from csueval.core.matrix import Matrix
 from csueval.core.protocol import Protocol
+from csueval.core.samples import ImageList
+from csueval.core.scores import Matrix
 
 
 def srt(text):

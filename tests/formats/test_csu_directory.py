@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from csueval.core.errors import InputError
-from csueval.core.matrix import Matrix
+from csueval.core.scores import Matrix
 from csueval.formats.scores.files import load_matrix, save_matrix
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from csueval.core.errors import InputError
-from csueval.core.matrix import Matrix
+from csueval.core.scores import Matrix
 from csueval.formats.scores.catalogue import FORMATS, WRITTEN
 from csueval.formats.scores.files import load_matrix, save_matrix
 from csueval.formats.scores.raw import Reading

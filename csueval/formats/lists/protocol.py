@@ -4,8 +4,8 @@ from pathlib import Path
 from typing import Any
 
 from csueval.core.errors import InputError
-from csueval.core.lists import ImageList
 from csueval.core.protocol import Protocol
+from csueval.core.samples import ImageList
 from csueval.formats.lists.feret import feret_lists
 from csueval.formats.lists.samples import encode_list, read_list
 from csueval.formats.stored.folder import new_folder

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from csueval.core import limits
 from csueval.core.errors import InputError, some
-from csueval.core.lists import ImageList
+from csueval.core.samples import ImageList
 from csueval.formats.images.folders import scan_images
 from csueval.formats.lists.feret import partition
 from csueval.formats.scores.arrays import strings

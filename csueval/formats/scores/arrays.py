@@ -7,7 +7,7 @@ import numpy as np
 
 from csueval.core.arrays import Array
 from csueval.core.errors import InputError, Option, some
-from csueval.core.matrix import Matrix
+from csueval.core.scores import Matrix
 from csueval.formats.scores.raw import Labels, Scores
 
 NAME_KEYS = (

@@ -11,7 +11,7 @@ import numpy as np
 
 from csueval.core.arrays import Array, codes
 from csueval.core.errors import InputError, Option
-from csueval.core.matrix import Matrix
+from csueval.core.scores import Matrix
 from csueval.formats.lists.samples import read_labels
 from csueval.formats.lists.sigset import encode_sigset
 from csueval.formats.output import new_file, protect_inputs, require_space

@@ -8,8 +8,8 @@ import numpy as np
 from csueval.core import limits
 from csueval.core.arrays import Array, spans
 from csueval.core.errors import InputError, some
-from csueval.core.matrix import Matrix
 from csueval.core.names import NameIndex, distinct_names, has_image_extension, image_name
+from csueval.core.scores import Matrix
 from csueval.core.workers import ALL_CORES
 from csueval.formats.output import require_space
 from csueval.formats.stored.folder import (

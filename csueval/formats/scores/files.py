@@ -7,7 +7,7 @@ from pathlib import Path
 from pkgutil import resolve_name
 
 from csueval.core.errors import InputError, Option, UsageError, choose
-from csueval.core.matrix import Matrix
+from csueval.core.scores import Matrix
 from csueval.formats.lists.samples import read_labels
 from csueval.formats.output import protect_inputs, write_lines
 from csueval.formats.scores.catalogue import FORMATS, WRITTEN, format_by_suffix

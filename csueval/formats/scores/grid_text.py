@@ -9,7 +9,7 @@ import polars as pl
 
 from csueval.core.arrays import Array
 from csueval.core.errors import InputError, Option
-from csueval.core.matrix import Matrix
+from csueval.core.scores import Matrix
 from csueval.core.spreadsheet import from_spreadsheet
 from csueval.formats.numbers import MISSING, is_score, is_word, parse_scores, refuse_cut_number
 from csueval.formats.scores.raw import Labels, Scores

@@ -9,7 +9,7 @@ import numpy as np
 
 from csueval.core.errors import InputError, Option
 from csueval.core.limits import require_memory
-from csueval.core.matrix import Matrix
+from csueval.core.scores import Matrix
 from csueval.formats.output import new_file, require_space
 from csueval.formats.scores.arrays import (
     NAME_KEYS,

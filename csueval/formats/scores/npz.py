@@ -14,7 +14,7 @@ from numpy.lib import format as npy
 from csueval.core.arrays import Array
 from csueval.core.errors import InputError
 from csueval.core.limits import require_memory
-from csueval.core.matrix import Matrix
+from csueval.core.scores import Matrix
 from csueval.formats.output import new_file, require_space
 from csueval.formats.scores.arrays import (
     NAME_KEYS,

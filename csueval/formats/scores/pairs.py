@@ -9,7 +9,7 @@ import numpy as np
 from csueval.core.arrays import Array
 from csueval.core.errors import InputError, Option, some
 from csueval.core.limits import require_memory
-from csueval.core.matrix import Matrix
+from csueval.core.scores import Matrix
 from csueval.formats.columns import Columns, read_columns
 from csueval.formats.numbers import is_score, truncated
 from csueval.formats.scores.grid_text import Grid, filled

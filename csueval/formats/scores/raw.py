@@ -11,8 +11,8 @@ import numpy as np
 from csueval.core.arrays import Array
 from csueval.core.errors import InputError, Option, UsageError, some
 from csueval.core.limits import require_memory
-from csueval.core.matrix import Matrix, exact_floats
 from csueval.core.names import image_name
+from csueval.core.scores import Matrix, exact_floats
 
 log = logging.getLogger(__name__)
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from csueval.core.arrays import Array
 from csueval.core.errors import InputError
-from csueval.core.matrix import Distractors, Matrix, exact_floats, row_blocks
+from csueval.core.scores import Distractors, Matrix, exact_floats, row_blocks
 from csueval.formats.output import require_space
 from csueval.formats.scores.raw import Reading
 from csueval.formats.stored import hdf5

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from csueval.analysis.ranks import Ranked
-from csueval.analysis.search import STRICT, Rules, Search, grouped
 from csueval.core import limits
 from csueval.core.arrays import Array, codes
 from csueval.core.errors import InputError, UsageError
-from csueval.core.lists import ImageList
-from csueval.core.matrix import Matrix
+from csueval.core.samples import ImageList
+from csueval.core.scores import Matrix
+from csueval.evaluate.search import STRICT, Rules, Search, grouped
+from csueval.metrics.ranking import Ranked
 
 
 @dataclass(frozen=True)

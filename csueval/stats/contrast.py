@@ -6,9 +6,9 @@ from itertools import combinations
 
 import numpy as np
 
-from csueval.analysis.intervals import ALPHA, Interval
 from csueval.core.arrays import Array, spans
 from csueval.core.errors import UsageError
+from csueval.stats.estimate import ALPHA, Interval
 
 SIGN_FLIPS = 20_000
 

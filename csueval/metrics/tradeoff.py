@@ -10,9 +10,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from csueval.analysis.intervals import Interval, Rate, clustered_rate, effective_size, quantile
-from csueval.analysis.sorted_scores import SortedScores
 from csueval.core.arrays import Array
+from csueval.metrics.sorted_runs import SortedScores
+from csueval.stats.estimate import Interval, Rate, clustered_rate, effective_size, quantile
 
 _PAIRS_COUNTED = 1_000_000
 

@@ -3,8 +3,8 @@ import pytest
 from sklearn.metrics import roc_auc_score, roc_curve
 
 import csueval
-from csueval.analysis import sorted_scores
-from csueval.core import matrix as matrix_module
+from csueval.core import scores as matrix_module
+from csueval.metrics import sorted_runs as sorted_scores
 from tests import madeup
 
 

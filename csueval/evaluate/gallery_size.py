@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from csueval.analysis.identification import Identification
-from csueval.analysis.intervals import Interval, clustered_rate
 from csueval.core.arrays import codes
+from csueval.evaluate.rank import Identification
+from csueval.stats.estimate import Interval, clustered_rate
 
 
 @dataclass(frozen=True)

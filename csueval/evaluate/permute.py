@@ -7,17 +7,17 @@ from functools import cached_property
 
 import numpy as np
 
-from csueval.analysis.comparisons import Comparison, pairs_to_compare
-from csueval.analysis.identification import require_rank
-from csueval.analysis.ranks import Ranked
-from csueval.analysis.search import STRICT, Rules, Search, grouped
-from csueval.analysis.subject_scores import SubjectScores, compare_scores
 from csueval.core import limits
 from csueval.core.arrays import Array, codes, spans
 from csueval.core.errors import InputError, UsageError, counted, some
-from csueval.core.lists import ImageList
-from csueval.core.matrix import Matrix
+from csueval.core.samples import ImageList
+from csueval.core.scores import Matrix
 from csueval.core.workers import ALL_CORES, Workers
+from csueval.evaluate.rank import require_rank
+from csueval.evaluate.search import STRICT, Rules, Search, grouped
+from csueval.evaluate.subject_scores import SubjectScores, compare_scores
+from csueval.metrics.ranking import Ranked
+from csueval.stats.contrast import Comparison, pairs_to_compare
 
 _TRIALS_A_BATCH = 250
 

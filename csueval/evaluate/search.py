@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from csueval.analysis.ranks import Ranked, rank_block
 from csueval.core.arrays import Array, codes
 from csueval.core.errors import InputError, choose, counted, some
-from csueval.core.lists import ImageList
-from csueval.core.matrix import Matrix
+from csueval.core.samples import ImageList
+from csueval.core.scores import Matrix
+from csueval.metrics.ranking import Ranked, rank_block
 
 STANDARD_ERRORS = 4
 

@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from csueval.analysis.intervals import Interval
-from csueval.analysis.search import STANDARD_ERRORS, Rules, Search
-from csueval.analysis.sorted_scores import SortedScores
-from csueval.analysis.tradeoff import Cases, Errors, Tradeoff
 from csueval.core.arrays import Array
 from csueval.core.errors import InputError, UsageError
+from csueval.evaluate.search import STANDARD_ERRORS, Rules, Search
+from csueval.metrics.sorted_runs import SortedScores
+from csueval.metrics.tradeoff import Cases, Errors, Tradeoff
+from csueval.stats.estimate import Interval
 
 DEFAULT_FMRS = (0.1, 0.01, 0.001, 0.0001, 0.00001, 0.000001)
 DEFAULT_FPIRS = (0.1, 0.01, 0.001)

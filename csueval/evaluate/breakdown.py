@@ -8,10 +8,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from csueval.analysis.identification import Identification
-from csueval.analysis.intervals import Interval, clustered_rate, quantile
 from csueval.core.arrays import Array, codes
 from csueval.core.covariates import UNKNOWN, Covariates
+from csueval.evaluate.rank import Identification
+from csueval.stats.estimate import Interval, clustered_rate, quantile
 
 _LEAST_SUBJECTS = 10
 

@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
 
-from csueval.analysis.permutation import Pairs, permutation
 from csueval.core.errors import InputError
-from csueval.core.lists import ImageList
-from csueval.core.matrix import Matrix
+from csueval.core.samples import ImageList
+from csueval.core.scores import Matrix
 from csueval.core.workers import Workers
+from csueval.evaluate.permute import Pairs, permutation
 from tests import madeup
-from tests.analysis.twins import closed_form_scores, plain_rank
+from tests.evaluate.twins import closed_form_scores, plain_rank
 
 NAMES, SUBJECTS, DISTANCES = madeup.scores(27, [2, 3, 4] * 9)
 DISTANCES = DISTANCES.round(1)

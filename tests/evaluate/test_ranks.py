@@ -3,14 +3,14 @@ import doctest
 import numpy as np
 import pytest
 
-from csueval.analysis import ranks
-from csueval.analysis.search import Rules, Search
-from csueval.core import matrix as matrix_module
+from csueval.core import scores as matrix_module
 from csueval.core.errors import InputError
-from csueval.core.lists import ImageList
-from csueval.core.matrix import Matrix
+from csueval.core.samples import ImageList
+from csueval.core.scores import Matrix
+from csueval.evaluate.search import Rules, Search
+from csueval.metrics import ranking
 from tests import madeup
-from tests.analysis.twins import plain_rank
+from tests.evaluate.twins import plain_rank
 
 
 def ranked(distances, names, subjects, probes=slice(None), gallery=slice(None), **rules):
@@ -21,7 +21,7 @@ def ranked(distances, names, subjects, probes=slice(None), gallery=slice(None), 
 
 
 def test_the_example_in_the_docstring():
-    assert doctest.testmod(ranks) == (0, 2)
+    assert doctest.testmod(ranking) == (0, 2)
 
 
 @pytest.mark.parametrize("seed", range(12))

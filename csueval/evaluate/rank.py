@@ -6,15 +6,15 @@ from functools import cached_property
 
 import numpy as np
 
-from csueval.analysis.comparisons import Comparison, exact_sign_flip, pairs_to_compare, with_holm
-from csueval.analysis.intervals import Interval, clustered_difference, clustered_rate
-from csueval.analysis.ranks import Ranked
-from csueval.analysis.search import STRICT, Rules, Search
 from csueval.core.arrays import Array, codes
 from csueval.core.errors import InputError, UsageError
 from csueval.core.identity import Cast
-from csueval.core.lists import ImageList
-from csueval.core.matrix import Matrix
+from csueval.core.samples import ImageList
+from csueval.core.scores import Matrix
+from csueval.evaluate.search import STRICT, Rules, Search
+from csueval.metrics.ranking import Ranked
+from csueval.stats.contrast import Comparison, exact_sign_flip, pairs_to_compare, with_holm
+from csueval.stats.estimate import Interval, clustered_difference, clustered_rate
 
 
 @dataclass(frozen=True)

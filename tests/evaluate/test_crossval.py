@@ -3,9 +3,9 @@ import pytest
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
 from sklearn.neighbors import KNeighborsClassifier
 
-from csueval.analysis.crossval import cross_validation, draw_folds
-from csueval.core.lists import ImageList
-from csueval.core.matrix import Matrix
+from csueval.core.samples import ImageList
+from csueval.core.scores import Matrix
+from csueval.evaluate.crossval import cross_validation, draw_folds
 from tests import madeup
 
 NAMES, SUBJECTS, DISTANCES = madeup.scores(9, [1, 2, 3, 4, 5, 6, 7, 8, 9])

@@ -5,15 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from csueval.analysis.comparisons import Comparison, pairs_to_compare, sampled_sign_flips, with_holm
-from csueval.analysis.intervals import (
+from csueval.core.arrays import Array
+from csueval.stats.contrast import Comparison, pairs_to_compare, sampled_sign_flips, with_holm
+from csueval.stats.estimate import (
     Interval,
     Rate,
     difference_interval,
     effective_size,
     jackknife_variance,
 )
-from csueval.core.arrays import Array
 
 PERMUTED = "permutation"
 

@@ -7,14 +7,14 @@ from scipy.stats import binomtest
 from statsmodels.stats.contingency_tables import mcnemar
 
 from benchmarks import coverage
-from csueval.analysis.breakdown import regression
-from csueval.analysis.comparisons import exact_sign_flip, sampled_sign_flips
-from csueval.analysis.intervals import clustered_difference, clustered_rate
-from csueval.analysis.permutation import permutation
-from csueval.core.lists import ImageList
-from csueval.core.matrix import Matrix
+from csueval.core.samples import ImageList
+from csueval.core.scores import Matrix
+from csueval.evaluate.breakdown import regression
+from csueval.evaluate.permute import permutation
+from csueval.stats.contrast import exact_sign_flip, sampled_sign_flips
+from csueval.stats.estimate import clustered_difference, clustered_rate
 from tests import madeup
-from tests.analysis.twins import closed_form_scores
+from tests.evaluate.twins import closed_form_scores
 
 
 @pytest.mark.parametrize(("hits", "probes"), [(0, 10), (6, 30), (1190, 1195), (40, 40)])

@@ -1,1 +1,0 @@
-"""From distance matrices to rates and comparisons."""

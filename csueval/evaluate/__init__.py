@@ -1,0 +1,1 @@
+"""From scores and a protocol to results."""

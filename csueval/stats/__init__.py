@@ -1,0 +1,1 @@
+"""From estimates to intervals and comparisons. Nothing here knows of faces."""
