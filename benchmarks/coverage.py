@@ -1,210 +1,339 @@
-"""Do the intervals cover, and do the tests hold their size?
+"""Do the intervals cover, and are false findings rare?
 
-    python -m benchmarks.coverage [REPEATS] [CASE]...
+    python -m benchmarks.coverage [--repeats N] [--scores FOLDER] [CASE]...
 
-People differ: each has a difficulty that all algorithms share and one for each algorithm, and
-some attract false matches. The two algorithms of a pair are equally good unless a gap is named.
+In each made-up study, a and b are equally good, and c is worse. FOLDER holds voxceleb/ and bssr1/,
+whose real people are then subsampled too.
 """
 
-import sys
+import argparse
+import lzma
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass, replace
 from functools import cache, partial
+from pathlib import Path
 
 import numpy as np
+import polars as pl
 from scipy.stats import binomtest, norm
 
-from csueval.core.samples import ImageList
-from csueval.core.scores import Matrix
+import csueval
+from benchmarks import worlds
+from csueval.core.protocol import Protocol
+from csueval.core.results import Results, Row
+from csueval.core.scores import Matrix, Scores
 from csueval.core.workers import Workers
-from csueval.evaluate.breakdown import regression
-from csueval.evaluate.permute import permutation
-from csueval.evaluate.search import Rules, Search
-from csueval.evaluate.verify import Wanted, verify_search
-from csueval.stats.contrast import exact_sign_flip
-from csueval.stats.estimate import Rate, clustered_difference, clustered_rate
+from csueval.evaluate.identification import identification
+from csueval.evaluate.inference import Inference
+from csueval.evaluate.search import Rules
+from csueval.evaluate.verify import OperatingPoints, verification
+from csueval.formats.scores.raw import Labels, RawScores, ReadOptions, as_scores
+from csueval.report.findings import measure_name
+from csueval.stats.estimate import Estimate
+from csueval.stats.rates import rate_of_cases
+from csueval.stats.regression import regression
 
-# How many people have how many probes, in FERET's probe sets.
-CLUSTERS = {
-    "fb": {1: 1195},
-    "fc": {1: 194},
-    "dup I": {1: 3, 2: 170, 4: 40, 6: 22, 8: 3, 10: 3, 11: 1, 22: 1},
-    "dup II": {2: 42, 4: 27, 6: 3, 8: 3},
-}
-Outcomes = dict[str, float]
+RULES, ONE_THREAD = Rules(allow_worse_than_chance=True), Workers(1)
+Random = np.random.Generator
 
 
-def sizes_of(probe_set: str) -> np.ndarray:
-    return np.repeat(list(CLUSTERS[probe_set]), list(CLUSTERS[probe_set].values()))
+class EachAlone(Inference):
+    """a against each of the others, without the help of Holm's correction."""
+
+    def compare(
+        self, family: Row, estimates: Mapping[str, Estimate], people_known: bool = True
+    ) -> list[Row]:
+        pairs = ({name: estimates[name] for name in ("a", b)} for b in estimates if b != "a")
+        return [row for pair in pairs for row in Inference().compare(family, pair)]
 
 
-def covers(interval: tuple[float, float], truth: float) -> bool:
-    return interval[0] <= truth <= interval[1]
+@dataclass(frozen=True)
+class Figure:
+    """One measure in one study. Its true values for a and c default to the mean of all studies."""
+
+    rows: list[Row]
+    truths: tuple[float, float] | None = None
+    usual: Mapping[str, bool] | None = None
+
+    @classmethod
+    def of(cls, results: Results, measure: str, at: float | None, truths=None) -> "Figure":
+        rows = [
+            r for r in results.rows if r.measure in (measure, f"{measure}_ratio") and r.at == at
+        ]
+        return cls(rows, truths)
+
+    def row(self, algorithm: str, against: str = "", ratio: bool = False) -> Row | None:
+        key = algorithm, against, ratio
+        found = (r for r in self.rows if (r.algorithm, r.against, "ratio" in r.measure) == key)
+        return next(found, None)
 
 
-def fixed_lists(probe_set: str, rate: float, rng: np.random.Generator) -> Outcomes:
-    """A probe is a hit if a standard normal is below a limit. Half of its variance is the
-    person's."""
-    sizes = sizes_of(probe_set)
-    who = np.repeat(np.arange(len(sizes)), sizes)
-    shared = 0.35**0.5 * rng.normal(size=len(sizes))[who] + 0.25**0.5 * rng.normal(size=len(who))
-
-    def hits(true_rate: float) -> np.ndarray:
-        own = 0.15**0.5 * rng.normal(size=len(sizes))[who] + 0.25**0.5 * rng.normal(size=len(who))
-        return shared + own < norm.ppf(true_rate)
-
-    a, b, worse = hits(rate), hits(rate), hits(rate - 0.05)
-    by_subject = [np.bincount(who, one) for one in (a, b, worse)]
-    only_a, only_b = int((a & ~b).sum()), int((b & ~a).sum())
+def fixed_lists(probe_set: str, rate: float, rng: Random) -> dict[str, Figure]:
+    who, family = worlds.owners(worlds.sizes_of(probe_set)), Row(measure="rate")
+    a, b, c = worlds.hits(who, [rate, rate, rate - 0.05], rng)
+    estimates = {name: rate_of_cases(found, who) for name, found in zip("abc", (a, b, c))}
+    rows = [Inference().with_interval(replace(family, algorithm="a"), estimates["a"])]
+    only_a, differing = int((a & ~b).sum()), int((a != b).sum())
+    low, high = rate_of_cases(a, np.arange(len(a))).interval(0.05)
+    usual = {
+        "plain Wilson": low <= rate <= high,
+        "McNemar": differing > 0 and binomtest(only_a, differing).pvalue <= 0.05,
+    }
     return {
-        "rate": covers(clustered_rate(by_subject[0], sizes).interval, rate),
-        "difference": covers(clustered_difference(by_subject[0] - by_subject[1], sizes)[1], 0),
-        "gap of 5": covers(clustered_difference(by_subject[0] - by_subject[2], sizes)[1], 0.05),
-        "test": exact_sign_flip(by_subject[0] - by_subject[1]) <= 0.05,
-        "plain Wilson": covers(Rate(a.mean(), len(a)).interval, rate),
-        "McNemar": only_a + only_b > 0 and binomtest(only_a, only_a + only_b).pvalue <= 0.05,
+        "": Figure([*rows, *EachAlone().compare(family, estimates)], (rate, rate - 0.05), usual)
     }
 
 
-def odds_ratios(probe_set: str, rng: np.random.Generator) -> Outcomes:
-    """Neither a property of three people in ten nor one of half the pictures has any effect."""
-    sizes = sizes_of(probe_set)
-    who = np.repeat(np.arange(len(sizes)), sizes)
-    hits = rng.normal(size=len(sizes))[who] + rng.normal(size=len(who)) < 0.4
-    levels = {"person": (rng.random(len(sizes)) < 0.3)[who], "picture": rng.random(len(who)) < 0.5}
-    fitted = regression(hits, who, {name: values.astype(str) for name, values in levels.items()})
-    return {
-        f"odds ratio, {term[0]}": covers(found[1], 1) for term, found in fitted.items() if found
+def matrices(
+    first: np.ndarray, second: np.ndarray | None, gap: float, step: float, rng: Random, **world
+):
+    """Without `second`, they are square and symmetric."""
+    rows = worlds.listed(first, "p")
+    columns = rows if second is None else worlds.listed(second, "g")
+    found = worlds.distances(
+        first[:, None], first if second is None else second, gaps(gap), step, rng, **world
+    )
+    if second is None:
+        found = [np.triu(values, 1) + np.triu(values, 1).T for values in found]
+    return {name: Matrix.from_array(values, rows, columns) for name, values in zip("abc", found)}
+
+
+def gaps(gap: float) -> list[float]:
+    return [gap, gap, gap - 0.3]
+
+
+def ranked(
+    probe_set: str, gap: float, rank: int, step: float, same_gallery: bool, rng: Random
+) -> dict[str, Figure]:
+    sizes = worlds.sizes_of(probe_set)
+    systems = matrices(
+        worlds.owners(sizes), np.arange(len(sizes)), gap, step, rng, same_gallery=same_gallery
+    )
+    results = identification(systems, Protocol(), RULES, EachAlone(), rank=rank)
+    return {"": Figure.of(results, "rate", rank)}
+
+
+def permuted(people: int, gap: float, rank: int, step: float, rng: Random) -> dict[str, Figure]:
+    """Four images a person, as in FERET's list640."""
+    who = worlds.owners(np.full(people, 4))
+    systems, protocol = (
+        matrices(who, None, gap, step, rng),
+        Protocol(permute=worlds.listed(who, "p")),
+    )
+    results = identification(
+        systems, protocol, RULES, EachAlone(), rank=rank, trials=1, workers=ONE_THREAD
+    )
+    return {"": Figure.of(results, "rate", rank)}
+
+
+def error_figures(
+    systems, gap: float, step: float, fmrs: list[float], enrolled: int = 0
+) -> dict[str, Figure]:
+    threshold = worlds.accepting(0.01, step)
+    points = OperatingPoints(fmrs, [0.1] if enrolled else [], threshold)
+    results = verification(systems, Protocol(), RULES, EachAlone(), points, workers=ONE_THREAD)
+    truths = {("eer", None): partial(worlds.true_eer, step=step)}
+    truths |= {("fnmr", fmr): partial(worlds.true_fnmr, fmr, step=step) for fmr in fmrs}
+    if enrolled:
+        truths["fnir", 0.1] = partial(worlds.true_fnir, 0.1, enrolled, step=step)
+    figures = {
+        measure_name(Row(measure=measure, at=at)): Figure.of(
+            results, measure, at, tuple(map(truth, gaps(gap)[1:]))
+        )
+        for (measure, at), truth in truths.items()
     }
+    at_threshold = Figure.of(results, "fmr_at_threshold", None, (norm.cdf(threshold),) * 2)
+    return figures | {"FMR at a threshold": at_threshold}
 
 
-def distances(
-    probes: np.ndarray,
-    gallery: np.ndarray,
-    gap: float,
-    rng: np.random.Generator,
-    people: np.ndarray,
-) -> np.ndarray:
-    """Impostors are standard normal, and mates are `gap` lower. `people` has the shared effects."""
-    attraction, difficulty = 0.8 * people + 0.6 * rng.normal(size=people.shape)
-    alike = rng.normal(size=(people.shape[1],) * 2)
-    noise = rng.normal(size=(len(probes), len(gallery)))
-    pair = (alike[np.ix_(probes, gallery)] + alike.T[np.ix_(probes, gallery)]) / 2**0.5
-    impostor = (
-        0.1**0.5 * (attraction[probes, None] + attraction[gallery])
-        + 0.2**0.5 * pair
-        + 0.6**0.5 * noise
-    )
-    mate = 0.5**0.5 * (difficulty[probes, None] + noise) - gap
-    return np.where(probes[:, None] == gallery, mate, impostor)
-
-
-def listed(who: np.ndarray, prefix: str) -> ImageList:
-    return ImageList([f"{prefix}{i:05}" for i in range(len(who))], who.tolist())
-
-
-def permuted(subjects: int, gap: float, rng: np.random.Generator) -> Outcomes:
-    """Four images a person, as in FERET's list640. The truth is the mean over all repeats."""
-    who, people = np.repeat(np.arange(subjects), 4), rng.normal(size=(2, subjects))
-    images, matrices = listed(who, "i"), {}
-    for name in "ab":
-        upper = np.triu(distances(who, who, gap, rng, people), 1)
-        matrices[name] = Matrix.from_array(upper + upper.T, images.names, images.names)
-    result = permutation(
-        matrices, images, trials=500, seed=int(rng.integers(1 << 30)), workers=Workers(1)
-    )
-    first, (pair,), (greater, _, less) = (
-        result.results[0],
-        result.comparisons,
-        result.shares("a", "b"),
-    )
-    low, high = first.scores.interval(result.pairs)
-    return {
-        "rate?": (first.scores.chances.mean(), low, high),
-        "CSU's interval?": (first.mean[0], first.lower[0], first.upper[0]),
-        "difference": covers(pair.interval, 0),
-        "test": pair.p_value <= 0.05,
-        "CSU's P": max(greater, less) >= 0.975,
-    }
-
-
-def verified(probe_set: str, gap: float, rng: np.random.Generator) -> Outcomes:
+def searched(probe_set: str, gap: float, step: float, rng: Random) -> dict[str, Figure]:
     """One gallery image a person. As many probes again come from people who are not enrolled."""
-    sizes = np.tile(sizes_of(probe_set), 2)
-    who, enrolled = np.repeat(np.arange(len(sizes)), sizes), np.arange(len(sizes) // 2)
-    probes, gallery = listed(who, "p"), listed(enrolled, "g")
-    values = distances(who, enrolled, gap, rng, rng.normal(size=(2, len(sizes))))
-    search = Search(
-        Matrix.from_array(values, probes.names, gallery.names), probes, gallery, Rules()
+    sizes = worlds.sizes_of(probe_set)
+    systems = matrices(worlds.owners(np.tile(sizes, 2)), np.arange(len(sizes)), gap, step, rng)
+    return error_figures(systems, gap, step, [0.001], len(sizes))
+
+
+def all_pairs(
+    probe_set: str, gap: float, step: float, fmrs: list[float], rng: Random
+) -> dict[str, Figure]:
+    systems = matrices(worlds.owners(worlds.sizes_of(probe_set)), None, gap, step, rng)
+    return error_figures(systems, gap, step, fmrs)
+
+
+def listed_scores(first: np.ndarray, second: np.ndarray, distances: np.ndarray) -> Scores:
+    """A list of pairs of these people, each with one sample on either side."""
+    (probes, rows), (gallery, columns) = (
+        np.unique(s, return_inverse=True) for s in (first, second)
     )
-    result = verify_search(search, ("", ""), Wanted([0.001], [0.1], norm.ppf(0.01)))
-    at_target, at_threshold = result.points
+    sides = (
+        Labels([f"{k}{p}" for p in who], who.tolist()) for k, who in zip("pg", (probes, gallery))
+    )
+    return as_scores(RawScores(distances, *sides, False, places=(rows, columns)), ReadOptions(), "")
+
+
+def pair_list(people: int, gap: float, step: float, rng: Random) -> dict[str, Figure]:
+    """3,000 pairs of each kind, as LFW has, among people who recur unequally often."""
+    shares = rng.geometric(1 / 3, people)
+    first = rng.choice(people, 6000, p=shares / shares.sum())
+    second = np.where(
+        np.arange(6000) < 3000, first, (first + rng.integers(1, people, 6000)) % people
+    )
+    found = worlds.distances(first, second, gaps(gap), step, rng)
+    systems = {name: listed_scores(first, second, values) for name, values in zip("abc", found)}
+    return error_figures(systems, gap, step, [0.01, 0.001])
+
+
+def odds_ratios(probe_set: str, rng: Random) -> dict[str, Figure]:
+    """Neither a property of three people in ten nor one of half the pictures has any effect."""
+    who = worlds.owners(worlds.sizes_of(probe_set))
+    hits = rng.normal(size=who[-1] + 1)[who] + rng.normal(size=len(who)) < 0.4
+    levels = {"person": (rng.random(who[-1] + 1) < 0.3)[who], "picture": rng.random(len(who)) < 0.5}
+    fitted = regression(hits, who, {k: v.astype(str) for k, v in levels.items()}, who >= 0, 0.05)
     return {
-        "EER": covers(result.eer_interval, norm.cdf(-gap / 2)),
-        "FNMR at FMR 0.001": covers(at_target.rejected.interval, norm.sf(norm.ppf(0.001) + gap)),
-        "FMR at a threshold": covers(at_threshold.accepted.interval, 0.01),
-        "FNIR at FPIR 0.1": covers(
-            result.open_set[0].rejected.interval, true_fnir(len(enrolled), gap)
-        ),
+        f"of the {term[0]}": Figure([Row("a", low=found[1][0], high=found[1][1])], (1, 1))
+        for term, found in fitted.items()
+        if found
     }
 
 
 @cache
-def true_fnir(enrolled: int, gap: float) -> float:
-    """At an FPIR of 0.1, from 400,000 new people who each meet a new gallery."""
-    rng, count = np.random.default_rng(0), 400_000
+def real_pairs(folder: Path, name: str) -> tuple[np.ndarray, np.ndarray, dict[str, np.ndarray]]:
+    """The two people of each pair, and the distances of two systems."""
+    if name == "BSSR1":
+        files = (folder / "bssr1" / f"{matcher}.csv" for matcher in ("face-C", "finger-left"))
+        found = [csueval.load(file, similarity=True).to_array() for file in files]
+        return *np.indices(found[0].shape).reshape(2, -1), dict(zip("ac", map(np.ravel, found)))
+    files = (folder / "voxceleb" / f"resnetse34{net}_H-eval_scores.csv.xz" for net in ("v2", "l"))
+    tables = [
+        pl.read_csv(lzma.decompress(f.read_bytes())).sort("ref_file", "com_file") for f in files
+    ]
+    speakers = [tables[0][side].str.split("/").list.first() for side in ("ref_file", "com_file")]
+    people = np.unique(pl.concat(speakers).to_numpy(), return_inverse=True)[1].reshape(2, -1)
+    return *people, {name: -table["sc"].to_numpy() for name, table in zip("ac", tables)}
 
-    def best_of(strangers: int) -> np.ndarray:
-        least = norm.ppf(1 - rng.random(count) ** (1 / strangers))
-        return 0.1**0.5 * rng.normal(size=count) + 0.9**0.5 * least
 
-    threshold, mates = np.quantile(best_of(enrolled), 0.1), rng.normal(size=count) - gap
-    return float(np.mean((mates > threshold) | (mates >= best_of(enrolled - 1))))
+def real_results(folder: Path, name: str, chosen: np.ndarray | None = None) -> Results:
+    first, second, distances = real_pairs(folder, name)
+    kept = slice(None) if chosen is None else chosen[first] & chosen[second]
+    systems = {k: listed_scores(first[kept], second[kept], d[kept]) for k, d in distances.items()}
+    points = OperatingPoints([0.01, 0.001])
+    return verification(systems, Protocol(), RULES, EachAlone(), points, workers=ONE_THREAD)
 
 
-CASES: dict[str, Callable[[np.random.Generator], Outcomes]] = {
-    **{
+@cache
+def whole_set(folder: Path, name: str) -> Results:
+    return real_results(folder, name)
+
+
+def subsampled(folder: Path, name: str, people: int, rng: Random) -> dict[str, Figure]:
+    """The truth is the whole set's figure."""
+    chosen = rng.permutation(real_pairs(folder, name)[0].max() + 1) < people
+    results, whole = real_results(folder, name, chosen), whole_set(folder, name)
+    return {
+        measure_name(row): Figure.of(
+            results,
+            row.measure,
+            row.at,
+            (row.value, whole.figure(row.measure, algorithm="c", at=row.at)),
+        )
+        for row in whole.select("eer", "fnmr", algorithm="a")
+    }
+
+
+def cases(scores: Path | None = None) -> dict[str, Callable[[Random], dict[str, Figure]]]:
+    ties = {0: "", 0.25: ", tied"}
+    found = {
         f"{name}, rate {rate}": partial(fixed_lists, name, rate)
-        for name in CLUSTERS
+        for name in worlds.CLUSTERS
         for rate in (0.5, 0.85, 0.99)
-    },
-    **{
-        f"permutation, {n} people, rate {rate}": partial(permuted, n, gap)
-        for n, gap, rate in ((160, 3.5, 0.8), (160, 6, 0.99), (40, 2.5, 0.6))
-    },
-    **{
-        f"verification, {name}, EER {eer}": partial(verified, name, -2 * norm.ppf(eer))
-        for name in ("fc", "dup I", "dup II")
-        for eer in (0.1, 0.03)
-    },
-    **{f"regression, {name}": partial(odds_ratios, name) for name in ("dup I", "dup II")},
-}
+    }
+    for rank, step in ((1, 0.25), (5, 0), (5, 0.25)):
+        found[f"dup II, rank {rank}{ties[step]}"] = partial(ranked, "dup II", 2.5, rank, step, True)
+    found["dup II, rank 1, new gallery"] = partial(ranked, "dup II", 2.5, 1, 0, False)
+    for people, gap, rank, step in (
+        (160, 3.5, 1, 0),
+        (160, 6, 1, 0),
+        (40, 2.5, 1, 0),
+        (40, 2.5, 1, 0.25),
+        (40, 2, 5, 0),
+        (40, 2, 5, 0.25),
+    ):
+        label = f"permutation, {people} people, gap {gap}, rank {rank}{ties[step]}"
+        found[label] = partial(permuted, people, gap, rank, step)
+    for name, gap, step in (
+        ("fc", 2.6, 0),
+        ("dup I", 3.8, 0),
+        ("dup II", 2.6, 0),
+        ("dup II", 3.8, 0),
+        ("dup II", 3.8, 0.25),
+    ):
+        found[f"search, {name}, gap {gap}{ties[step]}"] = partial(searched, name, gap, step)
+    for name, step, fmrs in (
+        ("dup II", 0, [0.001, 0.0001]),
+        ("dup II", 0.25, [0.01, 0.001]),
+        ("20 people", 0, [0.1, 0.001]),
+    ):
+        found[f"all pairs, {name}{ties[step]}"] = partial(all_pairs, name, 3.3, step, fmrs)
+    for people, step in ((1000, 0), (100, 0), (100, 0.25)):
+        found[f"pair list, {people} people{ties[step]}"] = partial(pair_list, people, 3.8, step)
+    found |= {f"odds ratio, {name}": partial(odds_ratios, name) for name in ("dup I", "dup II")}
+    for name, people in (
+        (("VoxCeleb", 150), ("VoxCeleb", 300), ("BSSR1", 80), ("BSSR1", 130)) if scores else ()
+    ):
+        found[f"{name}, {people} people"] = partial(subsampled, scores, name, people)
+    return found
 
 
-def simulate(case: str, repeats: int) -> Outcomes:
-    """The share of repeats in which each interval covered, or each test rejected."""
-    outcomes = defaultdict(list)
+def simulate(
+    case: Callable[[Random], dict[str, Figure]], repeats: int
+) -> dict[str, dict[str, float]]:
+    """For each measure, how often each interval covered, and how often a finding was false."""
+    studies = defaultdict(list)
     for repeat in range(repeats):
-        for key, outcome in CASES[case](np.random.default_rng([2003, repeat])).items():
-            outcomes[key].append(outcome)
+        for measure, figure in case(np.random.default_rng([2003, repeat])).items():
+            studies[measure].append(figure)
+    return {measure: _shares(figures) for measure, figures in studies.items()}
+
+
+def _shares(figures: list[Figure]) -> dict[str, float]:
+    a, c = figures[0].truths or (np.mean([f.row(name).value for f in figures]) for name in "ac")
     shares = {}
-    for key, found in outcomes.items():
-        if key.endswith("?"):
-            estimates, low, high = np.transpose(found)
-            found = (low <= estimates.mean()) & (estimates.mean() <= high)
-        shares[key.rstrip("?")] = float(np.mean(found))
-    return shares
+    for column, key, truth in (
+        ("figure", ("a",), a),
+        ("gap", ("a", "c"), a - c),
+        ("ratio", ("a", "c", True), a / c),
+    ):
+        if figures[0].row(*key):
+            shares[column] = np.mean(
+                [f.row(*key).low <= truth <= f.row(*key).high for f in figures]
+            )
+    if figures[0].row("a", "b"):
+        shares["false findings"] = np.mean([bool(f.row("a", "b").finding) for f in figures])
+    return shares | {
+        key: np.mean([f.usual[key] for f in figures]) for key in figures[0].usual or ()
+    }
 
 
 if __name__ == "__main__":
-    header: list[str] = []
-    for name in CASES:
-        if not sys.argv[2:] or any(part in name for part in sys.argv[2:]):
-            found = simulate(name, int(sys.argv[1]) if sys.argv[1:] else 2000)
-            if list(found) != header:
-                header = list(found)
-                print(f"\n| case | {' | '.join(header)} |\n|---|{'--:|' * len(header)}")
-            print(
-                f"| {name} | {' | '.join(f'{100 * share:.1f}' for share in found.values())} |",
-                flush=True,
-            )
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", metavar="CASE")
+    parser.add_argument("--repeats", type=int, default=2000)
+    parser.add_argument("--scores", type=Path, metavar="FOLDER")
+    given = parser.parse_args()
+    chosen = {
+        n: c for n, c in cases(given.scores).items() if any(p in n for p in given.parts or [""])
+    }
+    columns = ["figure", "gap", "ratio", "false findings", "plain Wilson", "McNemar"]
+    print(f"| case | {' | '.join(columns)} |\n|---|{'--:|' * len(columns)}")
+    with ProcessPoolExecutor() as pool:
+        for name, measures in zip(
+            chosen, pool.map(partial(simulate, repeats=given.repeats), chosen.values())
+        ):
+            for measure, shares in measures.items():
+                cells = (f"{100 * shares[key]:.1f}" if key in shares else "" for key in columns)
+                print(
+                    f"| {': '.join(filter(None, [name, measure]))} | {' | '.join(cells)} |",
+                    flush=True,
+                )

@@ -18,8 +18,8 @@ from csueval.algorithms.measures import CHI_SQUARE
 from csueval.core.workers import ALL_CORES, single_threaded_blas
 from csueval.formats.lists.samples import encode_list
 from csueval.formats.scores.features import read_features
-from csueval.formats.scores.files import load_matrix
-from csueval.study.distances import feature_system, vector_source
+from csueval.formats.scores.files import load_scores
+from csueval.study.systems import feature_system, vector_source
 from tests import madeup
 
 FACES = 3368
@@ -68,7 +68,7 @@ def their_lbp() -> Cost:
 def lbp() -> None:
     row("csu-distances lbp", our_lbp(), "scikit-image, scikit-learn", their_lbp())
     # The same job was done: only labels at rounding ties may differ.
-    ours, theirs = load_matrix("lbp.h5").to_array(), np.load("lbp.npy")
+    ours, theirs = load_scores("lbp.h5").to_array(), np.load("lbp.npy")
     assert np.abs(ours - theirs).max() < 0.05 * np.median(theirs)
     first = once("csu-distances -q lbp --images faces -o lbp.h5", NUMBA_CACHE_DIR="empty-cache")
     row("the same, first run (compiles)", first, "scikit-image, scikit-learn", their_lbp())

@@ -12,14 +12,12 @@ from unittest.mock import patch
 
 import numpy as np
 
+import csueval
 from csueval.algorithms import difference, weight_learning
 from csueval.algorithms.base import Training
 from csueval.algorithms.registry import make_algorithm
 from csueval.core.arrays import codes
-from csueval.core.samples import ImageList
-from csueval.core.scores import Matrix
 from csueval.core.workers import ALL_CORES
-from csueval.evaluate.permute import permutation
 from csueval.formats.images.files import read_image
 from csueval.formats.lists.eyes import read_eyes
 from csueval.formats.lists.samples import read_list
@@ -50,11 +48,9 @@ class Validation:
             algorithm = make_algorithm(name, parameters)
             algorithm = algorithm.knowing(algorithm.fit(Training(*kept, 0, ALL_CORES)))
             features, names = algorithm.extract(self.faces[held]), self.names[held].tolist()
-            matrix = Matrix.from_array(
-                algorithm.comparison().between(features, features), names, names
-            )
-            images = ImageList(names, self.subjects[held].tolist())
-            means.append(permutation({name: matrix}, images, trials=2000).results[0].mean[0])
+            distances = algorithm.comparison().between(features, features)
+            matrix = csueval.from_distances(distances, names, subjects=self.subjects[held])
+            means.append(csueval.permute(matrix, trials=2000).figure("mean"))
         return float(np.mean(means))
 
 

@@ -39,29 +39,34 @@ fi
 row lbp-weighted faces lbp -p weights=paper
 
 csu-permute --protocol "$protocol" "${matrices[@]}"
-csu-permute --protocol "$protocol" "${matrices[@]}" -q --format tsv -o "$work/results.tsv"
+csu-permute --protocol "$protocol" "${matrices[@]}" -q -o "$work/results.tsv"
 
-# The results are several tables: first the rates, and later P with a row for each a.
-awk -F '\t' '
-    FNR == 1 { file++ }
-    /^#/ { next }
-    file == 1 && FNR == 1 { feret = $2 $3 $4 $5 == "fbfcdupIdupII"; part = "rates"; next }
-    file == 1 && $0 == "" { part = ""; next }
-    file == 1 && part == "rates" { for (i = 2; i <= 8; i++) rate[$1, i] = $i }
-    file == 1 && part == "P" { for (i = 2; i <= NF; i++) p[$1, b[i]] = $i }
-    file == 1 && $1 == "a" && $2 == "difference" { part = "P"; for (i = 2; i <= NF; i++) b[i] = $i }
-    file == 2 && feret && $1 == "algorithm" {
-        printf "\nThis run, with the published FERET rates in brackets\n\n%-12s", $1
-        for (i = 2; i <= 8; i++) printf " %12s", $i
-        print ""
-    }
-    file == 2 && feret && ($1, 2) in rate {
-        printf "%-12s", $1
-        for (i = 2; i <= 8; i++) printf "  %.2f (%s)", rate[$1, i], $i
-        print ""
-    }
-    file == 3 && $1 == "a" { print "\nThe probabilities that the paper quotes\n"; next }
-    file == 3 && ($1, $2) in p {
-        printf "%-32s %.4f%s\n", "P(R(" $1 ") > R(" $2 "))", p[$1, $2], feret ? "  (published: " $3 ")" : ""
-    }
-' "$work/results.tsv" "$bin/../data/local-regions-rates.tsv" "$bin/../data/local-regions-probabilities.tsv"
+figure() { # ALGORITHM AGAINST SET MEASURE
+    grep "^$(printf '%s\t' "$@")" "$work/results.tsv" | cut -f 7
+}
+published() { grep -v '^#' "$bin/../data/local-regions-$1.tsv" | tail -n +2; }
+sets=(fb fc dupI dupII) bounds=(lower mean upper) feret=yes
+for set in "${sets[@]}"; do figure lbp "" "$set" rate >/dev/null || feret=; done
+
+if [ "$feret" ]; then
+    printf '\nThis run, with the published FERET rates in brackets\n\n%-12s' algorithm
+    printf ' %12s' "${sets[@]}" "${bounds[@]}"
+    published rates | while read -r algorithm theirs; do
+        figure "$algorithm" "" fb rate >/dev/null || continue
+        printf '\n%-12s' "$algorithm"
+        set -- $theirs
+        for ours in $(
+            for set in "${sets[@]}"; do figure "$algorithm" "" "$set" rate; done
+            for bound in "${bounds[@]}"; do figure "$algorithm" "" permutation "$bound"; done
+        ); do
+            printf '  %.2f (%s)' "$ours" "$1"
+            shift
+        done
+    done
+    echo
+fi
+printf '\nThe probabilities that the paper quotes\n\n'
+published probabilities | while read -r a b theirs; do
+    ours=$(figure "$a" "$b" permutation p_greater)
+    printf '%-32s %.4f%s\n' "P(R($a) > R($b))" "$ours" "${feret:+  (published: $theirs)}"
+done

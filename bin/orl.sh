@@ -29,7 +29,7 @@ csu-crossval --list "$orl" --folds 10 --runs 20 --format tsv -o "$work/rates.tsv
 awk -F '\t' '
     BEGIN { line = "%5s %7s %7s %4s  %-13s  %-13s  %s\n"
             printf line, "table", "regions", "overlap", "bins", "published", "literal", "blurred" }
-    NR == FNR { mean[$1] = $2; std[$1] = $3; next }
+    NR == FNR { if ($4 == "mean") mean[$1] = $7; if ($4 == "std") std[$1] = $7; next }
     /^[0-9]/ {
         if (table && $1 != table) print ""
         table = $1; part = table == 1 ? "Table 1" : "Tables 2-4"; rows[part]++

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 def __getattr__(name: str) -> object:
     # The API is loaded on first use, so that the commands start without numpy.
-    if name == "__all__" or not (name.startswith("_") or find_spec(f"csueval.{name}")):
+    if name in ("__all__", "metrics") or not (name.startswith("_") or find_spec(f"csueval.{name}")):
         api = import_module("csueval.api")
         if name in (*api.__all__, "__all__"):
             return getattr(api, name)

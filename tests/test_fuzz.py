@@ -27,7 +27,7 @@ from csueval.formats.lists.eyes import read_eyes
 from csueval.formats.lists.samples import read_labels
 from csueval.formats.lists.sigset import encode_sigset
 from csueval.formats.scores.features import read_features
-from csueval.formats.scores.score_lists import read_one_kind, read_score_list
+from csueval.formats.scores.score_lists import read_score_list, read_two_kinds
 from csueval.formats.stored.model import read_model
 from csueval.formats.study import read_study
 from csueval.study.faces import Faces
@@ -107,7 +107,7 @@ PARSERS = {
     "bob.txt": (BOB, scores),
     "list.txt": (BOB, lambda path: read_score_list(path, True)),
     "two.txt": (b"1 0.5\n-1 0.25\n-1 nan\n", lambda path: read_score_list(path, True)),
-    "true.txt": (b" 1\n2\n3\n", lambda path: read_one_kind(path, True, histogram=False)),
+    "true.txt": (b" 1\n2\n3\n", lambda path: read_two_kinds(path, path.parent / "n", True)),
     "features.csv": (b"image,subject,a,b\nx,1,0.5,2\ny,2,3,4\n", read_features),
     "plain.csv": (b"x,0.5,2\ny,3,4\n", read_features),
     "a.sfi": (encode_sfi(FACE), read_image),
@@ -119,6 +119,7 @@ PARSERS = {
     "a.grf": (graph_files.encode_graph(template((52, 64, 76, 64))), ebgm.read_graph),
     "a.fg": (graph_files.encode_face_graph(GRAPH), graph_files.read_face_graph),
     "dir/a.sfi": (b"a.sfi\t1.5\nb.sfi\t2e-1\n", lambda path: scores(path.parent)),
+    "results.tsv": (csueval.rank(MATRIX).to_text("tsv").encode(), csueval.load_results),
     "m.mtx": (None, scores),
     "m.npz": (None, scores),
 }
@@ -129,6 +130,7 @@ def test_parsers(name, tmp_path):
     (content, read), path = PARSERS[name], tmp_path / name
     path.parent.mkdir(exist_ok=True)
     (tmp_path / "l").write_text("a b\nc d\n")
+    (tmp_path / "n").write_text("1\n")
     (tmp_path / "p").write_text('permute = "l"')
     path.write_bytes(content) if content else csueval.save(MATRIX, path)
     read(path)
@@ -141,11 +143,11 @@ def test_parsers(name, tmp_path):
 def whole_matrix(path):
     matrix = csueval.load(path)
     return (
-        matrix.to_array().tolist(),
+        matrix.to_array().tobytes(),
         matrix.probes,
         matrix.gallery,
-        matrix.probe_subjects,
-        matrix.was_similarity,
+        matrix.rows.subjects,
+        matrix.similarity,
     )
 
 
@@ -164,6 +166,7 @@ def all_faces(path):
     ("opened", "damaged", "read"),
     [
         ("m.h5", "m.h5", whole_matrix),
+        ("pairs.h5", "pairs.h5", whole_matrix),
         ("m.npz", "m.npz", whole_matrix),
         ("m", "m/00001x2.sfi", whole_matrix),
         ("m", "m/.csueval.json", whole_matrix),
@@ -177,6 +180,7 @@ def test_a_flipped_bit_in_a_stored_file_never_changes_a_number(
 ):
     for path in ("m.h5", "m.npz", "m/"):
         csueval.save(MATRIX, path)
+    run("convert", "-", "pairs.h5", "--distance", stdin="a x 1\na y 2\nb z 3\n")
     shutil.copytree(study / "photos", "photos", ignore=shutil.ignore_patterns("s0[2-9]", "s1?"))
     run("preprocess", "photos", "--preset", "resize", "--size", "5x5", "-o", "faces")
     run("train", "bayesian", "--images", "faces", "--list", "photos", "-o", "model.h5")

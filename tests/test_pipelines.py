@@ -11,20 +11,11 @@ from tests import madeup
 BIN = Path(__file__).parent.parent / "bin"
 
 
-def test_feret_at_full_size_against_a_plain_count(csu_lists, here, shell_environment):
+def test_feret_at_full_size_against_a_plain_count(run, csu_lists, here, shell_environment):
     madeup.write_feret(here / "made up", csu_lists)
     call = [BIN / "feret.sh", "made up", csu_lists, "work dir"]
     table = subprocess.check_output(call, env=shell_environment, text=True).splitlines()
-    assert table[2].split()[:8] == [
-        "algorithm",
-        "fb",
-        "fc",
-        "dupI",
-        "dupII",
-        "lower",
-        "mean",
-        "upper",
-    ]
+    assert table[1].split() == ["algorithm", "fb", "fc", "dupI", "dupII", "lower", "mean", "upper"]
 
     def listed(name):
         return [
@@ -43,9 +34,17 @@ def test_feret_at_full_size_against_a_plain_count(csu_lists, here, shell_environ
             )
             for probes in ("fafb", "fafc", "dup1", "dup2")
         ]
-        printed = next(line.split() for line in table if line.startswith(algorithm + " "))
-        assert printed[1:5] == [f"{rate:.3f}" for rate in rates]
+        printed = next(line for line in table if line.startswith(algorithm + " "))
+        assert re.findall(r"\d\.\d+", printed)[:4] == [f"{rate:.3f}" for rate in rates]
         assert 0.02 < rates[0] < 1
+
+    labels = ["difference", "homogeneous", "texton-raw", "texton", "lbp", "pca", "lbp-weighted"]
+    files = [f"work dir/{name}.h5" for name in ("pca", "lbp", "lbp-weighted")]
+    seven = [f"{label}={files[i % 3]}" for i, label in enumerate(labels)]
+    lines = run("permute", "--protocol", csu_lists, *seven, "--trials", 1000).stdout.splitlines()
+    assert len(lines) <= 50 and max(map(len, lines)) <= 100
+    assert sum(line.startswith("P(R(row) > R(column))") for line in lines) == 1
+    assert len(run("verify", "--protocol", csu_lists, *files[1:]).stdout.splitlines()) <= 30
 
 
 @pytest.mark.parametrize("launcher", sorted(BIN.glob("csu-*")), ids=lambda path: path.name)

@@ -30,8 +30,10 @@ def test_a_stored_model_still_gives_its_stored_matrix(run, here, model):
         "m.h5",
     )
     stored, fresh = csueval.load(str(model).replace(".model", ".matrix")), csueval.load("m.h5")
-    for field in ("probes", "gallery", "probe_subjects", "training_images"):
-        assert list(getattr(stored, field)) == list(getattr(fresh, field))
+    for role in ("rows", "columns", "training"):
+        was, now = getattr(stored, role), getattr(fresh, role)
+        assert (was and (was.names, was.subjects)) == (now and (now.names, now.subjects))
+        assert not (was and was.checksums) or was.checksums == now.checksums
     assert stored.provenance["algorithm"] == fresh.provenance["algorithm"]
     np.testing.assert_allclose(fresh.to_array(), stored.to_array(), rtol=1e-4, atol=1e-6)
 
@@ -47,3 +49,12 @@ def test_a_newer_format_is_refused(run, here):
     assert "Upgrade csueval" in run.refused(
         "distances", "model.h5", "--images", STORED / "format-1/faces", "-o", "m.h5"
     )
+
+
+def test_stored_pairs_and_results_keep_their_meaning(run):
+    (result,) = run.json("verify", STORED / "format-2/pairs.h5", "--failures", "miss")["results"]
+    counts = [result["eer_point"][key] for key in ("fnmr_cases", "fmr_cases")]
+    assert (counts, result["failures"], result["scores"]) == ([2, 3], 1, "similarities")
+    saved = csueval.load_results(STORED / "format-2/results.tsv").to_dict()["results"]
+    now = csueval.rank(sorted(STORED.glob("format-2/*.matrix.h5"))).to_dict()["results"]
+    assert [row["hits"] for row in saved] == [row["hits"] for row in now]

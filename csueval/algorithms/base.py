@@ -9,6 +9,7 @@ from csueval.algorithms.measures import GENERAL_MEASURES, Measure
 from csueval.algorithms.parameters import parameter
 from csueval.core.arrays import Array
 from csueval.core.errors import InputError
+from csueval.core.samples import Samples
 from csueval.core.workers import Workers
 
 State = Mapping[str, Array]
@@ -82,6 +83,6 @@ class Model:
     algorithm: Algorithm
     face_shape: tuple[int, int] | None = None
     preprocessing: Mapping[str, Any] | None = None
-    training_images: Sequence[str] = ()
+    training: Samples | None = field(default=None, repr=False)
     seed: int = 0
     face_pixels: int | None = None  # all that CSU's training files say of the size

@@ -13,28 +13,33 @@ from csueval.core import limits
 from csueval.core.errors import UsageError
 
 if TYPE_CHECKING:
-    from csueval.core.scores import Matrix
+    from csueval.core.results import Results
+    from csueval.core.scores import Scores
 
 _directories = click.argument("directories", metavar="DIR...", nargs=-1, required=True)
 
 
 def _opened(
     labels: Sequence[str], directories: Sequence[str], needed: Sequence[str]
-) -> dict[str, "Matrix"]:
-    from csueval.formats.scores.files import load_matrix
+) -> dict[str, "Scores"]:
+    from csueval.formats.scores.files import load_scores
 
     if len(set(labels)) < len(labels):
         raise UsageError("two directories would have the same name in the output. Rename one.")
-    return {label: load_matrix(path, needed=needed) for label, path in zip(labels, directories)}
+    return {label: load_scores(path, needed=needed) for label, path in zip(labels, directories)}
 
 
-def _write(
-    prefix: str, texts: Mapping[str, str], read: list[Path], notes: Sequence[str] = ()
-) -> None:
+def _write(prefix: str, texts: Mapping[str, str], read: list[Path]) -> None:
     common.write_files(
         {Path(prefix + ending): text.encode() for ending, text in texts.items()}, read
     )
-    for note in notes:  # CSU's files have no place for them.
+
+
+def _tell(results: "Results") -> None:
+    """CSU's files have no place for the caveats."""
+    from csueval.report.caveats import caveats, inputs
+
+    for note in (*inputs(results), *caveats(results)):
         log.info("%s", note)
 
 
@@ -62,18 +67,28 @@ def rank_curve(
 ) -> None:
     """Write PREFIX_Images.txt and PREFIX_Curve.txt, which count gallery images from 0."""
     from csueval.classic.result_files import rank_curve_files
-    from csueval.core.protocol import Protocol
-    from csueval.formats.lists.samples import read_list
-    from csueval.report.caveats import caveats
-    from csueval.study.evaluation import Choices, ranks
+    from csueval.core.identity import identify
+    from csueval.core.results import Note, Results, share
+    from csueval.evaluate.distractors import with_strangers
+    from csueval.evaluate.search import STRICT, Search
+    from csueval.formats.lists.protocol import open_protocol
 
-    (probes, spelling), gallery = common.spelled_list(probe_list), read_list(gallery_list)
+    probes, spelling = common.spelled_list(probe_list)
     matrices = _opened(directories, directories, probes.names)
-    fixed = ranks(matrices, Protocol(gallery, {"probes": probes}), Choices(id_width=id_width)).fixed
-    assert fixed
-    nearer = {result.algorithm: result.ranked.images_nearer for result in fixed.results}
-    texts = rank_curve_files(nearer, [spelling[name] for name in probes.names], len(gallery))
-    _write(f"{folder}/{prefix}", texts, [probe_list, gallery_list], caveats(fixed, None))
+    protocol = open_protocol(gallery=gallery_list, probes=probes)
+    lists, nearer, rows = identify(protocol, list(matrices.values()), id_width=id_width), {}, []
+    for name, matrix in matrices.items():
+        search = Search(matrix, lists.all_probes(), lists.gallery, STRICT)
+        search.require_mates()
+        ranked = with_strangers(search, search.ranked())
+        nearer[name], ties = ranked.images_nearer, int((ranked.ties > 0).sum())
+        rows += [
+            share(ties, len(probes), algorithm=name, measure="ties"),
+            *search.overlap(algorithm=name),
+        ]
+    texts = rank_curve_files(nearer, [spelling[name] for name in probes.names], len(lists.gallery))
+    _write(f"{folder}/{prefix}", texts, [probe_list, gallery_list])
+    _tell(Results(rows, [Note("identity", lists.rule)]))
 
 
 @common.classic("csuAnalyzePermute")
@@ -87,16 +102,18 @@ def permute(
 ) -> None:
     """Run the permutation test, and write CSU's histograms, curves and page."""
     from csueval.classic.result_files import permutation_files
-    from csueval.evaluate.permute import permutation
+    from csueval.core.results import Results
+    from csueval.evaluate.permute import run_trials
+    from csueval.evaluate.search import STRICT
     from csueval.formats.lists.samples import read_list
-    from csueval.report.caveats import caveats
 
     listed = read_list(image_list)
     matrices = _opened(
         [Path(path).absolute().name for path in directories], directories, listed.names
     )
-    permuted = permutation(matrices, listed, trials=trials, seed=seed, workers=workers(None))
-    _write(prefix, permutation_files(permuted), [image_list], caveats(None, permuted))
+    permuted = run_trials(matrices, listed, STRICT, trials, seed, workers=workers(None))
+    _write(prefix, permutation_files(permuted), [image_list])
+    _tell(Results([row for result in permuted.values() for row in result.caveats]))
 
 
 @common.classic("csuAnalyzeTwoStage")
@@ -119,17 +136,22 @@ def two_stage(
     from csueval.classic.two_stage import two_stage_hits
     from csueval.core.identity import identify
     from csueval.evaluate.search import STRICT, Search
+    from csueval.formats.lists.protocol import open_protocol
 
-    protocol = options.chosen_protocol(None, gallery_list, (probe_list,), subjects=all_list)
+    protocol = open_protocol(None, gallery_list, probe_list, subjects=all_list)
     matrices = list(_opened("12", directories, protocol.row_names()).values())
-    cast = identify(protocol, matrices)
-    first, second = (Search(matrix, cast.all_probes(), cast.gallery, STRICT) for matrix in matrices)
+    lists = identify(protocol, matrices)
+    first, second = (
+        Search(matrix, lists.all_probes(), lists.gallery, STRICT) for matrix in matrices
+    )
     first.require_mates()
+    for matrix in matrices:
+        matrix.require_every_distance("a short list")
     alone = [
-        hits_by_images(search.ranked().images_nearer, len(cast.gallery))
+        hits_by_images(search.ranked().images_nearer, len(lists.gallery))
         for search in (first, second)
     ]
-    combined = two_stage_hits(first, second, most or len(cast.gallery))
+    combined = two_stage_hits(first, second, most or len(lists.gallery))
     _write(
         prefix,
         two_stage_files(alone[0], alone[1], combined, len(first.rows)),

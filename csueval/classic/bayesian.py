@@ -25,12 +25,12 @@ def _square(path: Path, names: list[str], source: Path) -> Any:
     """Another algorithm's distances between these images; one that is absent is the worst."""
     import numpy as np
 
-    from csueval.formats.scores.files import load_matrix
+    from csueval.core.samples import Samples
+    from csueval.formats.scores.files import load_scores
 
-    matrix, values = load_matrix(path, needed=names), np.empty((len(names),) * 2)
-    for positions, block in matrix.blocks(
-        matrix.find_rows(names, str(source)), matrix.find_columns(names, str(source))
-    ):
+    matrix, values = load_scores(path, needed=names), np.empty((len(names),) * 2)
+    wanted = Samples(names, source=str(source))
+    for positions, block in matrix.blocks(matrix.find_rows(wanted), matrix.find_columns(wanted)):
         values[positions] = np.where(np.isnan(block), np.inf, block)
     return values
 
@@ -127,10 +127,8 @@ def project(
             replace(model, algorithm=replace(model.algorithm, measure=measure)), images, listed
         )
         if scored is not None:
+            values = np.where(scored, matrix.to_array(), np.inf)
             matrix = Matrix.from_array(
-                np.where(scored, matrix.to_array(), np.inf),
-                listed.names,
-                listed.names,
-                provenance=matrix.provenance,
+                values, matrix.rows, matrix.columns, provenance=matrix.provenance
             )
         common.write_distances(matrix, folder, spelling, read, "%.20e")

@@ -29,6 +29,9 @@ class _Classic(Tool):
                 )
         return super().parse_args(context, arguments)
 
+    def repeated(self, option: str, context: click.Context) -> None:
+        click.echo(f"{option} is given twice. As in CSU, the last one counts.", err=True)
+
 
 def classic(name: str) -> Callable[[Callable[..., None]], click.Command]:
     """Declare a command whose flags have one dash and any letter case."""
@@ -104,15 +107,16 @@ def square_matrix(model: "Model", images: Path, listed: "ImageList") -> "Matrix"
     from dataclasses import replace
 
     from csueval.core.protocol import Protocol
-    from csueval.core.selection import Selection
+    from csueval.core.samples import Samples
     from csueval.formats.images.folders import scan_images
-    from csueval.study.distances import face_system
+    from csueval.study.systems import face_system
 
     folder = scan_images(images)
-    names = folder.full_names(listed.names, listed.source)
+    found = Samples(folder.full_names(listed.names, listed.source))
     system, _ = face_system(model, folder, Protocol(permute=listed))
-    matrix = system.between(Selection(names, names), workers(None))
-    return replace(matrix, probes=listed.names, gallery=listed.names)
+    matrix = system.between(found, found, workers(None))
+    as_listed = replace(matrix.rows, names=listed.names)
+    return replace(matrix, rows=as_listed, columns=as_listed)
 
 
 def write_distances(

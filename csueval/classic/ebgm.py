@@ -130,6 +130,7 @@ def measure(image_list: Path, face_graph_dir: Path, outputs: tuple[str, ...]) ->
     from csueval.algorithms.ebgm.gabor import wave_vectors
     from csueval.algorithms.ebgm.similarity import GRAPH_MEASURES, graph_array, graph_measure
     from csueval.classic.graph_files import read_face_graph
+    from csueval.core.samples import Samples
     from csueval.core.scores import Matrix
     from csueval.formats.stored.folder import read_manifest
 
@@ -163,6 +164,8 @@ def measure(image_list: Path, face_graph_dir: Path, outputs: tuple[str, ...]) ->
         compare = graph_measure(name, wave_vectors(first.wavelets), first.nodes, len(first.jets))
         source = Source(graphs.__getitem__, len(graphs))
         comparer = Comparer(compare, source, source, threads)
-        matrix = Matrix(listed.names, listed.names, comparer.stream, comparer.dtype)
+        matrix = Matrix(
+            Samples(listed.names), Samples(listed.names), comparer.dtype, comparer.stream
+        )
         # CSU's seven digits can make ties, so all are written.
         common.write_distances(matrix, folder, spelling, [image_list, face_graph_dir])

@@ -9,7 +9,7 @@ from itertools import combinations
 import numpy as np
 
 from csueval.core.arrays import Array
-from csueval.evaluate.permute import Permutation, PermutedResult
+from csueval.evaluate.permute import Permuted
 
 
 def _lines(rows: Iterable[Iterable[object]], between: str = "\t") -> str:
@@ -56,45 +56,41 @@ def two_stage_files(first: Array, second: Array, combined: Array, probes: int) -
     }
 
 
-def permutation_files(permuted: Permutation) -> dict[str, str]:
-    subjects, files = permuted.subjects, {"_Rank1.html": _rank_one_page(permuted)}
-    header = ["rc", "rr ", *(f"r{rank}" for rank in range(1, subjects + 1))]
-    for result in permuted.results:
+def permutation_files(permuted: Mapping[str, Permuted]) -> dict[str, str]:
+    files = {"_Rank1.html": _rank_one_page(permuted)}
+    for name, result in permuted.items():
+        subjects, trials = len(result.histogram), len(result.hits)
+        header = ["rc", "rr ", *(f"r{rank}" for rank in range(1, subjects + 1))]
         counts = result.histogram.T.tolist()
-        shares = [[f"{n / permuted.trials:5.4f}" for n in row] for row in counts]
+        shares = [[f"{n / trials:5.4f}" for n in row] for row in counts]
         for ending, table in (("HistCounts", counts), ("HistProbs", shares)):
             rows = (
                 [hits, f"{_share(hits, subjects):5.2f}", *row] for hits, row in enumerate(table)
             )
-            files[f"{result.algorithm}_{ending}.txt"] = _lines([header, *rows])
-        curve = [
-            (rank + 1, *counts[:3], f"{counts[3]:5.1f}")
-            for rank in range(subjects)
-            for counts in [_counts(result, rank)]
-        ]
-        files[f"{result.algorithm}_CMCurve.txt"] = _lines(
+            files[f"{name}_{ending}.txt"] = _lines([header, *rows])
+        curve = [(r, *row[:3], f"{row[3]:5.1f}") for r, row in enumerate(_counts(result), 1)]
+        files[f"{name}_CMCurve.txt"] = _lines(
             [[], ["rank", "lower", "mode", "upper", "mean"], *curve]
         )
     return files
 
 
-def _counts(result: PermutedResult, rank: int) -> tuple[int, int, int, float]:
-    """Lower, mode, upper and mean, in probes."""
-    lower, upper, mean = (
-        float(curve[rank]) * len(curve) for curve in (result.lower, result.upper, result.mean)
-    )
-    return round(lower), int(result.histogram[rank].argmax()), round(upper), mean
+def _counts(result: Permuted) -> list[tuple[int, int, int, float]]:
+    """Lower, mode, upper and mean at each rank, in probes."""
+    lower, mean, upper = np.multiply(result.curves(), len(result.histogram))
+    modes = result.histogram.argmax(axis=1).tolist()
+    return list(zip(map(round, lower), modes, map(round, upper), mean))
 
 
-def _rank_one_page(permuted: Permutation) -> str:
+def _rank_one_page(permuted: Mapping[str, Permuted]) -> str:
     def cells(values: Iterable[object], tag: str = "TD", between: str = "") -> str:
         return between.join(f"<{tag}>{value}</{tag}>" for value in values)
 
-    def red(text: str, wanted: bool) -> str:
+    def red(text: str, wanted: object) -> str:
         return f"<FONT COLOR=RED>{text}</FONT>" if wanted else text
 
     title, four = "Rank 1: Algorithm Comparision Report", ["Mean", "Mode", "Lower", "Upper"]
-    names = {result.algorithm: html.escape(result.algorithm) for result in permuted.results}
+    names = {name: html.escape(name) for name in permuted}
     lines = [f"<HTML><HEAD><TITLE>{title}</TITLE></HEAD><BODY>", f"<H1>{title}</H1><HR>"]
     lines += [
         "<P><H2>Algorithms Tested:</H2>",
@@ -107,21 +103,20 @@ def _rank_one_page(permuted: Permutation) -> str:
         f"<TABLE "
         f"BORDER=2><TR>{cells(['Algorithm', *four, *(f'{word}%' for word in four)], 'TH')}</TR>"
     ]
-    for result in permuted.results:
-        lower, mode, upper, mean = _counts(result, 0)
-        percents = (f"{100 * n / permuted.subjects:.1f}%" for n in (mean, mode, lower, upper))
+    for name, result in permuted.items():
+        lower, mode, upper, mean = _counts(result)[0]
+        percents = (f"{100 * n / len(result.histogram):.1f}%" for n in (mean, mode, lower, upper))
         counts = [f"{mean:.1f}", mode, lower, upper]
-        lines.append(f"<TR>{cells([names[result.algorithm], *counts, *percents])}</TR>")
+        lines.append(f"<TR>{cells([names[name], *counts, *percents])}</TR>")
     headings = ["Algorithm 1", "Algorithm 2", *four, "P(Alg1 > Alg2)", "P(Alg1 < Alg2)"]
     lines += [
         "</TABLE><HR>",
         "<H2>Comparing Algorithms (Alg1 - Alg2): </H2>",
         f"<TABLE BORDER=2><TR>{cells(headings, 'TH')}</TR>",
     ]
-    tail = math.ceil(permuted.trials / 40)
     for a, b in combinations(names, 2):
-        gaps = np.sort(permuted.result(a).hits - permuted.result(b).hits)
-        greater, _, less = permuted.shares(a, b)
+        gaps = np.sort(permuted[a].hits - permuted[b].hits)
+        greater, less, tail = np.mean(gaps > 0), np.mean(gaps < 0), math.ceil(len(gaps) / 40)
         row = [red(names[a], greater > less), red(names[b], less > greater), f"{gaps.mean():.2f}"]
         row += [
             str(n)

@@ -46,7 +46,7 @@ def project(training_file: Path, image_list: Path, outputs: tuple[str, ...], ima
     wanted = common.in_pairs(outputs, "a directory and then a measure")
     common.require_distinct(outputs[::2])
     measures = ["YamborDistance" if name == "YamborDist" else name for _, name in wanted]
-    models = [ready_model(str(training_file.absolute()), {"measure": name}) for name in measures]
+    models = [ready_model(training_file, {"measure": name}) for name in measures]
     for (folder, _), model in zip(wanted, models):
         matrix = common.square_matrix(model, images, listed)
         common.write_distances(matrix, folder, spelling, [images, training_file, image_list])

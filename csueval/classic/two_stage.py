@@ -18,7 +18,7 @@ def two_stage_hits(first: Search, second: Search, longest: int) -> Array:
     against them."""
     columns = np.arange(len(first.columns))
     itself = columns == first.own_columns[:, None]
-    mates = (first.gallery_subjects == first.subjects[:, None]) & ~itself
+    mates = (first.gallery_people == first.subjects[:, None]) & ~itself
     listed = np.lexsort((mates, _distances(first), itself))[:, :longest]
     scores, mates, itself = (
         np.take_along_axis(a, listed, axis=1) for a in (_distances(second), mates, itself)

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from csueval.cli import options
-from csueval.cli.tool import command_line, log, tool
+from csueval.cli.tool import command_line, tool
 from csueval.core.errors import UsageError
 from csueval.formats.scores.catalogue import FORMATS, WRITTEN
 
@@ -75,40 +75,25 @@ from csueval.formats.scores.catalogue import FORMATS, WRITTEN
 def command(
     source: Path,
     target: str | None,
-    listed: Path | None,
-    subjects: Path | None,
-    to: str | None,
-    float32: bool,
     info: bool,
     style: str | None,
-    **about: Any,
+    **given: Any,
 ) -> None:
-    """Convert a matrix of scores from one format to another.
+    """Convert scores from one format to another.
 
     Text may be compressed (.gz, .bz2, .xz), and - is standard input or output.
     """
-    from csueval.formats.lists.samples import read_list
-    from csueval.formats.scores.files import files_of, output_format, save_matrix
-    from csueval.formats.scores.raw import Reading
-    from csueval.study.conversion import describe, imported, in_single_precision
+    from csueval.study.conversion import convert, describe, read_options
 
     if info == bool(target):
         raise UsageError("give OUT, or --info; not both.")
-    if bool(about["probes"]) != bool(about["gallery"]) or (listed and about["probes"]):
-        raise UsageError("give --list, or both --probes and --gallery.")
-    if listed:
-        about["probes"] = about["gallery"] = listed
-    about["similarity"] = options.chosen_direction(about.pop("distance"), about["similarity"])
-    reading = Reading(**about)
-    if target is None:
-        from csueval.cli.results import deliver
-        from csueval.report.info import Info
+    given["similarity"] = options.chosen_direction(given.pop("distance"), given["similarity"])
+    if target:
+        return convert(source, target, command=command_line(), **given)
+    from csueval.formats.output import write_lines
+    from csueval.formats.streams import STANDARD_STREAM
+    from csueval.report.info import info_text
 
-        deliver(Info(str(source), describe(source, reading)), style, None, [])
-        return
-    output_format(target, to)
-    matrix = imported(source, reading, read_list(subjects) if subjects else None, command_line())
-    read = [path for path in (subjects, *about.values()) if isinstance(path, Path)]
-    read += files_of(source, reading.format)
-    save_matrix(in_single_precision(matrix) if float32 else matrix, target, to, read)
-    log.info("Wrote %s: %s probes × %s gallery images.", target, *(f"{n:,}" for n in matrix.shape))
+    about = {key: value for key, value in given.items() if key not in ("subjects", "to", "float32")}
+    record = describe(source, read_options(**about))
+    write_lines(STANDARD_STREAM, [info_text(str(source), record, style or "table")])

@@ -1,6 +1,7 @@
 """csu-crossval."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -30,32 +31,24 @@ from csueval.cli.tool import tool
 @options.results
 def command(
     matrices: tuple[str, ...],
-    listed: Path,
     folds: int,
     runs: int,
     k: int,
     seed: int,
-    failures: str,
-    allow_worse_than_chance: bool,
     style: str | None,
     output: Path | None,
+    **given: Any,
 ) -> None:
     """Cross-validate a nearest-neighbour classifier.
 
     Each image is classified by its nearest neighbours outside its own fold. All matrices share
     the same folds.
     """
-    from csueval.cli.results import deliver, inputs
-    from csueval.evaluate.crossval import cross_validation
-    from csueval.evaluate.search import Rules
-    from csueval.report.crossval import CrossValidatedRates
-    from csueval.study.evaluation import open_matrices
+    from csueval.cli.results import deliver
+    from csueval.formats.scores.files import label_files
+    from csueval.study.analysis import Analysis
 
-    chosen = options.chosen_protocol(permute=listed)
-    assert chosen.permute
-    opened = open_matrices(matrices, chosen)
-    rules = Rules(failures, allow_worse_than_chance)
-    validated = cross_validation(
-        opened, chosen.permute, folds=folds, runs=runs, k=k, seed=seed, rules=rules
+    analysis = Analysis.open(label_files(matrices), **given)
+    deliver(
+        analysis.crossval(folds=folds, runs=runs, k=k, seed=seed), style, output, analysis.files()
     )
-    deliver(CrossValidatedRates(validated), style, output, inputs(chosen, opened))

@@ -1,17 +1,13 @@
 """Options that mean the same in every tool."""
 
-import re
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 import click
 
 from csueval.core import limits
 from csueval.core.errors import UsageError
-
-if TYPE_CHECKING:
-    from csueval.core.protocol import Protocol
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 PATH = click.Path(path_type=Path, allow_dash=True, readable=False)
@@ -28,17 +24,6 @@ def together(*options: Callable[[Any], Any]) -> Callable[[Function], Function]:
 
 def one_of(*words: str) -> "click.Choice[str]":
     return click.Choice(words, case_sensitive=False)
-
-
-def numbers(text: str, how_many: int, option: str) -> Any:
-    """Numbers with commas or spaces between them."""
-    try:
-        found = tuple(map(float, re.split(r"[, ]+", text.strip())))
-    except ValueError:
-        found = ()
-    if len(found) != how_many:
-        raise UsageError(f"{option} takes {how_many} numbers with commas between, not '{text}'.")
-    return found
 
 
 def _key_values(
@@ -96,8 +81,11 @@ gallery_and_probes = together(
         help="The images to identify; repeat for more sets.",
     ),
 )
+subjects = click.option(
+    "--subjects", type=PATH, metavar="LIST", help="A list that says who is who."
+)
 identity = together(
-    click.option("--subjects", type=PATH, metavar="LIST", help="A list that says who is who."),
+    subjects,
     click.option(
         "--id-width",
         type=click.IntRange(1),
@@ -114,8 +102,20 @@ rank = click.option(
     metavar="N",
     help="The rank that counts as found.  [default: 1]",
 )
-baseline = click.option(
-    "--baseline", metavar="NAME", help="Compare each with this one.  [default: all pairs]"
+inference = together(
+    click.option(
+        "--baseline", metavar="NAME", help="Compare each with this one.  [default: all pairs]"
+    ),
+    click.option(
+        "--confidence-level",
+        type=float,
+        default=0.95,
+        metavar="LEVEL",
+        help="Of the intervals and findings.  [default: 0.95]",
+    ),
+)
+details = click.option(
+    "--details", is_flag=True, help="Also print every count, interval and comparison."
 )
 breakdown = together(
     click.option(
@@ -179,32 +179,9 @@ def chosen_direction(distance: bool, similarity: bool) -> bool | None:
     return similarity if distance or similarity else None
 
 
-def chosen_protocol(
-    protocol: Path | None = None,
-    gallery: Path | None = None,
-    probes: tuple[Path, ...] = (),
-    permute: Path | None = None,
-    subjects: Path | None = None,
-) -> "Protocol":
-    """The protocol that the options for lists add up to."""
-    from dataclasses import replace
-
-    from csueval.core.protocol import Protocol
-    from csueval.formats.lists.protocol import read_protocol
-    from csueval.formats.lists.samples import read_list
-
-    if protocol and (gallery or probes or permute):
-        raise UsageError("--protocol names the lists itself. Give it or them, not both.")
-    if bool(gallery) != bool(probes):
-        raise UsageError("--gallery and --probes go together. Give both.")
-    if len({path.stem for path in probes}) < len(probes):
-        raise UsageError("probe sets are named after their files, and two are alike. Rename one.")
-    if protocol:
-        chosen = read_protocol(protocol)
-    else:
-        chosen = Protocol(
-            read_list(gallery) if gallery else None,
-            {path.stem: read_list(path) for path in probes},
-            read_list(permute) if permute else None,
-        )
-    return replace(chosen, subjects=read_list(subjects)) if subjects else chosen
+def chosen_view(**views: bool) -> str:
+    """The one of these flags that was given."""
+    given = [view for view, wanted in views.items() if wanted]
+    if len(given) > 1:
+        raise UsageError("give only one of --details, --curve and --per-probe.")
+    return given[0] if given else "answer"

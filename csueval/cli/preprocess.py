@@ -1,12 +1,12 @@
 """csu-preprocess."""
 
-from pathlib import Path
+from typing import Any
 
 import click
 
 from csueval.cli import options
 from csueval.cli.tool import tool, workers
-from csueval.preprocess.settings import LIGHTS, PRESETS, make_settings, parse_size
+from csueval.preprocess.settings import LIGHTS, PRESETS
 
 
 @tool("preprocess")
@@ -47,42 +47,11 @@ from csueval.preprocess.settings import LIGHTS, PRESETS, make_settings, parse_si
 )
 @options.scheduler
 @options.jobs
-def command(
-    images: Path,
-    output: Path,
-    eyes: Path | None,
-    preset: str,
-    light: str | None,
-    size: str | None,
-    eye_targets: str | None,
-    mask: str | None,
-    png: bool,
-    contact_sheet: bool,
-    scheduler: str | None,
-    jobs: int | None,
-) -> None:
+def command(scheduler: str | None, jobs: int | None, **given: Any) -> None:
     """Align, mask, equalise and standardise photographs.
 
     Reads the images in the folder IMAGES and below it, and writes an .sfi file for each.
     """
     from csueval.study.preprocessing import preprocess
 
-    images = images.absolute() if scheduler else images  # Workers start in other folders.
-    named_masks = {"": None, "ellipse": True, "none": False}
-    mask = (mask or "").lower()
-    settings = make_settings(
-        preset,
-        size=parse_size(size) if size else None,
-        eye_targets=options.numbers(eye_targets, 4, "--eye-targets") if eye_targets else None,
-        mask=named_masks[mask] if mask in named_masks else options.numbers(mask, 4, "--mask"),
-        light=light,
-    )
-    preprocess(
-        images,
-        output,
-        settings,
-        eyes,
-        png=png,
-        contact_sheet=contact_sheet,
-        workers=workers(jobs, scheduler),
-    )
+    preprocess(**given, workers=workers(jobs, scheduler))

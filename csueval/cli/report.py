@@ -31,23 +31,18 @@ from csueval.cli.tool import command_line, log, tool, workers
 @options.trials
 @options.seed
 @options.rank
-@options.baseline
+@options.inference
 @options.breakdown
 @options.rules
 @options.jobs
 def command(
     matrices: tuple[str, ...],
-    protocol: Path | None,
-    listed: Path | None,
-    gallery: Path | None,
-    probes: tuple[Path, ...],
-    subjects: Path | None,
     output: Path,
     figures: Path | None,
     images: Path | None,
     no_permutation: bool,
     jobs: int | None,
-    **choices: Any,
+    **given: Any,
 ) -> None:
     """Write one self-contained HTML page with the findings, tables and figures.
 
@@ -55,21 +50,15 @@ def command(
     """
     from dataclasses import replace
 
-    from csueval.cli.results import inputs
-    from csueval.study.evaluation import Choices, open_matrices
+    from csueval.formats.scores.files import label_files
+    from csueval.study.analysis import Analysis
     from csueval.study.reporting import write_report
 
-    chosen = options.chosen_protocol(protocol, gallery, probes, listed, subjects)
-    chosen = replace(chosen, permute=None) if no_permutation else chosen
-    opened = open_matrices(matrices, chosen)
+    settings = {key: given.pop(key) for key in ("rank", "trials", "seed")}
+    analysis = Analysis.open(label_files(matrices), **given, workers=workers(jobs))
+    if no_permutation:
+        analysis = replace(analysis, protocol=replace(analysis.protocol, permute=None))
     write_report(
-        opened,
-        chosen,
-        Choices(**choices, workers=workers(jobs)),
-        output,
-        images=images,
-        figures=figures,
-        command=command_line(),
-        inputs=inputs(chosen, opened, choices["covariates"]),
+        analysis, output, images=images, figures=figures, command=command_line(), **settings
     )
     log.info("Wrote %s.", output)

@@ -1,16 +1,18 @@
 """csu-run."""
 
+import shlex
+from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from csueval.cli import options
-from csueval.cli.tool import TYPED, log, tool, workers
-from csueval.core.errors import InputError
+from csueval.cli.tool import as_flag, flag, log, tool, workers
+from csueval.core.errors import InputError, Option, UsageError
 
 if TYPE_CHECKING:
-    from csueval.study.plan import Step
+    from csueval.study.steps import Call
 
 
 @tool("run")
@@ -36,7 +38,8 @@ def command(
     from csueval.study.plan import plan
 
     if print_only:
-        click.echo("\n".join(step.command for step in plan(read_study(study), output)))
+        steps = plan(read_study(study), output)
+        click.echo("\n".join(shell_command(call) for step in steps for call in step.calls))
     else:
         run_study(study, output, scheduler, jobs)
 
@@ -44,40 +47,43 @@ def command(
 def run_study(
     study: Path, output: Path, scheduler: str | None = None, jobs: int | None = None
 ) -> None:
-    import logging
-    from importlib import import_module
-
     from csueval.formats.output import write_lines
     from csueval.formats.streams import STANDARD_STREAM, read_text
     from csueval.formats.study import read_study
     from csueval.study.plan import plan
     from csueval.study.runner import run_steps
 
-    quiet = not log.isEnabledFor(logging.INFO)
-
-    def execute(step: "Step") -> None:
-        program = import_module(f"csueval.cli.{step.tool}").command
-        offered = {option.name for option in program.params}
-        shared = [
-            f"--{name}={value}"
-            for name, value in (("scheduler", scheduler), ("jobs", jobs))
-            if value and name in offered
-        ]
-        typed = TYPED.set(step.command)
-        try:
-            program.main(
-                [*step.arguments, *shared, *["-q"] * quiet],
-                f"csu-{step.tool}",
-                standalone_mode=False,
-            )
-        except click.UsageError as error:
-            raise InputError(
-                f"{study} leads to a csu-{step.tool} that cannot run: {error.format_message()}"
-            ) from None
-        finally:
-            TYPED.reset(typed)
-
-    run_steps(plan(read_study(study), output), output, execute, workers(jobs))
+    steps = plan(read_study(study), output)
+    try:
+        run_steps(steps, output, shell_command, workers(jobs), workers(jobs, scheduler))
+    except UsageError as error:
+        raise InputError(f"{study} has a step that cannot run: {error.spelled(as_flag)}") from None
     log.info("")
     write_lines(STANDARD_STREAM, [read_text(output / "results.txt")])
     log.info("\nThe report is %s.", output / "report.html")
+
+
+def shell_command(call: "Call") -> str:
+    words = [f"csu-{call.tool}"]
+    for argument in call.arguments:
+        labelled = argument.items() if isinstance(argument, Mapping) else [(None, argument)]
+        words += [
+            _word(p) if name is None or name == p.stem else f"{name}={p}" for name, p in labelled
+        ]
+    for keyword, value in call.options.items():
+        words += _option_words(keyword, value)
+    return shlex.join(words)
+
+
+def _option_words(keyword: str, value: Any) -> Iterator[str]:
+    if isinstance(value, Mapping):
+        value = [f"{key}={one}" for key, one in value.items()]
+    for one in value if isinstance(value, list) else [value]:
+        if not isinstance(one, bool):
+            yield from (flag(keyword), _word(one))
+        elif one or keyword == "similarity":
+            yield as_flag(Option(keyword, str(one)))
+
+
+def _word(value: object) -> str:
+    return f"./{value}" if isinstance(value, Path) and str(value).startswith("-") else str(value)

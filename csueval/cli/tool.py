@@ -11,7 +11,6 @@ import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from contextvars import ContextVar
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -25,9 +24,15 @@ if TYPE_CHECKING:
     from csueval.core.workers import Workers
 
 log = logging.getLogger("csueval")
-TYPED = ContextVar("the command that a study is running", default="")
 # Each other keyword of the library is the flag of the same name.
-_FLAGS = {"listed": "--list", "format": "--from", "fmrs": "--fmr", "fpirs": "--fpir"}
+_FLAGS = {
+    "listed": "--list",
+    "format": "--from",
+    "fmrs": "--fmr",
+    "fpirs": "--fpir",
+    "output": "-o",
+    "parameters": "-p",
+}
 HELP = {"help_option_names": ["-h", "--help"], "max_content_width": 100}
 
 
@@ -67,13 +72,16 @@ class Tool(_Executable):
     """A command that ends with one message and status 1 for bad data, or 2 for bad usage."""
 
     def parse_args(self, context: click.Context, arguments: list[str]) -> list[str]:
-        # click would silently keep the last value of an option that takes one.
         given = Counter(self.make_parser(context).parse_args(list(arguments))[2])
         for option, times in given.items():
             single = isinstance(option, click.Option) and not (option.multiple or option.is_flag)
             if single and times > 1 and not context.resilient_parsing:
-                raise click.UsageError(f"{option.opts[-1]} takes one value. Give it once.", context)
+                self.repeated(option.opts[-1], context)
         return super().parse_args(context, arguments)
+
+    def repeated(self, option: str, context: click.Context) -> None:
+        """click would silently keep the last value."""
+        raise click.UsageError(f"{option} takes one value. Give it once.", context)
 
     def invoke(self, context: click.Context) -> Any:
         try:
@@ -150,9 +158,7 @@ def tool(name: str) -> Callable[[Callable[..., None]], click.Command]:
 def command_line() -> str:
     """This command as it was typed, for the record."""
     program = Path(sys.argv[0]).name
-    text = TYPED.get() or shlex.join(
-        ["csueval" if program == "__main__.py" else program, *sys.argv[1:]]
-    )
+    text = shlex.join(["csueval" if program == "__main__.py" else program, *sys.argv[1:]])
     return text.encode(errors="replace").decode()
 
 

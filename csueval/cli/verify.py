@@ -1,6 +1,5 @@
 """csu-verify."""
 
-import math
 from pathlib import Path
 from typing import Any
 
@@ -18,17 +17,19 @@ from csueval.core.errors import UsageError
 @options.identity
 @click.option(
     "--scores",
-    type=options.PATH,
-    metavar="FILE",
-    help="A list of scores in one of Bob's formats, in place of matrices.",
+    multiple=True,
+    metavar="[NAME=]FILE",
+    help="A list of scores in one of Bob's formats; repeat for more algorithms.",
 )
 @click.option(
     "--genuine",
-    type=options.PATH,
-    metavar="FILE",
-    help="A list of genuine scores, one last on each line.",
+    multiple=True,
+    metavar="[NAME=]FILE",
+    help="A list of genuine scores, one last on each line; likewise.",
 )
-@click.option("--impostor", type=options.PATH, metavar="FILE", help="The same for impostors.")
+@click.option(
+    "--impostor", type=options.PATH, multiple=True, metavar="FILE", help="The impostors' for each."
+)
 @click.option(
     "--histogram", is_flag=True, help="Line k of --impostor counts the score k, as PyEER allows."
 )
@@ -56,94 +57,49 @@ from csueval.core.errors import UsageError
     help="Also report at this score, on the scale that the scores came in.",
 )
 @options.rank
+@options.inference
+@options.details
 @click.option("--curve", is_flag=True, help="Print the ROC and DET curves instead.")
 @click.option(
     "--failures",
     type=options.one_of("refuse", "miss", "drop"),
     default="refuse",
-    help="Refuse missing scores, count them as the worst, or (in lists) drop them.  [default: "
-    "refuse]",
+    help="Refuse missing scores, count them as the worst, or leave them out.  [default: refuse]",
 )
 @options.allow_worse_than_chance
 @options.results
 @options.jobs
 def command(
     matrices: tuple[str, ...],
-    protocol: Path | None,
-    gallery: Path | None,
-    probes: tuple[Path, ...],
-    subjects: Path | None,
-    scores: Path | None,
-    genuine: Path | None,
-    impostor: Path | None,
+    scores: tuple[str, ...],
+    genuine: tuple[str, ...],
+    impostor: tuple[Path, ...],
     histogram: bool,
-    distance: bool,
-    similarity: bool,
-    fmrs: tuple[float, ...],
-    fpirs: tuple[float, ...],
-    threshold: float | None,
+    details: bool,
     curve: bool,
     style: str | None,
     output: Path | None,
     jobs: int | None,
-    **settings: Any,
+    **given: Any,
 ) -> None:
-    """Error rates for verification and for open-set search.
+    """Error rates for verification and for open-set search, and who has fewer errors.
 
     Reports the EER, the AUC and the FNMR at chosen FMRs. If some probes have no mate in the
-    gallery, it also reports the FNIR at chosen FPIRs.
+    gallery, it also reports the FNIR at chosen FPIRs. A comparison that was not made takes no part.
     """
-    from dataclasses import replace
+    from csueval.cli.results import deliver
+    from csueval.evaluate.verify import OperatingPoints
+    from csueval.formats.scores.files import label_files
+    from csueval.study.analysis import Analysis, open_score_lists
 
-    from csueval.cli.results import deliver, inputs
-    from csueval.evaluate.verify import Wanted
-    from csueval.study.evaluation import Choices, open_matrices
-    from csueval.study.verifying import verify, verify_lists
-
-    if (
-        bool(matrices) + bool(scores) + bool(genuine) != 1
-        or bool(genuine) != bool(impostor)
-        or (histogram and not impostor)
-    ):
+    if not (matrices or scores or genuine):
         raise UsageError("give matrices, or --scores, or both --genuine and --impostor.")
-    if threshold is not None and not math.isfinite(threshold):
-        raise UsageError("the threshold must be a finite number.")
-    choices, direction = (
-        Choices(**settings, workers=workers(jobs)),
-        options.chosen_direction(distance, similarity),
-    )
-    wanted = Wanted(fmrs, fpirs, threshold, choices.rank)
-    if matrices:
-        if direction is not None or choices.failures == "drop":
-            raise UsageError(
-                "--distance, --similarity and --failures drop are for lists of scores, not "
-                "matrices."
-            )
-        chosen = options.chosen_protocol(protocol, gallery, probes, subjects=subjects)
-        opened = open_matrices(matrices, chosen)
-        deliver(
-            replace(verify(opened, chosen, wanted, choices), curve=curve),
-            style,
-            output,
-            inputs(chosen, opened),
-        )
-        return
-
-    from csueval.formats.scores.score_lists import read_one_kind, read_score_list
-
-    if direction is None or protocol or gallery or probes or subjects:
-        raise UsageError(
-            "a list of scores needs --distance or --similarity, and takes no lists of images."
-        )
-    if genuine and impostor:
-        if genuine == impostor:
-            raise UsageError("--genuine and --impostor name the same file.")
-        lists = {
-            genuine: read_one_kind(genuine, True),
-            impostor: read_one_kind(impostor, False, histogram),
-        }
-    else:
-        assert scores
-        lists = {scores: read_score_list(scores, direction)}
-    rates = verify_lists(lists, next(iter(lists)).stem, direction, wanted, choices)
-    deliver(replace(rates, curve=curve), style, output, lists)
+    view = options.chosen_view(details=details, curve=curve)
+    where = {key: given.pop(key) for key in ("fmrs", "fpirs", "threshold", "rank")}
+    points = OperatingPoints(**where, curve=curve)
+    similarity = options.chosen_direction(given.pop("distance"), given.pop("similarity"))
+    files = label_files(scores), label_files(genuine)
+    lists = open_score_lists(*files, impostor, histogram, similarity)
+    analysis = Analysis.open(label_files(matrices), **given, workers=workers(jobs))
+    read = [*analysis.files(), *files[0].values(), *files[1].values(), *impostor]
+    deliver(analysis.verify(points, lists), style, output, read, view)

@@ -1,1 +1,1 @@
-"""Names, lists, protocols and the matrix. Nothing here touches a file."""
+"""Samples, scores, protocols and results. Nothing here touches a file."""

@@ -52,7 +52,8 @@ class Covariates:
             edges = [-np.inf, *np.quantile(numbers, [0.25, 0.5, 0.75, 1], method="lower")]
             for low, high in pairwise(edges):
                 quarter = [number for number in label if low < number <= high]
-                label |= dict.fromkeys(quarter, f"{quarter[0]:g} to {quarter[-1]:g}")
+                if len(quarter) > 1:  # Where most values are alike, a quarter has one or none.
+                    label |= dict.fromkeys(quarter, f"{quarter[0]:g} to {quarter[-1]:g}")
         words = sorted({value for value in values if isinstance(value, str)})
         order = list(dict.fromkeys([*label.values(), *words, *[UNKNOWN] * (None in values)]))
         if len(order) > limits.LEVELS:

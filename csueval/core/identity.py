@@ -3,72 +3,74 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
-from csueval.core.errors import InputError, some
-from csueval.core.names import NameIndex, base_name
+from csueval.core.errors import InputError, Option, UsageError, some
+from csueval.core.names import base_name
 from csueval.core.protocol import Protocol
 from csueval.core.samples import ImageList
-from csueval.core.scores import Matrix
+from csueval.core.scores import Matrix, Scores
 
-_STATE_THEM = "Say who is who with --subjects LIST, or with lists that have a subject column."
+_STATE_THEM = f"Say who is who with {Option('subjects')}, or with lists that have a subject column."
 
 
 @dataclass(frozen=True)
-class Cast:
-    """A gallery and probe sets whose subject labels agree, and the rule that labelled them."""
+class LabelledLists:
+    """A gallery and probe sets whose subject labels agree, and the rule that labelled them.
+
+    Unless the labels are `certain`, one person may have several.
+    """
 
     gallery: ImageList
     probes: Mapping[str, ImageList]
     rule: str
+    certain: bool = True
 
     def all_probes(self) -> ImageList:
         """Each probe once, though sets may overlap."""
-        subject_of = {
-            name: subject
-            for images in self.probes.values()
-            for name, subject in zip(images.names, images.subjects)
-        }
-        source = " or ".join(dict.fromkeys(images.source for images in self.probes.values()))
+        sets = self.probes.values()
+        subject_of = {n: s for images in sets for n, s in zip(images.names, images.subjects)}
+        source = " or ".join(dict.fromkeys(images.source for images in sets))
         return ImageList(list(subject_of), list(subject_of.values()), source)
 
 
-def identify(protocol: Protocol, matrices: Sequence[Matrix], *, id_width: int = 5) -> Cast:
+def identify(protocol: Protocol, matrices: Sequence[Scores], *, id_width: int = 5) -> LabelledLists:
     """Label a protocol's gallery and probes, from the best source there is.
 
     That is the protocol's `subjects`, else the lists' own labels, else those that the matrices
-    store, else a rule on the names. With no lists, the matrices' rows and columns
-    serve.
+    store, else a rule on the names. With no lists, the matrices' rows and columns serve.
     """
     gallery, probes = protocol.gallery, protocol.probes
     if gallery is None:
         gallery, probes = _rows_and_columns(matrices, protocol.subjects is not None)
-    lists = [gallery, *probes.values()]
-    knowing = [matrix for matrix in matrices if matrix.probe_subjects]
+    lists, certain = [gallery, *probes.values()], True
+    knowing = [matrix for matrix in matrices if matrix.rows.subjects]
 
     labels: list[Sequence[str]]
     if protocol.subjects:
-        if not protocol.subjects.stated and len(protocol.subjects.groups()) == len(
-            protocol.subjects
-        ):
+        known = protocol.subjects
+        if not known.stated and len(known.groups()) == len(known):
             raise InputError(
-                f"{protocol.subjects.source} has one image a line, so it does not say who is who. "
+                f"{known.source} has one image a line, so it does not say who is who. "
                 "Give a CSV with the columns image and subject."
             )
-        rule = f"as stated in {protocol.subjects.source}"
-        labels = [looked_up(images, protocol.subjects) for images in lists]
+        rule = f"as stated in {known.source}"
+        labels = [known.subjects_of(images) for images in lists]
     elif all(images.stated for images in lists):
         rule, labels = "as stated in the lists", [images.subjects for images in lists]
     elif knowing:
-        rule, labels = "as stored in the matrix", _stored(lists, knowing)
+        certain = not all(matrix.subjects_inferred for matrix in knowing)
+        stored = "in the matrix" if isinstance(knowing[0], Matrix) else "with the scores"
+        rule = f"as stored {stored}" if certain else "as the groups that genuine pairs link"
+        labels = _stored(lists, knowing)
     else:
         rule, labels = _guessed(lists, id_width)
 
-    if protocol.gallery is None:
-        rule += "; with no lists, each row is a probe against all the columns"
+    if protocol.gallery is None and isinstance(matrices[0], Matrix):
+        rule += "; each row is a probe against all the columns"
     if split := _split_subject(lists, labels):
         raise InputError(f"the subjects {rule} contradict a list: {split}. Correct one of them.")
     labelled = [ImageList(images.names, new, images.source) for images, new in zip(lists, labels)]
     _require_one_subject_an_image(labelled)
-    return Cast(labelled[0], dict(zip(probes, labelled[1:])), rule)
+    return LabelledLists(labelled[0], dict(zip(probes, labelled[1:])), rule, certain)
 
 
 def relabelled(images: ImageList, subjects: ImageList | None) -> ImageList:
@@ -79,39 +81,42 @@ def relabelled(images: ImageList, subjects: ImageList | None) -> ImageList:
 
 
 def _rows_and_columns(
-    matrices: Sequence[Matrix], subjects_given: bool
+    matrices: Sequence[Scores], subjects_given: bool
 ) -> tuple[ImageList, dict[str, ImageList]]:
     first = matrices[0]
-    if not subjects_given and not any(matrix.probe_subjects for matrix in matrices):
+    if not subjects_given and not any(matrix.rows.subjects for matrix in matrices):
         raise InputError(
-            f"{first.source} does not know its subjects. Give --protocol, or --gallery and "
-            "--probes, or --subjects with a CSV of the columns image and subject. For names like "
-            "ann/1.jpg, run csu-distances with --folders-are-subjects."
+            f"{first.source} does not know its subjects. Give {Option('protocol')}, or "
+            f"{Option('gallery')} and {Option('probes')}, or {Option('subjects')} with a CSV of "
+            "the columns image and subject. For names like ann/1.jpg, use "
+            f"{Option('folders_are_subjects', True, 'distances')}."
         )
     for other in matrices[1:]:
         if odd := set(first.probes) ^ set(other.probes) or set(first.gallery) ^ set(other.gallery):
             raise InputError(
                 f"{first.source} and {other.source} cover different images ({some(sorted(odd))}). "
-                "Choose those to compare on with --gallery and --probes."
+                f"Choose those to compare on with {Option('gallery')} and {Option('probes')}."
             )
     gallery = ImageList(first.gallery, first.gallery, first.source, stated=False)
     return gallery, {"probes": ImageList(first.probes, first.probes, first.source, stated=False)}
 
 
-def looked_up(images: ImageList, subjects: ImageList) -> list[str]:
-    """The subject that `subjects` gives for each of `images`."""
-    index = NameIndex(subjects.names, subjects.source)
-    positions = index.find_all(images.names, images.source)
-    return [subjects.subjects[position] for position in positions]
+def own_list(matrices: Sequence[Scores]) -> ImageList:
+    """The probes of the first matrix that knows its subjects."""
+    for matrix in matrices:
+        if matrix.rows.subjects:
+            return ImageList(matrix.probes, matrix.rows.subjects, matrix.source)
+    raise UsageError("no matrix knows its subjects. Give a protocol, or a list of the images.")
 
 
-def _stored(lists: list[ImageList], matrices: list[Matrix]) -> list[Sequence[str]]:
-    def stored_in(matrix: Matrix) -> list[Sequence[str]]:
-        assert matrix.gallery_subjects and matrix.probe_subjects
-        columns = matrix.find_columns(lists[0].names, lists[0].source)
-        rows = [matrix.find_rows(images.names, images.source) for images in lists[1:]]
-        gallery = [matrix.gallery_subjects[column] for column in columns]
-        return [gallery, *([matrix.probe_subjects[row] for row in these] for these in rows)]
+def _stored(lists: list[ImageList], matrices: list[Scores]) -> list[Sequence[str]]:
+    def stored_in(matrix: Scores) -> list[Sequence[str]]:
+        gallery, probes = matrix.columns.subjects, matrix.rows.subjects
+        assert gallery and probes
+        return [
+            [gallery[column] for column in matrix.find_columns(lists[0])],
+            *([probes[row] for row in matrix.find_rows(images)] for images in lists[1:]),
+        ]
 
     labels = stored_in(matrices[0])
     for other in matrices[1:]:

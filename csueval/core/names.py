@@ -65,6 +65,9 @@ class NameIndex:
             positions[base_name(name)].append(position)
         return positions
 
+    def __contains__(self, name: str) -> bool:
+        return name in self._exact
+
     def candidates(self, name: str) -> list[int]:
         if name in self._exact:
             return [self._exact[name]]

@@ -9,9 +9,27 @@ from csueval.core.samples import ImageList
 
 @dataclass(frozen=True)
 class Protocol:
-    """A gallery with named probe sets, a list to permute, and a list to train on; all optional.
+    """Which images play which part. All the parts are optional.
 
-    `subjects` says who is who across the gallery and the probe sets.
+    Parameters
+    ----------
+    gallery : ImageList
+    probes : dict of ImageList
+        The probe sets, by name.
+    permute : ImageList
+        Two or more images of each subject, for the permutation test.
+    train : ImageList
+    subjects : ImageList
+        Who is who, across the other lists.
+    source : str
+        What messages call the protocol.
+
+    Examples
+    --------
+    >>> gallery = csueval.ImageList(["a1", "b1"], ["Ann", "Bo"])
+    >>> probes = csueval.ImageList(["a2", "b2"], ["Ann", "Bo"])
+    >>> csueval.Protocol(gallery, {"later": probes}).row_names()
+    ['a2', 'b2']
     """
 
     gallery: ImageList | None = None

@@ -1,24 +1,81 @@
-"""A list of images and their subjects."""
+"""Pictures or templates, and what is known of each."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Self
 
 from csueval.core import limits
 from csueval.core.errors import InputError, some
-from csueval.core.names import distinct_names, image_name
+from csueval.core.names import NameIndex, distinct_names, image_name
 
 
 @dataclass(frozen=True)
-class ImageList:
-    """Images, each with the label of its subject.
-
-    `stated` says that the labels also hold outside this list, as a CSV's do. The lines of an
-    ``.srt`` file only group its own images.
-    """
+class Samples:
+    """Each one's name and, where they are known, its subject and the checksum of its content."""
 
     names: Sequence[str]
-    subjects: Sequence[str]
+    subjects: Sequence[str] | None = None
     source: str = "the list"
+    checksums: Sequence[str] | None = field(default=None, kw_only=True)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "names", distinct_names(self.names, self.source))
+        for key in ("subjects", "checksums"):
+            if (given := getattr(self, key)) is not None:
+                labels = tuple(map(str, given))
+                if len(labels) != len(self) or "" in labels:
+                    raise InputError(
+                        f"{self.source} has {len(self):,} images but "
+                        f"{len(labels) - labels.count(''):,} {key}. Give one for each image."
+                    )
+                object.__setattr__(self, key, labels)
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    @cached_property
+    def index(self) -> NameIndex:
+        return NameIndex(self.names, self.source)
+
+    def take(self, rows: Sequence[int]) -> Self:
+        def chosen(values: Sequence[str]) -> list[str]:
+            return [values[row] for row in rows]
+
+        return replace(
+            self,
+            names=chosen(self.names),
+            subjects=self.subjects and chosen(self.subjects),
+            checksums=self.checksums and chosen(self.checksums),
+        )
+
+    def in_name_order(self) -> Self:
+        """The same samples in an order that does not depend on how they were written."""
+        return self.take(sorted(range(len(self)), key=self.names.__getitem__))
+
+
+@dataclass(frozen=True)
+class ImageList(Samples):
+    """Images, each with the label of its subject, for a part in a protocol.
+
+    Parameters
+    ----------
+    names : sequence of str
+    subjects : sequence of str
+        A label for each name.
+    source : str
+        What messages call the list.
+    stated : bool
+        Whether the labels also hold outside this list, as a CSV's do. The lines of an ``.srt``
+        file only group its own images.
+
+    Examples
+    --------
+    >>> csueval.ImageList(["a1.jpg", "a2.jpg", "b1.jpg"], ["Ann", "Ann", "Bo"]).groups()
+    {'Ann': ['a1', 'a2'], 'Bo': ['b1']}
+    """
+
+    subjects: Sequence[str] = ()
     stated: bool = True
 
     def __post_init__(self) -> None:
@@ -27,13 +84,7 @@ class ImageList:
                 f"{self.source} names {len(self.names):,} images; a list takes from 1 to "
                 f"{limits.LIST_IMAGES:,}."
             )
-        if len(self.subjects) != len(self.names):
-            raise InputError(
-                f"{self.source} has {len(self.names):,} images but {len(self.subjects):,} "
-                "subjects. Give one subject for each image."
-            )
-        object.__setattr__(self, "names", distinct_names(self.names, self.source))
-        object.__setattr__(self, "subjects", tuple(map(str, self.subjects)))
+        super().__post_init__()
 
     @classmethod
     def from_groups(cls, groups: Iterable[Sequence[str]], source: str = "the list") -> "ImageList":
@@ -54,9 +105,6 @@ class ImageList:
             )
         return cls(names, [name.rpartition("/")[0] for name in names], source)
 
-    def __len__(self) -> int:
-        return len(self.names)
-
     def groups(self) -> dict[str, list[str]]:
         """Each subject's images, in the order of the list."""
         groups: dict[str, list[str]] = {}
@@ -64,7 +112,11 @@ class ImageList:
             groups.setdefault(subject, []).append(name)
         return groups
 
-    def in_name_order(self) -> "ImageList":
-        """The same list in an order that does not depend on how it was written."""
-        names, subjects = zip(*sorted(zip(self.names, self.subjects)))
-        return ImageList(names, subjects, self.source, self.stated)
+    def grouped(self) -> "ImageList":
+        """With each subject's images together, in an order that depends only on the names."""
+        groups = self.in_name_order().groups()
+        names = [name for group in groups.values() for name in group]
+        return ImageList(names, [s for s, group in groups.items() for _ in group], self.source)
+
+    def subjects_of(self, samples: Samples) -> list[str]:
+        return [self.subjects[row] for row in self.index.find_all(samples.names, samples.source)]

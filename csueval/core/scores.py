@@ -1,7 +1,9 @@
-"""The distance matrix: all that algorithms hand to analyses."""
+"""What one system said: all that algorithms hand to analyses."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields, replace
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -9,10 +11,14 @@ from numpy.typing import ArrayLike
 
 from csueval.core.arrays import Array, spans
 from csueval.core.errors import InputError
-from csueval.core.names import NameIndex, distinct_names
+from csueval.core.limits import require_memory
+from csueval.core.names import NameIndex
+from csueval.core.samples import Samples
 
 _BLOCK_ENTRIES = 1 << 21
-_NEGATED = "similarities, negated"
+IN_MEMORY = "the matrix"
+# The key and the text with which a file says that its distances came as similarities.
+NEGATED = ("scores", "similarities, negated")
 
 
 def row_blocks(rows: Array, width: int) -> list[Array]:
@@ -29,103 +35,72 @@ def exact_floats(values: ArrayLike, where: str) -> Array:
     return array.astype(np.float32 if single else np.float64, copy=False)
 
 
-@dataclass(frozen=True)
-class Distractors:
-    """Strangers who join the gallery, `total` of them, but have no columns.
-
-    For each probe: the distance of its nearest mate, and how many strangers are at least, and
-    exactly, that near.
-    """
-
-    total: int
-    mate: Array
-    nearer: Array
-    tied: Array
-
-
 @dataclass(frozen=True, repr=False, eq=False)
-class Matrix:
-    """Distances from each probe (row) to each gallery image (column).
+class Scores(ABC):
+    """Distances from probes (`rows`) to gallery images (`columns`). Smaller is more alike.
 
-    Smaller is more alike, and NaN is a comparison that was not made. The numbers stay where they
-    are: `stream` takes increasing row numbers and yields those rows, a block at a time.
+    NaN is a comparison that failed. If the scores came as `similarity`, they are negated.
     """
 
-    probes: Sequence[str]
-    gallery: Sequence[str]
-    stream: Callable[[Array], Iterator[Array]]
+    rows: Samples
+    columns: Samples
     dtype: np.dtype[Any]
-    source: str = "the matrix"
-    probe_subjects: Sequence[str] | None = None
-    gallery_subjects: Sequence[str] | None = None
-    training_images: Sequence[str] = ()
-    provenance: Mapping[str, str] = field(default_factory=dict)
-    distractors: Distractors | None = None
+    source: str = field(default=IN_MEMORY, kw_only=True)
+    similarity: bool = field(default=False, kw_only=True)
+    training: Samples | None = field(default=None, kw_only=True)
+    provenance: Mapping[str, str] = field(default_factory=dict, kw_only=True)
+    # The subjects are only the groups that genuine pairs link, so one person may be several.
+    subjects_inferred: bool = field(default=False, kw_only=True)
 
     def __post_init__(self) -> None:
-        for side, stated in (("probes", "probe_subjects"), ("gallery", "gallery_subjects")):
-            names = distinct_names(getattr(self, side), f"{self.source} (its {side})")
-            if not names:
-                raise InputError(f"{self.source} has no {side}, so it holds no distances.")
-            object.__setattr__(self, side, names)
-            if (subjects := getattr(self, stated)) is not None:
-                subjects = tuple(map(str, subjects))
-                if len(subjects) != len(names) or "" in subjects:
-                    raise InputError(
-                        f"{self.source}: {stated} needs one label, not empty, for each of the "
-                        f"{len(names):,} names."
-                    )
-                object.__setattr__(self, stated, subjects)
-        if (self.probe_subjects is None) != (self.gallery_subjects is None):
+        if not self.rows or not self.columns:
+            raise InputError(f"{self.source} has no probes or no gallery, so it holds no scores.")
+        if (self.rows.subjects is None) != (self.columns.subjects is None):
             raise InputError(f"{self.source}: give the subjects of both probes and gallery.")
 
-    @classmethod
-    def from_array(
-        cls,
-        scores: ArrayLike,
-        probes: Sequence[str],
-        gallery: Sequence[str],
-        *,
-        similarity: bool = False,
-        source: str = "the matrix",
-        **details: Any,
-    ) -> "Matrix":
-        """A matrix held in memory. Similarities are negated, which loses nothing."""
-        values = exact_floats(scores, source)
-        if values.shape != (len(probes), len(gallery)):
-            raise InputError(
-                f"{source} has the shape {values.shape}, but {len(probes):,} probes and "
-                f"{len(gallery):,} gallery images are named. Give a row for each probe and a "
-                "column for each gallery image."
-            )
+    @abstractmethod
+    def read_rows(self, rows: Array) -> Iterator[Array]:
+        """Yield these increasing rows, a block at a time, with NaN wherever there is no score."""
 
-        def stream(rows: Array) -> Iterator[Array]:
-            for block in row_blocks(rows, len(gallery)):
-                yield -values[block] if similarity else values[block]
+    @abstractmethod
+    def comparisons(self) -> Iterator[tuple[int, Array, Array]]:
+        """Yield each row, the columns that it was compared with, and the distances."""
 
-        if similarity:
-            details["provenance"] = {**details.get("provenance", {}), "scores": _NEGATED}
-        return cls(probes, gallery, stream, values.dtype, source, **details)
+    @property
+    def probes(self) -> Sequence[str]:
+        return self.rows.names
+
+    @property
+    def gallery(self) -> Sequence[str]:
+        return self.columns.names
 
     @property
     def shape(self) -> tuple[int, int]:
-        return len(self.probes), len(self.gallery)
+        return len(self.rows), len(self.columns)
 
     @property
-    def was_similarity(self) -> bool:
-        """Whether the distances are similarities, negated."""
-        return self.provenance.get("scores") == _NEGATED
+    def extent(self) -> str:
+        return "{:,} probes × {:,} gallery images".format(*self.shape)
 
     def __repr__(self) -> str:
-        return f"<Matrix: {self.shape[0]:,} probes × {self.shape[1]:,} gallery, {self.dtype}>"
+        return f"<{type(self).__name__}: {self.extent}, {self.dtype}>"
 
-    def find_rows(self, names: Sequence[str], source: str) -> Array:
-        index = NameIndex(self.probes, f"the probes of {self.source}")
-        return np.array(index.find_all(names, source), dtype=np.intp)
+    def described(self) -> dict[str, Any]:
+        """All but the numbers, as keywords for scores of another kind."""
+        return {f.name: getattr(self, f.name) for f in fields(Scores)}
 
-    def find_columns(self, names: Sequence[str], source: str) -> Array:
-        index = NameIndex(self.gallery, f"the gallery of {self.source}")
-        return np.array(index.find_all(names, source), dtype=np.intp)
+    @cached_property
+    def _indexes(self) -> tuple[NameIndex, NameIndex]:
+        return (
+            NameIndex(self.probes, f"the probes of {self.source}"),
+            NameIndex(self.gallery, f"the gallery of {self.source}"),
+        )
+
+    def find_rows(self, samples: Samples) -> Array:
+        return np.array(self._indexes[0].find_all(samples.names, samples.source), np.intp)
+
+    def find_columns(self, samples: Samples) -> Array:
+        return np.array(self._indexes[1].find_all(samples.names, samples.source), np.intp)
 
     def blocks(
         self, rows: Array | None = None, columns: Array | None = None
@@ -136,13 +111,15 @@ class Matrix:
         if columns is not None and np.array_equal(columns, np.arange(self.shape[1])):
             columns = None
         done = 0
-        for block in self.stream(rows[order]):
+        for block in self.read_rows(rows[order]):
             chosen = block if columns is None else block.take(columns, axis=1)
             yield order[done : done + len(block)], chosen
             done += len(block)
 
     def to_array(self) -> Array:
-        """All the distances at once."""
+        """All the distances at once, with NaN wherever there is no score."""
+        size = self.shape[0] * self.shape[1] * self.dtype.itemsize
+        require_memory(size, f"{self.source} as one array", "Use fewer images.")
         values = np.empty(self.shape, self.dtype)
         for positions, block in self.blocks():
             values[positions] = block
@@ -150,7 +127,134 @@ class Matrix:
 
     def count_in_training(self, rows: Array) -> int | None:
         """How many of these probes were trained on; None where training is not recorded."""
-        if not self.training_images:
+        if not self.training:
             return None
-        trained = NameIndex(self.training_images, "the training images")
-        return sum(bool(trained.candidates(self.probes[row])) for row in rows)
+        return sum(bool(self.training.index.candidates(self.probes[row])) for row in rows)
+
+    def require_every_distance(self, purpose: str) -> None:  # noqa: B027
+        """Refuse scores that hold only a summary of some of their comparisons."""
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Matrix(Scores):
+    """Scores of every probe against every gallery image.
+
+    The numbers stay where they are, in a file or yet to be computed, and `stream` reads them.
+    Make one with `from_distances`, `from_similarities`, `from_features`, `distances` or `load`.
+    `probes` and `gallery` are the names, and `to_array()` gives the distances.
+    """
+
+    stream: Callable[[Array], Iterator[Array]]
+
+    @staticmethod
+    def from_array(scores: ArrayLike, rows: Samples, columns: Samples, **details: Any) -> "Matrix":
+        """A matrix held in memory. Similarities are negated, which loses nothing."""
+        source = details.get("source", IN_MEMORY)
+        values = exact_floats(scores, source)
+        if values.shape != (len(rows), len(columns)):
+            raise InputError(
+                f"{source} has the shape {values.shape}, but {len(rows):,} probes and "
+                f"{len(columns):,} gallery images are named. Give a row for each probe and a "
+                "column for each gallery image."
+            )
+        stream = partial(_rows_in_memory, values, details.get("similarity", False))
+        return Matrix(rows, columns, values.dtype, stream, **details)
+
+    def read_rows(self, rows: Array) -> Iterator[Array]:
+        return self.stream(rows)
+
+    def comparisons(self) -> Iterator[tuple[int, Array, Array]]:
+        columns = np.arange(self.shape[1])
+        for rows, block in self.blocks():
+            yield from ((row, columns, values) for row, values in zip(rows, block))
+
+    def __getstate__(self) -> dict[str, Any]:
+        # An open file or a computation cannot be pickled, but its numbers can.
+        return {**vars(self), "stream": partial(_rows_in_memory, self.to_array(), False)}
+
+
+def _rows_in_memory(values: Array, negated: bool, rows: Array) -> Iterator[Array]:
+    for block in row_blocks(rows, values.shape[1]):
+        yield -values[block] if negated else values[block]
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class MatrixWithDistractors(Matrix):
+    """`distractors` strangers join the gallery, but have no columns.
+
+    For each probe it holds the distance of the nearest `mate`, and how many strangers are at least
+    that near (`nearer`), and exactly that near (`tied`).
+    """
+
+    distractors: int
+    mate: Array
+    nearer: Array
+    tied: Array
+
+    def require_every_distance(self, purpose: str) -> None:
+        raise InputError(
+            f"{self.source} holds only counts for its distractors, and {purpose} would need their "
+            "distances. Rank it, or use a matrix without them."
+        )
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class PairScores(Scores):
+    """Scores of some pairs only: any other comparison was not made, which is no failure.
+
+    `cells` gives each distance's place as row × width + column, in increasing order. A pair that
+    was scored several times has its cell as often.
+    """
+
+    cells: Array
+    distances: Array
+
+    @property
+    def extent(self) -> str:
+        return f"{len(self.cells):,} pairs out of {super().extent}"
+
+    def places(self) -> tuple[Array, Array]:
+        """The row and the column of each distance."""
+        return np.divmod(self.cells, self.shape[1])
+
+    def comparisons(self) -> Iterator[tuple[int, Array, Array]]:
+        return ((row, *self._row(row)) for row in range(self.shape[0]))
+
+    def read_rows(self, rows: Array) -> Iterator[Array]:
+        for chosen in row_blocks(rows, self.shape[1]):
+            block = np.full((len(chosen), self.shape[1]), np.nan, self.dtype)
+            for values, (columns, distances) in zip(block, map(self._row, chosen)):
+                values[columns] = distances
+            yield block
+
+    def _row(self, row: int) -> tuple[Array, Array]:
+        first = int(row) * self.shape[1]
+        span = slice(*self.cells.searchsorted([first, first + self.shape[1]]))
+        return self.cells[span] - first, self.distances[span]
+
+    def repeats(self) -> Array:
+        """The positions of the distances whose pair also comes just before."""
+        return 1 + np.flatnonzero(self.cells[1:] == self.cells[:-1])
+
+    def only(self, chosen: Array) -> "PairScores":
+        return replace(self, cells=self.cells[chosen], distances=self.distances[chosen])
+
+    def as_matrix_if_whole(self) -> Scores:
+        """A `Matrix` if every pair is there once. Nobody needs an image against itself."""
+        (height, width), column_of = self.shape, {n: i for i, n in enumerate(self.gallery)}
+        own = [i * width + column_of[n] for i, n in enumerate(self.probes) if n in column_of]
+        found = self.cells.searchsorted(own, "right") - self.cells.searchsorted(own)
+        if len(self.cells) + np.count_nonzero(found == 0) < height * width or len(self.repeats()):
+            return self
+        return Matrix(**self.described(), stream=partial(_rows_in_memory, self.to_array(), False))
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class UnnamedScores:
+    """Distances that say only whether each is `genuine`, and on which line of `source` it was."""
+
+    distances: Array
+    genuine: Array
+    lines: Array
+    source: str
+    similarity: bool

@@ -1,28 +1,17 @@
 """Which comparisons a matrix is to hold."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from csueval.core.errors import InputError
 from csueval.core.names import NameIndex
 from csueval.core.protocol import Protocol
-from csueval.core.samples import ImageList
+from csueval.core.samples import ImageList, Samples
 
 
-@dataclass(frozen=True)
-class Selection:
-    """The rows and columns of a matrix, and their subjects where a file states them."""
+def select(available: NameIndex, protocol: Protocol) -> tuple[Samples, Samples]:
+    """The rows and columns that `protocol` needs, or else everything against everything.
 
-    probes: Sequence[str]
-    gallery: Sequence[str]
-    probe_subjects: Sequence[str] | None = None
-    gallery_subjects: Sequence[str] | None = None
-
-
-def select(available: NameIndex, protocol: Protocol) -> Selection:
-    """The comparisons that `protocol` needs, or else everything against everything.
-
-    Its list to permute stands for any square matrix.
+    Its list to permute stands for any square matrix. They have subjects where a file states them.
     """
 
     def found(images: ImageList) -> ImageList:
@@ -41,7 +30,7 @@ def select(available: NameIndex, protocol: Protocol) -> Selection:
 
     subject_of: dict[str, str] = {}
     if protocol.subjects:
-        index = NameIndex(protocol.subjects.names, protocol.subjects.source)
+        index = protocol.subjects.index
         for name in {*rows, *columns}:
             positions = index.candidates(name) or index.candidates(name.rpartition("/")[2])
             if len(positions) == 1:
@@ -52,8 +41,11 @@ def select(available: NameIndex, protocol: Protocol) -> Selection:
                 if subject_of.setdefault(name, subject) != subject:
                     raise InputError(f"{images.source} and another list disagree on who {name} is.")
     if not subject_of.keys() >= {*rows, *columns}:
-        return Selection(rows, columns)
-    return Selection(rows, columns, [subject_of[n] for n in rows], [subject_of[n] for n in columns])
+        return Samples(rows), Samples(columns)
+    return (
+        Samples(rows, [subject_of[name] for name in rows]),
+        Samples(columns, [subject_of[name] for name in columns]),
+    )
 
 
 def _groups_images(images: ImageList) -> bool:

@@ -12,3 +12,7 @@ def for_spreadsheet(text: str) -> str:
 def from_spreadsheet(cell: str) -> str:
     """The inverse of `for_spreadsheet`."""
     return cell[1:] if cell[:1] == "'" and _FORMULA.match(cell) else cell
+
+
+def one_line(text: str) -> str:
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar
 
 from csueval.core.errors import Option
@@ -61,6 +62,10 @@ class Workers:
             f"List fewer images, or give most of them as {Option('distractors')}.",
         )
         return list(self.map(work, items, label))
+
+    def reachable(self, path: Path) -> Path:
+        """A path as the workers can open it."""
+        return path
 
     @property
     def width(self) -> int:

@@ -1,46 +1,17 @@
 """Repeated k-fold cross-validation of a nearest-neighbour classifier."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping
 
 import numpy as np
 
 from csueval.core import limits
 from csueval.core.arrays import Array, codes
 from csueval.core.errors import InputError, UsageError
+from csueval.core.results import Results, Row, settings, share
 from csueval.core.samples import ImageList
-from csueval.core.scores import Matrix
-from csueval.evaluate.search import STRICT, Rules, Search, grouped
+from csueval.core.scores import Scores
+from csueval.evaluate.search import STRICT, Rules, Search
 from csueval.metrics.ranking import Ranked
-
-
-@dataclass(frozen=True)
-class CrossValidated:
-    """One algorithm: the rate of each run, their mean and their standard deviation.
-
-    `ties` counts the images whose nearest mate is exactly as near as somebody else's image.
-    """
-
-    algorithm: str
-    rates: Array
-    mean: float
-    std: float | None
-    ties: int
-    failures: int
-    in_training: int | None
-
-
-@dataclass(frozen=True)
-class CrossValidation:
-    """`unmated` is how many images, in the mean run, had no mate outside their fold."""
-
-    folds: int
-    runs: int
-    k: int
-    seed: int
-    images: int
-    unmated: float
-    results: Sequence[CrossValidated]
 
 
 def draw_folds(images: int, folds: int, runs: int, seed: int) -> Array:
@@ -50,7 +21,7 @@ def draw_folds(images: int, folds: int, runs: int, seed: int) -> Array:
 
 
 def cross_validation(
-    matrices: Mapping[str, Matrix],
+    systems: Mapping[str, Scores],
     images: ImageList,
     *,
     folds: int = 10,
@@ -58,12 +29,12 @@ def cross_validation(
     k: int = 1,
     seed: int = 0,
     rules: Rules = STRICT,
-) -> CrossValidation:
+) -> Results:
     """Classify each image by a vote of its `k` nearest images outside its own fold.
 
     Among equally near images, other people's come first. A tied vote goes to the nearest.
     """
-    images = grouped(images)
+    images = images.grouped()
     count, subjects = len(images), codes(images.subjects)
     if not 2 <= folds <= count or not 1 <= runs <= limits.RUNS:
         raise UsageError(f"take from 2 to {count:,} folds, and from 1 to {limits.RUNS:,} runs.")
@@ -75,31 +46,36 @@ def cross_validation(
             ".srt list, put each subject's images on one line."
         )
     fold_of = draw_folds(count, folds, runs, seed)
-    results = []
-    for algorithm, matrix in matrices.items():
-        search = Search(matrix, images, images, rules)
-        search.require_no_distractors("cross-validation")
+    rows = []
+    for algorithm, scores in systems.items():
+        search = Search(scores, images, images, rules)
+        scores.require_every_distance("cross-validation")
         hits, parts = np.zeros(runs), []
         for positions, block in search.blocks():
             hits += _hits(block, positions, subjects, fold_of, k)
             parts.append(search.rank(positions, block))
         ranked, rates = search.checked(Ranked.joined(parts)), hits / count
-        results.append(
-            CrossValidated(
-                algorithm,
-                rates,
-                float(rates.mean()),
-                float(rates.std(ddof=1)) if runs > 1 else None,
-                int(np.count_nonzero(ranked.ties)),
-                search.failures,
-                matrix.count_in_training(search.rows),
-            )
+        ties, spread = (
+            int(np.count_nonzero(ranked.ties)),
+            float(rates.std(ddof=1)) if runs > 1 else None,
         )
+        rows += [
+            Row(algorithm, measure="mean", value=float(rates.mean())),
+            Row(algorithm, measure="std", value=spread),
+            *(
+                share(int(n), count, algorithm=algorithm, measure="run", at=i)
+                for i, n in enumerate(hits, 1)
+            ),
+            share(ties, count, algorithm=algorithm, measure="ties"),
+            Row(algorithm, measure="failures", value=search.failures),
+            *search.overlap(algorithm=algorithm),
+        ]
     # An image has no mate left where its fold holds all of its subject's images.
     starts = np.flatnonzero(np.diff(subjects, prepend=-1))
     lowest, highest = (f.reduceat(fold_of, starts, axis=1) for f in (np.minimum, np.maximum))
     unmated = float(((lowest == highest) @ np.bincount(subjects)).mean())
-    return CrossValidation(folds, runs, k, seed, count, unmated, results)
+    chosen = settings(folds=folds, runs=runs, k=k, seed=seed, images=count, unmated=unmated)
+    return Results([*chosen, *rows])
 
 
 def _hits(block: Array, probes: Array, subjects: Array, fold_of: Array, k: int) -> Array:

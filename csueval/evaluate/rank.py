@@ -1,140 +1,130 @@
 """Recognition rates for a fixed gallery and probe sets."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 
-from csueval.core.arrays import Array, codes
-from csueval.core.errors import InputError, UsageError
-from csueval.core.identity import Cast
-from csueval.core.samples import ImageList
-from csueval.core.scores import Matrix
-from csueval.evaluate.search import STRICT, Rules, Search
+from csueval.core.arrays import Array
+from csueval.core.covariates import Covariates
+from csueval.core.errors import InputError
+from csueval.core.identity import identify
+from csueval.core.protocol import Protocol
+from csueval.core.results import Note, Results, Row, settings, share
+from csueval.core.scores import Scores
+from csueval.evaluate import distractors
+from csueval.evaluate.breakdown import breakdown
+from csueval.evaluate.inference import Inference
+from csueval.evaluate.search import Rules, Search, require_rank
 from csueval.metrics.ranking import Ranked
-from csueval.stats.contrast import Comparison, exact_sign_flip, pairs_to_compare, with_holm
-from csueval.stats.estimate import Interval, clustered_difference, clustered_rate
+from csueval.stats.estimate import Estimate
+from csueval.stats.rates import rate_of_cases
+
+_HARDEST = 6
 
 
-@dataclass(frozen=True)
-class ProbeSetResult:
-    """One algorithm on one probe set. `hits[r - 1]` counts the probes found by rank r."""
-
-    algorithm: str
-    probe_set: str
-    probes: ImageList
-    ranked: Ranked
-    hits: Array
-    rate: float
-    ties: int
-    in_training: int | None
-
-    def by_subject(self, rank: int) -> tuple[Array, Array]:
-        """Each subject's hits by `rank`, and number of probes."""
-        subjects = codes(self.probes.subjects)
-        return np.bincount(subjects, self.ranked.rank <= rank), np.bincount(subjects)
-
-    def interval(self, rank: int) -> Interval:
-        return clustered_rate(*self.by_subject(rank)).interval
-
-
-@dataclass(frozen=True)
-class Identification:
-    """Results by algorithm, then by probe set. `gallery` is in the order of the ranked columns."""
-
-    rank: int
-    rule: str
-    gallery: ImageList
-    results: Sequence[ProbeSetResult]
-    failures: Mapping[str, int]
-    baseline: str | None = None
-    distractors: int = 0
-
-    @cached_property
-    def comparisons(self) -> list[Comparison]:
-        """For each probe set, every pair of algorithms, or each against the baseline."""
-        found = []
-        for probe_set in self.probe_sets:
-            counts = {
-                name: self.result(name, probe_set).by_subject(self.rank) for name in self.algorithms
-            }
-            family = []
-            for a, b in pairs_to_compare(self.algorithms, self.baseline):
-                differences, sizes = counts[a][0] - counts[b][0], counts[a][1]
-                family.append(
-                    Comparison(
-                        a,
-                        b,
-                        probe_set,
-                        *clustered_difference(differences, sizes),
-                        exact_sign_flip(differences),
-                    )
-                )
-            found += with_holm(family)
-        return found
-
-    @property
-    def algorithms(self) -> list[str]:
-        return list(self.failures)
-
-    @property
-    def probe_sets(self) -> list[str]:
-        return list(dict.fromkeys(result.probe_set for result in self.results))
-
-    def result(self, algorithm: str, probe_set: str) -> ProbeSetResult:
-        return next(r for r in self.results if (r.algorithm, r.probe_set) == (algorithm, probe_set))
-
-
-def require_rank(rank: int, subjects: int) -> None:
-    if not 1 <= rank <= subjects:
-        raise UsageError(f"the rank must be from 1 to {subjects:,}, the number of subjects.")
-
-
-def identification(
-    matrices: Mapping[str, Matrix],
-    cast: Cast,
+def rank_probes(
+    systems: Mapping[str, Scores],
+    protocol: Protocol,
+    rules: Rules,
+    inference: Inference,
     *,
     rank: int = 1,
-    baseline: str | None = None,
-    rules: Rules = STRICT,
-) -> Identification:
-    """Rank every probe under every matrix, and count the hits."""
-    pairs_to_compare(list(matrices), baseline)
-    totals = {name: m.distractors.total if m.distractors else 0 for name, m in matrices.items()}
-    if min(totals.values()) != (distractors := max(totals.values())):
-        listed = ", ".join(f"{name} {total:,}" for name, total in totals.items())
+    covariates: Covariates | None = None,
+    per_probe: bool = False,
+    for_figures: bool = False,
+) -> Results:
+    """The protocol's probe sets or, if it has no lists, the rows against the columns."""
+    rows = [*settings(rank=rank), *inference.begin(list(systems))]
+    if protocol.permute and not protocol.gallery:
         raise InputError(
-            f"the matrices have different numbers of distractors ({listed}). Give them all the "
-            f"same ones."
+            f"{protocol.source} has no gallery and probes. Add them, or use csu-permute."
         )
-    probes = cast.all_probes()
-    position_of = {name: position for position, name in enumerate(probes.names)}
-    results, failures = [], {}
-    for algorithm, matrix in matrices.items():
-        for images in cast.probes.values():  # so that a message names the one list
-            matrix.find_rows(images.names, images.source)
-        search = Search(matrix, probes, cast.gallery, rules)
+    lists = identify(protocol, list(systems.values()), id_width=rules.id_width)
+    probes, strangers = lists.all_probes(), distractors.common_number(systems)
+    enrolled = len(set(lists.gallery.subjects))
+    rows += settings(gallery=len(lists.gallery), enrolled=enrolled, distractors=strangers)
+    places = {
+        name: np.array(probes.index.find_all(images.names, images.source))
+        for name, images in lists.probes.items()
+    }
+    levels = {name: covariates.levels(p) for name, p in lists.probes.items()} if covariates else {}
+    # A curve to the last distractor would be a million numbers.
+    length = min(enrolled + strangers, max(enrolled, rank, 1000))
+    estimates: dict[str, dict[str, Estimate]] = {name: {} for name in places}
+    by_level: dict[str, list[Row]] = {name: [] for name in places}
+
+    for algorithm, scores in systems.items():
+        search = Search(scores, probes, lists.gallery, rules)
         search.require_mates()
-        require_rank(rank, search.subject_count + distractors)
-        # A curve to the last distractor would be a million numbers.
-        length = min(search.subject_count + distractors, max(search.subject_count, rank, 1000))
-        everyone = search.ranked()
-        failures[algorithm] = search.failures
-        for name, images in cast.probes.items():
-            positions = np.array([position_of[image] for image in images.names])
-            ranked = everyone[positions]
-            hits = np.cumsum(np.bincount(ranked.rank - 1, minlength=length)[:length])
-            results.append(
-                ProbeSetResult(
-                    algorithm,
-                    name,
-                    images,
-                    ranked,
-                    hits,
-                    rate=float(hits[rank - 1] / len(images)),
-                    ties=int(np.count_nonzero(ranked.ties)),
-                    in_training=matrix.count_in_training(search.rows[positions]),
-                )
-            )
-    return Identification(rank, cast.rule, search.gallery, results, failures, baseline, distractors)
+        require_rank(rank, enrolled + strangers)
+        in_gallery = search.ranked()
+        ranked = distractors.with_strangers(search, in_gallery)
+        rows.append(Row(algorithm, measure="failures", value=search.failures))
+        for name, chosen in places.items():
+            own, people = Row(algorithm, set=name, at=rank), search.probe_people[chosen]
+            ranks, ties = ranked.rank[chosen], int(np.count_nonzero(ranked.ties[chosen]))
+            estimates[name][algorithm] = estimate = rate_of_cases(ranks <= rank, people)
+            found = replace(own, measure="rate", count=int((ranks <= rank).sum()), of=len(ranks))
+            rows.append(inference.with_interval(found, estimate))
+            rows.append(share(ties, len(ranks), algorithm=algorithm, set=name, measure="ties"))
+            rows += search.overlap(chosen, algorithm=algorithm, set=name)
+            rows += _match_curve(own, ranks, people, length, inference if for_figures else None)
+            if strangers:
+                nearer = (ranked.rank - in_gallery.rank)[chosen]
+                rows += distractors.by_size(own, ranks, nearer, people, strangers, inference)
+            if levels:
+                by_level[name] += breakdown(own, ranks <= rank, people, levels[name], inference)
+            if per_probe:
+                rows += [
+                    Row(algorithm, "", name, "probe_rank", group=probe, value=value)
+                    for probe, value in zip(lists.probes[name].names, ranks.tolist())
+                ]
+        if for_figures:
+            rows += _hardest(algorithm, search, ranked)
+
+    for name, family in estimates.items():
+        rows += by_level[name]
+        rows += inference.compare(Row(set=name, measure="rate", at=rank), family, lists.certain)
+    return Results(rows, [Note("identity", lists.rule)])
+
+
+def _match_curve(
+    own: Row, ranks: Array, people: Array, length: int, bands: Inference | None
+) -> list[Row]:
+    """A row for each rank. With `bands`, enough of them to draw have intervals."""
+    hits = np.cumsum(np.bincount(ranks - 1, minlength=length)[:length]).tolist()
+    curve = [
+        Row(
+            own.algorithm,
+            "",
+            own.set,
+            "match_curve",
+            at,
+            "",
+            n / len(ranks),
+            count=n,
+            of=len(ranks),
+        )
+        for at, n in enumerate(hits, 1)
+    ]
+    if bands:
+        for at in np.unique(np.geomspace(1, min(length, 100), 30).round().astype(int)):
+            curve[at - 1] = bands.with_interval(curve[at - 1], rate_of_cases(ranks <= at, people))
+    return curve
+
+
+def _hardest(algorithm: str, search: Search, ranked: Ranked) -> list[Row]:
+    """The ranks of the worst misses, against the nearest mate and the best impostor of each."""
+    probes, gallery = search.probes.names, search.gallery.names
+    misses = sorted(
+        np.flatnonzero(ranked.rank > 1).tolist(), key=lambda i: (-ranked.rank[i], probes[i])
+    )
+    roles = {"hardest_mate": ranked.mate_column, "hardest_impostor": ranked.impostor_column}
+    return [
+        Row(
+            algorithm, gallery[columns[i]], measure=role, group=probes[i], value=int(ranked.rank[i])
+        )
+        for i in misses[:_HARDEST]
+        for role, columns in roles.items()
+    ]

@@ -1,156 +1,175 @@
 """Searching a gallery with probes: reading the entries, and refusing what would mislead."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from csueval.core.arrays import Array, codes
-from csueval.core.errors import InputError, choose, counted, some
+from csueval.core.errors import InputError, Option, UsageError, choose, counted, some
+from csueval.core.results import Row, share
 from csueval.core.samples import ImageList
-from csueval.core.scores import Matrix
+from csueval.core.scores import PairScores, Scores
 from csueval.metrics.ranking import Ranked, rank_block
 
 STANDARD_ERRORS = 4
+REVERSED = (
+    "It most likely holds similarities given as distances, or the reverse. Read it again with the "
+    f"right direction, or give {Option('allow_worse_than_chance', True)}."
+)
 
 
 @dataclass(frozen=True)
 class Rules:
-    """What to do about missing entries (``refuse`` or ``miss``), and about a matrix that looks
-    reversed."""
+    """What to do about missing scores, scores that look reversed, and names that must tell the
+    subject."""
 
     failures: str = "refuse"
     allow_worse_than_chance: bool = False
+    id_width: int = 5
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "failures", choose(self.failures, ("refuse", "miss"), "failures"))
+        chosen = choose(self.failures, ("refuse", "miss", "drop"), "failures")
+        object.__setattr__(self, "failures", chosen)
+        if self.id_width < 1:
+            raise UsageError(f"{Option('id_width')} must be at least 1.")
 
 
 STRICT = Rules()
 
 
-def grouped(images: ImageList) -> ImageList:
-    """The list with each subject's images together, in an order that depends only on the names."""
-    groups = images.in_name_order().groups()
-    names = [name for group in groups.values() for name in group]
-    return ImageList(names, [s for s, group in groups.items() for _ in group], images.source)
-
-
 class Search:
-    """The entries of `matrix` between two lists whose subject labels agree."""
+    """The `scores` between two lists whose subject labels agree. Here names become numbers.
 
-    def __init__(self, matrix: Matrix, probes: ImageList, gallery: ImageList, rules: Rules) -> None:
-        self.matrix, self.probes, self.gallery, self.rules = matrix, probes, grouped(gallery), rules
-        self.rows = matrix.find_rows(probes.names, probes.source)
-        self.columns = matrix.find_columns(self.gallery.names, gallery.source)
-        subjects = codes([*self.gallery.subjects, *probes.subjects])
-        self.gallery_subjects, self.clusters = subjects[: len(gallery)], subjects[len(gallery) :]
-        self.starts = np.concatenate([[0], np.cumsum(np.bincount(self.gallery_subjects))])
-        self.subject_count = len(self.starts) - 1
-        self.subjects = np.where(self.clusters < self.subject_count, self.clusters, -1)
-        column_of = {matrix.gallery[column]: i for i, column in enumerate(self.columns)}
-        self.own_columns = np.array([column_of.get(matrix.probes[row], -1) for row in self.rows])
+    The gallery is grouped by subject. People are numbered from 0, those in the gallery first.
+    """
+
+    def __init__(self, scores: Scores, probes: ImageList, gallery: ImageList, rules: Rules) -> None:
+        self.scores, self.probes, self.gallery, self.rules = (
+            scores,
+            probes,
+            gallery.grouped(),
+            rules,
+        )
+        self.rows, self.columns = scores.find_rows(probes), scores.find_columns(self.gallery)
+        people = codes([*self.gallery.subjects, *probes.subjects])
+        self.gallery_people, self.probe_people = people[: len(gallery)], people[len(gallery) :]
+        self.people = int(people.max()) + 1
+        self.starts = np.concatenate([[0], np.cumsum(np.bincount(self.gallery_people))])
+        self.enrolled = len(self.starts) - 1
+        self.subjects = np.where(self.probe_people < self.enrolled, self.probe_people, -1)
+        column_of = {scores.gallery[column]: i for i, column in enumerate(self.columns)}
+        self.own_columns = np.array([column_of.get(scores.probes[row], -1) for row in self.rows])
         self.failures = 0
-        present = np.flatnonzero(self.own_columns >= 0)
-        if len(
-            torn := present[
-                self.gallery_subjects[self.own_columns[present]] != self.subjects[present]
-            ]
-        ):
+        torn = (self.own_columns >= 0) & (self.gallery_people[self.own_columns] != self.subjects)
+        if torn.any():
             raise InputError(
                 f"{probes.source} and {gallery.source} give different subjects for "
-                f"{some(probes.names[i] for i in torn)}. Correct one of them."
+                f"{self._named(torn)}. Correct one of them."
             )
+
+    def _named(self, chosen: Array) -> str:
+        return some(self.probes.names[i] for i in np.flatnonzero(chosen).tolist())
+
+    def pair_names(self, probes: Array, columns: Array) -> list[str]:
+        """The first few of these pairs, for a message."""
+        pairs = zip(probes[:3], columns[:3])
+        return [f"{self.probes.names[i]} against {self.gallery.names[j]}" for i, j in pairs]
+
+    @property
+    def size(self) -> int:
+        """How many pairs of different images there are."""
+        return len(self.rows) * len(self.columns) - int(np.count_nonzero(self.own_columns >= 0))
 
     @property
     def has_mate(self) -> Array:
         """For each probe, whether the gallery has another image of its subject."""
-        return (self.subjects >= 0) & (
-            np.diff(self.starts)[self.subjects] > (self.own_columns >= 0)
-        )
+        others = np.diff(self.starts)[self.subjects] - (self.own_columns >= 0)
+        return (self.subjects >= 0) & (others > 0)
 
     def require_mates(self) -> None:
-        names, gallery = self.probes.names, self.gallery.source
-        if self.subject_count < 2:
+        probes, gallery = self.probes.source, self.gallery.source
+        if self.enrolled < 2:
             raise InputError(
                 f"{gallery} has one subject, so there is nothing to rank. In an .srt list, give "
                 "each subject a line."
             )
-        if len(unmated := np.flatnonzero(self.subjects < 0)):
+        if (unmated := self.subjects < 0).any():
             raise InputError(
-                f"{self.probes.source} has {counted(len(unmated), 'probe')} whose subject is not "
-                f"in the gallery {gallery}: {some(names[i] for i in unmated.tolist())}. Leave them "
-                f"out, or "
-                "use csu-verify, which measures open-set search."
+                f"{probes} has {counted(unmated.sum(), 'probe')} whose subject is not in the "
+                f"gallery {gallery}: {self._named(unmated)}. Leave them out, or use csu-verify, "
+                "which measures open-set search."
             )
-        alone = ~self.has_mate
-        if alone.any():
+        if (alone := ~self.has_mate).any():
             raise InputError(
-                f"{self.probes.source} has {counted(alone.sum(), 'probe')} that would only match "
-                f"itself, being its subject's one image in the gallery {gallery}: "
-                f"{some(names[i] for i in np.flatnonzero(alone).tolist())}. Leave them out. If "
-                f"rows and "
-                "columns are different pictures named by subject, use csu-convert "
-                "--labels-are-subjects."
+                f"{probes} has {counted(alone.sum(), 'probe')} that would only match itself, being "
+                f"its subject's one image in the gallery {gallery}: {self._named(alone)}. Leave "
+                "them out. If rows and columns are different pictures named by subject, use "
+                f"{Option('labels_are_subjects', True, 'convert')}."
             )
 
+    def listed_pairs(self, listed: PairScores) -> tuple[Array, Array, Array]:
+        """The probe, the gallery image and the distance of each comparison within the lists.
+
+        An image against itself is none.
+        """
+        places = []
+        for wanted, size, found in zip((self.rows, self.columns), listed.shape, listed.places()):
+            position = np.full(size, -1)
+            position[wanted] = np.arange(len(wanted))
+            places.append(position[found])
+        probes, columns = places
+        kept = (probes >= 0) & (columns >= 0) & (columns != self.own_columns[probes])
+        return probes[kept], columns[kept], listed.distances[kept]
+
     def blocks(self) -> Iterator[tuple[Array, Array]]:
-        """Yield ``(positions among the probes, distances)``, with failures as +inf or refused."""
+        """Yield ``(positions among the probes, distances)`` to rank. What is missing is +inf."""
+        self._require_whole_rows()
         examples: list[str] = []
         self.failures = 0
-        for positions, block in self.matrix.blocks(self.rows, self.columns):
+        for positions, block in self.scores.blocks(self.rows, self.columns):
             if np.isnan(block.min()):
                 missing = np.isnan(block)
                 block = np.where(missing, np.inf, block)
-                present = np.flatnonzero(self.own_columns[positions] >= 0)
-                missing[present, self.own_columns[positions][present]] = False
+                missing &= self.own_columns[positions, None] != np.arange(block.shape[1])
                 self.failures += int(missing.sum())
-                examples += [
-                    f"{self.probes.names[positions[row]]} against {self.gallery.names[column]}"
-                    for row, column in np.argwhere(missing)[:3]
-                ]
+                rows, columns = np.nonzero(missing)
+                examples += self.pair_names(positions[rows], columns)
             yield positions, block
         if self.failures and self.rules.failures == "refuse":
             raise InputError(
-                f"{self.matrix.source} lacks {counted(self.failures, 'needed distance')} (NaN or "
-                f"missing): {some(examples, self.failures)}. Supply them, or count them as the "
-                "worst with --failures miss."
+                f"{self.scores.source} lacks {counted(self.failures, 'needed distance')} (NaN): "
+                f"{some(examples, self.failures)}. Supply them or, if the algorithm failed on "
+                f"them, count them as the worst with {Option('failures', 'miss')}."
+            )
+
+    def _require_whole_rows(self) -> None:
+        if self.rules.failures == "drop":
+            raise UsageError(
+                f"a rank needs every score, so {Option('failures', 'drop')} is no use."
+            )
+        if not isinstance(self.scores, PairScores):
+            return
+        if len(self.scores.repeats()):
+            raise InputError(f"{self.scores.source} repeats pairs, so it holds no ranking.")
+        made = len(self.listed_pairs(self.scores)[0])
+        if made < self.size and self.rules.failures == "refuse":
+            raise InputError(
+                f"{self.scores.source} has only {made:,} of the {self.size:,} comparisons that "
+                "ranks need. For a list of pairs, use csu-verify. Only if it lists each probe's "
+                f"best candidates, count the others as the worst with {Option('failures', 'miss')}."
             )
 
     def rank(self, positions: Array, block: Array) -> tuple[Array, Ranked]:
         subjects, own_columns = self.subjects[positions], self.own_columns[positions]
         return positions, rank_block(block, subjects, self.starts, own_columns)
 
-    def ranked(self) -> Ranked:
-        """The probes' ranks, among the matrix's distractors too."""
-        ranked, strangers = self.checked(self.unchecked()), self.matrix.distractors
-        if not strangers:
-            return ranked
-        if len(moved := np.flatnonzero(ranked.mate != strangers.mate[self.rows])):
-            raise InputError(
-                f"the distractors of {self.matrix.source} were counted with other mates for "
-                f"{some(self.probes.names[i] for i in moved.tolist())}. Use the gallery and "
-                f"subjects "
-                "that csu-distances was given."
-            )
-        nearer = strangers.nearer[self.rows]
-        return replace(
-            ranked,
-            rank=ranked.rank + nearer,
-            ties=ranked.ties + strangers.tied[self.rows],
-            images_nearer=ranked.images_nearer + nearer,
-            distractors=nearer,
-        )
-
-    def require_no_distractors(self, analysis: str) -> None:
-        if self.matrix.distractors:
-            raise InputError(
-                f"{self.matrix.source} was searched among distractors, whose distances {analysis} "
-                "would need. Use csu-rank, or a matrix without them."
-            )
-
     def unchecked(self) -> Ranked:
         return Ranked.joined([self.rank(*piece) for piece in self.blocks()])
+
+    def ranked(self) -> Ranked:
+        return self.checked(self.unchecked())
 
     def checked(self, ranked: Ranked) -> Ranked:
         """Refuse ranks that are far worse than chance."""
@@ -161,14 +180,22 @@ class Search:
         mid_ranks = (ranked.rank - ranked.ties / 2)[scored]
         excess = mid_ranks - ranked.chance[scored]
         # One person's probes rise and fall together, which can only widen the error.
-        by_subject = np.bincount(self.clusters[scored], excess - excess.mean())
-        variance = max(len(excess) * (self.subject_count**2 - 1) / 12, (by_subject**2).sum())
+        by_subject = np.bincount(self.probe_people[scored], excess - excess.mean())
+        variance = max(len(excess) * (self.enrolled**2 - 1) / 12, (by_subject**2).sum())
         if excess.sum() > STANDARD_ERRORS * variance**0.5:
             raise InputError(
-                f"{self.matrix.source} is far worse than chance: its mates' mean rank is "
-                f"{mid_ranks.mean():.1f} of {self.subject_count:,}. It most likely holds "
-                "similarities given as distances, or the reverse. Convert it again with the right "
-                "direction (csu-convert --similarity or --distance), or pass "
-                "--allow-worse-than-chance."
+                f"{self.scores.source} is far worse than chance: its mates' mean rank is "
+                f"{mid_ranks.mean():.1f} of {self.enrolled:,}. {REVERSED}"
             )
         return ranked
+
+    def overlap(self, positions: Any = slice(None), **fields: Any) -> list[Row]:
+        """A row for how many of these probes were trained on, where training is recorded."""
+        rows = self.rows[positions]
+        seen = self.scores.count_in_training(rows)
+        return [] if seen is None else [share(seen, len(rows), measure="in_training", **fields)]
+
+
+def require_rank(rank: int, subjects: int) -> None:
+    if not 1 <= rank <= subjects:
+        raise UsageError(f"the rank must be from 1 to {subjects:,}, the number of subjects.")

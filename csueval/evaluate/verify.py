@@ -1,240 +1,233 @@
-"""Verification and open-set search: error rates at thresholds."""
+"""Verification and open-set search: error rates at thresholds, and who has fewer errors."""
 
-from collections.abc import Iterator, Sequence
+import math
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.special import ndtri
 
-from csueval.core.arrays import Array
-from csueval.core.errors import InputError, UsageError
-from csueval.evaluate.search import STANDARD_ERRORS, Rules, Search
-from csueval.metrics.sorted_runs import SortedScores
-from csueval.metrics.tradeoff import Cases, Errors, Tradeoff
-from csueval.stats.estimate import Interval
+from csueval.core.errors import InputError, Option, UsageError
+from csueval.core.identity import identify
+from csueval.core.protocol import Protocol
+from csueval.core.results import Note, Results, Row, settings
+from csueval.core.scores import Matrix, Scores, UnnamedScores
+from csueval.core.workers import ALL_CORES, Workers
+from csueval.evaluate import distractors
+from csueval.evaluate.cases import Cases, searched
+from csueval.evaluate.comparisons import Counted, count_each, count_each_unnamed
+from csueval.evaluate.inference import Inference
+from csueval.evaluate.search import REVERSED, STANDARD_ERRORS, Rules, Search
+from csueval.metrics.tradeoff import Tradeoff, require_target
+from csueval.stats.estimate import Estimate
+from csueval.stats.thresholds import at_equal_rates, at_target
 
-DEFAULT_FMRS = (0.1, 0.01, 0.001, 0.0001, 0.00001, 0.000001)
-DEFAULT_FPIRS = (0.1, 0.01, 0.001)
+_DEFAULT_TARGETS = {"fmr": (0.1, 0.01, 0.001, 1e-4, 1e-5, 1e-6), "fpir": (0.1, 0.01, 0.001)}
+_REJECTION = {"fmr": "fnmr", "fpir": "fnir"}
+_LISTED = "scores"  # what the set is called if the scores came as a list
 
 
 @dataclass(frozen=True)
-class Wanted:
-    """The operating points to report. With no targets, each default that is at least one case."""
+class OperatingPoints:
+    """Where to report. With no targets, each default that is at least one case.
+
+    A `curve` has every genuine score, unless it is `thinned` to the points that the eye can part.
+    """
 
     fmrs: Sequence[float] = ()
     fpirs: Sequence[float] = ()
     threshold: float | None = None
     rank: int = 1
+    curve: bool = False
+    thinned: bool = False
+
+    def __post_init__(self) -> None:
+        if self.threshold is not None and not math.isfinite(self.threshold):
+            raise UsageError("the threshold must be a finite number.")
+        if self.rank < 1:
+            raise UsageError(f"{Option('rank')} counts from 1.")
+
+    def targets(self, measure: str, cases: int, source: str) -> list[float]:
+        given = list(
+            dict.fromkeys(np.ravel(self.fmrs if measure == "fmr" else self.fpirs).tolist())
+        )
+        for target in given:
+            require_target(target, cases, measure.upper(), source)
+        return given or [t for t in _DEFAULT_TARGETS[measure] if t * cases >= 1 - 1e-6]
 
 
 @dataclass(frozen=True)
-class Share:
-    """`count` errors in `total` cases."""
+class _Job:
+    """One algorithm on one set. Scores without names have no `search`."""
 
-    count: int
-    total: int
-    interval: Interval
-
-    @property
-    def rate(self) -> float:
-        return self.count / self.total
+    own: Row
+    scores: Scores | UnnamedScores
+    count: Callable[[], Counted]
+    search: Search | None = None
 
 
-@dataclass(frozen=True)
-class OperatingPoint:
-    """`threshold` is on the scale of the scores as they were given. `target` is None where it was
-    chosen otherwise."""
-
-    target: float | None
-    threshold: float
-    accepted: Share
-    rejected: Share
+# Each figure's row, with its estimate if it is one that algorithms are compared on.
+_Figures = list[tuple[Row, Estimate | None]]
 
 
-@dataclass(frozen=True)
-class Verified:
-    """One algorithm on one probe set. `curve` has thresholds, FMRs and FNMRs."""
-
-    algorithm: str
-    probe_set: str
-    similarity: bool
-    by_subject: bool
-    eer: float
-    eer_interval: Interval
-    eer_point: OperatingPoint
-    auc: float
-    points: Sequence[OperatingPoint]
-    curve: tuple[Array, Array, Array]
-    open_set: Sequence[OperatingPoint] = ()
-    unmated: int = 0
-    failures: int = 0
-    in_training: int | None = None
-    probes: int = 0
-
-
-def verify_cases(
-    cases: Cases,
-    label: tuple[str, str],
-    source: str,
-    similarity: bool,
-    wanted: Wanted,
+def verification(
+    systems: Mapping[str, Scores | UnnamedScores],
+    protocol: Protocol,
     rules: Rules,
-) -> Verified:
-    """`label` is the algorithm and the probe set. The scores are negated if they were
-    `similarity`."""
+    inference: Inference,
+    points: OperatingPoints,
+    *,
+    as_lists: bool = False,
+    workers: Workers = ALL_CORES,
+) -> Results:
+    """The protocol's probe sets; else its list against itself; else all that was compared."""
+    rows, notes = [*settings(rank=points.rank), *inference.begin(list(systems))], []
+    named = {name: scores for name, scores in systems.items() if isinstance(scores, Scores)}
+    if len(named) == len(systems):
+        lists = identify(protocol.with_gallery(), list(named.values()), id_width=rules.id_width)
+        jobs, people_known = [], lists.certain
+        notes.append(Note("identity", lists.rule))
+        for name, probes in lists.probes.items():
+            searches = [Search(scores, probes, lists.gallery, rules) for scores in named.values()]
+            own = Row(set=_LISTED if as_lists and not protocol.row_names() else name)
+            jobs += [
+                _Job(replace(own, algorithm=algorithm), search.scores, count, search)
+                for algorithm, search, count in zip(named, searches, count_each(searches))
+            ]
+    else:
+        jobs, people_known = _jobs_without_names(systems, protocol, rules), False
+    rows += settings(people_known=int(people_known))
+    rows += settings(distractors=max(map(distractors.number_of, systems.values())))
+    rows += [
+        Row(name, measure="similarity", value=int(s.similarity)) for name, s in systems.items()
+    ]
+
+    families: dict[tuple[str, str, float | None], dict[str, Estimate]] = defaultdict(dict)
+    jobs.sort(key=lambda job: list(systems).index(job.own.algorithm))
+    for figures in workers.map(
+        lambda job: _verify(job, points, rules, inference), jobs, "Verifying"
+    ):
+        for row, estimate in figures:
+            rows.append(row)
+            if estimate:
+                families[row.set, row.measure, row.at][row.algorithm] = estimate
+    if points.rank > 1 and not any(row.measure == "unmated" and row.value for row in rows):
+        raise UsageError(
+            f"{Option('rank')} is for open-set search, and there is none. Leave it out."
+        )
+    for (name, measure, at), family in families.items():
+        if len(family) == len(systems):
+            rows += inference.compare(Row(set=name, measure=measure, at=at), family, people_known)
+    return Results(rows, notes)
+
+
+def _jobs_without_names(
+    systems: Mapping[str, Scores | UnnamedScores], protocol: Protocol, rules: Rules
+) -> list[_Job]:
+    lists = [scores for scores in systems.values() if isinstance(scores, UnnamedScores)]
+    if len(lists) < len(systems) or protocol.row_names() or protocol.subjects:
+        raise UsageError(
+            f"{lists[0].source} names no images, so it goes with neither lists of images nor "
+            "scores that name them. Give it alone, or with others like it."
+        )
+    each = zip(systems, lists, count_each_unnamed(lists, rules))
+    return [_Job(Row(name, set=_LISTED), listed, count) for name, listed, count in each]
+
+
+def _verify(job: _Job, points: OperatingPoints, rules: Rules, inference: Inference) -> _Figures:
+    counted, search, own, source = job.count(), job.search, job.own, job.scores.source
+    cases = counted.cases
     if not len(cases.genuine) or not cases.impostors.count:
         raise InputError(
             f"{source} has {len(cases.genuine):,} genuine and {cases.impostors.count:,} impostor "
             "comparisons, and both kinds are needed. Check who is who."
         )
-    tradeoff = Tradeoff(cases)
+    tradeoff = cases.tradeoff()
     if not rules.allow_worse_than_chance:
-        _refuse_reversed(tradeoff, source)
-    targets = _targets(wanted.fmrs, DEFAULT_FMRS, cases.impostors.count, "FMR", source)
-    points, (equal,) = _operating_points(
-        tradeoff, targets, wanted, similarity, [tradeoff.equal_threshold()]
-    )
-    eer, sign = tradeoff.equal_rate(equal), -1 if similarity else 1
-    thresholds, *rates = tradeoff.curve()
-    return Verified(
-        *label,
-        similarity,
-        by_subject=cases.genuine_subjects is not None,
-        eer=eer.value,
-        eer_interval=eer.interval,
-        eer_point=_point(tradeoff, equal, None, sign),
-        auc=tradeoff.area(),
-        points=points,
-        curve=(sign * thresholds, rates[0], rates[1]),
-    )
-
-
-def verify_search(search: Search, label: tuple[str, str], wanted: Wanted) -> Verified:
-    """Every comparison between a probe and the gallery; and open-set search, if some probes have no
-    mate."""
-    matrix = search.matrix
-    verified = verify_cases(
-        _comparisons(search), label, matrix.source, matrix.was_similarity, wanted, search.rules
-    )
-    in_training = matrix.count_in_training(search.rows)
-    verified = replace(
-        verified, failures=search.failures, in_training=in_training, probes=len(search.rows)
-    )
-    return with_open_set(verified, search, wanted)
-
-
-def with_open_set(verified: Verified, search: Search, wanted: Wanted) -> Verified:
-    """A mated probe must pass the rank and the threshold. An unmated one errs if its best score
-    passes."""
-    mated = search.has_mate
-    if mated.all():
-        if wanted.fpirs:
-            raise InputError(
-                f"every probe of {search.probes.source} has a mate in the gallery, so there is no "
-                "FPIR. Add probes of people who are not enrolled."
-            )
-        return verified
-    if not mated.any():
-        search.require_mates()
-    search.require_no_distractors("open-set search")
-    ranked = search.unchecked()
-    found = np.where(ranked.rank <= wanted.rank, ranked.mate, np.inf)
-    subjects = (
-        search.clusters[mated],
-        search.clusters[~mated],
-        search.gallery_subjects[ranked.impostor_column[~mated]],
-    )
-    tradeoff = Tradeoff(
-        Cases.of(found[mated], ranked.impostor[~mated], subjects, search.subject_count)
-    )
-    targets = _targets(
-        wanted.fpirs, DEFAULT_FPIRS, tradeoff.impostors.count, "FPIR", search.probes.source
-    )
-    points, _ = _operating_points(tradeoff, targets, wanted, verified.similarity, [])
-    return replace(verified, open_set=points, unmated=tradeoff.impostors.count)
-
-
-def _comparisons(search: Search) -> Cases:
-    """The scores of a matrix, read a block at a time. An image is never compared with itself."""
-    genuine, owners = [np.empty(0, search.matrix.dtype)], [np.empty(0, np.intp)]
-    impostors = SortedScores(search.matrix.dtype)
-    for positions, block in search.blocks():
-        same = search.clusters[positions, None] == search.gallery_subjects
-        impostors.add(block[~same])
-        rows, columns = np.divmod(np.flatnonzero(same), block.shape[1])
-        others = columns != search.own_columns[positions][rows]
-        genuine.append(block[rows[others], columns[others]])
-        owners.append(search.gallery_subjects[columns[others]])
-
-    def accepted(threshold: float) -> Iterator[tuple[Array, Array, Array]]:
-        for positions, block in search.blocks():
-            rows, columns = np.divmod(np.flatnonzero(block <= threshold), block.shape[1])
-            first, second = search.clusters[positions][rows], search.gallery_subjects[columns]
-            strangers = first != second
-            yield block[rows, columns][strangers], first[strangers], second[strangers]
-
-    people = max(search.clusters.max() + 1, search.subject_count)
-    probes, gallery = (
-        np.bincount(side, minlength=people) for side in (search.clusters, search.gallery_subjects)
-    )
-    involved = np.array([probes * (gallery.sum() - gallery), gallery * (probes.sum() - probes)])
-    return Cases(
-        np.concatenate(genuine), impostors.finish(), np.concatenate(owners), involved, accepted
-    )
-
-
-def _refuse_reversed(tradeoff: Tradeoff, source: str) -> None:
-    # Failed comparisons say nothing about the direction of the others.
-    cases, impostors = tradeoff.cases, tradeoff.impostors
-    scored, others = cases.genuine[cases.genuine < np.inf], impostors.up_to(np.inf, inclusive=False)
-    if not len(scored) or not others:
-        return
-    beaten = (impostors.up_to(scored) + impostors.up_to(scored, inclusive=False)).mean() / (
-        2 * others
-    )
-    people = 0 if cases.genuine_subjects is None else len(np.unique(cases.genuine_subjects))
-    independent = people if people >= 10 else len(scored)
-    if beaten - 0.5 > STANDARD_ERRORS * ((1 / independent + 1 / others) / 12) ** 0.5:
-        raise InputError(
-            f"{source} is far worse than chance (AUC {1 - beaten:.3f}). It most likely holds "
-            "similarities given as distances, or the reverse. Give the right direction, or pass "
-            "--allow-worse-than-chance."
-        )
-
-
-def _targets(
-    given: Sequence[float], defaults: Sequence[float], cases: int, what: str, source: str
-) -> list[float]:
-    for target in given:
-        if not 0 < target < 1:
-            raise UsageError(f"an {what} is a fraction between 0 and 1, not {target:g}.")
-        if target * cases < 1 - 1e-6:
-            raise InputError(
-                f"an {what} of {target:g} is less than one of the {cases:,} cases in {source}. "
-                f"Ask for {1 / cases:.2g} or more."
-            )
-    return list(given) or [target for target in defaults if target * cases >= 1 - 1e-6]
+        _refuse_reversed(cases, tradeoff, source)
+    figures = _operating_points(job, "fmr", cases, tradeoff, points, inference)
+    facts = {"auc": tradeoff.area(), "failures": counted.failures, "left_out": counted.left_out}
+    if search and isinstance(search.scores, Matrix) and not counted.left_out:
+        facts["unmated"] = int(np.count_nonzero(~search.has_mate))
+    if search and facts.get("unmated"):
+        search.rules = replace(rules, failures="miss")  # Any others are refused by now.
+        probes = searched(search, points.rank)
+        figures += _operating_points(job, "fpir", probes, probes.tradeoff(), points, inference)
+    elif len(points.fpirs):
+        raise InputError(_why_no_open_set(source, "unmated" in facts))
+    rows = [replace(own, measure=measure, value=value) for measure, value in facts.items()]
+    if search:
+        rows += search.overlap(algorithm=own.algorithm, set=own.set)
+    if points.curve:
+        thresholds, fmrs, fnmrs = tradeoff.curve()
+        if points.thinned:
+            along = np.subtract(*ndtri(np.clip([fmrs, fnmrs], 1e-12, 1 - 1e-12)))
+            kept = np.unique(np.round(100 * along), return_index=True)[1]
+            thresholds, fmrs, fnmrs = thresholds[kept], fmrs[kept], fnmrs[kept]
+        shown = (-thresholds if job.scores.similarity else thresholds).tolist()
+        rows += [
+            Row(own.algorithm, "", own.set, "det_curve", fmr, "", fnmr, threshold=threshold)
+            for threshold, fmr, fnmr in zip(shown, fmrs.tolist(), fnmrs.tolist())
+        ]
+    return [*figures, *((row, None) for row in rows)]
 
 
 def _operating_points(
-    tradeoff: Tradeoff, targets: list[float], wanted: Wanted, similarity: bool, extra: list[float]
-) -> tuple[list[OperatingPoint], list[Errors]]:
-    """The points for the targets and the user's threshold, and the errors at `extra` thresholds."""
-    sign = -1 if similarity else 1
-    chosen = [(target, tradeoff.threshold_for(target)) for target in targets]
-    given = [] if wanted.threshold is None else [(None, sign * wanted.threshold)]
-    errors = tradeoff.errors_at([threshold for _, threshold in (*chosen, *given)] + extra)
-    points = [
-        _point(tradeoff, at, target, sign) for (target, _), at in zip((*chosen, *given), errors)
-    ]
-    return points, errors[len(points) :]
+    job: _Job,
+    acceptance: str,
+    cases: Cases,
+    tradeoff: Tradeoff,
+    points: OperatingPoints,
+    inference: Inference,
+) -> _Figures:
+    """Both error rates at each target, at the user's threshold and, for the FMR, at the EER."""
+    sign = -1 if job.scores.similarity else 1
+    targets = points.targets(acceptance, cases.impostors.count, job.scores.source)
+    # Each point's ending for the names of its measures, its target, and its threshold.
+    chosen: list[tuple[str, float | None, float]] = []
+    if acceptance == "fmr":
+        chosen.append(("_at_eer", None, tradeoff.equal_threshold()))
+    chosen += [("", target, tradeoff.threshold_for(target)) for target in targets]
+    if points.threshold is not None:
+        chosen.append(("_at_threshold", None, sign * points.threshold))
+    if not (thresholds := [threshold for *_, threshold in chosen]):
+        return []
+    figures: _Figures = []
+    estimates = zip(cases.false_rejections(thresholds), cases.false_acceptances(thresholds))
+    for (ending, target, threshold), (miss, match) in zip(chosen, estimates):
+        own = replace(job.own, at=target, threshold=sign * threshold + 0.0)
+        accepted, rejected = tradeoff.errors(threshold)
+        if ending == "_at_eer":
+            equal = at_equal_rates(miss, match, tradeoff.elasticity(accepted))
+            figures.append((inference.with_interval(replace(own, measure="eer"), equal), equal))
+        elif target:
+            slope = tradeoff.elasticity(tradeoff.allowed(target))
+            miss = at_target(miss, match, target, slope, tradeoff.steps_beside(threshold))
+        row = replace(own, measure=acceptance + ending, count=accepted, of=cases.impostors.count)
+        figures.append((inference.with_interval(row, match), None))
+        row = replace(
+            own, measure=_REJECTION[acceptance] + ending, count=rejected, of=len(cases.genuine)
+        )
+        figures.append((inference.with_interval(row, miss), miss if target else None))
+    return figures
 
 
-def _point(tradeoff: Tradeoff, at: Errors, target: float | None, sign: int) -> OperatingPoint:
-    interval = at.rejection.interval if target is None else tradeoff.rejection_interval(at, target)
-    accepted = Share(at.accepted, tradeoff.impostors.count, at.acceptance.interval)
-    return OperatingPoint(
-        target,
-        sign * at.threshold + 0.0,
-        accepted,
-        Share(at.rejected, tradeoff.genuine.count, interval),
+def _why_no_open_set(source: str, whole: bool) -> str:
+    cause = f"{source} does not compare each probe with the whole gallery"
+    if whole:
+        cause = f"every probe of {source} has a mate in the gallery"
+    return (
+        f"{cause}, so there is no open-set search. Leave out {Option('fpirs')}, or search with "
+        "people who are not enrolled."
     )
+
+
+def _refuse_reversed(cases: Cases, tradeoff: Tradeoff, source: str) -> None:
+    area = tradeoff.area(failures=False)  # They say nothing about the direction of the others.
+    if area >= 0.5:
+        return
+    scored, people = int((cases.genuine < np.inf).sum()), len(np.unique(cases.owners))
+    independent = min(people, scored) if people >= 10 else scored
+    if 0.5 - area > STANDARD_ERRORS * ((1 / independent + 1 / cases.impostors.count) / 12) ** 0.5:
+        raise InputError(f"{source} is far worse than chance (AUC {area:.3f}). {REVERSED}")

@@ -37,10 +37,12 @@ _REPORT = {
     "rank": int,
     "id_width": int,
     "baseline": str,
+    "confidence_level": float,
     "failures": str,
     "covariates": Path,
     "by": list,
 } | dict.fromkeys(("allow_worse_than_chance", "figures", "faces"), bool)
+_SAID = {int: "a whole number", float: "a fraction", bool: "true or false", list: "a list"}
 
 
 @dataclass(frozen=True)
@@ -113,9 +115,7 @@ def _typed(table: Any, kinds: Mapping[str, type], path: Path, name: str) -> dict
         if kind is list and isinstance(value, str):
             entries[key] = [value]
         elif type(value) is not (str if kind is Path else kind):
-            wanted = {int: "a whole number", bool: "true or false", list: "a list"}.get(
-                kind, "text in quotes"
-            )
+            wanted = _SAID.get(kind, "text in quotes")
             raise InputError(f"{path}, [{name}]: {key} must be {wanted}, not {value!r}.")
         elif kind is Path:
             entries[key] = path.parent / Path(str(value).replace("\\", "/")).expanduser()

@@ -25,7 +25,6 @@ class Ranked:
     impostor: Array
     impostor_column: Array
     chance: Array
-    distractors: Array  # how much of the rank is due to them
 
     def __getitem__(self, chosen: Array) -> "Ranked":
         return Ranked(*(getattr(self, field.name)[chosen] for field in fields(self)))
@@ -85,5 +84,4 @@ def rank_block(distances: Array, subjects: Array, starts: Array, own_columns: Ar
         impostor=others[probes, impostor_column],
         impostor_column=impostor_column,
         chance=1 + beaten_by,
-        distractors=np.zeros(len(distances), np.intp),
     )

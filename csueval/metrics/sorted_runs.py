@@ -2,78 +2,76 @@
 
 import mmap
 import tempfile
-from collections.abc import Callable, Iterator
-from typing import Any
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Iterator
+from typing import IO, Any
 
 import numpy as np
 
-from csueval.core.arrays import Array
+from csueval.core.arrays import Array, spans
 
 _RUN_BYTES = 128 << 20
+_MARK_EVERY = 4096
 
 
-class SortedScores:
-    """Scores in sorted runs. All but the last wait in a temporary file."""
+class SortedRuns:
+    """Scores in sorted runs. All but the last wait in a temporary file. NaN is left out."""
 
-    def __init__(self, dtype: np.dtype[Any]) -> None:
-        self.dtype = dtype
-        self.count = 0
-        self._waiting: list[Array] = []
-        self._runs: list[Array] = []
-        self._spilled: list[tuple[int, int]] = []
-        self._file: Any = None
-        self._mapped: mmap.mmap | None = None
+    def __init__(self, parts: Iterable[Array], dtype: np.dtype[Any]) -> None:
+        self.dtype, self._mapped = dtype, None
+        file: IO[bytes] | None = None
+        spilled, marks = [], []
+        for run, is_last in _sorted_runs(parts, dtype):
+            marks += [run[::_MARK_EVERY].copy(), run[-1:].copy()]
+            if not is_last:
+                file = file or tempfile.TemporaryFile()  # noqa: SIM115
+                spilled.append((len(run), file.tell()))
+                file.write(run.data)
+        self._runs = [run]
+        if file:
+            with file:
+                if file.tell():
+                    file.flush()
+                    mapped = self._mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+                    self._runs += [np.frombuffer(mapped, dtype, *place) for place in spilled]
+        self.count = sum(map(len, self._runs))
+        # Between two of these scores, each run has at most _MARK_EVERY others.
+        self._marks = np.unique(np.concatenate(marks))
 
     @classmethod
-    def of(cls, scores: Array) -> "SortedScores":
-        collected = cls(scores.dtype)
-        collected.add(scores)
-        return collected.finish()
+    def of(cls, scores: Array) -> "SortedRuns":
+        return cls([scores], scores.dtype)
 
-    def add(self, scores: Array) -> None:
-        if sum(part.nbytes for part in self._waiting) >= _RUN_BYTES:
-            self._file = self._file or tempfile.TemporaryFile()  # noqa: SIM115
-            run = self._sorted_run()
-            self._spilled.append((self._file.tell(), len(run)))
-            self._file.write(run.data)
-        self._waiting.append(scores)
-        self.count += len(scores)
+    def _release(self) -> None:
+        """The pages of the file that were read need not stay with this process."""
+        if self._mapped and hasattr(mmap, "MADV_DONTNEED"):
+            self._mapped.madvise(mmap.MADV_DONTNEED)
 
-    def finish(self) -> "SortedScores":
-        self._runs = [self._sorted_run()]
-        if self._file:
-            with self._file as file:
-                file.flush()
-                self._mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-            self._runs += [
-                np.frombuffer(self._mapped, self.dtype, count, start)
-                for start, count in self._spilled
-            ]
-        return self
-
-    def _sorted_run(self) -> Array:
-        run = np.concatenate([np.empty(0, self.dtype), *self._waiting])
-        self._waiting = []
-        run.sort()
-        return run
-
-    def _each_run(self) -> Iterator[Array]:
-        for run in self._runs:
-            yield run
-            if self._mapped and hasattr(mmap, "MADV_DONTNEED"):  # Its pages need not stay with us.
-                self._mapped.madvise(mmap.MADV_DONTNEED)
-
-    def up_to(self, limits: Any, *, inclusive: bool = True) -> Any:
-        """How many scores are at most, or else below, each of `limits`."""
-        limits = np.asarray(limits, self.dtype)
-        return sum(
-            run.searchsorted(limits, "right" if inclusive else "left") for run in self._each_run()
-        )
+    def up_to(self, limit: float) -> int:
+        """How many scores are at most `limit`."""
+        return int(sum(run.searchsorted(self.dtype.type(limit), "right") for run in self._runs))
 
     def below(self, limit: float) -> float:
         """The largest score below `limit`, or -inf."""
-        places = ((run, run.searchsorted(self.dtype.type(limit))) for run in self._each_run())
+        places = ((run, run.searchsorted(self.dtype.type(limit))) for run in self._runs)
         return max((float(run[i - 1]) for run, i in places if i), default=-np.inf)
+
+    def counts(self, limits: Array) -> tuple[Array, Array]:
+        """How many scores are below, and how many at most, each of the increasing `limits`."""
+        below, at_most = np.zeros((2, len(limits)), np.int64)
+        for run in self._runs:
+            # A few limits at a time meet only a short stretch of the run, which stays in the cache.
+            for span in spans(len(limits), 1024):
+                some = limits[span]
+                start = run.searchsorted(some[0])
+                stretch = run[start : run.searchsorted(some[-1], "right")]
+                found = stretch.searchsorted(some, "right")
+                at_most[span] += start + found
+                if len(stretch) and (tied := stretch[found - 1] == some).any():
+                    found[tied] = stretch.searchsorted(some[tied])
+                below[span] += start + found
+            self._release()
+        return below, at_most
 
     def nth(self, n: int) -> float:
         """The smallest score is number 0."""
@@ -82,17 +80,35 @@ class SortedScores:
         return self.first_where(lambda score: self.up_to(score) > n)
 
     def first_where(self, reached: Callable[[float], bool]) -> float:
-        """The least number of this precision for which `reached` holds, as it must from there up to
-        +inf."""
-        # The bits of a positive float, read as an integer, are in the float's own order.
-        bits = np.dtype(f"i{self.dtype.itemsize}")
+        """The least score for which `reached` holds, as it must from there up; else +inf."""
+        place = bisect_left(self._marks, True, key=reached)
+        if place == len(self._marks):
+            return np.inf
+        low, high = self._marks[max(place - 1, 0)], self._marks[place]
+        between = [
+            run[run.searchsorted(low, "right") : run.searchsorted(high)] for run in self._runs
+        ]
+        scores = np.sort(np.concatenate([*between, [high]]))
+        found = scores[bisect_left(scores, True, key=reached)]
+        self._release()
+        return float(found)
 
-        def number(place: int) -> float:
-            return float(np.copysign(np.array(abs(place), bits).view(self.dtype), place))
 
-        high = int(np.array(np.inf, self.dtype).view(bits))
-        low = -high
-        while low < high:
-            middle = (low + high) // 2
-            low, high = (low, middle) if reached(number(middle)) else (middle + 1, high)
-        return number(low) + 0.0
+def _sorted_runs(parts: Iterable[Array], dtype: np.dtype[Any]) -> Iterator[tuple[Array, bool]]:
+    """Each run, and whether it is the last. They share their memory."""
+    buffer, filled = np.empty(_RUN_BYTES // dtype.itemsize, dtype), 0
+
+    def run() -> Array:
+        buffer[:filled].sort()
+        return buffer[: buffer[:filled].searchsorted(dtype.type(np.nan))]
+
+    for part in parts:
+        rest = part.ravel()
+        while len(rest):
+            if filled == len(buffer):
+                yield run(), False
+                filled = 0
+            fitting, rest = rest[: len(buffer) - filled], rest[len(buffer) - filled :]
+            buffer[filled : filled + len(fitting)] = fitting
+            filled += len(fitting)
+    yield run(), True

@@ -2,11 +2,12 @@
 
 import math
 import re
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from csueval.core import limits
-from csueval.core.errors import UsageError, choose
+from csueval.core.errors import Option, UsageError, choose
 
 Four = tuple[float, float, float, float]
 LIGHTS = ("equalise", "tan-triggs", "none")
@@ -90,27 +91,44 @@ def parse_size(text: str) -> tuple[int, int]:
     return int(found[1]), int(found[2])
 
 
+def _four(given: str | Sequence[float], option: str) -> Four:
+    """From a sequence, or from text with commas or spaces between the numbers."""
+    try:
+        a, b, c, d = map(
+            float, re.split(r"[, ]+", given.strip()) if isinstance(given, str) else given
+        )
+    except ValueError:
+        raise UsageError(
+            f"{Option(option)} takes 4 numbers with commas between, not '{given}'."
+        ) from None
+    return a, b, c, d
+
+
 def make_settings(
     preset: str = "csu",
     *,
-    size: tuple[int, int] | None = None,
-    eye_targets: Four | None = None,
-    mask: Four | bool | None = None,
+    size: tuple[int, int] | str | None = None,
+    eye_targets: Sequence[float] | str | None = None,
+    mask: Sequence[float] | str | None = None,
     light: str | None = None,
 ) -> Settings:
     """A preset with changes. A new size moves the eyes and the mask along, unless they are given.
 
-    `mask` is an ellipse, True for the usual one, or False for none.
+    `mask` is an ellipse, ``ellipse`` for the usual one, or ``none``.
     """
     settings = PRESETS[choose(preset, PRESETS, "preset")]
-    settings = settings.resized(size) if size else settings
+    if size:
+        settings = settings.resized(
+            parse_size(size) if isinstance(size, str) else (size[0], size[1])
+        )
     if eye_targets:
         if settings.geometry != "eyes":
             raise UsageError(
                 f"the preset {preset} does not align the eyes; leave out their targets."
             )
-        settings = replace(settings, eye_targets=eye_targets)
-    if mask is not None:
-        ellipse = Settings().resized(settings.size).mask if mask is True else mask or None
-        settings = replace(settings, mask=ellipse)
+        settings = replace(settings, eye_targets=_four(eye_targets, "eye_targets"))
+    if mask:
+        named = {"ellipse": Settings().resized(settings.size).mask, "none": None}
+        word = str(mask).lower()
+        settings = replace(settings, mask=named[word] if word in named else _four(mask, "mask"))
     return replace(settings, light=choose(light, LIGHTS, "light")) if light else settings

@@ -1,1 +1,1 @@
-"""Results as people and programs read them."""
+"""From results to tables, sentences, figures and the page."""

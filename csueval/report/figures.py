@@ -2,7 +2,7 @@
 apart."""
 
 import io
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any
@@ -14,7 +14,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator
 
 from csueval.core.arrays import Array, spans
-from csueval.stats.estimate import Interval
+from csueval.core.results import Row
 
 # Okabe and Ito's colours for the colour-blind, less the yellow, which fades in grey.
 _COLOURS = ("#0072B2", "#D55E00", "#009E73", "#000000", "#CC79A7", "#E69F00", "#56B4E9")
@@ -81,44 +81,33 @@ def _row_axes(title: str, labels: Sequence[str], across: str, step: float) -> tu
 
 
 def forest(
-    title: str, rows: Sequence[tuple[str, float, Interval, bool]], across: str, zero: bool = False
+    title: str, rows: Sequence[tuple[str, Row, bool]], across: str, zero: bool = False
 ) -> Iterator[Figure]:
-    """Rows of a label, an estimate, its interval, and whether its marker is filled."""
+    """Rows of a label, a figure with its interval, and whether its marker is filled."""
     for page in spans(len(rows), _ROWS_A_FIGURE):
-        figure, axes = _row_axes(title, [row[0] for row in rows[page]], across, 0.21)
-        low, high = np.transpose([row[2] for row in rows[page]])
+        labels, shown, filled = zip(*rows[page])
+        figure, axes = _row_axes(title, labels, across, 0.21)
+        values, low, high = np.transpose([(row.value, row.low, row.high) for row in shown])
         axes.hlines(range(len(low)), low, high, _COLOURS[0])
-        faces = [_COLOURS[0] if row[3] else "white" for row in rows[page]]
-        axes.scatter(
-            [row[1] for row in rows[page]],
-            range(len(faces)),
-            22,
-            faces,
-            edgecolors=_COLOURS[0],
-            zorder=3,
-        )
+        faces = [_COLOURS[0] if is_filled else "white" for is_filled in filled]
+        axes.scatter(values, range(len(faces)), 22, faces, edgecolors=_COLOURS[0], zorder=3)
         if zero:
             axes.axvline(0, color="black", linewidth=0.8)
         yield figure
 
 
 def distributions(
-    title: str, rows: Sequence[tuple[str, Array]], subjects: int, across: str, zero: bool = False
+    title: str, counts: Mapping[str, list[Row]], subjects: int, across: str, zero: bool = False
 ) -> Iterator[Figure]:
-    """Rows of a label and a count for each trial, drawn as histograms of count / subjects."""
-    for page in spans(len(rows), _ROWS_A_FIGURE):
-        figure, axes = _row_axes(title, [label for label, _ in rows[page]], across, 0.3)
-        for y, (_, counts) in enumerate(rows[page]):
-            heights = np.bincount(counts - counts.min())
-            edges = (counts.min() - 0.5 + np.arange(len(heights) + 1)) / subjects
-            axes.stairs(
-                y + 0.35 - 0.85 * heights / heights.max(),
-                edges,
-                baseline=y + 0.35,
-                fill=True,
-                color=_COLOURS[0],
-                alpha=0.75,
-            )
+    """For each label, how many trials had each number of hits; drawn over hits / subjects."""
+    for page in spans(len(counts), _ROWS_A_FIGURE):
+        labels = list(counts)[page]
+        figure, axes = _row_axes(title, labels, across, 0.3)
+        for y, label in enumerate(labels):
+            hits, heights = np.transpose([(row.at, row.count) for row in counts[label]])
+            edges = (np.append(hits, hits[-1] + 1) - 0.5) / subjects
+            tops = y + 0.35 - 0.85 * heights / heights.max()
+            axes.stairs(tops, edges, baseline=y + 0.35, fill=True, color=_COLOURS[0], alpha=0.75)
         if zero:
             axes.axvline(0, color="black", linewidth=0.8)
         yield figure
@@ -153,19 +142,14 @@ def _lines(title: str, curves: Sequence[tuple[str, Array, Array]]) -> tuple[Figu
     return figure, axes
 
 
-def match_curves(title: str, ranks: Array, curves: Sequence[tuple[str, Array, Array]]) -> Figure:
-    """Rows of a label, the rates at `ranks`, and their intervals. Of many, only the first and last
-    at rank 1 get bands."""
-    figure, axes = _lines(title, [(name, ranks, rates) for name, rates, _ in curves])
-    order = np.argsort([rates[0] for _, rates, _ in curves])
+def match_curves(title: str, curves: Sequence[tuple[str, Array, Array, Array]]) -> Figure:
+    """Rows of a label, ranks, the rates there, and their intervals. Of many, only the first and
+    last at rank 1 get bands."""
+    figure, axes = _lines(title, [curve[:3] for curve in curves])
+    ranks, order = curves[0][1], np.argsort([rates[0] for _, _, rates, _ in curves])
     for i in order if len(curves) <= _BANDS_UP_TO else order[[0, -1]]:
-        axes.fill_between(
-            ranks,
-            *np.transpose(curves[i][2]),
-            color=_COLOURS[i % len(_COLOURS)],
-            alpha=0.13,
-            linewidth=0,
-        )
+        colour = _COLOURS[i % len(_COLOURS)]
+        axes.fill_between(ranks, *curves[i][3].T, color=colour, alpha=0.13, linewidth=0)
     axes.set(xscale="log", xlabel="rank", ylabel="recognition rate")
     ticks = [
         m * 10**e
@@ -185,14 +169,11 @@ def det_curves(title: str, curves: Sequence[tuple[str, Array, Array]]) -> Figure
     marks = np.array([1e-6, 1e-5, 1e-4, 1e-3, 0.01, 0.05, 0.2, 0.5, 0.8, 0.95])
     pooled = (np.concatenate(side) for side in list(zip(*curves))[1:])
     least = [rates.min(where=rates > 0, initial=0.01) / 2 for rates in pooled]
-    thinned = []
-    for name, *rates in curves:
-        x, y = (ndtri(np.clip(values, low, 0.99)) for values, low in zip(rates, least))
-        kept = np.unique(np.round(100 * (x - y)), return_index=True)[
-            1
-        ]  # points that the eye can part
-        thinned.append((name, x[kept], y[kept]))
-    figure, axes = _lines(title, thinned)
+    deviates = [
+        (name, ndtri(np.clip(fmrs, least[0], 0.99)), ndtri(np.clip(fnmrs, least[1], 0.99)))
+        for name, fmrs, fnmrs in curves
+    ]
+    figure, axes = _lines(title, deviates)
     for axis, low in zip((axes.xaxis, axes.yaxis), least):
         axis.set_ticks(
             ndtri(marks[marks >= low]), [f"{100 * mark:g}" for mark in marks[marks >= low]]
@@ -206,9 +187,9 @@ def det_curves(title: str, curves: Sequence[tuple[str, Array, Array]]) -> Figure
     return figure
 
 
-def scaling_curves(title: str, sizes: Array, curves: Sequence[tuple[str, Array, Array]]) -> Figure:
+def scaling_curves(title: str, curves: Sequence[tuple[str, Array, Array, Array]]) -> Figure:
     """As `match_curves`, against the size of the gallery."""
-    figure = match_curves(title, sizes, curves)
+    figure, sizes = match_curves(title, curves), curves[0][1]
     figure.axes[0].set_xlabel("subjects in the gallery")
     figure.axes[0].set_xlim(sizes[0] / 1.2, sizes[-1] * 1.2)
     return figure

@@ -1,117 +1,142 @@
-"""What may be concluded from the comparisons, in words and as marks in tables."""
+"""What may be concluded from the comparisons, in words."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from string import ascii_lowercase
+from collections.abc import Sequence
 
-from csueval.core.errors import counted
-from csueval.report.table import INTERVAL, PROBE_SET, Cell, Column, Table, interval, label, number
-from csueval.stats.contrast import Comparison
+import numpy as np
 
-TEST = "two-sided sign-flip test over subjects"
+from csueval.core.errors import some
+from csueval.core.results import ERROR_MEASURES, Results, Row
+from csueval.report.table import short
 
-
-def sentence(pair: Comparison) -> str:
-    low, high = (100 * bound for bound in pair.interval)
-    if pair.winner:
-        loser, least, most = (pair.b, low, high) if pair.winner == pair.a else (pair.a, -high, -low)
-        by = f"{least:.1f} to {most:.1f}" if least >= 0.05 else f"up to {most:.1f}"
-        return f"{pair.probe_set}: {pair.winner} is better than {loser}, by {by} points."
-    leads = [(name, gap) for name, gap in ((pair.a, high), (pair.b, -low)) if gap > 0]
-    hidden = ", or ".join(f"{gap:.1f} points for {name}" for name, gap in leads)
-    return (
-        f"{pair.probe_set}: No finding between {pair.a} and {pair.b}. The data could hide a lead "
-        f"of up to {hidden}."
-    )
+COMPARED = ("rate", *ERROR_MEASURES)
+_FEW_SENTENCES = 5
 
 
-def family(comparisons: Sequence[Comparison]) -> str:
-    each = len(comparisons) // len({pair.probe_set for pair in comparisons})
-    return f"Holm's correction over the {counted(each, 'comparison')} on each probe set"
+def measure_name(row: Row) -> str:
+    """``FNMR at FMR 0.001``, and so on."""
+    target = {"fnmr": "FMR", "fnir": "FPIR"}.get(row.measure)
+    return row.measure.upper() + (f" at {target} {short(row.at)}" if target and row.at else "")
 
 
-def p_cell(p: float | None) -> Cell:
-    return number(p, ".4f") if p is None or p >= 1e-4 else Cell("<0.0001", [p])
+def family_of(results: Results, row: Row) -> list[Row]:
+    """The comparisons on the same set and measure, which are corrected together."""
+    return results.comparisons(row.measure, set=row.set, at=row.at)
 
 
-def comparison_table(comparisons: Sequence[Comparison]) -> Table:
-    rows = [
-        [
-            *map(label, (pair.probe_set, pair.a, pair.b)),
-            number(pair.difference, "+.3f"),
-            interval(pair.interval, "+.3f"),
-            p_cell(pair.p_value),
-            p_cell(pair.p_holm),
-        ]
-        for pair in comparisons
-    ]
-    columns = [
-        PROBE_SET,
-        Column("a", words=True),
-        Column("b", words=True),
-        Column("a - b", ["difference"]),
-        INTERVAL,
-        Column("p", ["p_value"]),
-        Column("Holm p", ["p_holm"]),
-    ]
-    note = (
-        f"The p-values are from a {TEST}. A finding needs p at most 0.05 after "
-        f"{family(comparisons)}; "
-        "the intervals are not corrected. No finding does not mean equal."
-    )
-    return Table(
-        "Differences, for other people like these",
-        columns,
-        rows,
-        [note],
-        list(map(sentence, comparisons)),
-    )
+def companion(results: Results, pair: Row, kind: str) -> Row | None:
+    """The ratio or the margin that goes with a comparison."""
+    named = {"algorithm": pair.algorithm, "against": pair.against, "set": pair.set, "at": pair.at}
+    return next(iter(results.comparisons(f"{pair.measure}_{kind}", **named)), None)
 
 
-class Marks:
-    """Letters for the algorithms, the best in bold, and superscripts for significant wins."""
+def best(rows: Sequence[Row]) -> Row:
+    return (min if rows[0].measure in ERROR_MEASURES else max)(rows, key=lambda row: row.number)
 
-    def __init__(
-        self, rates: Mapping[tuple[str, str], float], comparisons: Sequence[Comparison]
-    ) -> None:
-        """`rates` is keyed by algorithm and probe set."""
-        self.rates, self.comparisons = rates, comparisons
-        algorithms = list(dict.fromkeys(algorithm for algorithm, _ in rates))
-        few = len(algorithms) <= len(ascii_lowercase)
-        self.letters = {
-            name: ascii_lowercase[i] if few else str(i + 1) for i, name in enumerate(algorithms)
-        }
-        self._between = "" if few else ","
 
-    @property
-    def legend(self) -> str:
-        if not self.comparisons:
-            return ""
+def findings(results: Results) -> list[str]:
+    """A sentence for each set and measure; if those are many, for each set's first measure."""
+    pairs = results.comparisons(*COMPARED)
+    families = list({(pair.set, pair.measure, pair.at): pair for pair in pairs}.values())
+    if len(families) > _FEW_SENTENCES:
+        families = [pair for pair in families if pair.measure in ("rate", "eer")]
+    return [_about_family(results, family_of(results, pair)) for pair in families]
+
+
+def sentence(results: Results, pair: Row) -> str:
+    """All that one comparison shows."""
+    a, b = pair.algorithm, pair.against
+    if not pair.interval:
+        return f"{_topic(pair)}: {_without_people(results, pair)}"
+    if not pair.finding:
+        gaps = ((name, _lead(pair, name)[1]) for name in (a, b))
+        hidden = ", or ".join(f"{_points(gap)} points for {name}" for name, gap in gaps)
         return (
-            "The best rate is in bold. Superscripts name the rows that a rate beats, at p at most "
-            "0.05 "
-            f"in a {TEST} with {family(self.comparisons)}."
+            f"{_topic(pair)}: No finding between {a} and {b}. The data could hide a lead of up "
+            f"to {hidden}."
         )
+    least, most = _lead(pair, pair.finding)
+    return (
+        f"{_topic(pair)}: {pair.finding} is better than {_other(pair, pair.finding)}, by "
+        f"{_points(least)} to {_points(most)} points{_ratio(results, pair)}."
+    )
 
-    def name(self, algorithm: str) -> Cell:
-        return replace(label(algorithm), letter=self.letters[algorithm] if self.comparisons else "")
 
-    def rate(self, cell: Cell, algorithm: str, probe_set: str) -> Cell:
-        if not self.comparisons:
-            return cell
-        best = max(rate for (_, name), rate in self.rates.items() if name == probe_set)
-        wins = [
-            pair
-            for pair in self.comparisons
-            if (pair.probe_set, pair.winner) == (probe_set, algorithm)
-        ]
-        beaten = [
-            letter
-            for name, letter in self.letters.items()
-            if name != algorithm and any(name in (p.a, p.b) for p in wins)
-        ]
-        return replace(
-            cell,
-            bold=self.rates[algorithm, probe_set] == best,
-            superscript=self._between.join(beaten),
+def _about_family(results: Results, pairs: list[Row]) -> str:
+    """How the baseline, or else the leader, stands against each of the others."""
+    if len(pairs) == 1:
+        return sentence(results, pairs[0])
+    figures = results.select(pairs[0].measure, set=pairs[0].set, at=pairs[0].at)
+    focus = next(iter(results.select("baseline")), best(figures)).algorithm
+    pairs = [pair for pair in pairs if focus in (pair.algorithm, pair.against)]
+    if not pairs[0].interval:
+        closest = min(pairs, key=lambda pair: abs(pair.number))
+        return sentence(results, closest)
+
+    def others(chosen: list[Row]) -> str:
+        names = [_other(pair, focus) for pair in chosen]
+        if len(names) == len(pairs) > 2:
+            return f"all {len(names)} others"
+        return " and ".join(some(names).rsplit(", ", 1)) if len(names) <= 3 else some(names)
+
+    parts = []
+    if beaten := [pair for pair in pairs if pair.finding == focus]:
+        least = min(_lead(pair, focus)[0] for pair in beaten)
+        parts.append(
+            f"{focus} is better than {others(beaten)}, by at least {_points(least)} points."
         )
+    if ahead := [pair for pair in pairs if pair.finding not in ("", focus)]:
+        least = min(_lead(pair, pair.finding)[0] for pair in ahead)
+        parts.append(f"{focus} is worse than {others(ahead)}, by at least {_points(least)} points.")
+    if level := [pair for pair in pairs if not pair.finding]:
+        most = max(gap for pair in level for gap in np.abs(_lead(pair, focus)))
+        parts.append(
+            f"No finding between {focus} and {others(level)}: a gap of up to {_points(most)} "
+            "points could hide."
+        )
+    return f"{_topic(pairs[0])}: {' '.join(parts)}"
+
+
+def _without_people(results: Results, pair: Row) -> str:
+    margin, errs = companion(results, pair, "margin"), pair.measure in ERROR_MEASURES
+    if not margin or margin.number <= 1:
+        return f"No finding between {pair.algorithm} and {pair.against}."
+    leader = pair.algorithm if (pair.number < 0) == errs else pair.against
+    return (
+        f"No finding, since the people are not known. {leader} leads {_other(pair, leader)} by "
+        f"{_points(abs(pair.number))} points, which holds unless repeats of people inflate the "
+        f"variance more than {margin.number:,.1f}-fold."
+    )
+
+
+def _ratio(results: Results, pair: Row) -> str:
+    """The winner's errors over the loser's."""
+    ratio = companion(results, pair, "ratio")
+    if not ratio or not ratio.interval:
+        return ""
+    low, high = ratio.interval
+    if pair.finding == pair.against:
+        low, high = 1 / high, 1 / low
+    return f" ({low:.2f} to {high:.2f} times the errors)"
+
+
+def _lead(pair: Row, algorithm: str) -> tuple[float, float]:
+    """The least and the most by which `algorithm` is better than the other."""
+    assert pair.interval
+    low, high = pair.interval
+    as_given = (algorithm == pair.algorithm) != (pair.measure in ERROR_MEASURES)
+    return (low, high) if as_given else (-high, -low)
+
+
+def _other(pair: Row, algorithm: str) -> str:
+    return pair.against if algorithm == pair.algorithm else pair.algorithm
+
+
+def _topic(pair: Row) -> str:
+    return f"{pair.set}, {measure_name(pair)}" if pair.measure in ERROR_MEASURES else pair.set
+
+
+def _points(gap: float) -> str:
+    """In percentage points, with enough digits that a small gap does not show as none."""
+    if gap >= 0.01:
+        return f"{100 * gap:.1f}"
+    return np.format_float_positional(100 * gap, precision=2, fractional=False, trim="-")

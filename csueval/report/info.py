@@ -1,59 +1,52 @@
-"""What a matrix is."""
+"""What a file of scores holds."""
 
-from dataclasses import dataclass
+import json
 from typing import Any
 
 import numpy as np
 
-from csueval.core.scores import Matrix
-from csueval.report.printable import Printable
-from csueval.report.table import Column, Table, label
+from csueval.core.scores import NEGATED, PairScores, Scores
+from csueval.report.render import RENDERERS
+from csueval.report.table import Sheet, Table
+from csueval.report.tidy import as_tsv
 
 
-def matrix_record(matrix: Matrix, direction: str) -> dict[str, Any]:
-    low, high, missing, infinite = np.inf, -np.inf, 0, 0
-    for _, block in matrix.blocks():
+def scores_record(matrix: Scores, direction: str) -> dict[str, Any]:
+    listed = isinstance(matrix, PairScores) and [matrix.distances]
+    low, high, failed, infinite, not_made = np.inf, -np.inf, 0, 0, matrix.shape[0] * matrix.shape[1]
+    for block in listed or (block for _, block in matrix.blocks()):
         finite = np.isfinite(block)
-        low, high = (
-            float(block.min(where=finite, initial=low)),
-            float(block.max(where=finite, initial=high)),
-        )
-        missing += int(np.isnan(block).sum())
+        low = float(block.min(where=finite, initial=low))
+        high = float(block.max(where=finite, initial=high))
+        failed += int(np.isnan(block).sum())
         infinite += int(np.isinf(block).sum())
-    subjects = {*(matrix.probe_subjects or ()), *(matrix.gallery_subjects or ())}
+        not_made -= block.size
+    subjects = {*(matrix.rows.subjects or ()), *(matrix.columns.subjects or ())}
     return {
         "probes": len(matrix.probes),
         "gallery": len(matrix.gallery),
         "in_both": len(set(matrix.probes) & set(matrix.gallery)),
         "first_probe": matrix.probes[0],
         "first_gallery": matrix.gallery[0],
-        "distractors": matrix.distractors.total if matrix.distractors else 0,
+        "distractors": getattr(matrix, "distractors", 0),
         "subjects": len(subjects) or None,
         "scores": direction,
         "precision": str(matrix.dtype),
         "smallest": low if low <= high else None,
         "largest": high if low <= high else None,
-        "missing": missing,
+        "missing": failed + not_made,
+        "not_made": not_made,
         "infinite": infinite,
-        "training_images": len(matrix.training_images) or None,
-        "provenance": dict(matrix.provenance),
+        "training_images": len(matrix.training) if matrix.training else None,
+        "provenance": {**matrix.provenance, **(dict([NEGATED]) if matrix.similarity else {})},
     }
 
 
-@dataclass(frozen=True, repr=False)
-class Info(Printable):
-    title: str
-    record: dict[str, Any]
-
-    def tables(self) -> list[Table]:
-        facts = {k: v for k, v in self.record.items() if k != "provenance"} | self.record[
-            "provenance"
-        ]
-        rows = [
-            [label(key.replace("_", " ")), label("not known" if value is None else str(value))]
-            for key, value in facts.items()
-        ]
-        return [Table(self.title, [Column("what", words=True), Column("value", words=True)], rows)]
-
-    def to_dict(self) -> dict[str, Any]:
-        return self.record
+def info_text(title: str, record: dict[str, Any], style: str) -> str:
+    if style == "json":
+        return json.dumps(record) + "\n"
+    facts = {k: v for k, v in record.items() if k != "provenance"} | record["provenance"]
+    rows = [[k.replace("_", " "), "not known" if v is None else str(v)] for k, v in facts.items()]
+    if style == "tsv":
+        return as_tsv(["what", "value"], rows)
+    return RENDERERS[style](Sheet([Table("info", title, ["what", "value"], rows, labels=2)]))

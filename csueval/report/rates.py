@@ -1,175 +1,168 @@
-"""The tables of csu-rank and csu-permute."""
+"""What csu-rank and csu-permute print."""
 
 from csueval.core.errors import counted
-from csueval.evaluate.gallery_size import RateAtSize
-from csueval.evaluate.permute import Permutation
-from csueval.evaluate.rank import Identification
-from csueval.evaluate.subject_scores import PERMUTED
-from csueval.report.findings import Marks
+from csueval.core.results import PERMUTED, Results, Row, distinct
+from csueval.report.caveats import caveats, inputs
+from csueval.report.comparisons import Marks, comparison_tables
+from csueval.report.findings import findings
 from csueval.report.table import (
-    ALGORITHM,
-    INTERVAL,
-    PROBE_SET,
-    RATE,
     Cell,
-    Column,
+    Sheet,
     Table,
-    count,
+    by_set,
     interval,
-    label,
+    level,
     number,
-    rate,
+    p_value,
+    with_counts,
 )
 
 
-def rates_by_set(
-    fixed: Identification | None, permuted: Permutation | None
-) -> dict[tuple[str, str], float]:
-    """Keyed by algorithm and probe set."""
-    rates = {(r.algorithm, r.probe_set): r.rate for r in fixed.results} if fixed else {}
-    if permuted:
-        rates |= {
-            (r.algorithm, PERMUTED): float(r.mean[permuted.rank - 1]) for r in permuted.results
-        }
-    return rates
+def rates_sheet(results: Results, view: str) -> Sheet:
+    if view in ("curve", "probes"):
+        table = _curve_table(results) if view == "curve" else _probe_table(results)
+        return Sheet([table], (), caveats(results), inputs(results))
+    tables = [paper_table(results), *probability_tables(results, aside=view != "details")]
+    if view == "details":
+        tables += [count_table(results), *comparison_tables(results)]
+    tables += [*size_tables(results), *breakdown_tables(results)]
+    return Sheet(tables, findings(results), caveats(results), inputs(results))
 
 
-def _marks(fixed: Identification | None, permuted: Permutation | None) -> Marks:
-    comparisons = [pair for part in (fixed, permuted) if part for pair in part.comparisons]
-    return Marks(rates_by_set(fixed, permuted), comparisons)
+def paper_table(results: Results) -> Table:
+    """A column for each probe set, then the permutation test: the layout of Ahonen et al.
 
-
-def interval_table(fixed: Identification | None, permuted: Permutation | None) -> Table:
-    marks, rows, rank = _marks(fixed, permuted), [], 1
-
-    def add(
-        probe_set: str, algorithm: str, cell: Cell, bounds: tuple[float, float], ties: int
-    ) -> None:
-        marked = marks.rate(cell, algorithm, probe_set)
-        rows.append(
-            [label(probe_set), marks.name(algorithm), marked, interval(bounds), count(ties)]
-        )
-
-    if fixed:
-        rank = fixed.rank
-        for r in sorted(fixed.results, key=lambda r: fixed.probe_sets.index(r.probe_set)):
-            add(
-                r.probe_set,
-                r.algorithm,
-                rate(int(r.hits[rank - 1]), len(r.probes)),
-                r.interval(rank),
-                r.ties,
-            )
-    if permuted:
-        rank = permuted.rank
-        for row in permuted.results:
-            mean = float(row.mean[rank - 1])
-            add(
-                PERMUTED,
-                row.algorithm,
-                Cell(f"{mean:.3f}", [mean, "", ""]),
-                row.scores.interval(permuted.pairs),
-                row.ties,
-            )
-    title = f"Recognition rates at rank {rank}, with intervals for other people like these"
-    return Table(
-        title, [PROBE_SET, ALGORITHM, RATE, INTERVAL, Column("ties")], rows, legend=marks.legend
-    )
-
-
-def summary_table(fixed: Identification | None, permuted: Permutation | None) -> Table:
-    """A column for each probe set, then the permutation test: the layout of Ahonen et al."""
-    columns, notes, rank = [ALGORITHM], [], 1
-    rows: dict[str, list[Cell]] = {}
-    marks = _marks(fixed, permuted)
-    if fixed:
-        rank = fixed.rank
-        columns += map(Column, fixed.probe_sets)
-        for result in fixed.results:
-            rows.setdefault(result.algorithm, []).append(
-                marks.rate(number(result.rate), result.algorithm, result.probe_set)
-            )
-    if permuted:
-        rank = permuted.rank
-        columns += map(Column, ("lower", "mean", "upper"))
-        for row in permuted.results:
+    With only one of those, there is room for its counts and its interval.
+    """
+    marks, rates, rank = Marks(results), results.select("rate"), results.figure("rank")
+    sets = distinct(rates, "set")
+    alone, rows = len(sets) == 1, {name: [marks.name(name)] for name in marks.algorithms}
+    for row in rates:
+        if row.set == PERMUTED:
             lower, mean, upper = (
-                number(float(c[rank - 1])) for c in (row.lower, row.mean, row.upper)
+                number(results.figure(measure, algorithm=row.algorithm))
+                for measure in ("lower", "mean", "upper")
             )
-            rows.setdefault(row.algorithm, []).extend(
-                [lower, marks.rate(mean, row.algorithm, PERMUTED), upper]
+            rows[row.algorithm] += [Cell(lower), marks.figure(row, mean), Cell(upper)]
+        else:
+            rows[row.algorithm].append(
+                marks.figure(row, with_counts(row) if alone else number(row.value))
             )
+        rows[row.algorithm] += [Cell(interval(row))] if alone else []
+    headings, notes = ["algorithm", *(name for name in sets if name != PERMUTED)], marks.legend
+    if PERMUTED in sets:
+        headings += ["lower", "mean", "upper"]
         notes.append(
-            f"Lower, mean and upper belong to the permutation test: the middle 95% of "
-            f"{counted(permuted.trials, 'trial')} (seed "
-            f"{permuted.seed}) that vary only the choice of images of these "
-            f"{permuted.subjects:,} people."
+            f"Lower to upper: the middle 95% of {counted(results.figure('trials'), 'permutation')} "
+            f"(seed {results.figure('seed')}) of these {results.figure('permuted_subjects'):,} "
+            "people's images."
         )
-    body = [[marks.name(algorithm), *cells] for algorithm, cells in rows.items()]
-    return Table(f"Recognition rates at rank {rank}", columns, body, notes, legend=marks.legend)
+    title = f"Recognition rates at rank {rank}"
+    if alone:
+        headings.append(f"{level(results)} interval")
+        title += ", with intervals for other people like these"
+    return Table(f"rank-{rank}-rates", title, headings, list(rows.values()), notes=notes)
 
 
-def probability_table(permuted: Permutation) -> Table:
-    names = [result.algorithm for result in permuted.results]
-    greater = {(a, b): permuted.shares(a, b)[0] for a in names for b in names if a != b}
-    return Table(
-        "P(R(a) > R(b)): the share of trials in which a (row) had more hits than b (column)",
-        [Column("a", words=True), *map(Column, names)],
-        [[label(a), *(number(greater.get((a, b)), ".4f") for b in names)] for a in names],
-        ["This is CSU's figure. It is about these people only, and is not a p-value."],
+def probability_tables(results: Results, aside: bool = False) -> list[Table]:
+    greater = {(row.algorithm, row.against): row.value for row in results.comparisons("p_greater")}
+    marks = Marks(results)
+    names = marks.algorithms
+    table = Table(
+        "probabilities",
+        "P(R(row) > R(column)): CSU's share of the trials with more hits. It is not a p-value",
+        ["algorithm", *(f"({marks.name(name).key})" for name in names)],
+        [[marks.name(a), *(number(greater.get((a, b)), ".4f") for b in names)] for a in names],
+        aside=aside,
     )
+    return [table] if greater else []
 
 
-def curve_table(fixed: Identification) -> Table:
+def count_table(results: Results) -> Table:
+    """What the paper's table has no room for."""
+    rates = results.select("rate")
+    several = len(distinct(rates, "set")) > 1
+
+    def cells(row: Row) -> list[str]:
+        found = (
+            results.select(m, algorithm=row.algorithm, set=row.set) for m in ("ties", "in_training")
+        )
+        hits = [f"{row.count}/{row.of}" if row.of else "", interval(row)] if several else []
+        return [row.algorithm, *hits, *(str(rows[0].count) if rows else "" for rows in found)]
+
+    hits = ["hits", f"{level(results)} interval"] if several else []
+    title = "Counts, and intervals for other people like these" if several else "Counts"
+    headings = ["algorithm", *hits, "ties", "trained on"]
+    return by_set("counts", title, headings, [(row.set, cells(row)) for row in rates])
+
+
+def size_tables(results: Results) -> list[Table]:
+    enrolled = results.figure("enrolled")
     rows = [
-        [
-            label(r.probe_set),
-            label(r.algorithm),
-            count(rank),
-            count(hits),
-            number(hits / len(r.probes)),
-        ]
-        for r in fixed.results
-        for rank, hits in enumerate(r.hits.tolist(), 1)
+        (r.set, [r.algorithm, str(enrolled + r.at), str(r.at), number(r.value), interval(r)])
+        for r in results.select("rate_by_distractors")
     ]
-    columns = [PROBE_SET, ALGORITHM, *map(Column, ("rank", "hits", "rate"))]
-    return Table("Cumulative match curves", columns, rows)
-
-
-def permuted_curve_table(permuted: Permutation) -> Table:
-    rows = [
-        [label(r.algorithm), count(rank), *map(number, rates)]
-        for r in permuted.results
-        for rank, rates in enumerate(zip(r.lower.tolist(), r.mean.tolist(), r.upper.tolist()), 1)
-    ]
-    columns = [ALGORITHM, *map(Column, ("rank", "lower", "mean", "upper"))]
-    return Table("Permutation test at every rank", columns, rows)
-
-
-def probe_table(fixed: Identification) -> Table:
-    rows = []
-    for name in fixed.probe_sets:
-        results = [fixed.result(algorithm, name) for algorithm in fixed.algorithms]
-        for i, probe in enumerate(results[0].probes.names):
-            rows.append(
-                [label(name), label(probe), *(count(int(r.ranked.rank[i])) for r in results)]
-            )
-    columns = [PROBE_SET, Column("probe", words=True), *map(Column, fixed.algorithms)]
-    return Table("The rank of each probe", columns, rows)
-
-
-def size_table(rows: list[RateAtSize]) -> Table:
-    cells = [
-        [
-            label(r.probe_set),
-            label(r.algorithm),
-            count(r.subjects),
-            count(r.distractors),
-            number(r.rate),
-            interval(r.interval),
-        ]
-        for r in rows
-    ]
-    columns = [PROBE_SET, ALGORITHM, *map(Column, ("gallery", "distractors", "rate")), INTERVAL]
+    headings = ["algorithm", "gallery", "distractors", "rate", f"{level(results)} interval"]
+    title = "Recognition rates against the size of the gallery"
     note = "Each rate is the mean over all ways to draw that many of the distractors."
-    return Table("Recognition rates against the size of the gallery", columns, cells, [note])
+    return [by_set("gallery-size", title, headings, rows, notes=[note])] if rows else []
+
+
+def breakdown_tables(results: Results) -> list[Table]:
+    first, bounds, tables = ["algorithm", "covariate", "level"], f"{level(results)} interval", []
+    if rates := results.select("group_rate"):
+        rows = [
+            (r.set, [r.algorithm, r.covariate, r.group, with_counts(r), interval(r), str(r.people)])
+            for r in rates
+        ]
+        title = f"Recognition rates at rank {results.figure('rank')}, by covariate of the probe"
+        tables.append(by_set("breakdown", title, [*first, "rate", bounds, "people"], rows, 3))
+    if effects := results.comparisons("odds_ratio"):
+        rows = [
+            (
+                e.set,
+                [
+                    e.algorithm,
+                    e.covariate,
+                    e.group,
+                    e.against,
+                    number(e.value, ".2f"),
+                    interval(e, ".2f"),
+                    p_value(e.p),
+                ],
+            )
+            for e in effects
+        ]
+        notes = [
+            "Each covariate is adjusted for the others. The p-values are not corrected for their "
+            "number, and an association is not a cause."
+        ]
+        if any(effect.value is None for effect in effects):
+            notes.append(
+                "A row is empty where a level has only hits or only misses, has fewer than 10 "
+                "people, or cannot be told from another covariate."
+            )
+        headings = [*first, "against", "odds ratio", bounds, "p"]
+        title = "Logistic regression of hits, clustered by subject"
+        tables.append(by_set("regression", title, headings, rows, 4, notes))
+    return tables
+
+
+def _curve_table(results: Results) -> Table:
+    if permuted := results.select("permutation_curve"):
+        cells = [[r.algorithm, str(r.at), *map(number, (r.low, r.value, r.high))] for r in permuted]
+        headings = ["algorithm", "rank", "lower", "mean", "upper"]
+        return Table("permutation-curves", "Permutation test at every rank", headings, cells)
+    rows = [
+        (r.set, [r.algorithm, str(r.at), str(r.count), number(r.value)])
+        for r in results.select("match_curve")
+    ]
+    return by_set("curves", "Cumulative match curves", ["algorithm", "rank", "hits", "rate"], rows)
+
+
+def _probe_table(results: Results) -> Table:
+    found, ranks = results.select("probe_rank"), dict[tuple[str, str], list[str]]()
+    for row in found:
+        ranks.setdefault((row.set, row.group), []).append(str(row.value))
+    rows = [(name, [probe, *cells]) for (name, probe), cells in ranks.items()]
+    return by_set("ranks", "The rank of each probe", ["probe", *distinct(found, "algorithm")], rows)

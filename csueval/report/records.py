@@ -1,72 +1,185 @@
-"""Results as plain values, for JSON."""
+"""Results under the keys of JSON."""
 
-from dataclasses import asdict
+import math
 from typing import Any
 
-from csueval.evaluate.permute import Permutation
-from csueval.evaluate.rank import Identification
-from csueval.report.findings import sentence
-from csueval.stats.contrast import Comparison
+from csueval.core.results import ERROR_MEASURES, PERMUTED, Results, Row
+from csueval.report.findings import companion, sentence
+from csueval.report.verification import OPEN_SET, VERIFICATION, equal_point, operating_points
+
+Record = dict[str, Any]
 
 
-def plain(row: Any) -> dict[str, Any]:
-    """A dataclass, as it comes back from JSON."""
-    return {key: list(v) if isinstance(v, tuple) else v for key, v in asdict(row).items()}
+def _finite(value: float | None) -> float | None:
+    return value if value is not None and math.isfinite(value) else None
 
 
-def _comparison(pair: Comparison) -> dict[str, Any]:
-    return plain(pair) | {"conclusion": sentence(pair)}
+def _interval(row: Row) -> list[float | None] | None:
+    return list(map(_finite, row.interval)) if row.interval else None
 
 
-def identification_record(fixed: Identification, *, per_probe: bool = False) -> dict[str, Any]:
-    results = []
-    for result in fixed.results:
-        row = {
-            "algorithm": result.algorithm,
-            "probe_set": result.probe_set,
-            "probes": len(result.probes),
-            "hits": result.hits.tolist(),
-            "rate": result.rate,
-            "interval": list(result.interval(fixed.rank)),
-            "ties": result.ties,
-            "in_training": result.in_training,
-        }
-        if per_probe:
-            row["ranks"] = dict(zip(result.probes.names, result.ranked.rank.tolist()))
-        results.append(row)
-    return {
-        "rank": fixed.rank,
-        "identity": fixed.rule,
-        "failures": fixed.failures,
-        "results": results,
-        "comparisons": list(map(_comparison, fixed.comparisons)),
+def _named(row: Row) -> Record:
+    return {"algorithm": row.algorithm, "probe_set": row.set}
+
+
+def _beside(results: Results, row: Row, measure: str) -> list[Row]:
+    return results.select(measure, algorithm=row.algorithm, set=row.set)
+
+
+def _counts(results: Results, row: Row, *measures: str) -> Record:
+    found = {measure: _beside(results, row, measure) for measure in measures}
+    return {key: (r[0].count if r[0].of else r[0].value) if r else None for key, r in found.items()}
+
+
+def _comparison(results: Results, pair: Row) -> Record:
+    record: Record = {"a": pair.algorithm, "b": pair.against, "probe_set": pair.set}
+    if ratio := companion(results, pair, "ratio"):
+        record |= {"measure": pair.measure, "target": pair.at}
+        record |= {"ratio": _finite(ratio.value), "ratio_interval": _interval(ratio)}
+    if margin := companion(results, pair, "margin"):
+        record["margin"] = margin.value
+    return record | {
+        "difference": pair.value,
+        "interval": _interval(pair),
+        "p_value": pair.p,
+        "p_holm": pair.p_holm,
+        "finding": pair.finding or None,
+        "conclusion": sentence(results, pair),
     }
 
 
-def permutation_record(permuted: Permutation) -> dict[str, Any]:
-    rows = []
-    for result in permuted.results:
-        curves = {key: getattr(result, key).tolist() for key in ("lower", "mean", "upper")}
-        rows.append(
-            {
-                "algorithm": result.algorithm,
-                **{key: curve[permuted.rank - 1] for key, curve in curves.items()},
-                "interval": list(result.scores.interval(permuted.pairs)),
-                "ties": result.ties,
-                "failures": result.failures,
-                "in_training": result.in_training,
-                "curve": curves,
+def rates_record(results: Results) -> Record:
+    record = {key: results.figure(key) for key in ("rank", "confidence_level")}
+    if fixed := [row for row in results.select("rate") if row.set != PERMUTED]:
+        pairs = [pair for pair in results.comparisons("rate") if pair.set != PERMUTED]
+        record |= {
+            "identity": results.note("identity"),
+            "failures": {row.algorithm: row.value for row in results.select("failures", set="")},
+            "results": [_probe_set(results, row) for row in fixed],
+            "comparisons": [_comparison(results, pair) for pair in pairs],
+        }
+    if permuted := results.select("rate", set=PERMUTED):
+        record |= {key: results.figure(key) for key in ("trials", "seed")}
+        record |= {
+            "subjects": results.figure("permuted_subjects"),
+            "permutation": [_permuted(results, row) for row in permuted],
+            "permutation_comparisons": _permuted_comparisons(results),
+        }
+    if sizes := results.select("rate_by_distractors"):
+        enrolled = results.figure("enrolled")
+        record["by_size"] = [
+            _named(r)
+            | {
+                "subjects": enrolled + r.at,
+                "distractors": r.at,
+                "rate": r.value,
+                "interval": _interval(r),
             }
-        )
+            for r in sizes
+        ]
+    if groups := results.select("group_rate"):
+        record["breakdown"] = [
+            _level(r) | {"hits": r.count, "probes": r.of, "subjects": r.people, "rate": r.value}
+            for r in groups
+        ]
+        record["regression"] = [
+            _level(r) | {"reference": r.against, "odds_ratio": r.value, "p_value": r.p}
+            for r in results.comparisons("odds_ratio")
+        ]
+    return record
+
+
+def _level(row: Row) -> Record:
+    return _named(row) | {
+        "covariate": row.covariate,
+        "level": row.group,
+        "interval": _interval(row),
+    }
+
+
+def _probe_set(results: Results, row: Row) -> Record:
+    record = _named(row) | {
+        "probes": row.of,
+        "hits": [point.count for point in _beside(results, row, "match_curve")],
+        "rate": row.value,
+        "interval": _interval(row),
+        **_counts(results, row, "ties", "in_training"),
+    }
+    ranks = {probe.group: probe.value for probe in _beside(results, row, "probe_rank")}
+    return record | ({"ranks": ranks} if ranks else {})
+
+
+def _permuted(results: Results, row: Row) -> Record:
+    curve = _beside(results, row, "permutation_curve")
+    fields = {"lower": "low", "mean": "value", "upper": "high"}
     return {
-        "rank": permuted.rank,
-        "trials": permuted.trials,
-        "seed": permuted.seed,
-        "subjects": permuted.subjects,
-        "permutation": rows,
-        "permutation_comparisons": [
-            _comparison(pair)
-            | dict(zip(("p_greater", "p_equal", "p_less"), permuted.shares(pair.a, pair.b)))
-            for pair in permuted.comparisons
+        "algorithm": row.algorithm,
+        **_counts(results, row, *fields, "ties", "failures", "in_training"),
+        "interval": _interval(row),
+        "curve": {key: [getattr(point, field) for point in curve] for key, field in fields.items()},
+    }
+
+
+def _permuted_comparisons(results: Results) -> list[Record]:
+    wins = {
+        (row.algorithm, row.against): row.count or 0 for row in results.comparisons("p_greater")
+    }
+    trials, records = results.figure("trials"), []
+    for pair in results.comparisons("rate", set=PERMUTED):
+        more, fewer = wins[pair.algorithm, pair.against], wins[pair.against, pair.algorithm]
+        shares = {"p_greater": more, "p_equal": trials - more - fewer, "p_less": fewer}
+        records.append(_comparison(results, pair) | {k: n / trials for k, n in shares.items()})
+    return records
+
+
+def crossval_record(results: Results) -> Record:
+    record = {
+        key: results.figure(key) for key in ("folds", "runs", "k", "seed", "images", "unmated")
+    }
+    record["results"] = [
+        {
+            "algorithm": row.algorithm,
+            "rates": [run.value for run in _beside(results, row, "run")],
+            **_counts(results, row, "mean", "std", "ties", "failures", "in_training"),
+        }
+        for row in results.select("mean")
+    ]
+    return record
+
+
+def verification_record(results: Results) -> Record:
+    return {
+        "rank": results.figure("rank"),
+        "confidence_level": results.figure("confidence_level"),
+        "identity": results.note("identity"),
+        "results": [_verified(results, row) for row in results.select("eer")],
+        "comparisons": [
+            _comparison(results, pair) for pair in results.comparisons(*ERROR_MEASURES)
         ],
     }
+
+
+def _verified(results: Results, row: Row) -> Record:
+    similarity = results.figure("similarity", algorithm=row.algorithm)
+    record = _named(row) | {
+        "scores": "similarities" if similarity else "distances",
+        "eer": row.value,
+        "eer_interval": _interval(row),
+        "eer_point": _point(equal_point(results, row), VERIFICATION),
+        "subject_aware": bool(results.figure("people_known")),
+        **_counts(results, row, "auc", "failures", "left_out", "in_training"),
+    }
+    for key, kind in (("operating_points", VERIFICATION), ("open_set", OPEN_SET)):
+        record[key] = [_point(point, kind) for point in operating_points(results, kind, row)]
+    if curve := _beside(results, row, "det_curve"):
+        fields = {"threshold": "threshold", "fmr": "at", "fnmr": "value"}
+        record["curve"] = {k: [_finite(getattr(p, f)) for p in curve] for k, f in fields.items()}
+    return record
+
+
+def _point(rows: tuple[Row, Row], kind: tuple[str, str]) -> Record:
+    record: Record = {"target": rows[0].at, "threshold": _finite(rows[0].threshold)}
+    for key, row in zip(kind, rows):
+        record |= {key: row.value, f"{key}_errors": row.count, f"{key}_cases": row.of}
+        record[f"{key}_interval"] = _interval(row)
+    return record

@@ -1,95 +1,87 @@
-"""Tables as text for terminals, spreadsheets, Markdown and LaTeX. Users' labels stay text."""
+"""Sheets as text for terminals, Markdown, LaTeX and HTML. Users' labels stay text."""
 
-import csv
 import html
-import io
 import re
-from collections.abc import Callable, Sequence
+import textwrap
+from collections.abc import Callable
 from dataclasses import replace
 
-from csueval.core.errors import choose
-from csueval.core.spreadsheet import for_spreadsheet
-from csueval.report.table import PROBE_SET, Cell, Column, Table
+from csueval.core.spreadsheet import one_line
+from csueval.report.table import Cell, Sheet, Table
+
+_WIDTH = 100
 
 
-def _one_line(text: str) -> str:
-    return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text)
+def _shown(cell: Cell, escape: Callable[[str], str], bold: str, raised: str) -> str:
+    """`bold` and `raised` are templates."""
+    text = escape(f"({cell.key}) {cell.text}" if cell.key else cell.text)
+    return (bold % text if cell.bold else text) + (raised % cell.marks if cell.marks else "")
 
 
-def _lettered(cell: Cell) -> str:
-    return f"({cell.letter}) {cell.text}" if cell.letter else cell.text
+def _headings(table: Table) -> list[str]:
+    return [
+        heading if isinstance(heading, str) else " ".join(heading) for heading in table.headings
+    ]
 
 
-def _paragraphs(table: Table) -> list[str]:
-    return [*table.findings, *filter(None, [table.legend]), *table.notes]
-
-
-def as_terminal(table: Table) -> str:
-    import textwrap
-
-    from rich import box
-    from rich.console import Console
-    from rich.table import Table as Grid
-    from rich.text import Text
-
-    grid = Grid(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    for column in table.columns:
-        grid.add_column(
-            Text(_one_line(column.heading)), justify="left" if column.words else "right"
+def as_terminal(sheet: Sheet) -> str:
+    def wrapped(*paragraphs: str) -> list[str]:
+        wrapper = textwrap.TextWrapper(
+            _WIDTH, subsequent_indent="  ", break_long_words=False, break_on_hyphens=False
         )
-    for row in table.rows:
-        grid.add_row(*(Text(_one_line(cell.text)) for cell in row))
-    text = io.StringIO()
-    # However narrow the window, a number is never cut short.
-    Console(file=text, width=100_000, color_system=None, force_jupyter=False).print(grid)
+        return [line for text in paragraphs for line in wrapper.wrap(one_line(text))]
 
-    def wrapped(paragraph: str, indent: str = "") -> list[str]:
-        return textwrap.wrap(
-            _one_line(paragraph),
-            96,
-            subsequent_indent=indent,
-            break_long_words=False,
-            break_on_hyphens=False,
+    parts = [
+        [*wrapped(table.title), *_grid(table), *wrapped(*table.notes)] for table in sheet.tables
+    ]
+    parts += [wrapped(*sheet.findings), wrapped(*sheet.inputs, *sheet.caveats)]
+    return "\n\n".join("\n".join(lines) for lines in parts if lines) + "\n"
+
+
+def _grid(table: Table) -> list[str]:
+    """However narrow the window, a number is never cut short."""
+    from rich.cells import cell_len
+
+    height = max(1 if isinstance(heading, str) else 2 for heading in table.headings)
+    columns = []
+    for i, (heading, *cells) in enumerate(zip(table.headings, *table.cells())):
+        lines = ["", heading][-height:] if isinstance(heading, str) else heading
+        texts = list(map(one_line, [*lines, *(cell.text for cell in cells)]))
+        marks = [""] * height + [f" ({c.key})" if c.key else f" {c.marks}".rstrip() for c in cells]
+        if i < table.labels:
+            texts, marks = [""] * len(texts), [text + mark for text, mark in zip(texts, marks)]
+        # Figures are set to the right, and words and marks to the left.
+        left, right = (max(map(cell_len, side)) for side in (texts, marks))
+        columns.append(
+            [
+                " " * (left - cell_len(text)) + text + mark + " " * (right - cell_len(mark))
+                for text, mark in zip(texts, marks)
+            ]
         )
-
-    lines = [*wrapped(table.title), "", *(line.rstrip() for line in text.getvalue().splitlines())]
-    for paragraphs in filter(None, (table.findings, table.notes)):
-        lines += ["", *(line for paragraph in paragraphs for line in wrapped(paragraph, "  "))]
-    return "\n".join(lines) + "\n"
-
-
-def as_tsv(table: Table) -> str:
-    """Headings and exact values alone."""
-    text = io.StringIO()
-    writer = csv.writer(text, delimiter="\t", lineterminator="\n")
-    headings = [field for column in table.columns for field in column.fields or [column.heading]]
-    writer.writerow(for_spreadsheet(_one_line(heading)) for heading in headings)
-    for row in table.rows:
-        values = (value for cell in row for value in cell.values)
-        writer.writerow(for_spreadsheet(_one_line(v)) if isinstance(v, str) else v for v in values)
-    return text.getvalue()
+    rows = ["  ".join(row).rstrip() for row in zip(*columns)]
+    return [*rows[:height], "─" * max(map(cell_len, rows)), *rows[height:]]
 
 
 def _markdown_text(text: str) -> str:
-    return re.sub(r"[\\`*_\[\]<>&|$~#]|^[-+=]|(?<=^\d)[.)](?= )", r"\\\g<0>", _one_line(text))
+    return re.sub(r"[\\`*_\[\]<>&|$~#]|^[-+=]|(?<=^\d)[.)](?= )", r"\\\g<0>", one_line(text))
 
 
-def as_markdown(table: Table) -> str:
-    def shown(cell: Cell) -> str:
-        text = _markdown_text(_lettered(cell)) if isinstance(cell.values[0], str) else cell.text
-        text = f"**{text}**" if cell.bold else text
-        return text + (f"<sup>{cell.superscript}</sup>" if cell.superscript else "")
-
-    rows = [
-        [_markdown_text(column.heading) for column in table.columns],
-        [":--" if column.words else "--:" for column in table.columns],
-        *([shown(cell) for cell in row] for row in table.rows),
-    ]
-    grid = "\n".join(f"| {' | '.join(row)} |" for row in rows)
-    return (
-        "\n\n".join([_markdown_text(table.title), grid, *map(_markdown_text, _paragraphs(table))])
-        + "\n"
-    )
+def as_markdown(sheet: Sheet) -> str:
+    paragraphs = []
+    for table in sheet.tables:
+        escapes = [_markdown_text if i < table.labels else str for i in range(len(table.headings))]
+        rows = [
+            map(_markdown_text, _headings(table)),
+            (":--" if i < table.labels else "--:" for i in range(len(escapes))),
+            *(
+                [_shown(*c, "**%s**", "<sup>%s</sup>") for c in zip(r, escapes)]
+                for r in table.cells()
+            ),
+        ]
+        grid = "\n".join(f"| {' | '.join(row)} |" for row in rows)
+        paragraphs += [_markdown_text(table.title), grid, *map(_markdown_text, table.notes)]
+    paragraphs += map(_markdown_text, [*sheet.findings, *sheet.inputs, *sheet.caveats])
+    return "\n\n".join(paragraphs) + "\n"
 
 
 _LATEX = str.maketrans(
@@ -111,46 +103,47 @@ _LATEX = str.maketrans(
 
 
 def _latex_text(text: str) -> str:
-    return re.sub("-(?=-)", "-{}", _one_line(text).translate(_LATEX))
+    return re.sub("-(?=-)", "-{}", one_line(text).translate(_LATEX))
 
 
-def _without_constant_words(table: Table) -> Table:
-    """A page is narrow, so the name of the only probe set moves to the title."""
-    if table.columns[0] != PROBE_SET or len({row[0].text for row in table.rows}) != 1:
-        return table
-    title, rows = f"{table.title} ({table.rows[0][0].text})", [row[1:] for row in table.rows]
-    return replace(table, title=title, columns=table.columns[1:], rows=rows)
+def _latex_figure(text: str) -> str:
+    return re.sub(r"(?<!e)-(?=\d)", "$-$", _latex_text(text))
 
 
-def as_latex(table: Table) -> str:
-    """A booktabs table, with its notes in the caption."""
+def as_latex(sheet: Sheet) -> str:
+    """Tables for booktabs. The first one's caption has the caveats, and an only finding."""
+    first, *others = (table for table in sheet.tables if not table.aside)
+    finding = sheet.findings if len(sheet.findings) == 1 else ()
+    first = replace(first, notes=[*finding, *first.notes, *sheet.caveats])
+    return "\n".join(map(_latex_table, [first, *others]))
 
-    def shown(cell: Cell) -> str:
-        text = _latex_text(_lettered(cell))
-        if not isinstance(cell.values[0], str):
-            text = re.sub(r"(?<!e)-(?=\d)", "$-$", text)
-        text = rf"\textbf{{{text}}}" if cell.bold else text
-        return text + (rf"\textsuperscript{{{cell.superscript}}}" if cell.superscript else "")
 
-    table = _without_constant_words(table)
-    # A few conclusions fit a caption; many are in the marks and the p-values.
-    findings = table.findings if len(table.findings) <= 3 else ()
-    caption = _latex_text(
-        " ".join(
-            [table.title.rstrip(".") + ".", *findings, *filter(None, [table.legend]), *table.notes]
-        )
-    )
-    alignment = "".join("l" if column.words else "r" for column in table.columns)
+def _latex_table(table: Table) -> str:
+    def heading(lines: str | tuple[str, str]) -> str:
+        if isinstance(lines, str):
+            return _latex_text(lines)
+        return rf"\shortstack[r]{{{_latex_text(lines[0])}\\{_latex_text(lines[1])}}}"
+
+    def shown(column: int, cell: Cell) -> str:
+        escape = _latex_text if column < table.labels else _latex_figure
+        # Marks hang to the right, so that the figures stay in line.
+        return _shown(cell, escape, r"\textbf{%s}", r"\rlap{\textsuperscript{%s}}")
+
+    rows = table.cells()
+    widths = [max((len(cell.marks) for cell in column), default=0) for column in zip(*rows)]
+    room = [rf"@{{\hspace{{{0.8 + 0.4 * width:.1f}em}}}}" if width else "" for width in widths]
+    columns = "".join(("l" if i < table.labels else "r") + gap for i, gap in enumerate(room))
     lines = [
         r"\begin{table}",
         r"\centering\footnotesize",
         r"\setlength{\tabcolsep}{4pt}\setlength{\belowcaptionskip}{6pt}",
-        rf"\caption{{{caption}}}",
-        rf"\begin{{tabular}}{{{alignment}}}",
+        rf"\caption{{{_latex_text(' '.join([table.title + '.', *table.notes]))}}}",
+        rf"\label{{tab:{table.name}}}",
+        rf"\begin{{tabular}}{{{columns}}}",
         r"\toprule",
-        " & ".join(_latex_text(column.heading) for column in table.columns) + r" \\",
+        " & ".join(map(heading, table.headings)) + r" \\",
         r"\midrule",
-        *(" & ".join(map(shown, row)) + r" \\" for row in table.rows),
+        *(" & ".join(shown(*cell) for cell in enumerate(row)) + r" \\" for row in rows),
         r"\bottomrule",
         r"\end{tabular}",
         r"\end{table}",
@@ -158,42 +151,34 @@ def as_latex(table: Table) -> str:
     return "\n".join(lines) + "\n"
 
 
-def as_html(table: Table) -> str:
-    def element(tag: str, column: Column, content: str) -> str:
-        return f'<{tag} style="text-align:{"left" if column.words else "right"}">{content}</{tag}>'
-
-    def shown(cell: Cell) -> str:
-        text = f"<b>{_html_text(cell.text)}</b>" if cell.bold else _html_text(_lettered(cell))
-        return text + (f"<sup>{cell.superscript}</sup>" if cell.superscript else "")
-
-    headings = "".join(element("th", c, _html_text(c.heading)) for c in table.columns)
-    rows = [
-        "".join(element("td", c, shown(cell)) for c, cell in zip(table.columns, row))
-        for row in table.rows
-    ]
-    return (
-        f'<p class="title"><b>{_html_text(table.title)}</b></p><div class="wide"><table>'
-        f"<thead><tr>{headings}</tr></thead><tbody>"
-        + "".join(f"<tr>{row}</tr>" for row in rows)
-        + "</tbody></table></div>"
-        + "".join(f'<p class="note">{_html_text(note)}</p>' for note in _paragraphs(table))
-    )
-
-
 def _html_text(text: str) -> str:
     # In a span of its own, a dollar sign cannot start a notebook's mathematics.
     return html.escape(text).replace("$", "<span>$</span>")
 
 
-RENDERERS: dict[str, Callable[[Table], str]] = {
-    "table": as_terminal,
-    "tsv": as_tsv,
-    "markdown": as_markdown,
-    "latex": as_latex,
-    "html": as_html,
-}
+def html_table(table: Table) -> str:
+    def row(tag: str, contents: list[str]) -> str:
+        sides = ["left" if i < table.labels else "right" for i in range(len(contents))]
+        cells = (
+            f'<{tag} style="text-align:{s}">{text}</{tag}>' for s, text in zip(sides, contents)
+        )
+        return f"<tr>{''.join(cells)}</tr>"
+
+    def shown(cell: Cell) -> str:
+        return _shown(cell, _html_text, "<b>%s</b>", "<sup>%s</sup>")
+
+    head = row("th", list(map(_html_text, _headings(table))))
+    body = "".join(row("td", list(map(shown, cells))) for cells in table.cells())
+    return (
+        f'<p class="title"><b>{_html_text(table.title)}</b></p><div class="wide"><table>'
+        f"<thead>{head}</thead><tbody>{body}</tbody></table></div>"
+        + "".join(f'<p class="note">{_html_text(note)}</p>' for note in table.notes)
+    )
 
 
-def render(tables: Sequence[Table], style: str = "table") -> str:
-    """The tables, with an empty line between them."""
-    return "\n".join(map(RENDERERS[choose(style, RENDERERS, "format")], tables))
+def as_html(sheet: Sheet) -> str:
+    paragraphs = map(_html_text, [*sheet.findings, *sheet.inputs, *sheet.caveats])
+    return "".join([*map(html_table, sheet.tables), *(f"<p>{text}</p>" for text in paragraphs)])
+
+
+RENDERERS = {"table": as_terminal, "markdown": as_markdown, "latex": as_latex, "html": as_html}

@@ -1,64 +1,91 @@
-"""A table of results, apart from how it is written out."""
+"""Tables and sentences, apart from how they are written out."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+
+from csueval.core.results import Results, Row
 
 
 @dataclass(frozen=True)
 class Cell:
-    """What a reader sees, and the exact `values` that a program gets instead."""
+    """`marks` name the rows that this figure beats, and `key` is what they call this row."""
 
     text: str
-    values: Sequence[float | int | str] = ()
     bold: bool = False
-    superscript: str = ""
-    letter: str = ""  # what superscripts call this row
-
-
-@dataclass(frozen=True)
-class Column:
-    """`fields` name the values of its cells where there are several; words stand to the left."""
-
-    heading: str
-    fields: Sequence[str] = ()
-    words: bool = False
+    marks: str = ""
+    key: str = ""
 
 
 @dataclass(frozen=True)
 class Table:
-    """`legend` explains the cells' marks, and is shown only where they are."""
+    """The first `labels` columns hold words, and the others figures.
 
+    A heading may have two lines. `name` tells it from the other tables of a paper, and a paper
+    leaves out an `aside`.
+    """
+
+    name: str
     title: str
-    columns: Sequence[Column]
-    rows: Sequence[Sequence[Cell]]
+    headings: Sequence[str | tuple[str, str]]
+    rows: Sequence[Sequence[Cell | str]]
+    labels: int = 1
     notes: Sequence[str] = ()
+    aside: bool = False
+
+    def cells(self) -> list[list[Cell]]:
+        return [[Cell(c) if isinstance(c, str) else c for c in row] for row in self.rows]
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """What a tool prints. `caveats` bear on the figures; `inputs` says how they were read, and may
+    name local files."""
+
+    tables: Sequence[Table]
     findings: Sequence[str] = ()
-    legend: str = ""
+    caveats: Sequence[str] = ()
+    inputs: Sequence[str] = ()
 
 
-ALGORITHM = Column("algorithm", words=True)
-PROBE_SET = Column("probe set", ["probe_set"], words=True)
-RATE = Column("rate", ["rate", "hits", "probes"])
-INTERVAL = Column("95% interval", ["low", "high"])
+def by_set(
+    name: str,
+    title: str,
+    headings: Sequence[str | tuple[str, str]],
+    rows: Sequence[tuple[str, Sequence[Cell | str]]],
+    labels: int = 1,
+    notes: Sequence[str] = (),
+) -> Table:
+    """Of rows that each belong to a set. A page is narrow, so an only set goes in the title."""
+    sets = list(dict.fromkeys(probe_set for probe_set, _ in rows))
+    if len(sets) == 1:
+        return Table(name, f"{title} ({sets[0]})", headings, [c for _, c in rows], labels, notes)
+    cells = [
+        [probe_set, *cells] for probe_set, cells in sorted(rows, key=lambda r: sets.index(r[0]))
+    ]
+    return Table(name, title, ["probe set", *headings], cells, labels + 1, notes)
 
 
-def label(text: str) -> Cell:
-    return Cell(text, [text])
+def number(value: float | None, spec: str = ".3f") -> str:
+    return "" if value is None else format(value, spec)
 
 
-def number(value: float | None, spec: str = ".3f") -> Cell:
-    return Cell("", [""]) if value is None else Cell(format(value, spec), [value])
+def short(target: float) -> str:
+    """0.001, but 1e-4."""
+    return f"{target:g}" if target >= 1e-3 else re.sub(r"\.?0*e-0?", "e-", f"{target:e}")
 
 
-def count(value: int | None) -> Cell:
-    return number(value, "d")
+def with_counts(row: Row, spec: str = ".3f") -> str:
+    return number(row.value, spec) + (f" ({row.count}/{row.of})" if row.of else "")
 
 
-def rate(hits: int, probes: int) -> Cell:
-    return Cell(f"{hits / probes:.3f} ({hits}/{probes})", [hits / probes, hits, probes])
+def interval(row: Row, spec: str = ".3f") -> str:
+    return f"[{row.low:{spec}}, {row.high:{spec}}]" if row.interval else ""
 
 
-def interval(bounds: tuple[float, float] | None, spec: str = ".3f") -> Cell:
-    return (
-        Cell(f"[{bounds[0]:{spec}}, {bounds[1]:{spec}}]", bounds) if bounds else Cell("", ["", ""])
-    )
+def p_value(p: float | None) -> str:
+    return number(p, ".4f") if p is None or p >= 1e-4 else "<0.0001"
+
+
+def level(results: Results) -> str:
+    return f"{100 * results.figure('confidence_level'):g}%"

@@ -1,182 +1,160 @@
 """What csu-verify prints."""
 
-import math
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
-
-from csueval.evaluate.verify import OperatingPoint, Share, Verified
-from csueval.report.caveats import failure_notes, training_notes
-from csueval.report.printable import Printable
+from csueval.core.results import Results, Row, distinct
+from csueval.report.caveats import caveats, inputs
+from csueval.report.comparisons import Marks, comparison_tables
+from csueval.report.findings import findings
 from csueval.report.table import (
-    ALGORITHM,
-    INTERVAL,
-    PROBE_SET,
     Cell,
-    Column,
+    Sheet,
     Table,
+    by_set,
     interval,
-    label,
+    level,
     number,
+    short,
+    with_counts,
 )
 
-_DIGITS = ".3g"
+VERIFICATION, OPEN_SET = ("fmr", "fnmr"), ("fpir", "fnir")
 
 
-@dataclass(frozen=True, repr=False)
-class ErrorRates(Printable):
-    """Verification, and open-set search at `rank`. `curve` chooses the ROC as the table."""
+def operating_points(results: Results, kind: tuple[str, str], own: Row) -> list[tuple[Row, Row]]:
+    """The rows of both kinds of error, at each target and then at the user's threshold."""
+    accepted, rejected = (
+        results.select(rate, f"{rate}_at_threshold", algorithm=own.algorithm, set=own.set)
+        for rate in kind
+    )
+    return list(zip(accepted, rejected))
 
-    results: Sequence[Verified]
-    rank: int = 1
-    rule: str | None = None
-    dropped: bool = False
-    curve: bool = False
-    distractors: bool = False
 
-    def tables(self) -> list[Table]:
-        if self.curve:
-            rows = [
-                [label(r.probe_set), label(r.algorithm), *(number(value, ".6g") for value in point)]
-                for r in self.results
-                for point in zip(*(values.tolist() for values in r.curve))
-            ]
-            columns = [PROBE_SET, ALGORITHM, *map(Column, ("threshold", "FMR", "FNMR"))]
-            return [
-                Table("ROC and DET curves, at each genuine score", columns, rows, self._notes())
-            ]
-        tables = [self._summary(), self._points("Verification", "FMR", "FNMR", "points")]
-        if any(result.open_set for result in self.results):
-            tables.append(
-                self._points(f"Open-set search at rank {self.rank}", "FPIR", "FNIR", "open_set")
-            )
-        return tables
+def equal_point(results: Results, own: Row) -> tuple[Row, Row]:
+    accepted, rejected = results.select(
+        "fmr_at_eer", "fnmr_at_eer", algorithm=own.algorithm, set=own.set
+    )
+    return accepted, rejected
 
-    def _summary(self) -> Table:
-        rows = [
-            [
-                label(r.probe_set),
-                label(r.algorithm),
-                number(r.eer, ".4f"),
-                interval(r.eer_interval, ".4f"),
-                number(r.auc, ".4f"),
-            ]
-            for r in self.results
-        ]
-        columns = [PROBE_SET, ALGORITHM, Column("EER"), INTERVAL, Column("AUC")]
-        return Table("Equal error rate and area under the ROC", columns, rows, self._notes())
 
-    def _points(self, title: str, accepted: str, rejected: str, kind: str) -> Table:
-        rows = []
-        for result in self.results:
-            points = [("EER", result.eer_point)] if kind == "points" else []
-            points += [
-                (f"{accepted} {p.target:g}" if p.target else "given", p)
-                for p in getattr(result, kind)
-            ]
-            for name, point in points:
-                rows.append(
-                    [
-                        label(result.probe_set),
-                        label(result.algorithm),
-                        label(name),
-                        number(point.threshold, ".7g"),
-                        *_cells(point.accepted),
-                        *_cells(point.rejected),
-                    ]
+def verification_sheet(results: Results, view: str) -> Sheet:
+    notes, read = [*_notes(results), *caveats(results)], [*inputs(results)]
+    if view == "curve":
+        return Sheet([_curve_table(results)], (), [*_directions(results), *notes], read)
+    if view == "details" or len(results.select("similarity")) == 1:
+        tables = [*point_tables(results), *comparison_tables(results)]
+        return Sheet(tables, findings(results), [*_directions(results), *notes], read)
+    return Sheet(overview_tables(results), findings(results), notes, read)
+
+
+def overview_tables(results: Results, at_points: bool = True) -> list[Table]:
+    """A row for each algorithm and set, and a column for each operating point."""
+    marks, equal = Marks(results), results.select("eer")
+    with_interval = not at_points or len(distinct(equal, "set")) == 1
+
+    def first_cells(row: Row) -> list[Cell | str]:
+        area = results.figure("auc", algorithm=row.algorithm, set=row.set)
+        bounds = [interval(row, ".4f")] if with_interval else []
+        return [marks.figure(row, number(row.value, ".4f")), *bounds, number(area, ".4f")]
+
+    first = ["algorithm", "EER", *([f"{level(results)} interval"] if with_interval else []), "AUC"]
+    headings, cells = (
+        _columns(results, marks, VERIFICATION) if at_points else ([], [[]] * len(equal))
+    )
+    rows = [(r.set, [marks.name(r.algorithm), *first_cells(r), *c]) for r, c in zip(equal, cells)]
+    tables = [by_set("error-rates", "Error rates", [*first, *headings], rows, notes=marks.legend)]
+    headings, cells = _columns(results, marks, OPEN_SET)
+    if at_points and headings:
+        rows = [(r.set, [marks.name(r.algorithm), *c]) for r, c in zip(equal, cells) if any(c)]
+        title = f"Open-set search at rank {results.figure('rank')}"
+        tables.append(by_set("open-set", title, ["algorithm", *headings], rows))
+    return tables
+
+
+def _columns(
+    results: Results, marks: Marks, kind: tuple[str, str]
+) -> tuple[list[tuple[str, str]], list[list[Cell | str]]]:
+    """The headings of the operating points, and their cells for each algorithm and set."""
+    accepted, rejected = (rate.upper() for rate in kind)
+    found: list[dict[tuple[str, str], Cell]] = []
+    for own in results.select("eer"):
+        found.append({})
+        for acceptance, rejection in operating_points(results, kind, own):
+            text = number(rejection.value, ".4f")
+            if rejection.at:
+                heading = f"{rejected} at", f"{accepted} {short(rejection.at)}"
+                found[-1][heading] = marks.figure(rejection, text)
+            else:
+                at = f"{rejection.threshold:.7g}"
+                found[-1][f"{accepted} at", at] = Cell(number(acceptance.value, ".3g"))
+                found[-1][f"{rejected} at", at] = Cell(text)
+    headings = max((list(cells) for cells in found), key=len)  # The largest set has every target.
+    return headings, [[cells.get(heading, "") for heading in headings] for cells in found]
+
+
+def point_tables(results: Results) -> list[Table]:
+    """The EER, then both error rates at each threshold, with their counts and intervals."""
+    tables, marks = overview_tables(results, at_points=False), Marks(results)
+    titles = {
+        VERIFICATION: "Verification",
+        OPEN_SET: f"Open-set search at rank {results.figure('rank')}",
+    }
+    for kind, title in titles.items():
+        accepted, rejected = (rate.upper() for rate in kind)
+        rows: list[tuple[str, list[Cell | str]]] = []
+        for own in results.select("eer"):
+            points = [("EER", equal_point(results, own))] if kind == VERIFICATION else []
+            for point in operating_points(results, kind, own):
+                points.append(
+                    (f"{accepted} {short(point[0].at)}" if point[0].at else "given", point)
                 )
-        columns = [PROBE_SET, ALGORITHM, Column("at", words=True), Column("threshold")]
-        for rate in (accepted, rejected):
-            columns.append(Column(rate, [rate, f"{rate}_errors", f"{rate}_cases"]))
-            columns.append(Column(INTERVAL.heading, [f"{rate}_low", f"{rate}_high"]))
+            for at, (acceptance, rejection) in points:
+                cells: list[Cell | str] = [
+                    marks.name(own.algorithm),
+                    at,
+                    f"{acceptance.threshold:.7g}",
+                ]
+                cells += [with_counts(acceptance, ".3g"), interval(acceptance, ".3g")]
+                text = with_counts(rejection, ".3g")
+                cells += [marks.figure(rejection, text) if rejection.at else text]
+                rows.append((own.set, [*cells, interval(rejection, ".3g")]))
+        bounds = f"{level(results)} interval"
+        headings = ["algorithm", "at", "threshold", accepted, bounds, rejected, bounds]
         note = (
             f"At a target {accepted}, the {rejected}'s interval allows for an uncertain threshold."
         )
-        return Table(title, columns, rows, [note])
+        if rows:
+            tables.append(by_set(f"{kind[1]}-at-{kind[0]}", title, headings, rows, 2, [note]))
+    return tables
 
-    def _notes(self) -> list[str]:
-        results, notes = self.results, []
-        for similarity, words in (
-            (False, "A distance at or below"),
-            (True, "A similarity at or above"),
-        ):
-            if names := list(
-                dict.fromkeys(r.algorithm for r in results if r.similarity == similarity)
-            ):
-                notes.append(f"{words} the threshold is accepted ({', '.join(names)}).")
-        if results[0].by_subject:
-            notes.append("Intervals allow for each person's comparisons resembling each other.")
-        else:
-            notes.append(
-                "The scores name no subjects, so the intervals take them as independent. They are "
-                "too narrow if anybody appears more than once."
-            )
-        if self.distractors:
-            notes.append("The distractors take no part: their distances are not stored.")
-        if self.rule:
-            notes.append(f"Subjects are taken {self.rule}.")
-        if few := [r.probe_set for r in results if r.unmated and not r.open_set]:
-            notes.append(
-                f"Too few probes of {few[0]} lack a mate for a default FPIR; give --fpir or "
-                f"--threshold."
-            )
-        notes += training_notes(
-            [(r.algorithm, r.probe_set, r.in_training, r.probes) for r in results]
+
+def _curve_table(results: Results) -> Table:
+    rows = [
+        (r.set, [r.algorithm, *(number(value, ".6g") for value in (r.threshold, r.at, r.value))])
+        for r in results.select("det_curve")
+    ]
+    title = "ROC and DET curves, at each genuine score"
+    return by_set("det-curves", title, ["algorithm", "threshold", "FMR", "FNMR"], rows)
+
+
+def _directions(results: Results) -> list[str]:
+    notes = []
+    for similarity, words in enumerate(("A distance at or below", "A similarity at or above")):
+        if names := distinct(results.select("similarity", value=similarity), "algorithm"):
+            notes.append(f"{words} the threshold is accepted ({', '.join(names)}).")
+    return notes
+
+
+def _notes(results: Results) -> list[str]:
+    notes = []
+    if not results.figure("people_known"):
+        notes.append(
+            "The subjects are not stated, so the intervals are too narrow if anybody appears more "
+            "often than the scores show. Findings need scores with names, and their subjects."
         )
-        return notes + failure_notes(
-            [(r.algorithm, r.probe_set, r.failures) for r in results], self.dropped
-        )
-
-    def to_dict(self) -> dict[str, Any]:
-        return {
-            "rank": self.rank,
-            "identity": self.rule,
-            "results": list(map(self._record, self.results)),
-        }
-
-    def _record(self, result: Verified) -> dict[str, Any]:
-        curve = (
-            dict(
-                zip(
-                    ("threshold", "fmr", "fnmr"),
-                    (list(map(_finite, v.tolist())) for v in result.curve),
-                )
-            )
-            if self.curve
-            else {}
-        )
-        return {
-            "algorithm": result.algorithm,
-            "probe_set": result.probe_set,
-            "scores": "similarities" if result.similarity else "distances",
-            "eer": result.eer,
-            "eer_interval": list(result.eer_interval),
-            "eer_point": _point_record(result.eer_point, "fmr", "fnmr"),
-            "auc": result.auc,
-            "operating_points": [_point_record(point, "fmr", "fnmr") for point in result.points],
-            "open_set": [_point_record(point, "fpir", "fnir") for point in result.open_set],
-            "subject_aware": result.by_subject,
-            "failures": result.failures,
-            "in_training": result.in_training,
-        } | ({"curve": curve} if curve else {})
-
-
-def _cells(share: Share) -> list[Cell]:
-    text = f"{share.rate:{_DIGITS}} ({share.count}/{share.total})"
-    return [Cell(text, [share.rate, share.count, share.total]), interval(share.interval, _DIGITS)]
-
-
-def _finite(threshold: float) -> float | None:
-    return threshold if math.isfinite(threshold) else None
-
-
-def _point_record(point: OperatingPoint, accepted: str, rejected: str) -> dict[str, Any]:
-    record: dict[str, Any] = {"target": point.target, "threshold": _finite(point.threshold)}
-    for key, share in ((accepted, point.accepted), (rejected, point.rejected)):
-        record |= {
-            key: share.rate,
-            f"{key}_errors": share.count,
-            f"{key}_cases": share.total,
-            f"{key}_interval": list(share.interval),
-        }
-    return record
+    if results.figure("distractors"):
+        notes.append("The distractors take no part: their distances are not stored.")
+    unmated = (row.set for row in results.select("unmated") if row.value)
+    if few := [
+        name for name in unmated if not results.select("fpir", "fpir_at_threshold", set=name)
+    ]:
+        notes.append(f"Too few probes of {few[0]} lack a mate for any of the default FPIRs.")
+    return notes

@@ -1,87 +1,89 @@
-"""Is a better than b, for other people too? Paired tests over subjects."""
+"""Is a better than b, for other people too? One rule gives the interval and the p-value.
 
+The interval holds each gap that the test would not reject, so the two cannot disagree.
+docs/statistics.md has the formulas.
+"""
+
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from itertools import combinations
 
 import numpy as np
+from scipy.special import stdtr
 
-from csueval.core.arrays import Array, spans
-from csueval.core.errors import UsageError
-from csueval.stats.estimate import ALPHA, Interval
+from csueval.stats.estimate import Couples, Estimate, Interval, quantile, variance_of
 
-SIGN_FLIPS = 20_000
+_UNSEEN_PERSON = 1 / 8  # the weight of somebody who was not sampled
 
 
-@dataclass(frozen=True)
-class Comparison:
-    """`difference` is a's rate less b's. `p_holm` allows for the other comparisons on this probe
-    set."""
+class Contrast:
+    """The paired difference a - b."""
 
-    a: str
-    b: str
-    probe_set: str
-    difference: float
-    interval: Interval
-    p_value: float
-    p_holm: float = 1.0
+    def __init__(self, a: Estimate, b: Estimate) -> None:
+        self.a, self.b, self.difference = a.value, b.value, a.value - b.value
+        pull, couples = a.pull - b.pull, None
+        if a.couples and b.couples:
+            couples = Couples(a.couples.terms - b.couples.terms, a.couples.possible)
+        self.variance = variance_of(pull, couples) + a.extra_variance + b.extra_variance
+        self.freedom = min(a.freedom, b.freedom)
+
+        # The variance depends on the true gap. How fast it grows on each side of the gap that was
+        # seen follows from the skew of the pulls, and from an unseen person who is all wrong for
+        # one system, whether the rate counts hits or errors.
+        squares = np.square(pull)
+        skew, unseen = (squares * pull).sum(), _UNSEEN_PERSON * (1 / a.size**2 + 1 / b.size**2)
+        grains = (a.grain, b.grain) if a.value + b.value > 1 else (b.grain, a.grain)
+        self.growth_below, self.growth_above = (
+            float((max(0, side * skew) + unseen * grain) / (squares.sum() + unseen))
+            for side, grain in zip((-1, 1), grains)
+        )
+        towards_zero = self.growth_above if self.difference < 0 else self.growth_below
+        self.variance_if_equal = self.variance + abs(self.difference) * towards_zero
 
     @property
-    def winner(self) -> str | None:
-        return None if self.p_holm > ALPHA else self.a if self.difference > 0 else self.b
+    def p(self) -> float:
+        """Two-sided."""
+        if self.difference == 0 or self.freedom < 1:
+            return 1.0
+        statistic = abs(self.difference) / math.sqrt(self.variance_if_equal)
+        return float(2 * stdtr(self.freedom, -statistic))
+
+    def _reach(self, alpha: float) -> list[float]:
+        """Below and above: the root h of h² = t²(variance + h × growth)."""
+        if self.freedom < 1:
+            return [math.inf, math.inf]
+        squared = quantile(self.freedom, alpha) ** 2
+        halves = (squared * growth / 2 for growth in (self.growth_below, self.growth_above))
+        return [half + math.sqrt(half**2 + squared * self.variance) for half in halves]
+
+    def interval(self, alpha: float) -> Interval:
+        below, above = self._reach(alpha)
+        return max(-1.0, self.difference - below), min(1.0, self.difference + above)
+
+    def ratio_interval(self, alpha: float) -> Interval:
+        """For a / b, if they are error rates: each R with (a - R b)² ≤ R h²."""
+        if self.freedom < 1:
+            return 0.0, math.inf
+        least = quantile(self.freedom, alpha) * math.sqrt(self.variance_if_equal)
+        reaches = (max(reach, least) for reach in self._reach(alpha))
+        below, above = (h + math.sqrt(h**2 + 4 * self.a * self.b) for h in reaches)
+        return (2 * self.a / below) ** 2, (above / (2 * self.b)) ** 2 if self.b else math.inf
+
+    def margin(self, alpha: float) -> float:
+        """By what factor the variance could grow before the test ceased to reject."""
+        if self.difference == 0 or self.freedom < 1:
+            return 0.0
+        return self.difference**2 / (quantile(self.freedom, alpha) ** 2 * self.variance_if_equal)
 
 
-def pairs_to_compare(algorithms: Sequence[str], baseline: str | None) -> list[tuple[str, str]]:
-    if baseline is None:
-        return list(combinations(algorithms, 2))
-    if baseline not in algorithms:
-        raise UsageError(
-            f"the baseline '{baseline}' is not among the labels: {', '.join(algorithms)}."
-        )
-    return [(algorithm, baseline) for algorithm in algorithms if algorithm != baseline]
+def holm(p_values: Sequence[float], alpha: float) -> tuple[list[float], list[float]]:
+    """Each test's corrected p-value, and the level of the step that judged it.
 
-
-def with_holm(family: list[Comparison]) -> list[Comparison]:
-    if len(family) < 2:
-        return [replace(comparison, p_holm=comparison.p_value) for comparison in family]
-    from statsmodels.stats.multitest import multipletests
-
-    adjusted = multipletests([comparison.p_value for comparison in family], method="holm")[1]
-    return [replace(comparison, p_holm=float(p)) for comparison, p in zip(family, adjusted)]
-
-
-def exact_sign_flip(differences: Array) -> float:
-    """The two-sided p-value for each subject's difference in hits, over all ways to flip their
-    signs.
-
-    With one probe a subject this is McNemar's exact test.
+    Those after the first failure get that step's level. So an interval at its level excludes 0
+    exactly when its corrected p-value is below `alpha`.
     """
-    from scipy.stats import binom
-
-    sizes = np.abs(differences[differences != 0]).astype(np.int64)
-    # `chances[i]` is the chance that the sizes with a plus sign add up to `least + i`.
-    chances, least = np.ones(1), 0
-    for size, count in zip(*np.unique(sizes, return_counts=True)):
-        pluses = binom.pmf(np.arange(count + 1), count, 0.5)
-        combined = np.zeros(len(chances) + size * count)
-        for k in np.flatnonzero(pluses):
-            combined[k * size : k * size + len(chances)] += pluses[k] * chances
-        possible = np.flatnonzero(combined)
-        chances, least = combined[possible[0] : possible[-1] + 1], least + possible[0]
-    smaller_side = (sizes.sum() - abs(int(differences.sum()))) // 2
-    return float(
-        np.clip(2 * chances[: max(0, smaller_side - least + 1)].sum(), np.finfo(float).tiny, 1)
-    )
-
-
-def sampled_sign_flips(differences: Array, seed: int, flips: int = SIGN_FLIPS) -> Array:
-    """Two-sided p-values, as (b + 1) / (B + 1), for each column of subjects × comparisons."""
-    rng = np.random.default_rng([seed, 1, 1])
-    subjects = len(differences)
-    observed = np.abs(differences.sum(axis=0)) - 1e-9
-    as_far = np.zeros(differences.shape[1])
-    for batch in spans(flips, 1000):
-        bits = rng.integers(256, size=(batch.stop - batch.start, -(-subjects // 8)), dtype=np.uint8)
-        flipped = np.unpackbits(bits, axis=1, count=subjects) @ differences
-        as_far += (np.abs(differences.sum(axis=0) - 2 * flipped) >= observed).sum(axis=0)
-    return (as_far + 1) / (flips + 1)
+    order = np.argsort(p_values, kind="stable")
+    remaining = np.arange(len(order), 0, -1)
+    corrected = np.minimum(np.maximum.accumulate(remaining * np.take(p_values, order)), 1)
+    steps = np.minimum(np.arange(len(order)), np.count_nonzero(corrected < alpha))
+    back = np.argsort(order)
+    return corrected[back].tolist(), (alpha / remaining[steps])[back].tolist()

@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from csueval import __version__
@@ -20,6 +21,9 @@ class Cluster(Workers):
     """Every result can be computed again from its task, so a worker may die at any time."""
 
     client: Any = None
+
+    def reachable(self, path: Path) -> Path:
+        return path.absolute()  # Workers start in other folders.
 
     @property
     def width(self) -> int:

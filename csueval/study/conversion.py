@@ -1,5 +1,6 @@
 """From one tool's scores to another's."""
 
+import logging
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -9,43 +10,83 @@ import numpy as np
 
 from csueval import __version__
 from csueval.core.arrays import Array
-from csueval.core.errors import UsageError
-from csueval.core.identity import looked_up
-from csueval.core.samples import ImageList
-from csueval.core.scores import Matrix
-from csueval.formats.scores.files import input_format, matrix_from, read_scores
-from csueval.formats.scores.raw import Reading, Scores
+from csueval.core.errors import Option, UsageError
+from csueval.core.scores import Matrix, PairScores, Scores
+from csueval.formats.lists.samples import Listed, open_list
+from csueval.formats.scores import files
+from csueval.formats.scores.raw import RawScores, ReadOptions
+
+log = logging.getLogger(__name__)
 
 
-def imported(path: Path, reading: Reading, subjects: ImageList | None, command: str) -> Matrix:
-    found = read_scores(path, input_format(path, reading.format), reading)
-    matrix = matrix_from(found, reading, path)
-    if subjects:
-        sides = (ImageList(names, names, str(path)) for names in (matrix.probes, matrix.gallery))
-        probes, gallery = (looked_up(side, subjects) for side in sides)
-        matrix = replace(matrix, probe_subjects=probes, gallery_subjects=gallery)
-    return replace(
-        matrix, provenance={"version": __version__, "command": command, **matrix.provenance}
+def read_options(listed: Path | None = None, **options: Any) -> ReadOptions:
+    """`listed` names both the rows and the columns."""
+    reading = ReadOptions(**options)
+    if bool(reading.probes) != bool(reading.gallery) or (listed and reading.probes):
+        raise UsageError(
+            f"give {Option('listed')}, or both {Option('probes')} and {Option('gallery')}."
+        )
+    return replace(reading, probes=listed, gallery=listed) if listed else reading
+
+
+def imported(path: Path, reading: ReadOptions, subjects: Listed | None = None) -> Scores:
+    found = files.read_scores(path, files.input_format(path, reading.format), reading)
+    scores = files.scores_from(found, reading, path)
+    if not subjects:
+        return scores
+    known = open_list(subjects)
+    rows, columns = (
+        replace(s, subjects=known.subjects_of(s)) for s in (scores.rows, scores.columns)
     )
+    return replace(scores, rows=rows, columns=columns, subjects_inferred=False)
 
 
-def in_single_precision(matrix: Matrix) -> Matrix:
-    def stream(rows: Array) -> Iterator[Array]:
+def convert(
+    source: Path,
+    target: Path | str,
+    *,
+    subjects: Path | None = None,
+    to: str | None = None,
+    float32: bool = False,
+    command: str = "",
+    **options: Any,
+) -> None:
+    reading = read_options(**options)
+    files.output_format(target, to)
+    scores = imported(source, reading, subjects)
+    scores = replace(
+        scores, provenance={"version": __version__, "command": command, **scores.provenance}
+    )
+    read = [path for path in (subjects, *options.values()) if isinstance(path, Path)]
+    read += files.files_of(source, reading.format)
+    files.save_scores(_in_single_precision(scores) if float32 else scores, target, to, read)
+    log.info("Wrote %s: %s.", target, scores.extent)
+
+
+def _in_single_precision(scores: Scores) -> Scores:
+    def rounded(distances: Array) -> Array:
         with np.errstate(over="ignore"):
-            yield from (block.astype(np.float32) for block in matrix.stream(rows))
+            return distances.astype(np.float32)
 
-    if matrix.distractors:
-        raise UsageError(f"{matrix.source} was searched among distractors, and cannot be rounded.")
-    return replace(matrix, stream=stream, dtype=np.dtype(np.float32))
+    def stream(rows: Array) -> Iterator[Array]:
+        return map(rounded, scores.read_rows(rows))
+
+    scores.require_every_distance("rounding")
+    described = {**scores.described(), "dtype": np.dtype(np.float32)}
+    if isinstance(scores, PairScores):
+        return PairScores(**described, cells=scores.cells, distances=rounded(scores.distances))
+    return Matrix(**described, stream=stream)
 
 
-def describe(path: Path, reading: Reading) -> dict[str, Any]:
+def describe(path: Path, reading: ReadOptions) -> dict[str, Any]:
     """The facts of a file, with its scores as they are stored."""
-    from csueval.report.info import matrix_record
+    from csueval.report.info import scores_record
 
-    found = read_scores(path, input_format(path, reading.format), reading)
+    found = files.read_scores(path, files.input_format(path, reading.format), reading)
     stated: bool | None = False
-    if isinstance(found, Scores):
+    if isinstance(found, RawScores):
         stated, found = found.similarity, replace(found, similarity=False)
     direction = {None: "direction not stated", False: "distances", True: "similarities"}[stated]
-    return matrix_record(matrix_from(found, replace(reading, similarity=None), path), direction)
+    return scores_record(
+        files.scores_from(found, replace(reading, similarity=None), path), direction
+    )

@@ -1,168 +1,99 @@
 """From a model and faces, or from another program's features, to a matrix."""
 
-import json
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
-from functools import partial
+import logging
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
 
-import numpy as np
-
-from csueval import __version__
 from csueval.algorithms.base import Model
-from csueval.algorithms.blocks import Comparer, Source
-from csueval.algorithms.distractors import count_distractors
-from csueval.algorithms.measures import GENERAL_MEASURES, Measure
-from csueval.core.arrays import Array
-from csueval.core.errors import InputError, Option, UsageError, choose, some
-from csueval.core.identity import identify
-from csueval.core.limits import require_memory
-from csueval.core.names import NameIndex
+from csueval.algorithms.blocks import Source
+from csueval.core.errors import Option, UsageError
 from csueval.core.protocol import Protocol
 from csueval.core.samples import ImageList
-from csueval.core.scores import Distractors, Matrix
-from csueval.core.selection import Selection, select
-from csueval.core.workers import ALL_CORES, Workers, single_threaded_blas
-from csueval.evaluate.search import STRICT, Search
-from csueval.formats.images.folders import ImageFolder
-from csueval.formats.scores.features import Features
-from csueval.study.faces import Faces
+from csueval.core.scores import Matrix
+from csueval.core.workers import ALL_CORES, Workers
+from csueval.formats.images.folders import scan_images
+from csueval.formats.lists.protocol import ProbeSets, open_protocol
+from csueval.formats.lists.samples import Listed
+from csueval.formats.scores.features import read_features, read_vectors
+from csueval.formats.scores.files import output_format, save_scores
+from csueval.study.systems import face_source, face_system, feature_system, vector_source
+from csueval.study.training import parameter_files, ready_model
+
+log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class System:
-    """A way to compare the images `available`: `source` gives the features of any of them."""
-
-    available: NameIndex
-    source: Callable[[Sequence[str]], Source]
-    measure: Measure
-    provenance: dict[str, str]
-    training_images: Sequence[str] = ()
-    subjects: ImageList | None = None
-
-    def matrix(self, protocol: Protocol, workers: Workers = ALL_CORES) -> Matrix:
-        """What `protocol` needs, or else everything against everything."""
-        return self.between(
-            select(self.available, replace(protocol, subjects=protocol.subjects or self.subjects)),
-            workers,
+def open_distances(
+    model: Model | Path | str | None = None,
+    *,
+    images: Path | None = None,
+    features: Path | None = None,
+    names: Path | None = None,
+    listed: Listed | None = None,
+    gallery: Listed | None = None,
+    probes: ProbeSets | None = None,
+    protocol: Protocol | Path | str | None = None,
+    parameters: Mapping[str, object] | None = None,
+    folders_are_subjects: bool = False,
+    distractors: Path | None = None,
+    workers: Workers = ALL_CORES,
+) -> tuple[Matrix, list[Path | str]]:
+    """The matrix, which is computed as it is read, and the files that it comes from."""
+    if listed and gallery:
+        raise UsageError(f"give {Option('listed')}, or a gallery and probes; not both.")
+    given, parameters = (model, images, features, names, listed, distractors), parameters or {}
+    read: list[Path | str] = [path for path in given if isinstance(path, Path | str)]
+    strangers: tuple[Source, Sequence[str]] | None = None
+    if features and not (model or images):
+        if parameters.keys() - {"measure"}:
+            raise UsageError(f"the only parameter of {Option('features')} is measure.")
+        vectors = read_features(
+            features, names, Path(listed) if isinstance(listed, Path | str) else None
         )
-
-    def between(self, selection: Selection, workers: Workers) -> Matrix:
-        """The work is done as the matrix is read."""
-        gallery = self.source(selection.gallery)
-        probes = gallery if selection.probes == selection.gallery else self.source(selection.probes)
-        comparer = Comparer(self.measure, probes, gallery, workers)
-        return Matrix(
-            selection.probes,
-            selection.gallery,
-            comparer.stream,
-            comparer.dtype,
-            probe_subjects=selection.probe_subjects,
-            gallery_subjects=selection.gallery_subjects,
-            training_images=self.training_images,
-            provenance={**self.provenance, "version": __version__},
+        log.info(
+            "Read %s rows of %d features.", f"{len(vectors.values):,}", vectors.values.shape[1]
         )
-
-    def among(
-        self, distractors: Source, names: Sequence[str], protocol: Protocol, workers: Workers
-    ) -> Matrix:
-        """The matrix of the probes and gallery, with each probe's count of nearer distractors.
-
-        `names` are the distractors', if they have any.
-        """
-        if not protocol.gallery:
-            raise UsageError(
-                f"distractors join a gallery. Give {Option('gallery')} and {Option('probes')}, "
-                "or a protocol with them."
-            )
-        protocol = replace(protocol, permute=None)
-        matrix = self.matrix(protocol, workers)
-        if shared := sorted({*matrix.probes, *matrix.gallery}.intersection(names)):
-            raise InputError(
-                f"the distractors include probes or gallery images: {some(shared)}. Leave those "
-                f"out."
-            )
-        cast = identify(protocol, [matrix])
-        search = Search(matrix, cast.all_probes(), cast.gallery, STRICT)
-        search.require_mates()
-        ranked = search.unchecked()[np.argsort(search.rows)]
-        mates = [matrix.gallery[column] for column in search.columns[ranked.mate_column]]
-        sample = distractors.prepared(self.measure, slice(0, 1))
-        require_memory(
-            4 * len(mates) * sample.nbytes,
-            "the probes' features",
-            "Search with fewer probes at a time.",
+        # A list that only names the rows is used up by that.
+        chosen = open_protocol(protocol, gallery, probes, None if vectors.named_by_list else listed)
+        system = feature_system(vectors, str(parameters.get("measure", "Cosine")))
+        if distractors:
+            values, labels = read_vectors(distractors, like=vectors)
+            strangers = vector_source(values), labels
+    elif model and images and not (features or names):
+        folder = scan_images(workers.reachable(images))
+        chosen = open_protocol(protocol, gallery, probes, listed)
+        system, ready = face_system(ready_model(model, parameters), folder, chosen)
+        read += [*(path for _, path in parameter_files(ready.algorithm)), *folder.paths()]
+        if distractors:
+            others = scan_images(workers.reachable(distractors))
+            strangers = face_source(ready, others, others.names), others.names
+    else:
+        raise UsageError(
+            f"give an algorithm or a model with {Option('images')}, or else {Option('features')}."
         )
-        with single_threaded_blas():
-            probe_rows, mate_rows = (
-                self.source(side).prepared(self.measure, slice(0, len(side)))
-                for side in (matrix.probes, mates)
-            )
-        counts = count_distractors(
-            self.measure, probe_rows, mate_rows, ranked.mate, distractors, workers
-        )
-        return replace(
-            matrix, distractors=Distractors(distractors.count, ranked.mate, counts[0], counts[1])
-        )
-
-
-def face_system(model: Model, folder: ImageFolder, protocol: Protocol) -> tuple[System, Model]:
-    """The system, and the model held to faces like the first that `protocol` names."""
-    first = Faces.of(folder, select(folder.index, protocol).gallery[:1])
-    first.require_like(model)
-    model = replace(model, face_shape=first.shape, preprocessing=first.preprocessing)
-    provenance = {
-        "algorithm": model.name,
-        "parameters": json.dumps(model.algorithm.parameters()),
-        "preprocessing": json.dumps(first.preprocessing),
-        "seed": str(model.seed),
-    }
-    with single_threaded_blas():
-        measure = model.algorithm.comparison()
-    return System(
-        folder.index,
-        partial(face_source, model, folder),
-        measure,
-        provenance,
-        model.training_images,
-    ), model
-
-
-def face_source(model: Model, folder: ImageFolder, names: Sequence[str]) -> Source:
-    faces = Faces.of(folder, names)
-    faces.require_like(model)
-
-    def extracted(span: slice) -> Array:
-        features = np.asarray(model.algorithm.extract(faces.read(span)))
-        if features.ndim < 2 or len(features) != span.stop - span.start:
-            raise InputError(
-                f"{model.name} gave features of shape {features.shape}; it must give a row for "
-                f"each face."
-            )
-        return features.reshape(len(features), -1)
-
-    return Source(extracted, len(names), faces.batch)
-
-
-def feature_system(features: Features, measure: str) -> System:
-    measure = choose(measure, GENERAL_MEASURES, "measure for features")
-    names, subjects = features.labels.names, features.labels.subjects
-    index = NameIndex(names, features.source)
-    return System(
-        index,
-        lambda chosen: vector_source(
-            features.values[[index.candidates(name)[0] for name in chosen]]
-        ),
-        GENERAL_MEASURES[measure],
-        {"algorithm": "features", "parameters": json.dumps({"measure": measure})},
-        subjects=ImageList(names, subjects, features.source) if subjects else None,
+    if folders_are_subjects:
+        available = system.available
+        chosen = replace(chosen, subjects=ImageList.by_folder(available.names, available.where))
+    matrix = (
+        system.among(*strangers, chosen, workers) if strangers else system.matrix(chosen, workers)
     )
+    return matrix, [*read, *chosen.sources()]
 
 
-def vector_source(values: Array) -> Source:
-    def vectors(span: slice) -> Array:
-        chosen = values[span].astype(np.float64)
-        if not np.isfinite(values[span]).all():  # These faces failed to enrol.
-            chosen[~np.isfinite(chosen).all(axis=1)] = np.nan
-        return chosen
-
-    return Source(vectors, len(values), 256)
+def write_distances(
+    model: Path | str | None = None,
+    *,
+    output: Path | str,
+    to: str | None = None,
+    command: str = "",
+    **options: Any,
+) -> None:
+    """The `options` are those of `open_distances`."""
+    if output_format(output, to) != "hdf5" and options.get("distractors"):
+        raise UsageError("only an .h5 file can hold the counts of distractors.")
+    matrix, read = open_distances(model, **options)
+    save_scores(
+        replace(matrix, provenance={**matrix.provenance, "command": command}), output, to, read
+    )
+    log.info("Wrote %s: %s.", output, matrix.extent)

@@ -1,57 +1,23 @@
-"""From a study to the commands that carry it out."""
+"""From a study to the steps that carry it out."""
 
 import hashlib
-import inspect
 import re
-import shlex
-import sys
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, fields
+from collections.abc import Mapping
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
 from csueval.algorithms.parameters import declaration
 from csueval.algorithms.registry import algorithm_class
 from csueval.core.errors import InputError, UsageError
-from csueval.core.protocol import Protocol
-from csueval.formats.lists.protocol import read_protocol
+from csueval.formats.lists.protocol import open_protocol
 from csueval.formats.scores.files import files_of
 from csueval.formats.study import Study, Variant
+from csueval.study.steps import Call, Step, code_of
 from csueval.study.training import untrained
 
-# A word of a command line. A pair is NAME=PATH.
-Word = str | Path | tuple[str, Path]
-
-
-@dataclass(frozen=True)
-class Step:
-    """One tool's run. Its result depends only on its words and on the contents of `reads`."""
-
-    tool: str
-    words: Sequence[Word]
-    reads: Sequence[Path]
-    writes: Sequence[Path]
-
-    @property
-    def arguments(self) -> list[str]:
-        return [f"{w[0]}={w[1]}" if isinstance(w, tuple) else _spelled(w) for w in self.words]
-
-    @property
-    def command(self) -> str:
-        return shlex.join([f"csu-{self.tool}", *self.arguments])
-
-
-def _spelled(word: str | Path) -> str:
-    return f"./{word}" if isinstance(word, Path) and str(word).startswith("-") else str(word)
-
-
-def _options(entries: Mapping[str, Any]) -> Iterator[Word]:
-    for key, value in entries.items():
-        for one in value if isinstance(value, list) else [value]:
-            if one is not False and one is not None:
-                yield f"--{key.replace('_', '-')}"
-                if one is not True:
-                    yield one if isinstance(one, Path) else str(one)
+# The keys of a study that the library calls otherwise.
+_KEYWORDS = {"list": "listed", "from": "format"}
 
 
 def _file_name(label: str) -> str:
@@ -64,37 +30,30 @@ def _file_name(label: str) -> str:
 
 class _Planner:
     def __init__(self, study: Study, output: Path) -> None:
-        self.study, self.output, self.steps = study, output, list[Step]()
-        self.protocol = (
-            read_protocol(study.data["protocol"]) if "protocol" in study.data else Protocol()
-        )
-        self.on_protocol = list(_options({"protocol": study.data.get("protocol")}))
-        tested = (
-            self.protocol.gallery,
-            *self.protocol.probes.values(),
-            self.protocol.permute,
-            self.protocol.subjects,
-        )
-        self.lists = [Path(self.protocol.source)] * Path(self.protocol.source).is_file() + [
-            Path(images.source) for images in tested if images
-        ]
-        self.seed = list(_options({"seed": study.data.get("seed")}))
+        self.study, self.data, self.output, self.steps = study, study.data, output, list[Step]()
+        protocol = self.protocol = open_protocol(self.data.get("protocol"))
+        tested = (protocol.gallery, *protocol.probes.values(), protocol.permute, protocol.subjects)
+        self.lists = [Path(images.source) for images in tested if images]
+        if Path(protocol.source).is_file():
+            self.lists.append(Path(protocol.source))
 
-    def add(self, tool: str, words: Sequence[Word], target: Path, reads: Sequence[Path]) -> Path:
+    def add(
+        self, tool: str, arguments: list[Any], target: Path, reads: list[Any], **options: Any
+    ) -> Path:
         if all(target not in step.writes for step in self.steps):
-            self.steps.append(Step(tool, [*words, "-o", target], reads, [target]))
+            call = Call.of(
+                tool, *arguments, **options, **({} if tool == "convert" else {"output": target})
+            )
+            self.steps.append(Step([call], list(filter(None, reads)), [target]))
         return target
 
     def faces(self, settings: Mapping[str, str]) -> Path:
-        name = _file_name(
-            "-".join(["faces", *(f"{key}={value}" for key, value in sorted(settings.items()))])
+        name = "-".join(["faces", *(f"{key}={value}" for key, value in sorted(settings.items()))])
+        eyes = None if settings.get("preset", "").lower() == "resize" else self.data.get("eyes")
+        images, options = self.data["images"], {"eyes": eyes, **settings, "contact_sheet": True}
+        return self.add(
+            "preprocess", [images], self.output / _file_name(name), [images, eyes], **options
         )
-        eyes = (
-            None if settings.get("preset", "").lower() == "resize" else self.study.data.get("eyes")
-        )
-        images = self.study.data["images"]
-        words = [images, *_options({"eyes": eyes, **settings}), "--contact-sheet"]
-        return self.add("preprocess", words, self.output / name, [images, *filter(None, [eyes])])
 
     def variant(self, label: str, variant: Variant) -> Path:
         try:
@@ -104,117 +63,82 @@ class _Planner:
             for key, value in variant.parameters.items():
                 rules = declared.get(key.lower().replace("-", "_"))
                 is_file = rules and rules.file and value.lower() not in rules.choices
-                parameters[key] = self.study.path.parent / value if is_file else value
-            model = untrained(
-                variant.algorithm, {key: _as_parameter(value) for key, value in parameters.items()}
-            )
+                parameters[key] = (self.study.path.parent / value).absolute() if is_file else value
+            model = untrained(variant.algorithm, parameters)
         except UsageError as error:
             raise InputError(f"{self.study.path}, {label}: {error}") from None
-        words: list[Word] = [model.name]
-        for key, given in parameters.items():
-            words += [
-                "-p",
-                (key, given.absolute()) if isinstance(given, Path) else f"{key}={given}",
-            ]
-        code, faces, name = (
-            _code_of(kind),
-            self.faces(variant.preprocess),
-            f"{_file_name(label)}.h5",
-        )
+        code, faces, name = code_of(kind), self.faces(variant.preprocess), f"{_file_name(label)}.h5"
         reads = [faces, *code, *(given for given in parameters.values() if isinstance(given, Path))]
+        ready: str | Path = model.name
         if model.algorithm.needs_training:
             if not self.protocol.train:
                 raise InputError(
                     f"{self.protocol.source} has no training list, which {label} needs. Add train "
-                    f'= "LIST".'
+                    '= "LIST".'
                 )
-            train = Path(self.protocol.train.source)
-            words += ["--images", faces, "--list", train, *self.seed]
-            trained = self.add("train", words, self.output / "models" / name, [*reads, train])
-            words, reads = [trained], [faces, trained, *code]
+            known = self.protocol.subjects
+            lists = {
+                "listed": Path(self.protocol.train.source),
+                "subjects": known and Path(known.source),
+            }
+            options = {
+                "parameters": parameters,
+                "images": faces,
+                **lists,
+                "seed": self.data.get("seed"),
+            }
+            ready = self.add(
+                "train",
+                [ready],
+                self.output / "models" / name,
+                [*reads, *lists.values()],
+                **options,
+            )
+            parameters, reads = {}, [faces, ready, *code]
+        options = {"parameters": parameters, "images": faces, "protocol": self.data.get("protocol")}
         return self.add(
-            "distances",
-            [*words, "--images", faces, *self.on_protocol],
-            self.output / "matrices" / name,
-            [*reads, *self.lists],
+            "distances", [ready], self.output / "matrices" / name, [*reads, *self.lists], **options
         )
 
     def outside(self, label: str, entries: Mapping[str, Any]) -> Path:
-        target, options = self.output / "matrices" / f"{_file_name(label)}.h5", dict(entries)
+        target = self.output / "matrices" / f"{_file_name(label)}.h5"
+        options = {_KEYWORDS.get(key, key): value for key, value in entries.items()}
         reads = [value for value in entries.values() if isinstance(value, Path)]
         if "features" in options:
-            measure = ["-p", f"measure={options.pop('measure')}"] if "measure" in options else []
-            return self.add(
-                "distances",
-                [*_options(options), *measure, *self.on_protocol],
-                target,
-                reads + self.lists,
+            options["parameters"] = (
+                {"measure": options.pop("measure")} if "measure" in options else {}
             )
+            options["protocol"] = self.data.get("protocol")
+            return self.add("distances", [], target, reads + self.lists, **options)
         source = options.pop("path")
-        reads += files_of(source, options.get("from")) if source.is_file() else []
+        reads += files_of(source, options.get("format")) if source.is_file() else []
         if "scores" in options:
-            options[options.pop("scores")] = True
-        self.steps.append(Step("convert", [source, target, *_options(options)], reads, [target]))
-        return target
+            options["similarity"] = options.pop("scores") == "similarity"
+        return self.add("convert", [source, target], target, reads, **options)
 
     def analyses(self, matrices: Mapping[str, Path]) -> None:
-        report = dict(self.study.report)
-        figures = self.output / "figures" if report.pop("figures", False) else None
-        shown = self.study.data.get("images") if report.pop("faces", False) else None
-        extras = {key: report.pop(key, None) for key in ("covariates", "by")}
-        random = [*_options({"trials": report.pop("trials", None)}), *self.seed]
-        labelled: list[Word] = [
-            path if path.stem == label else (label, path) for label, path in matrices.items()
-        ]
         if any(label.startswith("-") for label in matrices):
             raise InputError(f"{self.study.path}: a label cannot start with a dash. Rename it.")
-        common, reads = (
-            [*self.on_protocol, *labelled, *_options(report)],
-            [*matrices.values(), *self.lists],
+        options = {
+            "protocol": self.data.get("protocol"),
+            **self.study.report,
+            "seed": self.data.get("seed"),
+        }
+        figures = self.output / "figures" if options.pop("figures", False) else None
+        shown = self.data.get("images") if options.pop("faces", False) else None
+        tool = "permute" if self.protocol.permute else "rank"
+        if tool == "rank":
+            options |= {"trials": None, "seed": None}
+        text, data, page = (
+            self.output / name for name in ("results.txt", "results.json", "report.html")
         )
-        tool, words = ("permute", common + random) if self.protocol.permute else ("rank", common)
-        self.add(tool, words, self.output / "results.txt", reads)
-        self.add(tool, [*words, "--format", "json"], self.output / "results.json", reads)
-        page = self.output / "report.html"
-        words = [
-            *common,
-            *random,
-            *_options({**extras, "figures": figures, "images": shown}),
-            "-o",
-            page,
+        calls = [
+            Call.of(tool, matrices, **options, output=text),
+            Call.of(tool, matrices, **options, output=data),
+            Call.of("report", matrices, **options, figures=figures, images=shown, output=page),
         ]
-        self.steps.append(
-            Step(
-                "report",
-                words,
-                [*reads, *filter(None, [extras["covariates"], shown])],
-                [page, *filter(None, [figures])],
-            )
-        )
-
-
-def _as_parameter(value: str | Path) -> str:
-    return str(value.absolute()) if isinstance(value, Path) else value
-
-
-def _code_of(kind: type) -> list[Path]:
-    """The source of another package's algorithm. Ours is part of every step's version."""
-    package = sys.modules[kind.__module__.partition(".")[0]]
-    if package.__name__ == "csueval":
-        return []
-    if hasattr(package, "__path__"):
-        return sorted(file for folder in package.__path__ for file in Path(folder).rglob("*.py"))
-    # A single module, with those beside it that it uses.
-    modules, folder = [package], Path(inspect.getfile(package)).parent
-    for module in modules:
-        for used in map(inspect.getmodule, list(vars(module).values())):
-            if (
-                used
-                and used not in modules
-                and Path(getattr(used, "__file__", None) or "/").parent == folder
-            ):
-                modules.append(used)
-    return [Path(inspect.getfile(module)) for module in modules]
+        reads = [*matrices.values(), *self.lists, *filter(None, [options.get("covariates"), shown])]
+        self.steps.append(Step(calls, reads, [text, data, page, *filter(None, [figures])]))
 
 
 def plan(study: Study, output: Path) -> list[Step]:

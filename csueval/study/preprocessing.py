@@ -5,19 +5,28 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 from csueval.core.arrays import Array, spans
 from csueval.core.errors import InputError, Option, UsageError, counted, some
+from csueval.core.limits import IMAGE_BYTES
 from csueval.core.workers import ALL_CORES, Workers
-from csueval.formats.images.files import encode_image, read_image, stretched
+from csueval.formats.images.files import (
+    decode_image,
+    encode_image,
+    picture_checksum,
+    read_image,
+    stretched,
+)
 from csueval.formats.images.folders import FACES, ImageFolder, scan_images
 from csueval.formats.images.sfi import encode_sfi
 from csueval.formats.lists.eyes import read_eyes
 from csueval.formats.output import protect_inputs, require_space
 from csueval.formats.stored.folder import NewFolder, new_folder
+from csueval.formats.streams import read_bytes
 from csueval.preprocess.geometry import Eyes
 from csueval.preprocess.normalise import inside_mask, normalise
-from csueval.preprocess.settings import Settings
+from csueval.preprocess.settings import Settings, make_settings
 
 log = logging.getLogger(__name__)
 
@@ -46,17 +55,18 @@ class Job:
 def preprocess(
     images: Path,
     output: Path,
-    settings: Settings,
-    eyes: Path | None = None,
     *,
+    eyes: Path | None = None,
     png: bool = False,
     contact_sheet: bool = False,
     workers: Workers = ALL_CORES,
+    **look: Any,
 ) -> int:
     """Write an ``.sfi`` file for each image, or report every fault and write nothing.
 
-    Returns the number of faces.
+    `look` has the arguments of `make_settings`. Returns the number of faces.
     """
+    settings, images = make_settings(**look), workers.reachable(images)
     if (eyes is None) == (settings.geometry == "eyes"):
         raise UsageError(
             f"give {Option('eyes')} to align the faces, or {Option('preset', 'resize')} if they "
@@ -141,13 +151,16 @@ def run_jobs(
     failed."""
     kinds = list(folders)
 
-    def attempt(job: Job) -> list[bytes] | str:
+    def attempt(job: Job) -> tuple[str, list[bytes]] | str:
         try:
-            face = _normalised(job, settings)
+            if job.fault:
+                raise InputError(job.fault)
+            content = read_bytes(job.path, IMAGE_BYTES)
+            face = _normalised(decode_image(content, job.path), job, settings)
         except (InputError, OSError) as error:
             place = [f"{eye_file}, line {job.line}"] * bool(job.line) + [job.name] * bool(job.name)
             return ": ".join([*place, str(error)])
-        return [_ENCODERS[kind](face) for kind in kinds]
+        return picture_checksum(content), [_ENCODERS[kind](face) for kind in kinds]
 
     # Files are written here, not by the workers, so that a batch can safely be run twice.
     batches, faults = [jobs[span] for span in spans(len(jobs), _BATCH)], []
@@ -156,7 +169,8 @@ def run_jobs(
         if isinstance(outcome, str):
             faults.append(outcome)
         elif not faults:
-            for kind, content in zip(kinds, outcome):
+            for kind, content in zip(kinds, outcome[1]):
+                folders[kind].pictures[job.name + suffix] = outcome[0]
                 folders[kind].write(f"{job.name}{suffix}.{kind}", content)
     if faults:
         more = [f"and {len(faults) - _FAULTS_SHOWN:,} more"] * (len(faults) > _FAULTS_SHOWN)
@@ -166,10 +180,7 @@ def run_jobs(
         )
 
 
-def _normalised(job: Job, settings: Settings) -> Array:
-    if job.fault:
-        raise InputError(job.fault)
-    image = read_image(job.path)
+def _normalised(image: Array, job: Job, settings: Settings) -> Array:
     if job.picture_size and image.shape[::-1] != job.picture_size:
         width, height = job.picture_size
         raise InputError(
@@ -186,7 +197,8 @@ def _normalised(job: Job, settings: Settings) -> Array:
 def _write_sheets(names: list[str], settings: Settings, folder: NewFolder) -> None:
     from csueval.report.contact_sheet import FACES_A_SHEET, contact_sheet
 
+    eyes = settings.eye_targets if settings.geometry == "eyes" else ()
     for page, span in enumerate(spans(len(names), FACES_A_SHEET), 1):
         faces = [stretched(read_image(folder.written(name + ".sfi"))) for name in names[span]]
-        sheet = contact_sheet(faces, names[span], settings)
+        sheet = contact_sheet(faces, names[span], eyes)
         folder.write(f"contact-sheet-{page}.png", encode_image(sheet))

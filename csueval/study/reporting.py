@@ -1,60 +1,59 @@
-"""From matrices and a protocol to the report."""
+"""From scores and a protocol to the report."""
 
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from PIL import Image
 
-from csueval.core.protocol import Protocol
-from csueval.core.scores import Matrix
-from csueval.evaluate.rank import Identification
-from csueval.evaluate.verify import Wanted
+from csueval.core.results import Note, Results
+from csueval.core.scores import Scores
+from csueval.evaluate.verify import OperatingPoints
 from csueval.formats.images.files import encode_image, read_image, stretched
 from csueval.formats.images.folders import ImageFolder, scan_images
 from csueval.formats.output import protect_inputs, write_lines
 from csueval.formats.stored.folder import new_folder
 from csueval.report.figure_set import draw_all
-from csueval.report.page import HardProbe, report_page
-from csueval.report.results import Rates
-from csueval.study.evaluation import Choices, evaluate, ranks
-from csueval.study.verifying import verify
-
-_HARDEST = 6
+from csueval.report.page import report_page
+from csueval.study.analysis import Analysis
 
 
 def write_report(
-    matrices: Mapping[str, Matrix],
-    protocol: Protocol,
-    choices: Choices,
+    analysis: Analysis,
     output: Path,
     *,
     images: Path | None = None,
     figures: Path | None = None,
     command: str = "",
-    inputs: Iterable[Path | str] = (),
-) -> Rates:
-    """Write the page, and each figure as PDF and SVG into `figures`. Only `images` puts faces on
-    it."""
+    **settings: Any,
+) -> Results:
+    """Write the page, and each figure as PDF and SVG into `figures`. Returns its rates.
+
+    Only `images` puts faces on it.
+    """
     folder = scan_images(images) if images else None
-    inputs = [*inputs, *(folder.paths() if folder else ())]
+    inputs = [*analysis.files(), *(folder.paths() if folder else ())]
     protect_inputs(output, inputs)
-    rates = evaluate(matrices, protocol, choices)
+    rates = analysis.compare(for_figures=True, **settings)
     # The ranks have settled the direction, over all probe sets at once.
-    errors = verify(matrices, protocol, Wanted(), replace(choices, allow_worse_than_chance=True))
-    hardest = []
+    settled = replace(analysis, rules=replace(analysis.rules, allow_worse_than_chance=True))
+    errors = settled.verify(OperatingPoints(curve=True, thinned=True))
+    shown, pictures = rates + Results([], _provenance(analysis.systems)), {}
     if folder:
-        fixed = rates.fixed or ranks(matrices, protocol.with_gallery(), choices).fixed
-        assert fixed
-        hardest = _hardest(fixed, folder)
+        if not rates.select("match_curve"):  # There is only a list to permute.
+            each_against_all = replace(analysis.protocol.with_gallery(), permute=None)
+            ranked = replace(analysis, protocol=each_against_all).compare(for_figures=True)
+            shown += Results(ranked.comparisons("hardest_mate", "hardest_impostor"))
+        hardest = shown.comparisons("hardest_mate", "hardest_impostor")
+        pictures = {n: _thumbnail(folder, n) for row in hardest for n in (row.group, row.against)}
     with warnings.catch_warnings():
-        warnings.filterwarnings(
-            "ignore", "Glyph .* missing from"
-        )  # The tables have the label in full.
+        # The tables have in full any label that the figures' font cannot draw.
+        warnings.filterwarnings("ignore", "Glyph .* missing from")
         drawn = draw_all(rates, errors)
-        page = report_page(rates, errors, drawn, matrices, hardest, command)
+        page = report_page(shown, errors, drawn, pictures, command)
         if figures:
             with new_folder(figures, "figures", {}, inputs) as written:
                 for one in (one for kind in drawn.values() for one in kind):
@@ -64,26 +63,13 @@ def write_report(
     return rates
 
 
-def _hardest(fixed: Identification, folder: ImageFolder) -> list[HardProbe]:
-    found = []
-    for algorithm in fixed.algorithms:
-        misses = {
-            probe: (int(rank), fixed.gallery.names[mate], fixed.gallery.names[impostor])
-            for r in fixed.results
-            if r.algorithm == algorithm
-            for probe, rank, mate, impostor in zip(
-                r.probes.names, r.ranked.rank, r.ranked.mate_column, r.ranked.impostor_column
-            )
-            if rank > 1
-        }
-        for probe in sorted(misses, key=lambda name: (-misses[name][0], name))[:_HARDEST]:
-            rank, *others = misses[probe]
-            found.append(
-                HardProbe(
-                    algorithm, rank, [(name, _thumbnail(folder, name)) for name in (probe, *others)]
-                )
-            )
-    return found
+def _provenance(systems: Mapping[str, Scores]) -> list[Note]:
+    notes = []
+    for label, scores in systems.items():
+        trained = f", trained on {len(scores.training):,} images" if scores.training else ""
+        facts = {scores.source: scores.extent + trained, **scores.provenance}
+        notes += [Note("provenance", f"{key}: {text}", label) for key, text in facts.items()]
+    return notes
 
 
 def _thumbnail(folder: ImageFolder, name: str) -> bytes:

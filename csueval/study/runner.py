@@ -19,7 +19,7 @@ from csueval.core.errors import InputError
 from csueval.core.workers import Workers
 from csueval.formats.output import write_lines
 from csueval.formats.stored.folder import MANIFEST, remove_folder, stays_inside, visible_files
-from csueval.study.plan import Step
+from csueval.study.steps import Call, Step
 
 log = logging.getLogger(__name__)
 
@@ -28,7 +28,8 @@ _LIBRARIES = ("numpy", "scipy", "numba", "pillow", "statsmodels", "matplotlib")
 
 
 def _digest(*parts: object) -> str:
-    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()
+    """How a path is spelled does not matter."""
+    return hashlib.sha256(json.dumps(parts, default=lambda path: None).encode()).hexdigest()
 
 
 def _file_digest(path: Path) -> str:
@@ -73,12 +74,17 @@ class _Contents:
 
 
 def run_steps(
-    steps: Sequence[Step], output: Path, execute: Callable[[Step], None], workers: Workers
+    steps: Sequence[Step],
+    output: Path,
+    spell: Callable[[Call], str],
+    local: Workers,
+    cluster: Workers,
 ) -> None:
+    """`spell` gives the shell command that would do the same as a call."""
     output.mkdir(parents=True, exist_ok=True)
     try:
         with FileLock(output / ".csueval.lock", timeout=0):
-            _run_locked(steps, output, execute, _Contents(workers))
+            _run_locked(steps, output, spell, _Contents(local), cluster)
     except Timeout:
         raise InputError(
             f"another run is writing {output}. Wait for it, or write somewhere else."
@@ -86,23 +92,25 @@ def run_steps(
 
 
 def _run_locked(
-    steps: Sequence[Step], output: Path, execute: Callable[[Step], None], contents: _Contents
+    steps: Sequence[Step],
+    output: Path,
+    spell: Callable[[Call], str],
+    contents: _Contents,
+    cluster: Workers,
 ) -> None:
     record, code = _read_record(output), code_version()
     planned = {path.relative_to(output).as_posix() for step in steps for path in step.writes}
     for step in steps:
-        # How a path is spelled does not matter, but a label does.
-        words = [
-            w if isinstance(w, str) else w[0] if isinstance(w, tuple) else None for w in step.words
-        ]
-        labels = [w.stem for w in step.words if isinstance(w, Path) and w.suffix == ".h5"]
-        cause = _digest(code, step.tool, words, labels, list(map(contents.of, step.reads)))
+        cause = _digest(code, list(map(vars, step.calls)), list(map(contents.of, step.reads)))
         names = {path.relative_to(output).as_posix(): path for path in step.writes}
-        if all(record.get(name) == [cause, contents.of(path)] for name, path in names.items()):
-            log.info("$ %s  # up to date", step.command)
+        current = all(
+            record.get(name) == [cause, contents.of(path)] for name, path in names.items()
+        )
+        for call in step.calls:
+            log.info("$ %s%s", spell(call), "  # up to date" if current else "")
+        if current:
             continue
-        log.info("$ %s", step.command)
-        execute(step)
+        step.run(contents.workers, cluster, spell(step.calls[-1]))
         for name, path in names.items():
             contents.known.pop(path, None)
             record[name] = [cause, contents.of(path)]

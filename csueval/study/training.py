@@ -1,5 +1,6 @@
 """From an algorithm's name and faces to a model."""
 
+import logging
 from collections.abc import Mapping
 from dataclasses import fields, replace
 from pathlib import Path
@@ -10,13 +11,19 @@ from csueval.algorithms.blocks import gather_rows
 from csueval.algorithms.parameters import declaration
 from csueval.algorithms.registry import algorithm_name, make_algorithm, with_parameters
 from csueval.core.arrays import codes
-from csueval.core.errors import Option, UsageError
-from csueval.core.samples import ImageList
+from csueval.core.errors import InputError, Option, UsageError, counted
+from csueval.core.protocol import Protocol
+from csueval.core.samples import ImageList, Samples
 from csueval.core.workers import ALL_CORES, Workers, single_threaded_blas
-from csueval.formats.images.folders import ImageFolder
+from csueval.formats.images.folders import ImageFolder, scan_images
 from csueval.formats.learned import csu_training
-from csueval.formats.stored.model import read_model
+from csueval.formats.lists.protocol import open_protocol
+from csueval.formats.lists.samples import Listed, open_list
+from csueval.formats.output import protect_inputs
+from csueval.formats.stored.model import read_model, write_model
 from csueval.study.faces import Faces
+
+log = logging.getLogger(__name__)
 
 _FILE_READERS = {
     "weights": "weights:read_weights",
@@ -72,28 +79,81 @@ def train(
     training = Training(pixels, codes(images.subjects), images.names, seed, workers, faces.eyes)
     with single_threaded_blas():
         state = model.algorithm.fit(training)
-    return replace(model, algorithm=model.algorithm.knowing(state), training_images=images.names)
+    seen = Samples(
+        images.names, images.subjects, checksums=list(map(folder.picture_checksum, images.names))
+    )
+    return replace(model, algorithm=model.algorithm.knowing(state), training=seen)
 
 
-def ready_model(name_or_file: str, parameters: Mapping[str, object]) -> Model:
-    """A model from its file, or an algorithm that needs no training from its name."""
-    if not is_model_file(name_or_file):
-        model = untrained(name_or_file, parameters)
+def training_list(model: Model, listed: Listed | None, protocol: Protocol) -> ImageList | None:
+    """With the labels of the protocol's subjects, if those name all of its images."""
+    if listed and protocol.row_names():
+        raise UsageError(f"give {Option('listed')} or {Option('protocol')}, not both.")
+    if protocol.row_names() and not protocol.train and model.algorithm.needs_training:
+        raise InputError(f'{protocol.source} has no training list. Add train = "LIST" to it.')
+    images, known = open_list(listed) if listed else protocol.train, protocol.subjects
+    if images and known and all(len(known.index.candidates(name)) == 1 for name in images.names):
+        return replace(images, subjects=known.subjects_of(images))
+    return images
+
+
+def write_trained(
+    algorithm: str,
+    *,
+    images: Path,
+    output: Path,
+    listed: Path | None = None,
+    protocol: Path | None = None,
+    subjects: Path | None = None,
+    parameters: Mapping[str, object] | None = None,
+    seed: int = 0,
+    draw: Path | None = None,
+    workers: Workers = ALL_CORES,
+    command: str = "",
+) -> None:
+    from csueval.study.drawing import draw_model, require_drawable
+
+    model, chosen = (
+        untrained(algorithm, parameters or {}),
+        open_protocol(protocol, subjects=subjects),
+    )
+    training, folder = training_list(model, listed, chosen), scan_images(images)
+    files = [path for _, path in parameter_files(model.algorithm)]
+    read: list[Path | str] = [*chosen.sources(), listed or images, *files, *folder.paths()]
+    protect_inputs(output, read)
+    if draw:
+        require_drawable(model.algorithm, draw)
+        protect_inputs(draw, read)
+    model = train(model, folder, training, seed=seed, workers=workers)
+    write_model(model, output, command)
+    if draw:
+        draw_model(model, Faces.of(folder, (model.training or folder).names), draw)
+    learned = counted(len(model.training), "image") if model.training else "nothing"
+    log.info("Wrote %s: %s, trained on %s.", output, model.name, learned)
+
+
+def ready_model(given: Model | Path | str, parameters: Mapping[str, object]) -> Model:
+    """A model, also from its file; or an algorithm that needs no training, from its name."""
+    if isinstance(given, Model):
+        model = given
+    elif isinstance(given, Path) or is_model_file(given):
+        with (path := Path(given)).open("rb") as file:
+            from_csu = file.read(len(csu_training.MAGIC)) == csu_training.MAGIC
+        model = csu_training.read_training_file(path) if from_csu else read_model(path)
+    else:
+        model = untrained(given, parameters)
         if model.algorithm.needs_training:
             raise UsageError(
                 f"{model.name} must be trained first: run csu-train {model.name} with these "
-                "parameters, and give the model file here."
+                "parameters, and give the model here."
             )
         return model
-    with (path := Path(name_or_file)).open("rb") as file:
-        from_csu = file.read(len(csu_training.MAGIC)) == csu_training.MAGIC
-    model = csu_training.read_training_file(path) if from_csu else read_model(path)
     changed = with_parameters(model.algorithm, parameters)
     trained = model.algorithm.parameters()
     if fixed := [k for k, v in changed.parameters().items() if v != trained[k] and k != "measure"]:
         raise UsageError(
-            f"{name_or_file} was trained with {fixed[0]}={trained[fixed[0]]}, and only measure can "
-            "be chosen afterwards. Run csu-train again."
+            f"the model was trained with {fixed[0]}={trained[fixed[0]]}, and only measure can "
+            "be chosen afterwards. Train it again."
         )
     return replace(model, algorithm=changed)
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from csueval.formats.scores.files import load_matrix
+from csueval.formats.scores.files import load_scores
 
 
 @pytest.fixture(scope="session")
@@ -26,7 +26,7 @@ def error_against_csu(run, csu_faces, csu_lists, expected, tmp_path):
         run("distances", model, *images, f"-pmeasure={measure}", "-o", tmp_path / "matrix.h5")
         theirs = np.load(expected / "npz" / f"{reference}.npz")["distances"]
         return (
-            abs(part(load_matrix(tmp_path / "matrix.h5").to_array() - theirs)).max()
+            abs(part(load_scores(tmp_path / "matrix.h5").to_array() - theirs)).max()
             / abs(theirs).max()
         )
 

@@ -5,7 +5,7 @@ from sklearn.decomposition import PCA as TheirPCA
 from csueval.algorithms.base import Training
 from csueval.algorithms.pca import PCA
 from csueval.core.workers import Workers
-from csueval.formats.scores.files import load_matrix
+from csueval.formats.scores.files import load_scores
 from csueval.formats.stored.model import read_model, write_model
 
 MEASURES = "Euclidean CityBlock Covariance MahCosine MahL1 MahL2 YamborAngle YamborDistance ldaSoft"
@@ -85,4 +85,4 @@ def test_the_order_of_the_list_and_threads_change_no_bit(run, study, here):
     for name, listed, jobs in (("a", study / "lists/train.srt", 1), ("b", "reversed.srt", 3)):
         run("train", "pca", "--images", study / "faces", "--list", listed, "-o", "m.h5", "-j", jobs)
         run("distances", "m.h5", "--images", study / "faces", "-o", f"{name}.h5", "-j", jobs)
-    np.testing.assert_array_equal(load_matrix("a.h5").to_array(), load_matrix("b.h5").to_array())
+    np.testing.assert_array_equal(load_scores("a.h5").to_array(), load_scores("b.h5").to_array())

@@ -7,7 +7,7 @@ from csueval.algorithms import measures, weight_learning
 from csueval.algorithms.lbp import LBP
 from csueval.core.workers import Workers
 from csueval.formats.images.files import read_image
-from csueval.formats.scores.files import load_matrix
+from csueval.formats.scores.files import load_scores
 
 SUBJECTS = np.arange(24) // 3
 
@@ -89,6 +89,6 @@ def test_a_weight_file_travels_in_the_model_and_is_drawn(run, study, here):
     run("distances", "m.h5", *faces, "-o", "double.h5")
     run("distances", "lbp", *faces, "-pgrid=3x2", "-o", "plain.h5")
     np.testing.assert_array_equal(
-        load_matrix("double.h5").to_array(), 2 * load_matrix("plain.h5").to_array()
+        load_scores("double.h5").to_array(), 2 * load_scores("plain.h5").to_array()
     )
     assert read_image(here / "map.png").std() > 20

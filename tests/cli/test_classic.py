@@ -8,7 +8,7 @@ import pytest
 
 from csueval.classic import COMMANDS
 from csueval.formats.images.files import read_image
-from csueval.formats.scores.files import load_matrix
+from csueval.formats.scores.files import load_scores
 
 
 @pytest.fixture
@@ -137,7 +137,7 @@ def test_reranking_scores_the_same_pairs_as_csu(csu):
         "theirs/train/tiny_bayes.intra theirs/train/tiny_bayes.extra X4 ml map"
     )
     ours, theirs = (
-        load_matrix("ml").to_array(),
+        load_scores("ml").to_array(),
         np.load("theirs/npz/RerankBayesian_ML.npz")["distances"],
     )
     assert (np.isinf(ours) == np.isinf(theirs)).all()
@@ -199,7 +199,7 @@ def test_the_ebgm_chain(csu, run, here):
     )
     run("distances", "model.h5", "--images", "faces/ebgm", "--list", three, "-o", "m.h5")
     np.testing.assert_allclose(
-        load_matrix("step").to_array(), load_matrix("m.h5").to_array(), atol=1e-4
+        load_scores("step").to_array(), load_scores("m.h5").to_array(), atol=1e-4
     )
 
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from csueval.formats.scores.files import load_matrix
+from csueval.formats.scores.files import load_scores
 from tests import madeup
 
 BOB = [76, 89, 96, 98, 100]
@@ -85,7 +85,7 @@ def test_sigsets_are_lists(shared, csu_lists):
 )
 def test_text_as_people_save_it(run, here, text):
     run("convert", "-", "m.h5", "--distance", stdin=text.encode())
-    matrix = load_matrix("m.h5")
+    matrix = load_scores("m.h5")
     assert (matrix.probes, matrix.gallery) == (("1e5", "Zoë b"), ("007", "NA"))
     np.testing.assert_array_equal(matrix.to_array(), [[1.5, 2], [np.nan, 4]])
     assert run("convert", "m.h5", "-").stdout == ",007,NA\n1e5,1.5,2.0\nZoë b,nan,4.0\n"
@@ -130,11 +130,11 @@ def test_bare_matrices_take_their_names_from_lists(run, here, file):
     (here / "rows.txt").write_text("Ann Lee\nBo\n")
     (here / "columns.srt").write_text("x.jpg y.jpg\nz.jpg\n")
     run("convert", file, "m.h5", "--similarity", "--probes", "rows.txt", "--gallery", "columns.srt")
-    assert (load_matrix("m.h5").probes, load_matrix("m.h5").gallery) == (
+    assert (load_scores("m.h5").probes, load_scores("m.h5").gallery) == (
         ("Ann Lee", "Bo"),
         ("x", "y", "z"),
     )
-    np.testing.assert_array_equal(load_matrix("m.h5").to_array(), -values)
+    np.testing.assert_array_equal(load_scores("m.h5").to_array(), -values)
     (here / "rows.txt").write_text("a\nb\nc\n")
     assert "where 2 are needed" in run.refused(
         "convert", file, "m.h5", "--distance", "--list", "rows.txt"
@@ -144,7 +144,7 @@ def test_bare_matrices_take_their_names_from_lists(run, here, file):
 def test_pairs_given_one_way(run, here):
     run("convert", "-", "m.h5", "--distance", "--symmetric", stdin="a b 1\na c 2\nb c 3\n")
     np.testing.assert_array_equal(
-        load_matrix("m.h5").to_array(), [[np.nan, 1, 2], [1, np.nan, 3], [2, 3, np.nan]]
+        load_scores("m.h5").to_array(), [[np.nan, 1, 2], [1, np.nan, 3], [2, 3, np.nan]]
     )
 
 

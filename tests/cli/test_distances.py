@@ -1,8 +1,11 @@
+import shutil
+
 import h5py
 import numpy as np
 import pytest
+import xxhash
 
-from csueval.formats.scores.files import load_matrix
+from csueval.formats.scores.files import load_scores
 
 
 @pytest.fixture
@@ -24,12 +27,12 @@ def test_rectangles_and_directories_hold_the_squares_numbers(run, faces):
         "-o",
         "part/",
     )
-    square, part = load_matrix("square.h5"), load_matrix("part")
-    chosen = np.ix_(square.find_rows(part.probes, ""), square.find_columns(part.gallery, ""))
+    square, part = load_scores("square.h5"), load_scores("part")
+    chosen = np.ix_(square.find_rows(part.rows), square.find_columns(part.columns))
     assert part.shape == (24, 8)
     np.testing.assert_array_equal(square.to_array()[chosen], part.to_array())
-    assert len(set(square.probe_subjects)) == 8
-    assert part.probe_subjects is None
+    assert len(set(square.rows.subjects)) == 8
+    assert part.rows.subjects is None
 
 
 def test_the_file_is_plain_hdf5_with_provenance(run, faces):
@@ -45,7 +48,7 @@ def test_the_file_is_plain_hdf5_with_provenance(run, faces):
 
 def test_ordinary_images_of_one_size_need_no_preprocessing(run, faces, study):
     run("distances", "lbp", "--images", study / "photos", "-o", "m.h5")
-    assert load_matrix("m.h5").shape == (64, 64)
+    assert load_scores("m.h5").shape == (64, 64)
 
 
 def test_a_model_refuses_faces_that_were_made_differently(run, faces, study):
@@ -79,3 +82,20 @@ def test_a_model_refuses_faces_that_were_made_differently(run, faces, study):
 def test_bad_usage(run, faces, arguments, cause):
     run("train", "lbp", *faces, "-o", "model.h5")
     assert cause in run.refused("distances", *arguments.split(), *faces, status=2)
+
+
+def test_stored_files_know_the_people_and_the_photographs(run, study, here):
+    shutil.copytree(study, here, dirs_exist_ok=True, ignore=shutil.ignore_patterns("faces"))
+    shutil.copyfile("photos/s00/1.png", "photos/s09/2.png")  # Its eyes, and so its face, differ.
+    run("preprocess", "photos", "--eyes", "eyes.csv", "-o", "faces")
+    run("train", "pca", "--images", "faces", "--list", "photos", "-o", "model.h5")
+    run("distances", "model.h5", "--images", "faces", "--list", "photos", "-o", "m.h5")
+    run("distances", "lbp", "--images", "photos", "--list", "photos", "-o", "plain.h5")
+    plain = load_scores("plain.h5").rows
+    assert plain.checksums[0] == xxhash.xxh3_64_hexdigest((here / "photos/s00/1.png").read_bytes())
+    for output in ("copy.h5", "m.npz", "m.mat", "m/"):
+        run("convert", "m.h5", output)
+        stored = load_scores(output)
+        for samples in (stored.rows, stored.columns, stored.training):
+            assert (samples.subjects, samples.checksums) == (plain.subjects, plain.checksums)
+    assert len(set(plain.checksums)) == 63

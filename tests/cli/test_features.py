@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 
-from csueval.formats.scores.files import load_matrix
+from csueval.formats.scores.files import load_scores
 
 VALUES = np.random.default_rng(0).normal(size=(4, 5)).astype(np.float32)
 NAMES, SUBJECTS = ("007", "NA", "a b", "1e5"), ("1", "1", "2", "2")
@@ -42,8 +42,8 @@ def files(here):
 )
 def test_every_form_gives_the_cosine(run, files, arguments, knows):
     run("distances", "--features", *arguments.split(), "-o", "m.h5")
-    matrix = load_matrix("m.h5")
-    assert (matrix.probes, matrix.probe_subjects) == (NAMES, SUBJECTS if knows else None)
+    matrix = load_scores("m.h5")
+    assert (matrix.probes, matrix.rows.subjects) == (NAMES, SUBJECTS if knows else None)
     np.testing.assert_allclose(matrix.to_array(), cdist(VALUES, VALUES, "cosine"), atol=1e-14)
 
 
@@ -66,7 +66,7 @@ def test_lists_choose_rows_and_failed_faces_stay_missing(run, files, here):
         "m.h5",
     )
     np.testing.assert_allclose(
-        load_matrix("m.h5").to_array(), [cdist(VALUES, VALUES, "cityblock")[3, :1], [np.nan]]
+        load_scores("m.h5").to_array(), [cdist(VALUES, VALUES, "cityblock")[3, :1], [np.nan]]
     )
 
 
@@ -90,9 +90,9 @@ def test_refusals(run, files):
 def test_subjects_and_row_numbers_are_neither_features_nor_names(run, files, here, header, row):
     (here / "f.csv").write_text("\n".join([header, *map(row.format, SUBJECTS, ROWS, range(4)), ""]))
     run("distances", "--features", "f.csv", "--names", "names.txt", "-o", "m.h5")
-    assert (load_matrix("m.h5").probes, load_matrix("m.h5").probe_subjects) == (NAMES, SUBJECTS)
+    assert (load_scores("m.h5").probes, load_scores("m.h5").rows.subjects) == (NAMES, SUBJECTS)
     np.testing.assert_allclose(
-        load_matrix("m.h5").to_array(), cdist(VALUES, VALUES, "cosine"), atol=1e-14
+        load_scores("m.h5").to_array(), cdist(VALUES, VALUES, "cosine"), atol=1e-14
     )
 
 

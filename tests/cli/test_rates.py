@@ -1,4 +1,5 @@
 import numpy as np
+import pandas
 import pytest
 
 from tests import madeup
@@ -70,7 +71,10 @@ def test_matrices_are_aligned_by_name_and_labelled(run, npz):
 def test_curves_and_output_files(run, npz, here):
     hits = run.json("rank", "a.npz")["results"][0]["hits"]
     run("rank", "a.npz", "--curve", "--format", "tsv", "-o", "curve.tsv")
-    assert np.loadtxt("curve.tsv", skiprows=1, usecols=3).tolist() == hits
+    assert (
+        pandas.read_csv("curve.tsv", sep="\t").query("measure == 'match_curve'")["count"].tolist()
+        == hits
+    )
     assert run.json("rank", "a.npz", "--rank", 3)["results"][0]["rate"] == hits[2] / 36
     assert "also an input" in run.refused("rank", "a.npz", "-o", "a.npz", status=2)
     assert "from 1 to 12" in run.refused("rank", "a.npz", "--rank", 13, status=2)

@@ -52,14 +52,18 @@ def test_labels_stay_text_in_tsv_and_markdown(run, matrices):
     rows = list(
         csv.reader(run("rank", *matrices, "--format", "tsv").stdout.splitlines(), delimiter="\t")
     )
-    assert [row[1] for row in rows[1:6]] == [*LABELS[:3], "'=1+1", LABELS[4]]
+    assert [row[0] for row in rows if row[3] == "rate" and not row[1]] == [
+        *LABELS[:3],
+        "'=1+1",
+        LABELS[4],
+    ]
     shown = (
         MarkdownIt().enable("table").render(run("rank", *matrices, "--format", "markdown").stdout)
     )
     assert all(
         f"({letter}) {html.escape(label)}</td>" in shown for letter, label in zip("abcde", LABELS)
     )
-    assert re.search(r"<strong>[^<]*</strong><sup>abc", shown)
+    assert re.search(r"<strong>[^<]*</strong><sup>(abc|a-d)", shown)
 
 
 def test_the_latex_compiles_and_keeps_the_labels(run, matrices, here, need):
@@ -69,6 +73,7 @@ def test_the_latex_compiles_and_keeps_the_labels(run, matrices, here, need):
     )
     tables = [
         ("permute", "--list", "all.srt"),
+        ("verify", "--details"),
         ("rank", "--covariates", "ages.csv", "--by", "side"),
         ("verify", "--fmr", 0.1),
     ]
@@ -84,8 +89,8 @@ def test_the_latex_compiles_and_keeps_the_labels(run, matrices, here, need):
         capture_output=True,
     )
     text = subprocess.check_output(["pdftotext", "t.pdf", "-"], text=True)
-    assert all(part in text for part in ("<i>a&b", "50%", "$x", "=1+1", "subjects"))
-    assert "sign-flip" in body and r"\textbf" in body and r"\textsuperscript" in body
+    assert all(part in text for part in ("<i>a&b", "50%", "$x", "=1+1", "people"))
+    assert "Holm" in body and r"\textbf" in body and r"\textsuperscript" in body
 
 
 def test_breakdowns_add_up(run, matrices):

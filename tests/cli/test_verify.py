@@ -1,3 +1,5 @@
+import numpy as np
+import pandas
 import pytest
 
 import csueval
@@ -116,3 +118,43 @@ def test_doubtful_lists_of_one_kind(run, here, text, cause):
     (here / "g").write_text(text)
     (here / "i").write_text("0.1\n0.2\n")
     assert cause in run.refused("verify", "--genuine", "g", "--impostor", "i", "--similarity")
+
+
+def test_real_speakers_against_counts_made_with_numpy(run, shared, here):
+    for net in ("v2", "l"):
+        scores = pandas.read_csv(shared / f"scores/voxceleb/resnetse34{net}_H-eval_scores.csv.xz")
+        table = scores.rename(columns={"ref_file": "probe", "com_file": "gallery", "sc": "score"})
+        for side in ("probe", "gallery"):
+            table[f"{side}_subject"] = table[side].str[:7]
+        table.sample(frac=1, random_state=len(net)).to_csv(f"{net}.csv", index=False)
+    found = run.json(
+        "verify", "--scores", "v2.csv", "--scores", "l.csv", "--similarity", "--fmr", 1e-4
+    )
+    assert [row["eer"] for row in found["results"]] == pytest.approx([0.024023, 0.043733], abs=1e-6)
+    assert [row["operating_points"][0]["fnmr_errors"] for row in found["results"]] == [
+        97_306,
+        162_757,
+    ]
+    # A bootstrap of the speakers gives about -0.31 to -0.17. It is too wide, since it counts what
+    # two of them do together three times.
+    low, high = found["comparisons"][1]["interval"]
+    assert -0.31 < low < (97_306 - 162_757) / 275_488 < high < -0.17
+    assert [pair["finding"] for pair in found["comparisons"]] == ["v2", "v2"]
+
+
+def test_lfws_pairs_through_a_stored_file(run, shared, here):
+    pairs = np.loadtxt(shared / "scores/lfw/lfw_test_pair.txt", dtype=str, usecols=(0, 1))
+    table = pandas.DataFrame(pairs, columns=["probe", "gallery"])
+    for side in ("probe", "gallery"):
+        table[f"{side}_subject"] = table[side].str.split("/").str[0]
+    table.assign(distance=np.loadtxt(shared / "scores/lfw/angles.txt", usecols=0)).to_csv(
+        "lfw.csv", index=False
+    )
+    run("convert", "lfw.csv", "lfw.h5", "--distance")
+    for source in (
+        ["lfw.h5"],
+        ["lfw.h5", "--failures", "miss"],
+        ["--scores", "lfw.csv", "--distance"],
+    ):
+        (result,) = run.json("verify", *source)["results"]
+        assert (result["eer"], result["auc"]) == pytest.approx((153 / 3000, 0.975335), abs=1e-6)

@@ -4,7 +4,7 @@ import pytest
 from csueval.core.errors import InputError
 from csueval.core.identity import identify
 from csueval.core.protocol import Protocol
-from csueval.core.samples import ImageList
+from csueval.core.samples import ImageList, Samples
 from csueval.core.scores import Matrix
 
 
@@ -19,13 +19,7 @@ def cast(gallery, probes, matrices=(), subjects=None, **options):
 
 
 def knowing(probe_subjects):
-    return Matrix.from_array(
-        np.zeros((2, 2)),
-        ["c", "d"],
-        ["a", "b"],
-        probe_subjects=probe_subjects,
-        gallery_subjects="xy",
-    )
+    return Matrix.from_array(np.zeros((2, 2)), Samples("cd", probe_subjects), Samples("ab", "xy"))
 
 
 def test_each_source_of_identity():

@@ -1,41 +1,48 @@
 import numpy as np
 import pytest
 
+import csueval
 from csueval.core.errors import InputError
 from csueval.core.samples import ImageList
-from csueval.core.scores import Matrix
 from csueval.core.workers import Workers
-from csueval.evaluate.permute import Pairs, permutation
+from csueval.evaluate.permute import run_trials
+from csueval.evaluate.search import STRICT
+from csueval.evaluate.trials import MatePairs
 from tests import madeup
 from tests.evaluate.twins import closed_form_scores, plain_rank
 
 NAMES, SUBJECTS, DISTANCES = madeup.scores(27, [2, 3, 4] * 9)
 DISTANCES = DISTANCES.round(1)
-IMAGES, MATRIX = ImageList(NAMES, SUBJECTS), Matrix.from_array(DISTANCES, NAMES, NAMES)
+IMAGES, MATRIX = ImageList(NAMES, SUBJECTS), csueval.from_distances(DISTANCES, NAMES)
 
 
-def test_each_trial_against_a_plain_count():
-    pairs = Pairs(IMAGES)
-    index = np.array([NAMES.index(name) for name in pairs.images.names])
-    counts = []
+def permuted(matrix=MATRIX, images=IMAGES, trials=10_000, seed=0, **options):
+    return run_trials({"a": matrix}, images, STRICT, trials, seed, **options)["a"]
+
+
+# With 40 images of a subject, most pairs are never drawn, and only the others are marked.
+@pytest.mark.parametrize("sizes", [[2, 3, 4] * 9, [40, 3, 30, 2, 5]])
+def test_each_trial_against_a_plain_count(sizes):
+    names, subjects, distances = madeup.scores(len(sizes), sizes)
+    distances, pairs, counts = distances.round(1), MatePairs(ImageList(names, subjects)), []
+    index = np.array([names.index(name) for name in pairs.images.names])
     for drawn in pairs.draw(80, np.random.default_rng([7, 0])):
-        probes, gallery = index[pairs.probes[drawn]], index[pairs.mates[drawn]]
-        people = [SUBJECTS[image] for image in gallery]
-        assert people == [SUBJECTS[image] for image in probes] and not set(probes) & set(gallery)
+        probes, gallery = index[list(pairs.images_of(drawn))]
+        people = [subjects[image] for image in gallery]
+        assert people == [subjects[image] for image in probes] and not set(probes) & set(gallery)
         found = [
-            plain_rank(DISTANCES[p, gallery], p, SUBJECTS[p], gallery, people)[0] for p in probes
+            plain_rank(distances[p, gallery], p, subjects[p], gallery, people)[0] for p in probes
         ]
-        counts.append([sum(rank <= r for rank in found) for r in range(1, 28)])
-    (result,) = permutation({"a": MATRIX}, IMAGES, trials=80, seed=7, rank=3).results
+        counts.append([sum(rank <= r + 1 for rank in found) for r in range(len(sizes))])
+    result = permuted(csueval.from_distances(distances, names), pairs.images, 80, 7, rank=3)
     np.testing.assert_array_equal(result.hits, np.array(counts)[:, 2])
-    np.testing.assert_allclose(result.mean * 27, np.mean(counts, axis=0))
-    np.testing.assert_allclose(
-        [result.lower * 27, result.upper * 27], np.sort(counts, axis=0)[[1, -2]]
-    )
+    lower, mean, upper = np.multiply(result.curves(), len(sizes))
+    np.testing.assert_allclose(mean, np.mean(counts, axis=0))
+    np.testing.assert_allclose([lower, upper], np.sort(counts, axis=0)[[1, -2]])
 
 
 def test_sampling_is_balanced_and_favours_no_pattern():
-    pairs = Pairs(ImageList(*madeup.scores(14, 3)[:2]))
+    pairs = MatePairs(ImageList(*madeup.scores(14, 3)[:2]))
     patterns = pairs.draw(3000, np.random.default_rng(0)) % 6
     assert min(np.bincount(trial, minlength=6).min() for trial in patterns) == 2
     np.testing.assert_allclose(np.bincount(patterns.ravel()) / patterns.size, 1 / 6, atol=0.003)
@@ -43,32 +50,49 @@ def test_sampling_is_balanced_and_favours_no_pattern():
 
 @pytest.mark.parametrize("rank", [1, 4])
 def test_the_mean_against_the_closed_form(rank):
-    (result,) = permutation({"a": MATRIX}, IMAGES).results
-    assert result.mean[rank - 1] == pytest.approx(
-        closed_form_scores(DISTANCES, SUBJECTS, rank).mean(), abs=0.004
+    exact = closed_form_scores(DISTANCES, SUBJECTS, rank).mean()
+    assert permuted().curves()[1][rank - 1] == pytest.approx(exact, abs=0.004)
+
+
+@pytest.mark.parametrize("rank", [1, 2, 5])
+def test_the_closed_form_its_pulls_and_its_ties_against_leaving_each_person_out(rank):
+    names, subjects, distances = madeup.scores(9, [2, 3, 9] * 3, gap=1)
+    distances, subjects = distances.round(1), np.array(subjects)
+    result = permuted(
+        csueval.from_distances(distances, names), ImageList(names, subjects), 1, rank=rank
     )
+    chances, gains = closed_form_scores(distances, subjects, rank), []
+    for person in range(9):
+        kept = subjects != f"{person:05}"
+        without = closed_form_scores(distances[np.ix_(kept, kept)], subjects[kept], rank)
+        gains.append(without.sum() - np.delete(chances, person).sum())
+    pull = (chances - chances.mean()) / (8 / 9) ** 0.5 - (gains - np.mean(gains))
+    assert result.estimate.value == pytest.approx(chances.mean())
+    np.testing.assert_allclose(result.estimate.pull, pull / 9, atol=1e-12)
+    mates = np.argwhere(np.equal.outer(subjects, subjects) & ~np.eye(len(names), dtype=bool))
+    tied = sum(distances[i, j] in distances[i, subjects != subjects[i]] for i, j in mates)
+    assert (result.caveats[0].count, result.caveats[0].of) == (tied, len(mates))
 
 
 def test_algorithms_share_trials_and_neither_order_nor_threads_matter():
-    backwards = Matrix.from_array(DISTANCES[::-1, ::-1], NAMES[::-1], NAMES[::-1])
-    one = permutation({"a": MATRIX, "b": backwards}, IMAGES, trials=600, workers=Workers(1))
-    other = permutation(
-        {"a": MATRIX}, ImageList(NAMES[::-1], SUBJECTS[::-1]), trials=600, workers=Workers(3)
-    )
-    assert one.shares("a", "b") == (0, 1, 0) and one.comparisons[0].p_value == 1
-    np.testing.assert_array_equal(one.results[0].hits, other.results[0].hits)
-    assert (
-        permutation({"a": MATRIX}, IMAGES, trials=600, seed=1).results[0].hits
-        != one.results[0].hits
-    ).any()
+    backwards = csueval.from_distances(DISTANCES[::-1, ::-1], NAMES[::-1])
+    (pair,) = csueval.permute([MATRIX, backwards], IMAGES, trials=600).to_dict()[
+        "permutation_comparisons"
+    ]
+    assert (pair["p_equal"], pair["p_value"], pair["difference"]) == (1, 1, 0)
+    one = permuted(trials=600, workers=Workers(1))
+    other = permuted(backwards, ImageList(NAMES[::-1], SUBJECTS[::-1]), 600, workers=Workers(3))
+    np.testing.assert_array_equal(one.hits, other.hits)
+    np.testing.assert_array_equal(one.estimate.pull, other.estimate.pull)
+    assert (permuted(trials=600, seed=1).hits != one.hits).any()
 
 
 def test_refusals():
     with pytest.raises(InputError, match="1 subject with one image: 00000x1"):
-        permutation({"a": MATRIX}, ImageList(NAMES[1:], SUBJECTS[1:]))
+        permuted(images=ImageList(NAMES[1:], SUBJECTS[1:]))
     for distances, cause in (
         (-DISTANCES, "worse than chance"),
         (np.where(DISTANCES < -3, np.nan, DISTANCES), "lacks"),
     ):
         with pytest.raises(InputError, match=cause):
-            permutation({"a": Matrix.from_array(distances, NAMES, NAMES)}, IMAGES)
+            permuted(csueval.from_distances(distances, NAMES))

@@ -3,10 +3,10 @@ import doctest
 import numpy as np
 import pytest
 
+import csueval
 from csueval.core import scores as matrix_module
 from csueval.core.errors import InputError
 from csueval.core.samples import ImageList
-from csueval.core.scores import Matrix
 from csueval.evaluate.search import Rules, Search
 from csueval.metrics import ranking
 from tests import madeup
@@ -15,7 +15,7 @@ from tests.evaluate.twins import plain_rank
 
 def ranked(distances, names, subjects, probes=slice(None), gallery=slice(None), **rules):
     lists = [ImageList(names[part], subjects[part]) for part in (probes, gallery)]
-    search = Search(Matrix.from_array(distances, names, names), *lists, Rules(**rules))
+    search = Search(csueval.from_distances(distances, names), *lists, Rules(**rules))
     search.require_mates()
     return search.ranked()
 
@@ -52,7 +52,9 @@ def test_missing_entries_are_refused_only_where_needed_or_counted_as_worst():
     assert (ranked(distances, names, subjects).rank == 1).all()
     distances[0, 1] = np.nan
     assert (ranked(distances, names, subjects, slice(1, None)).rank == 1).all()
-    with pytest.raises(InputError, match=r"1 needed distance.*00000x0 against 00000x1.*--failures"):
+    with pytest.raises(
+        InputError, match=r"1 needed distance.*00000x0 against 00000x1.*failures='miss'"
+    ):
         ranked(distances, names, subjects)
     assert ranked(distances, names, subjects, failures="miss").rank.tolist() == [5] + [1] * 9
 

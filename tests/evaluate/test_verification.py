@@ -1,35 +1,121 @@
+import runpy
+
 import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score, roc_curve
 
 import csueval
-from csueval.core import scores as matrix_module
-from csueval.metrics import sorted_runs as sorted_scores
+from benchmarks import worlds
+from csueval.core import scores as scores_module
+from csueval.core.samples import Samples
+from csueval.core.scores import PairScores
+from csueval.metrics import sorted_runs
 from tests import madeup
+
+NAMES, SUBJECTS, DISTANCES = madeup.scores(15, 4)
+
+
+def verified(matrices, **options):
+    return csueval.verify(matrices, **options).to_dict()["results"]
+
+
+def as_pairs(distances, made):
+    samples, cells = Samples(NAMES, SUBJECTS), np.flatnonzero(made)
+    return PairScores(samples, samples, distances.dtype, cells, distances.ravel()[cells])
+
+
+def as_matrix(distances, order=slice(None)):
+    names, subjects = np.array(NAMES)[order], np.array(SUBJECTS)[order]
+    return csueval.from_distances(distances[order][:, order], names, subjects=subjects)
 
 
 @pytest.mark.parametrize("seed", range(8))
 def test_against_scikit_learn_also_when_scores_spill_to_disk(seed, monkeypatch):
     if seed % 2:
-        monkeypatch.setattr(sorted_scores, "_RUN_BYTES", 2000)
-        monkeypatch.setattr(matrix_module, "_BLOCK_ENTRIES", 300)
-    names, subjects, distances = madeup.scores(15, 4, seed)
-    distances = distances.round(1 + seed % 3).astype("f4" if seed < 4 else "f8")
-    matrix = csueval.from_distances(distances, names, subjects=subjects)
-    (ours,) = csueval.verify(matrix, fmrs=[0.2, 0.01]).results
+        monkeypatch.setattr(sorted_runs, "_RUN_BYTES", 2000)
+        monkeypatch.setattr(sorted_runs, "_MARK_EVERY", 16)
+        monkeypatch.setattr(scores_module, "_BLOCK_ENTRIES", 300)
+    distances = madeup.scores(15, 4, seed)[2].round(1 + seed % 3).astype("f4" if seed < 4 else "f8")
+    (ours,) = verified(as_matrix(distances), fmrs=[0.2, 0.01])
 
     others = ~np.eye(60, dtype=bool)
-    genuine = np.equal.outer(subjects, subjects)[others]
+    genuine = np.equal.outer(SUBJECTS, SUBJECTS)[others]
     fmr, found, thresholds = roc_curve(genuine, -distances[others], drop_intermediate=False)
     closest = abs(fmr - (1 - found)).argmin()
-    assert ours.auc == pytest.approx(roc_auc_score(genuine, -distances[others]))
-    assert ours.eer == pytest.approx((fmr[closest] + 1 - found[closest]) / 2)
-    for point in ours.points:
-        last = np.flatnonzero(fmr <= point.target + 1e-12)[-1]
-        assert (point.threshold, point.accepted.rate, point.rejected.rate) == pytest.approx(
-            (-thresholds[last], fmr[last], 1 - found[last])
+    assert ours["auc"] == pytest.approx(roc_auc_score(genuine, -distances[others]))
+    assert ours["eer"] == pytest.approx((fmr[closest] + 1 - found[closest]) / 2)
+    for point in ours["operating_points"]:
+        last = np.flatnonzero(fmr <= point["target"] + 1e-12)[-1]
+        theirs = -thresholds[last], fmr[last], 1 - found[last]
+        assert (point["threshold"], point["fmr"], point["fnmr"]) == pytest.approx(theirs)
+        assert point["fnmr_interval"][0] < point["fnmr"] < point["fnmr_interval"][1]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_comparisons_against_the_plain_statement_of_the_rule(shared, seed):
+    plain = runpy.run_path(shared / "prototypes/engine.py")
+    who = worlds.owners(worlds.sizes_of("dup II"))
+    found = worlds.distances(who[:, None], who, [3, 2.7], 0, np.random.default_rng(seed))
+    first, second = (side.ravel() for side in np.meshgrid(who, who, indexing="ij"))
+    genuine, impostor = (first == second) & ~np.eye(len(who), dtype=bool).ravel(), first != second
+    involved = 2 * np.bincount(first[impostor])
+    theirs = []
+    for values in map(np.ravel, found):
+        tail = np.flatnonzero(impostor)[np.argsort(values[impostor])]
+        parts = values[genuine], first[genuine], values[tail], first[tail], second[tail], involved
+        theirs.append(plain["Scores"](*parts))
+    matrices = [csueval.from_distances(v, range(len(who)), subjects=who) for v in found]
+    ours = csueval.verify(matrices, fmrs=[0.001]).to_dict()["comparisons"]
+    for pair, estimates in zip(ours, ([s.eer() for s in theirs], [s.fnmr(0.001) for s in theirs])):
+        contrast = plain["Contrast"](*estimates)
+        assert pair["interval"] == pytest.approx(contrast.difference(), rel=0.01, abs=2e-4)
+        assert pair["ratio_interval"] == pytest.approx(contrast.ratio(), rel=0.005)
+        assert pair["p_value"] == pytest.approx(contrast.p(), rel=0.05)
+
+
+def figures(results):
+    wanted = results.select("eer", "fmr", "fnmr", "auc") + results.comparisons("eer", "fnmr")
+    return [x for row in wanted for x in (row.value, row.count, row.of, row.low, row.high, row.p)]
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_list_of_pairs_gives_what_a_matrix_gives_with_the_rest_dropped(seed):
+    rng = np.random.default_rng(seed)
+    a, b = DISTANCES.round(1), madeup.scores(15, 4, seed + 1, gap=2.5)[2]
+    made_a, made_b = rng.random((2, 60, 60)) < 0.7
+    both = figures(
+        csueval.verify({"a": as_pairs(a, made_a & made_b), "b": as_pairs(b, made_a & made_b)})
+    )
+    holed_a, holed_b = np.where(made_a, a, np.nan), np.where(made_b, b, np.nan)
+    for one, other in (
+        (as_matrix(holed_a), as_matrix(holed_b, rng.permutation(60))),
+        (as_pairs(a, made_a), as_pairs(b, made_b)),
+        (as_pairs(holed_a, np.ones(3600)), as_pairs(b, made_b)),
+        (as_matrix(holed_a, rng.permutation(60)), as_pairs(b, made_b)),
+    ):
+        assert figures(csueval.verify({"a": one, "b": other}, failures="drop")) == pytest.approx(
+            both
         )
-        assert point.rejected.interval[0] < point.rejected.rate < point.rejected.interval[1]
+        with pytest.raises(csueval.InputError, match="failures='drop'"):
+            csueval.verify({"a": one, "b": other})
+
+
+def test_a_failure_is_the_worst_score_and_a_pair_not_made_is_nothing():
+    made, failed = np.random.default_rng(0).random((2, 60, 60)) < [[[0.5]], [[0.1]]]
+    (ours,) = verified(as_pairs(np.where(failed, np.nan, DISTANCES), made), failures="miss")
+    counted, same = made & ~np.eye(60, dtype=bool), np.equal.outer(SUBJECTS, SUBJECTS)
+    worst = np.where(failed, 99, DISTANCES)[counted]
+    assert ours["auc"] == pytest.approx(roc_auc_score(same[counted], -worst))
+    assert ours["failures"] == (counted & failed).sum()
+
+
+def test_failing_on_the_hard_pairs_wins_nothing():
+    hard = np.equal.outer(SUBJECTS, SUBJECTS) & (DISTANCES > -1)
+    systems = {"honest": as_matrix(DISTANCES), "shy": as_matrix(np.where(hard, np.nan, DISTANCES))}
+    results = csueval.verify(systems, failures="drop")
+    assert {pair["difference"] for pair in results.to_dict()["comparisons"]} == {0}
+    left_out = (hard & ~np.eye(60, dtype=bool)).sum()
+    assert f"left out for every algorithm: {left_out} in probes for honest" in results.to_text()
 
 
 def test_open_set_worked_by_hand():
@@ -38,15 +124,16 @@ def test_open_set_worked_by_hand():
     matrix = csueval.from_similarities(
         similarities, probes, gallery, subjects={n: n[0] for n in probes + gallery}
     )
-    at_target, at_threshold = csueval.verify(matrix, fpirs=[0.5], threshold=0.5).results[0].open_set
-    assert (at_target.threshold, at_target.accepted.count, at_target.rejected.count) == (0.4, 1, 1)
-    assert (at_threshold.accepted.rate, at_threshold.rejected.rate) == (1 / 2, 2 / 3)
-    assert csueval.verify(matrix, threshold=0.5, rank=2).results[0].open_set[0].rejected.count == 1
+    target, given = verified(matrix, fpirs=[0.5], threshold=0.5)[0]["open_set"]
+    assert (target["threshold"], target["fpir_errors"], target["fnir_errors"]) == (0.4, 1, 1)
+    assert (given["fpir"], given["fnir"]) == (1 / 2, 2 / 3)
+    assert verified(matrix, threshold=0.5, rank=2)[0]["open_set"][0]["fnir_errors"] == 1
     with pytest.raises(csueval.InputError, match="less than one of the 2 cases"):
         csueval.verify(matrix, fpirs=[0.1])
 
 
-def test_a_reversed_matrix_is_refused():
-    names, subjects, distances = madeup.scores(30, 2)
+def test_a_reversed_matrix_and_a_rank_without_a_search_are_refused():
     with pytest.raises(csueval.InputError, match="worse than chance"):
-        csueval.verify(csueval.from_similarities(distances, names, subjects=subjects))
+        csueval.verify(as_matrix(-DISTANCES))
+    with pytest.raises(csueval.InputError, match="is for open-set search"):
+        csueval.verify(as_matrix(DISTANCES), rank=2)

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
+import csueval
 from csueval.core.errors import InputError
-from csueval.core.scores import Matrix
-from csueval.formats.scores.files import load_matrix, save_matrix
+from csueval.formats.scores.files import load_scores, save_scores
 
 
 def directory(path, **files):
@@ -14,11 +14,11 @@ def directory(path, **files):
 
 def test_csus_own_directory_is_read_exactly_and_written_byte_for_byte(expected, tmp_path):
     theirs = expected / "dist/PCA_MahCosine"
-    matrix = load_matrix(theirs)
+    matrix = load_scores(theirs)
     np.testing.assert_array_equal(
         matrix.to_array(), np.load(expected / "npz/PCA_MahCosine.npz")["distances"]
     )
-    save_matrix(matrix, f"{tmp_path}/out/")
+    save_scores(matrix, f"{tmp_path}/out/")
     assert all(
         file.read_bytes() == (tmp_path / "out" / file.name).read_bytes()
         for file in theirs.iterdir()
@@ -34,7 +34,7 @@ def test_lines_are_matched_by_name_and_absent_ones_are_missing(tmp_path):
     )
     (tmp_path / "README").write_text("not a probe")
     wanted = [[0, 1, np.inf], [3, 0, 4], [np.nan, 5, np.nan]]
-    np.testing.assert_array_equal(load_matrix(tmp_path).to_array(), wanted)
+    np.testing.assert_array_equal(load_scores(tmp_path).to_array(), wanted)
 
 
 @pytest.mark.parametrize(
@@ -51,12 +51,12 @@ def test_lines_are_matched_by_name_and_absent_ones_are_missing(tmp_path):
 def test_a_bad_file_is_named_but_only_opened_if_needed(tmp_path, text, cause):
     directory(tmp_path, a="a.sfi\t0.000\nb.sfi\t1.000\n", b=text)
     with pytest.raises(InputError, match=rf"b\.sfi.*{cause}"):
-        load_matrix(tmp_path).to_array()
-    assert next(load_matrix(tmp_path, needed=["a"]).blocks(np.array([0])))[1].tolist() == [[0, 1]]
+        load_scores(tmp_path).to_array()
+    assert next(load_scores(tmp_path, needed=["a"]).blocks(np.array([0])))[1].tolist() == [[0, 1]]
 
 
 @pytest.mark.parametrize(("name", "value"), [("a b", 1), ("../a", 1), ("a", np.nan)])
 def test_what_the_format_cannot_hold_is_refused(tmp_path, name, value):
     with pytest.raises(InputError, match="cannot hold"):
-        save_matrix(Matrix.from_array([[value]], [name], ["g"]), tmp_path / "out", "csu")
+        save_scores(csueval.from_distances([[value]], [name], ["g"]), tmp_path / "out", "csu")
     assert list(tmp_path.iterdir()) == []

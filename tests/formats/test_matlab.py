@@ -3,10 +3,10 @@ import numpy as np
 import pytest
 from scipy import io, sparse
 
+import csueval
 from csueval.core.errors import InputError
-from csueval.core.scores import Matrix
-from csueval.formats.scores.files import load_matrix, save_matrix
-from csueval.formats.scores.raw import Reading
+from csueval.formats.scores.files import load_scores, save_scores
+from csueval.formats.scores.raw import ReadOptions
 
 VALUES = np.arange(6.0).reshape(2, 3)
 
@@ -22,14 +22,14 @@ def test_files_that_other_libraries_write(tmp_path, version):
     io.savemat(path, variables) if version == "5" else hdf5storage.savemat(
         path, variables, store_python_metadata=False
     )
-    matrix = load_matrix(path)
+    matrix = load_scores(path)
     assert (matrix.probes, matrix.gallery) == (("Zoë", "007"), ("1", "2", "3"))
     np.testing.assert_array_equal(matrix.to_array(), -VALUES)
 
 
 def test_another_library_reads_our_version_7_3(tmp_path):
-    save_matrix(
-        Matrix.from_array(VALUES, ["Zoë", "b"], ["x", "y", "z"]), tmp_path / "m.mat", "mat73"
+    save_scores(
+        csueval.from_distances(VALUES, ["Zoë", "b"], ["x", "y", "z"]), tmp_path / "m.mat", "mat73"
     )
     theirs = hdf5storage.loadmat(str(tmp_path / "m.mat"))
     np.testing.assert_array_equal(theirs["distances"], VALUES)
@@ -42,11 +42,11 @@ def test_other_variable_names_and_sparse_matrices(tmp_path):
         path := tmp_path / "m.mat",
         {"A": VALUES, "B": -VALUES, "probes": ["a", "bcd"], "gallery": ["x", "y", "z"]},
     )
-    with pytest.raises(InputError, match="--variable"):
-        load_matrix(path)
+    with pytest.raises(InputError, match="variable="):
+        load_scores(path)
     with pytest.raises(InputError, match="which way"):
-        load_matrix(path, Reading(variable="B"))
-    assert load_matrix(path, Reading(variable="B", similarity=True)).probes == ("a", "bcd")
+        load_scores(path, ReadOptions(variable="B"))
+    assert load_scores(path, ReadOptions(variable="B", similarity=True)).probes == ("a", "bcd")
     io.savemat(path, {"distances": sparse.csc_matrix(VALUES)})
     with pytest.raises(InputError, match="sparse"):
-        load_matrix(path)
+        load_scores(path)

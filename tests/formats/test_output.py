@@ -54,7 +54,7 @@ def test_inputs_and_other_kinds_of_output_are_not_overwritten(tmp_path):
     [
         ({"finished": False}, "did not finish"),
         ({"files": ["../x"]}, "damaged"),
-        ({"format_version": 2}, "newer"),
+        ({"format_version": 3}, "newer"),
     ],
 )
 def test_bad_manifests(tmp_path, change, cause):

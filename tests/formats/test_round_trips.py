@@ -4,10 +4,11 @@ import numpy as np
 import pytest
 
 from csueval.core.errors import InputError
-from csueval.core.scores import Matrix
+from csueval.core.samples import Samples
+from csueval.core.scores import Matrix, PairScores
 from csueval.formats.scores.catalogue import FORMATS, WRITTEN
-from csueval.formats.scores.files import load_matrix, save_matrix
-from csueval.formats.scores.raw import Reading
+from csueval.formats.scores.files import load_scores, save_scores
+from csueval.formats.scores.raw import ReadOptions
 
 PLAIN = [
     "007",
@@ -50,11 +51,16 @@ def random_matrix(seed):
             [f"p{name}" for name in probes],
             {n: n for n in pool} | {f"p{n}": n for n in pool},
         )
-    subjects = {
-        "probe_subjects": [subject_of[n] for n in probes],
-        "gallery_subjects": [subject_of[n] for n in gallery],
-    }
-    return Matrix.from_array(values, probes, gallery, **(subjects if seed % 5 else {}))
+    sides = [
+        Samples(s, [subject_of[n] for n in s] if seed % 5 else None) for s in (probes, gallery)
+    ]
+    return Matrix.from_array(values, *sides)
+
+
+# How many of the 60 each format can hold. The others have a name, a missing entry or a number
+# that it refuses.
+HELD = dict.fromkeys(WRITTEN, 60) | dict.fromkeys(["csv", "tsv", "long"], 58)
+HELD |= {"csu": 44, "bee": 21, "bob4": 12, "bob5": 46, "bob-csv": 46}
 
 
 @pytest.mark.parametrize("name", WRITTEN)
@@ -66,34 +72,43 @@ def test_round_trip(name, tmp_path):
             tmp_path / str(seed) / ("out" + [".gz", ""][not FORMATS[name].text or seed % 2]),
         )
         try:
-            save_matrix(matrix, path, name)
+            save_scores(matrix, path, name)
         except InputError as error:
             assert "cannot hold" in str(error)
             assert not list(path.parent.glob("*"))
             continue
-        back = load_matrix(path, Reading(name, similarity=name.startswith("bob")))
+        back = load_scores(path, ReadOptions(name, similarity=name.startswith("bob")))
         assert (back.probes, back.gallery) == (matrix.probes, matrix.gallery), seed
         np.testing.assert_array_equal(back.to_array(), matrix.to_array())
         if name not in ("csv", "tsv"):
-            assert (back.probe_subjects, back.gallery_subjects) == (
-                matrix.probe_subjects,
-                matrix.gallery_subjects,
-            )
+            assert back.rows.subjects == matrix.rows.subjects
+            assert back.columns.subjects == matrix.columns.subjects
         if FORMATS[name].text and min(matrix.shape) > 1:
-            told_apart = load_matrix(path, Reading(similarity=name.startswith("bob")))
+            told_apart = load_scores(path, ReadOptions(similarity=name.startswith("bob")))
             np.testing.assert_array_equal(told_apart.to_array(), matrix.to_array(), f"seed {seed}")
         held += 1
-    assert held >= (60 if name in ("hdf5", "npz", "mat", "mat73") else 8)
+    assert held == HELD[name]
 
 
 @pytest.mark.parametrize("name", ["hdf5", "npz", "mat", "mat73", "bee", "csv", "long", "bob5"])
 def test_a_truncated_file_is_refused(name, tmp_path):
     names = [f"image{i}" for i in range(12)]
     values = np.random.default_rng(0).random((12, 12), np.float32) + 1
-    matrix = Matrix.from_array(values, names, names, probe_subjects=names, gallery_subjects=names)
-    save_matrix(matrix, path := tmp_path / "m", name)
+    matrix = Matrix.from_array(values, Samples(names, names), Samples(names, names))
+    save_scores(matrix, path := tmp_path / "m", name)
     whole = path.read_bytes()
     for length in (len(whole) - 12, len(whole) * 5 // 8):
         path.write_bytes(whole[:length])
         with pytest.raises(InputError, match=r"truncated|does not name"):
-            load_matrix(path, Reading(name, similarity=False)).to_array()
+            load_scores(path, ReadOptions(name, similarity=False)).to_array()
+
+
+@pytest.mark.parametrize("name", ["hdf5", "long", "bob5", "bob-csv", "bee"])
+def test_a_list_of_pairs_keeps_what_failed_apart_from_what_was_not_made(name, tmp_path):
+    rows, columns = Samples(["a1", "b1"], "ab"), Samples(["a0", "b0", "c0"], "abc")
+    distances = np.array([0.5, np.nan, 2, 3], "f4")
+    pairs = PairScores(rows, columns, distances.dtype, np.array([0, 1, 4, 5]), distances)
+    save_scores(pairs, tmp_path / "out", name)
+    back = load_scores(tmp_path / "out", ReadOptions(name, similarity=name.startswith("bob")))
+    assert isinstance(back, PairScores) and back.cells.tolist() == [0, 1, 4, 5]
+    np.testing.assert_array_equal(back.distances, distances)

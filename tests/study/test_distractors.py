@@ -54,9 +54,11 @@ def test_ranks_and_ties_equal_those_of_the_whole_matrix(run, search, measure, sc
     )
     gallery = csueval.ImageList(NAMES[::3] + others, [name[:5] for name in NAMES[::3] + others])
     probes = csueval.ImageList(list(ours["ranks"]), [name[:5] for name in ours["ranks"]])
-    (slow,) = csueval.rank(whole, gallery=gallery, probes=probes).fixed.results
-    assert list(ours["ranks"].values()) == slow.ranked.rank.tolist()
-    assert ours["ties"] == slow.ties == 24 and ours["hits"] == slow.hits[:1000].tolist()
+    (slow,) = csueval.rank(whole, gallery=gallery, probes=probes, per_probe=True).to_dict()[
+        "results"
+    ]
+    assert ours["ranks"] == slow["ranks"]
+    assert ours["ties"] == slow["ties"] == 24 and ours["hits"] == slow["hits"][:1000]
 
 
 def test_the_rate_at_a_smaller_size_is_the_mean_over_all_subsets(run, search):
@@ -80,7 +82,7 @@ def test_comparisons_the_plot_and_refusals(run, search, here):
     run("report", *arguments, "l1.h5", "-o", "report.html", "--figures", "figures")
     assert (here / "figures/gallery-size-1.pdf").exists()
     assert "different numbers of distractors" in run.refused("rank", *arguments, "fewer.h5")
-    assert "cannot hold" in run.refused("convert", "m.h5", "m.npz")
+    assert "only counts for its distractors" in run.refused("convert", "m.h5", "m.npz")
 
 
 def test_distractors_from_a_model(run, study, here):

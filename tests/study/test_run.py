@@ -11,7 +11,9 @@ import pytest
 from PIL import Image
 
 import csueval
-from csueval.study import plan, reporting, runner
+from csueval.evaluate import identification
+from csueval.report.text import as_text
+from csueval.study import reporting, runner, steps
 from tests import madeup
 
 DATA = '[data]\nimages = "photos"\neyes = "eyes.csv"\nprotocol = "lists"\n'
@@ -51,7 +53,7 @@ def test_only_what_a_change_affects_is_redone_and_nothing_is_stale(run, project,
     monkeypatch.setattr(
         reporting, "draw_all", lambda *_: {}
     )  # Drawing is slow, and tested elsewhere.
-    monkeypatch.setattr(reporting, "report_page", lambda rates, *_: rates.to_text())
+    monkeypatch.setattr(reporting, "report_page", lambda rates, *_: as_text(rates))
 
     def redone():
         lines = run("run", "study.toml", "-o", "out").stderr.splitlines()
@@ -128,6 +130,9 @@ def test_the_printed_commands_and_a_killed_run_give_the_same_results(
             if "csueval" not in path.name
         }
 
+    assert (project / "out/results.json").read_text() == (
+        project / "by hand/results.json"
+    ).read_text()
     assert files("out") == files("by hand") and not list(project.rglob("*.partial"))
 
 
@@ -162,7 +167,7 @@ def test_an_earlier_result_that_becomes_an_input_is_kept_and_the_mask_counts(
     run, here, monkeypatch
 ):
     monkeypatch.setattr(reporting, "draw_all", lambda *_: {})
-    monkeypatch.setattr(reporting, "report_page", lambda rates, *_: rates.to_text())
+    monkeypatch.setattr(reporting, "report_page", lambda rates, *_: as_text(rates))
     names, subjects, distances = madeup.scores(10, 2, gap=9)
     for name, people in (("a", subjects), ("b", subjects[1:] + subjects[:1])):
         csueval.save(
@@ -186,8 +191,20 @@ def test_a_plug_ins_code_includes_its_helpers(here, monkeypatch):
     (here / "plug_space").mkdir()
     (here / "plug_space/a.py").write_text("class Mine: pass")
     monkeypatch.syspath_prepend(here)
-    found = (plan._code_of(import_module(name).Mine) for name in ("plug", "plug_space.a"))
+    found = (steps.code_of(import_module(name).Mine) for name in ("plug", "plug_space.a"))
     assert [[file.name for file in files] for files in found] == [
         ["plug.py", "plug_helper.py"],
         ["a.py"],
     ]
+
+
+def test_a_study_is_analysed_once(run, project, monkeypatch):
+    calls, run_trials = [], identification.run_trials
+    monkeypatch.setattr(identification, "run_trials", lambda *a: calls.append(a) or run_trials(*a))
+    monkeypatch.setattr(reporting, "draw_all", lambda *_: {})
+    monkeypatch.setattr(reporting, "report_page", lambda rates, *_: as_text(rates))
+    (project / "study.toml").write_text(f"{DATA}[algorithms.lbp]\n[report]\nconfidence_level = 0.9")
+    run("run", "study.toml", "-o", "out")
+    assert (
+        len(calls) == 1 and '"confidence_level": 0.9,' in (project / "out/results.json").read_text()
+    )

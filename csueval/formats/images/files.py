@@ -6,6 +6,7 @@ import zlib
 from pathlib import Path
 
 import numpy as np
+import xxhash
 
 from csueval.core import limits
 from csueval.core.arrays import Array
@@ -25,6 +26,18 @@ _ONE_CHANNEL = ("F", "I", "I;16", "I;16L", "I;16B")
 def read_image(path: Path, checksum: int | None = None) -> Array:
     """The picture as it is displayed, in grey: uint8 if it is 8-bit grey, else float32."""
     content = read_bytes(path, limits.IMAGE_BYTES)
+    pixels = decode_image(content, path)
+    if checksum is not None and checksum != zlib.crc32(content):
+        raise changed(path)
+    return pixels
+
+
+def picture_checksum(content: bytes) -> str:
+    """What tells a copy of a picture. CRC-32 would confuse two among 100,000."""
+    return xxhash.xxh3_64_hexdigest(content)
+
+
+def decode_image(content: bytes, path: Path) -> Array:
     if content.startswith(sfi.MAGIC):
         channels = sfi.decode_sfi(content, path)
         if channels.shape[2] != 1:
@@ -38,8 +51,6 @@ def read_image(path: Path, checksum: int | None = None) -> Array:
         )
     else:
         pixels = _decode(content, path)
-    if checksum is not None and checksum != zlib.crc32(content):
-        raise changed(path)
     if pixels.dtype != np.uint8 and not np.isfinite(pixels).all():
         raise InputError(f"{path} has pixels that are not numbers. Make it again.")
     return pixels

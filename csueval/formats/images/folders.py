@@ -7,21 +7,24 @@ from pathlib import Path
 from typing import Any
 
 from csueval.core.errors import InputError, some
+from csueval.core.limits import IMAGE_BYTES
 from csueval.core.names import NameIndex, has_image_extension, image_name
-from csueval.formats.images.files import is_image
+from csueval.formats.images.files import is_image, picture_checksum
 from csueval.formats.stored.folder import read_manifest, visible_files
+from csueval.formats.streams import read_bytes
 
 FACES = "preprocessed faces"
 
 
 @dataclass(frozen=True)
 class ImageFolder:
-    """`files` are relative to `root`; `made_with` has the settings of each that we wrote."""
+    """`files` are relative to `root`; the rest is what manifests say of the faces that we wrote."""
 
     root: Path
     files: Mapping[str, list[str]]
     made_with: Mapping[str, Mapping[str, Any]]
     checksums: Mapping[str, int]
+    pictures: Mapping[str, str]
 
     @cached_property
     def names(self) -> list[str]:
@@ -41,6 +44,10 @@ class ImageFolder:
                 "Keep one."
             )
         return self.root / self.files[name][0]
+
+    def picture_checksum(self, name: str) -> str:
+        """That of the photograph behind a face if it is recorded, else that of the file itself."""
+        return self.pictures.get(name) or picture_checksum(read_bytes(self.path(name), IMAGE_BYTES))
 
     def paths(self) -> list[str]:
         return [f"{self.root}/{file}" for files in self.files.values() for file in files]
@@ -64,6 +71,7 @@ def scan_images(root: Path, *, sources_only: bool = False) -> ImageFolder:
     files: dict[str, list[str]] = {}
     made_with: dict[str, Mapping[str, Any]] = {}
     checksums: dict[str, int] = {}
+    pictures: dict[str, str] = {}
     for prefix, names, ours in visible_files(root):
         if ours:
             manifest = None if sources_only and prefix else read_manifest(root / prefix)
@@ -72,9 +80,10 @@ def scan_images(root: Path, *, sources_only: bool = False) -> ImageFolder:
             names = [name for name in manifest.files if name.endswith(".sfi")] or manifest.files
             made_with |= {image_name(prefix + name): manifest.settings for name in names}
             checksums |= {image_name(prefix + name): manifest.checksums[name] for name in names}
+            pictures |= {prefix + name: checksum for name, checksum in manifest.pictures.items()}
         for name in names:
             if has_image_extension(name) or is_image(root / prefix / name):
                 files.setdefault(image_name(prefix + name), []).append(prefix + name)
     if not files:
         raise InputError(f"{root} holds no images. Name the folder that does.")
-    return ImageFolder(root, files, made_with, checksums)
+    return ImageFolder(root, files, made_with, checksums, pictures)

@@ -1,21 +1,36 @@
 """Protocol files, and folders of FERET lists."""
 
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
-from csueval.core.errors import InputError
+from csueval.core.errors import InputError, Option, UsageError
 from csueval.core.protocol import Protocol
 from csueval.core.samples import ImageList
 from csueval.formats.lists.feret import feret_lists
-from csueval.formats.lists.samples import encode_list, read_list
+from csueval.formats.lists.samples import Listed, encode_list, open_list, read_list
 from csueval.formats.stored.folder import new_folder
 from csueval.formats.toml import known_keys, read_toml
 
+ProbeSets: TypeAlias = Listed | Mapping[str, Listed] | Sequence[Path | str]
 _ROLES = ("gallery", "permute", "train", "subjects")
 
 
 def read_protocol(path: Path | str) -> Protocol:
-    """Read a TOML protocol, whose paths start at its own folder, or a folder of FERET lists."""
+    """Read a protocol and its lists.
+
+    Parameters
+    ----------
+    path : path
+        A TOML file, whose paths start at its own folder; a folder with a ``protocol.toml``; or a
+        folder of FERET lists.
+
+    Examples
+    --------
+    >>> len(csueval.read_protocol("lists").gallery)
+    8
+    """
     path = Path(path)
     if path.is_dir() and (path / "protocol.toml").exists():
         path /= "protocol.toml"
@@ -23,6 +38,36 @@ def read_protocol(path: Path | str) -> Protocol:
         return _protocol(_feret_entries(path), path, path)
     entries = known_keys(read_toml(path), (*_ROLES, "probes"), str(path))
     return _protocol(entries, path.parent, path)
+
+
+def open_protocol(
+    protocol: Protocol | Path | str | None = None,
+    gallery: Listed | None = None,
+    probes: ProbeSets | None = None,
+    listed: Listed | None = None,
+    subjects: Listed | None = None,
+) -> Protocol:
+    """The protocol that these add up to. Several files of probes name their sets."""
+    if protocol and (gallery or probes or listed):
+        raise UsageError(f"{Option('protocol')} names the lists itself. Give it or them, not both.")
+    if bool(gallery) != bool(probes):
+        raise UsageError(f"{Option('gallery')} and {Option('probes')} go together. Give both.")
+    if isinstance(probes, ImageList | Path | str):
+        probes = {"probes": probes}
+    elif not isinstance(probes, Mapping):
+        files, probes = probes or (), {Path(file).stem: file for file in probes or ()}
+        if len(probes) < len(files):
+            raise UsageError(
+                "probe sets are named after their files, and two are alike. Rename one."
+            )
+    if not protocol:
+        sets = {name: open_list(images) for name, images in probes.items()}
+        protocol = Protocol(
+            open_list(gallery) if gallery else None, sets, open_list(listed) if listed else None
+        )
+    elif not isinstance(protocol, Protocol):
+        protocol = read_protocol(protocol)
+    return replace(protocol, subjects=open_list(subjects)) if subjects else protocol
 
 
 def write_protocol(protocol: Protocol, path: Path, inputs: list[Path]) -> None:

@@ -3,6 +3,7 @@
 import re
 from itertools import islice
 from pathlib import Path
+from typing import TypeAlias
 
 from csueval.core import limits
 from csueval.core.errors import InputError, some
@@ -11,15 +12,28 @@ from csueval.formats.images.folders import scan_images
 from csueval.formats.lists.feret import partition
 from csueval.formats.scores.arrays import strings
 from csueval.formats.scores.npz import read_npy
-from csueval.formats.scores.raw import Labels, Reading
+from csueval.formats.scores.raw import Labels, ReadOptions
 from csueval.formats.streams import content_suffix, read_text, words_by_line
 from csueval.formats.table import IMAGE_COLUMN, SUBJECT_COLUMN, find_header, join_line, parse_table
 
+Listed: TypeAlias = ImageList | Path | str
 _COLUMNS = {"image": IMAGE_COLUMN, "subject": SUBJECT_COLUMN}
 
 
 def read_list(path: Path | str) -> ImageList:
-    """Read an ``.srt`` file, a table of images and subjects, a sigset, or a folder of subjects."""
+    """Read a list of images and their subjects.
+
+    Parameters
+    ----------
+    path : path
+        An ``.srt`` file, a table with the columns image and subject, a sigset, or a folder with a
+        subfolder for each subject.
+
+    Examples
+    --------
+    >>> csueval.read_list("photos").groups()["s00"]
+    ['s00/1', 's00/2', 's00/3', 's00/4']
+    """
     path = Path(path)
     if path.is_dir():
         return _list_folder(path)
@@ -31,6 +45,10 @@ def read_list(path: Path | str) -> ImageList:
             f"{path} has no header with the columns image and subject. Add one as its first line."
         )
     return ImageList.from_groups((words for _, words in words_by_line(text)), str(path))
+
+
+def open_list(given: Listed) -> ImageList:
+    return given if isinstance(given, ImageList) else read_list(given)
 
 
 def read_labels(path: Path, count: int, *, alone: bool = False) -> Labels:
@@ -64,7 +82,7 @@ def read_labels(path: Path, count: int, *, alone: bool = False) -> Labels:
 
 
 def _saved_names(path: Path) -> tuple[Labels, str]:
-    return Labels(strings(read_npy(path, Reading()).values)), ""
+    return Labels(strings(read_npy(path, ReadOptions()).values)), ""
 
 
 def _stated(path: Path) -> tuple[Labels | None, str]:

@@ -7,18 +7,10 @@ import numpy as np
 
 from csueval.core.arrays import Array
 from csueval.core.errors import InputError, Option, some
-from csueval.core.scores import Matrix
-from csueval.formats.scores.raw import Labels, Scores
+from csueval.formats.scores.raw import Labels, RawScores
+from csueval.formats.stored.samples import ROLES, SAMPLE_KEYS, samples_from
 
-NAME_KEYS = (
-    "names",
-    "subjects",
-    "probes",
-    "gallery",
-    "probe_subjects",
-    "gallery_subjects",
-    "training_images",
-)
+NAME_KEYS = ("names", "subjects", *SAMPLE_KEYS)
 _DIRECTIONS = {"distances": False, "similarities": True}
 
 
@@ -51,14 +43,14 @@ def scores_key(shapes: dict[str, tuple[int, ...]], variable: str | None, path: P
     return chosen[0]
 
 
-def scores_from_arrays(key: str, values: Array, named: dict[str, list[str]]) -> Scores:
-    def labels(side: str, subjects: str) -> Labels | None:
-        names = named.get(side, named.get("names"))
-        return None if names is None else Labels(names, named.get(subjects, named.get("subjects")))
+def scores_from_arrays(
+    key: str, values: Array, named: dict[str, list[str]], path: Path
+) -> RawScores:
+    def labels(names: str, subjects: str, checksums: str) -> Labels | None:
+        found = named.get(names, named.get("names"))
+        stated = named.get(subjects, named.get("subjects"))
+        return None if found is None else Labels(found, stated, named.get(checksums))
 
-    rows, columns = labels("probes", "probe_subjects"), labels("gallery", "gallery_subjects")
-    return Scores(values, rows, columns, _DIRECTIONS.get(key), named.get("training_images", ()))
-
-
-def names_of(matrix: Matrix) -> dict[str, list[str]]:
-    return {key: list(names) for key in NAME_KEYS[2:] if (names := getattr(matrix, key))}
+    rows, columns = labels(*ROLES["rows"]), labels(*ROLES["columns"])
+    training = samples_from(named, "training", path) or None
+    return RawScores(values, rows, columns, _DIRECTIONS.get(key), training)

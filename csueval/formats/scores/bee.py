@@ -11,11 +11,11 @@ import numpy as np
 
 from csueval.core.arrays import Array, codes
 from csueval.core.errors import InputError, Option
-from csueval.core.scores import Matrix
+from csueval.core.scores import Scores
 from csueval.formats.lists.samples import read_labels
 from csueval.formats.lists.sigset import encode_sigset
 from csueval.formats.output import new_file, protect_inputs, require_space
-from csueval.formats.scores.raw import Labels, Reading, Scores
+from csueval.formats.scores.raw import Labels, RawScores, ReadOptions
 
 _GENUINE, _IMPOSTOR, _IGNORED = 0xFF, 0x7F, 0x00
 _HEADER = re.compile(
@@ -56,9 +56,10 @@ def _read(path: Path, kind: bytes) -> _Stored:
     return _Stored(values, header[1] == b"S", gallery, probes)
 
 
-def read_bee(path: Path, reading: Reading) -> Scores:
+def read_bee(path: Path, reading: ReadOptions) -> RawScores:
     stored = _read(path, b"F")
     values, rows, columns = stored.values, None, None
+    places, inferred = None, False
     lists = reading.probes or stored.probes, reading.gallery or stored.gallery
     if reading.probes or all(file.suffix.lower() == ".xml" and file.is_file() for file in lists):
         rows, columns = (read_labels(file, count) for file, count in zip(lists, values.shape))
@@ -72,12 +73,19 @@ def read_bee(path: Path, reading: Reading) -> Scores:
         ignored = mask == _IGNORED
         if rows and columns:  # An image against itself is never used, so its score may stay.
             ignored &= ~_same(rows.names, columns.names)
-        values = np.where(ignored, np.float32("nan"), values)
+        elif _is_one_list(mask):
+            np.fill_diagonal(ignored, False)
+        # Where cells are ignored, two groups that no cell links may still be one person.
+        inferred = bool(ignored.any())
+        places = np.nonzero(~ignored) if inferred else None
         if rows is None or columns is None:
-            _refuse_candidates(-values if stored.similarity else values, path)
+            _refuse_candidates(
+                np.where(ignored, np.nan, -values if stored.similarity else values), path
+            )
             rows, columns = _from_mask(mask, mask_file)
         elif rows.subjects and columns.subjects:
             _require_agreement(codes([*rows.subjects, *columns.subjects]), mask, mask_file)
+            inferred = False
         else:
             found = _from_mask(mask, mask_file)
             rows, columns = (
@@ -90,7 +98,8 @@ def read_bee(path: Path, reading: Reading) -> Scores:
             f"nor {mask_file.name}. Put them beside it, or give "
             f"{Option('probes', '', 'convert')} and {Option('gallery')}, or {Option('mask')}."
         )
-    return Scores(values, rows, columns, stored.similarity)
+    made = values[places] if places else values
+    return RawScores(made, rows, columns, stored.similarity, None, {}, places, inferred)
 
 
 def _same(rows: Sequence[str], columns: Sequence[str]) -> Array:
@@ -117,6 +126,11 @@ def _refuse_candidates(distances: Array, path: Path) -> None:
         )
 
 
+def _is_one_list(mask: Array) -> bool:
+    """A square mask that ignores its diagonal compares one list with itself."""
+    return len(mask) == mask.shape[1] and bool((mask.diagonal() == _IGNORED).all())
+
+
 def _from_mask(mask: Array, path: Path) -> tuple[Labels, Labels]:
     """Rows and columns that genuine cells link are one subject."""
     from scipy.sparse import coo_array
@@ -124,8 +138,7 @@ def _from_mask(mask: Array, path: Path) -> tuple[Labels, Labels]:
 
     height, width = mask.shape
     linked = mask == _GENUINE
-    # A square mask that ignores its diagonal compares one list with itself.
-    one_list = height == width and (mask.diagonal() == _IGNORED).all()
+    one_list = _is_one_list(mask)
     rows, columns = np.nonzero(linked | np.eye(height, dtype=bool) if one_list else linked)
     links = coo_array((np.ones(len(rows), bool), (rows, height + columns)), (height + width,) * 2)
     people = connected_components(links, directed=False)[1]
@@ -153,34 +166,36 @@ def _companions(path: Path) -> list[Path]:
     return [path.with_suffix(suffix) for suffix in (".mask", ".gallery.xml", ".probes.xml")]
 
 
-def write_bee(matrix: Matrix, path: Path, inputs: list[Path | str]) -> None:
+def write_bee(matrix: Scores, path: Path, inputs: list[Path | str]) -> None:
     for file in _companions(path):
         protect_inputs(file, inputs)
-    if not matrix.probe_subjects or not matrix.gallery_subjects:
+    if not matrix.rows.subjects or not matrix.columns.subjects:
         raise InputError(
             f"BEE's sigsets cannot hold images without subjects. Give {Option('subjects')}."
         )
     height, width = matrix.shape
     require_space(path, 5 * height * width)
-    people = codes([*matrix.probe_subjects, *matrix.gallery_subjects])
+    people = codes([*matrix.rows.subjects, *matrix.columns.subjects])
+    images = codes([*matrix.probes, *matrix.gallery])
     sigsets = "".join(f"{file.name}\n" for file in _companions(path)[1:]).encode()
     header = b"D2\n" + sigsets.replace(b"%", b"%%") + b"M%s %d %d \x78\x56\x34\x12\n"
     with ExitStack() as stack:
         scratch = [stack.enter_context(new_file(file)) for file in (path, *_companions(path))]
-        scratch[2].write_bytes(encode_sigset(matrix.gallery, matrix.gallery_subjects))
-        scratch[3].write_bytes(encode_sigset(matrix.probes, matrix.probe_subjects))
+        scratch[2].write_bytes(encode_sigset(matrix.gallery, matrix.columns.subjects))
+        scratch[3].write_bytes(encode_sigset(matrix.probes, matrix.rows.subjects))
         scores, mask = (stack.enter_context(file.open("wb")) for file in scratch[:2])
         scores.write(header % (b"F", height, width))
         mask.write(header % (b"B", height, width))
-        for rows, block in matrix.blocks():
+        for row, columns, distances in matrix.comparisons():
+            values, truth = np.full(width, np.nan, "<f4"), np.full(width, _IGNORED, np.uint8)
             with np.errstate(over="ignore"):
-                single = block.astype("<f4")
-            if not np.array_equal(single, block, equal_nan=True):
+                values[columns] = distances
+            if not np.array_equal(values[columns], distances, equal_nan=True):
                 raise InputError(
                     "a BEE matrix cannot hold these distances: it has float32, and rounding can "
                     f"make ties. Round them on purpose with {Option('float32', True, 'convert')}."
                 )
-            scores.write(single.tobytes())
-            truth = np.where(people[rows, None] == people[height:], _GENUINE, _IMPOSTOR)
-            ignored = np.isnan(block) | _same([matrix.probes[row] for row in rows], matrix.gallery)
-            mask.write(np.where(ignored, _IGNORED, truth).astype(np.uint8).tobytes())
+            truth[columns] = np.where(people[row] == people[height + columns], _GENUINE, _IMPOSTOR)
+            truth[images[row] == images[height:]] = _IGNORED
+            scores.write(values.tobytes())
+            mask.write(truth.tobytes())

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 class Format:
     """`reader` and `writer` are ``module:function`` below `csueval.formats`.
 
-    A reader takes a path and a `Reading`, and gives `Scores` or a `Matrix`. A writer takes a
+    A reader takes a path and a `ReadOptions`, and gives `RawScores` or a `Matrix`. A writer takes a
     matrix and a path; for `text`, a matrix, this format's name and a separator, and it yields
     lines.
     """

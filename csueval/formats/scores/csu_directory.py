@@ -9,7 +9,7 @@ from csueval.core import limits
 from csueval.core.arrays import Array, spans
 from csueval.core.errors import InputError, some
 from csueval.core.names import NameIndex, distinct_names, has_image_extension, image_name
-from csueval.core.scores import Matrix
+from csueval.core.scores import NEGATED, Matrix, Scores
 from csueval.core.workers import ALL_CORES
 from csueval.formats.output import require_space
 from csueval.formats.stored.folder import (
@@ -19,15 +19,15 @@ from csueval.formats.stored.folder import (
     stays_inside,
     visible_files,
 )
+from csueval.formats.stored.samples import all_sample_lists, samples_from
 from csueval.formats.streams import decode, read_bytes
 
 DISTANCES = "distances"
-_RECORDED = ("probe_subjects", "gallery_subjects", "training_images", "provenance")
 _LINES_A_BATCH = 1 << 18
 
 
 def write_csu_directory(
-    matrix: Matrix,
+    matrix: Scores,
     path: Path,
     inputs: Iterable[Path | str] = (),
     *,
@@ -46,15 +46,18 @@ def write_csu_directory(
         f"{spelled[n].replace('%', '%%')}\t{number_format}\n" for n in matrix.gallery
     )
     require_space(path, len(matrix.probes) * (len(template) + 18 * len(matrix.gallery)))
-    settings = {key: getattr(matrix, key) for key in _RECORDED}
-    settings["probe_files"] = [spelled[name] for name in matrix.probes]
+    settings = {
+        **{k: v for k, v in all_sample_lists(matrix).items() if k not in ("probes", "gallery")},
+        "probe_files": [spelled[name] for name in matrix.probes],
+        "provenance": {**matrix.provenance, **(dict([NEGATED]) if matrix.similarity else {})},
+    }
     with new_folder(path, DISTANCES, settings, inputs) as folder:
         for rows, block in matrix.blocks():
             if np.isnan(block).any():
                 row, column = np.argwhere(np.isnan(block))[0]
                 raise InputError(
                     f"a CSU directory cannot hold missing entries, and {matrix.probes[rows[row]]} "
-                    f"was not compared with {matrix.gallery[column]}. Write an .h5 file instead."
+                    f"has no score against {matrix.gallery[column]}. Write an .h5 file instead."
                 )
             for row, values in zip(rows, block):
                 text = template % tuple(values.tolist())
@@ -97,8 +100,18 @@ def read_csu_directory(path: Path, needed: Sequence[str] = ()) -> Matrix:
         batches = spans(len(rows), max(1, _LINES_A_BATCH // max(1, len(gallery))))
         return ALL_CORES.map(checked, [[files[row] for row in rows[span]] for span in batches])
 
-    details = {key: recorded[key] for key in _RECORDED if key in recorded}
-    return Matrix(probes, gallery, stream, np.dtype(np.float64), str(path), **details)
+    lists = {**recorded, "probes": probes, "gallery": gallery}
+    provenance = dict(recorded.get("provenance", {}))
+    return Matrix(
+        samples_from(lists, "rows", path),
+        samples_from(lists, "columns", path),
+        np.dtype(np.float64),
+        stream,
+        source=str(path),
+        similarity=provenance.pop(NEGATED[0], "") == NEGATED[1],
+        training=samples_from(lists, "training", path) or None,
+        provenance=provenance,
+    )
 
 
 def _checksum(values: Array) -> int:

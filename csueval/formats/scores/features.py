@@ -8,10 +8,11 @@ from pathlib import Path
 from csueval.core import limits
 from csueval.core.arrays import Array
 from csueval.core.errors import InputError, Option, UsageError, some
-from csueval.core.names import distinct_names, image_name
+from csueval.core.names import image_name
+from csueval.core.samples import Samples
 from csueval.formats.lists.samples import read_labels
 from csueval.formats.scores.npz import Archive, read_npy
-from csueval.formats.scores.raw import Labels, Reading
+from csueval.formats.scores.raw import Labels, ReadOptions
 from csueval.formats.streams import read_text
 from csueval.formats.table import IMAGE_COLUMN, SUBJECT_COLUMN, column_key
 
@@ -26,26 +27,21 @@ _ARRAYS = (
 
 @dataclass(frozen=True)
 class Features:
-    """A row of `values` for each image."""
+    """A row of `values` for each sample."""
 
     values: Array
-    labels: Labels
-    source: str = "the features"
+    samples: Samples
     named_by_list: bool = False
 
     def __post_init__(self) -> None:
-        names, subjects = self.labels.names, self.labels.subjects
-        if self.values.ndim != 2 or self.values.dtype.kind not in "fiub" or not self.values.size:
+        values, source = self.values, self.samples.source
+        if values.ndim != 2 or values.dtype.kind not in "fiub" or not values.size:
             raise InputError(
-                f"{self.source} holds {self.values.dtype} of shape {self.values.shape}. Give a row "
-                f"of numbers for each image."
+                f"{source} holds {values.dtype} of shape {values.shape}. Give a row of numbers for "
+                "each image."
             )
-        if len(names) != len(self.values) or (subjects is not None and len(subjects) != len(names)):
-            raise InputError(
-                f"{self.source} has {len(self.values):,} rows, and needs a name (and any subject) "
-                f"for each."
-            )
-        object.__setattr__(self, "labels", Labels(distinct_names(names, self.source), subjects))
+        if len(self.samples) != len(values):
+            raise InputError(f"{source} has {len(values):,} rows, and needs a name for each.")
 
 
 def read_vectors(path: Path, like: Features) -> tuple[Array, list[str]]:
@@ -58,7 +54,7 @@ def read_vectors(path: Path, like: Features) -> tuple[Array, list[str]]:
     ):
         raise InputError(
             f"{path} has the shape {values.shape}. Give rows of {like.values.shape[1]} numbers, as "
-            f"in {like.source}."
+            f"in {like.samples.source}."
         )
     return values, list(map(image_name, labels.names))
 
@@ -68,7 +64,7 @@ def read_features(path: Path, names: Path | None = None, listed: Path | None = N
     names."""
     values, labels = _read(path)
     if labels.names and not names:
-        return Features(values, labels, str(path))
+        return Features(values, Samples(labels.names, labels.subjects, str(path)))
     if not (naming := names or listed):
         raise UsageError(
             f"{path} does not name its rows. Give a list in their order with {Option('names')}."
@@ -79,14 +75,14 @@ def read_features(path: Path, names: Path | None = None, listed: Path | None = N
             f"{path} names its own rows, and {naming} names them differently. "
             f"Leave out {Option('names')}."
         )
-    labels = Labels(given.names, given.subjects or labels.subjects)
-    return Features(values, labels, str(path), named_by_list=not names)
+    samples = Samples(given.names, given.subjects or labels.subjects, str(path))
+    return Features(values, samples, named_by_list=not names)
 
 
 def _read(path: Path) -> tuple[Array, Labels]:
     """The labels have no names if the file gives none."""
     if path.suffix.lower() == ".npy":
-        return read_npy(path, Reading()).values, Labels(())
+        return read_npy(path, ReadOptions()).values, Labels(())
     if path.suffix.lower() != ".npz":
         return _read_text(path)
     archive = Archive(path)

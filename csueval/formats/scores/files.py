@@ -1,4 +1,4 @@
-"""Opening and saving a matrix, whatever its format."""
+"""Opening and saving scores, whatever their format."""
 
 import logging
 from collections.abc import Iterable, Sequence
@@ -7,17 +7,17 @@ from pathlib import Path
 from pkgutil import resolve_name
 
 from csueval.core.errors import InputError, Option, UsageError, choose
-from csueval.core.scores import Matrix
+from csueval.core.scores import PairScores, Scores
 from csueval.formats.lists.samples import read_labels
 from csueval.formats.output import protect_inputs, write_lines
 from csueval.formats.scores.catalogue import FORMATS, WRITTEN, format_by_suffix
-from csueval.formats.scores.raw import Reading, Scores, as_matrix
+from csueval.formats.scores.raw import RawScores, ReadOptions, as_scores
 from csueval.formats.stored.folder import visible_files
 from csueval.formats.streams import STANDARD_STREAM, content_suffix
 
 log = logging.getLogger(__name__)
 
-AS_STORED = Reading()
+AS_STORED = ReadOptions()
 
 
 def input_format(path: Path, given: str | None = None) -> str | None:
@@ -41,9 +41,9 @@ def input_format(path: Path, given: str | None = None) -> str | None:
     return None if name and FORMATS[name].text and not given else name
 
 
-def load_matrix(
-    path: Path | str, reading: Reading = AS_STORED, needed: Sequence[str] = ()
-) -> Matrix:
+def load_scores(
+    path: Path | str, reading: ReadOptions = AS_STORED, needed: Sequence[str] = ()
+) -> Scores:
     """`needed` names the probes that will be read, which lets a CSU directory leave other files
     shut."""
     path = Path(path)
@@ -54,12 +54,12 @@ def load_matrix(
             f"{Option('similarity', False, 'convert')} or {Option('similarity', True)}. If it is a "
             f"list of probes, give it a {Option('probes')} of its own."
         )
-    return matrix_from(read_scores(path, name, reading, needed), reading, path)
+    return scores_from(read_scores(path, name, reading, needed), reading, path)
 
 
 def read_scores(
-    path: Path, name: str | None, reading: Reading, needed: Sequence[str] = ()
-) -> Matrix | Scores:
+    path: Path, name: str | None, reading: ReadOptions, needed: Sequence[str] = ()
+) -> Scores | RawScores:
     for option, formats in (
         ("mask", ["bee"]),
         ("variable", ["npz", "mat", "mat73"]),
@@ -71,23 +71,19 @@ def read_scores(
     return reader(path, needed if name == "csu" else replace(reading, format=name))
 
 
-def matrix_from(found: Matrix | Scores, reading: Reading, path: Path) -> Matrix:
-    if isinstance(found, Matrix):
-        if replace(reading, format=None, similarity=None) == AS_STORED and reading.similarity in (
-            None,
-            found.was_similarity,
-        ):
+def scores_from(found: Scores | RawScores, reading: ReadOptions, path: Path) -> Scores:
+    if isinstance(found, Scores):
+        same_way = reading.similarity in (None, found.similarity)
+        if same_way and replace(reading, format=None, similarity=None) == AS_STORED:
             return found
-        if found.distractors:
-            raise UsageError(
-                f"{path} was searched among distractors, and cannot be read another way."
-            )
-        found = Scores.of(found)
+        found.require_every_distance("reading it another way")
+        found = RawScores.of(found)
+    named_by_lists = reading.probes and input_format(path, reading.format) != "bee"
     if (
-        reading.probes
+        named_by_lists
+        and reading.probes
         and reading.gallery
-        and found.values.ndim == 2
-        and input_format(path, reading.format) != "bee"
+        and (found.rows or found.values.ndim == 2)
     ):
         if found.rows is not None:
             raise UsageError(
@@ -100,7 +96,7 @@ def matrix_from(found: Matrix | Scores, reading: Reading, path: Path) -> Matrix:
         else:
             rows, columns = read_labels(reading.probes, height), read_labels(reading.gallery, width)
         found = replace(found, rows=rows, columns=columns)
-    return as_matrix(found, reading, str(path))
+    return as_scores(found, reading, str(path))
 
 
 def files_of(path: Path, given: str | None = None) -> list[Path]:
@@ -130,15 +126,13 @@ def output_format(path: Path | str, given: str | None = None) -> str:
     return name
 
 
-def save_matrix(
-    matrix: Matrix, path: Path | str, to: str | None = None, inputs: Iterable[Path | str] = ()
+def save_scores(
+    matrix: Scores, path: Path | str, to: str | None = None, inputs: Iterable[Path | str] = ()
 ) -> None:
     name, path, inputs = output_format(path, to), Path(path), [matrix.source, *inputs]
     protect_inputs(path, inputs)
-    if matrix.distractors and name != "hdf5":
-        raise InputError(
-            f"the format {name} cannot hold the counts of distractors. Write an .h5 file."
-        )
+    if name != "hdf5":
+        matrix.require_every_distance(f"the format {name}")
     writer = resolve_name("csueval.formats." + FORMATS[name].writer)
     if FORMATS[name].text:
         separator = (
@@ -155,13 +149,19 @@ def save_matrix(
         writer(matrix, path, inputs)
     else:
         writer(matrix, path)
-    if name in ("csv", "tsv") and matrix.probe_subjects:
+    if isinstance(matrix, PairScores) and name in ("csv", "tsv", "npz", "mat", "mat73"):
+        log.warning("This format has NaN for the pairs that were not compared, as for failures.")
+    if name in ("csv", "tsv") and matrix.rows.subjects:
         log.warning("This format has no room for the subjects; the format 'long' keeps them.")
-    if (FORMATS[name].text or name == "bee") and matrix.training_images:
+    if (FORMATS[name].text or name == "bee") and matrix.training:
         log.warning("This format has no room for the names of the training images; .h5 keeps them.")
 
 
-def label_matrices(arguments: Sequence[str]) -> dict[str, Path]:
+def label_of(path: Path) -> str:
+    return path.absolute().name if path.is_dir() else path.stem
+
+
+def label_files(arguments: Sequence[str]) -> dict[str, Path]:
     """Label each ``PATH`` by its stem, and each ``NAME=PATH`` by its name."""
     paths: dict[str, Path] = {}
     for argument in arguments:
@@ -170,7 +170,7 @@ def label_matrices(arguments: Sequence[str]) -> dict[str, Path]:
         found = [i for i in splits if argument[i + 1 :] and Path(argument[i + 1 :]).exists()]
         if Path(argument).exists() or not splits:
             path = Path(argument)
-            label = path.absolute().name if path.is_dir() else path.stem
+            label = label_of(path)
         else:
             split = (found or splits)[0]
             label, path = argument[:split], Path(argument[split + 1 :])

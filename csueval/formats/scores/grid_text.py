@@ -9,10 +9,10 @@ import polars as pl
 
 from csueval.core.arrays import Array
 from csueval.core.errors import InputError, Option
-from csueval.core.scores import Matrix
+from csueval.core.scores import Scores
 from csueval.core.spreadsheet import from_spreadsheet
 from csueval.formats.numbers import MISSING, is_score, is_word, parse_scores, refuse_cut_number
-from csueval.formats.scores.raw import Labels, Scores
+from csueval.formats.scores.raw import Labels, RawScores
 from csueval.formats.table import SEPARATORS, join_line, split_line
 
 _CELLS_A_BATCH = 1 << 20
@@ -119,13 +119,13 @@ def _separator(lines: list[str]) -> str:
     return next(filter(fits, "\t;|, "), ",")
 
 
-def read_bare_matrix(grid: Grid) -> Scores:
+def read_bare_matrix(grid: Grid) -> RawScores:
     first = next((i for i in range(len(grid.lines)) if not grid.lines[i][1].startswith("#")), 0)
     width = max(len(filled(grid.cells(i))) for i in range(first, min(first + 50, len(grid.lines))))
-    return Scores(grid.numbers(first, width, [])[0])
+    return RawScores(grid.numbers(first, width, [])[0])
 
 
-def read_labelled_matrix(grid: Grid) -> Scores:
+def read_labelled_matrix(grid: Grid) -> RawScores:
     header = filled(grid.cells(0))
     rows = [filled(grid.cells(i)) for i in range(1, min(50, len(grid.lines)))]
     if max(map(len, rows), default=0) == len(header) + 1 and header[0]:
@@ -151,10 +151,10 @@ def read_labelled_matrix(grid: Grid) -> Scores:
             f"{grid.path} ends with '{summaries[0]}', which is not an image. Delete that row or "
             f"column."
         )
-    return Scores(values, Labels(probes), Labels(gallery))
+    return RawScores(values, Labels(probes), Labels(gallery))
 
 
-def labelled_matrix_text(matrix: Matrix, layout: str, separator: str) -> Iterator[str]:
+def labelled_matrix_text(matrix: Scores, layout: str, separator: str) -> Iterator[str]:
     names = [join_line([name], separator) for name in matrix.probes]
     yield separator + join_line(matrix.gallery, separator) + "\n"
     for rows, block in matrix.blocks():

@@ -9,29 +9,29 @@ import numpy as np
 
 from csueval.core.errors import InputError, Option
 from csueval.core.limits import require_memory
-from csueval.core.scores import Matrix
+from csueval.core.scores import Scores
 from csueval.formats.output import new_file, require_space
 from csueval.formats.scores.arrays import (
     NAME_KEYS,
-    names_of,
     scores_from_arrays,
     scores_key,
     strings,
 )
-from csueval.formats.scores.raw import Reading, Scores
+from csueval.formats.scores.raw import RawScores, ReadOptions
 from csueval.formats.stored import hdf5
+from csueval.formats.stored.samples import all_sample_lists
 
 _HEADER_BYTES = 512
 _NO_STRINGS = "Save names as a cell array of character vectors (cellstr), and scores with full()."
 
 
-def read_mat(path: Path, reading: Reading) -> Scores:
+def read_mat(path: Path, reading: ReadOptions) -> RawScores:
     with path.open("rb") as file:
         version_7_3 = file.read(10) == b"MATLAB 7.3"
     return _read_7_3(path, reading) if version_7_3 else _read_5(path, reading)
 
 
-def _read_5(path: Path, reading: Reading) -> Scores:
+def _read_5(path: Path, reading: ReadOptions) -> RawScores:
     from scipy.io import loadmat, whosmat
     from scipy.io.matlab import MatReadError
 
@@ -59,7 +59,7 @@ def _read_5(path: Path, reading: Reading) -> Scores:
         raise InputError(
             f"{path} is truncated, damaged, or holds what we cannot read. {_NO_STRINGS}"
         ) from None
-    return scores_from_arrays(key, variables[key], named)
+    return scores_from_arrays(key, variables[key], named, path)
 
 
 def _names_5(values: Any) -> list[str]:
@@ -68,7 +68,7 @@ def _names_5(values: Any) -> list[str]:
     return [name.rstrip() for name in strings(values)]  # A character matrix pads its rows.
 
 
-def _read_7_3(path: Path, reading: Reading) -> Scores:
+def _read_7_3(path: Path, reading: ReadOptions) -> RawScores:
     with hdf5.reading(path), h5py.File(path, "r", locking=False) as file:
         plain = [
             name for name in file if file.get(name, getlink=True, getclass=True) is h5py.HardLink
@@ -77,7 +77,7 @@ def _read_7_3(path: Path, reading: Reading) -> Scores:
         key = scores_key(shapes, reading.variable, path)
         named = {name: _names_7_3(file, name, path) for name in NAME_KEYS if name in shapes}
         # MATLAB stores columns first, so everything appears transposed.
-        return scores_from_arrays(key, hdf5.read_array(file, key, path).T, named)
+        return scores_from_arrays(key, hdf5.read_array(file, key, path).T, named, path)
 
 
 def _names_7_3(file: h5py.File, name: str, path: Path) -> list[str]:
@@ -100,7 +100,7 @@ def _names_7_3(file: h5py.File, name: str, path: Path) -> list[str]:
     return strings(values)
 
 
-def write_mat(matrix: Matrix, path: Path) -> None:
+def write_mat(matrix: Scores, path: Path) -> None:
     from scipy.io import savemat
 
     size = matrix.shape[0] * matrix.shape[1] * matrix.dtype.itemsize
@@ -109,12 +109,15 @@ def write_mat(matrix: Matrix, path: Path) -> None:
             f"{path}: version 5 cannot hold 2 GiB or more. Use {Option('to', 'mat73')}."
         )
     require_space(path, size)
-    cells = {key: np.array(names, dtype=object)[:, None] for key, names in names_of(matrix).items()}
+    cells = {
+        key: np.array(names, dtype=object)[:, None]
+        for key, names in all_sample_lists(matrix).items()
+    }
     with new_file(path) as scratch, scratch.open("wb") as file:
         savemat(file, {"distances": matrix.to_array(), **cells}, do_compression=True)
 
 
-def write_mat73(matrix: Matrix, path: Path) -> None:
+def write_mat73(matrix: Scores, path: Path) -> None:
     def tagged(stored: h5py.Dataset, kind: str) -> h5py.Dataset:
         stored.attrs["MATLAB_class"] = np.bytes_(kind)
         if kind == "char":
@@ -131,7 +134,7 @@ def write_mat73(matrix: Matrix, path: Path) -> None:
             tagged(distances, "single" if matrix.dtype == np.float32 else "double")
             for rows, block in matrix.blocks():
                 distances[:, rows[0] : rows[-1] + 1] = block.T
-            for key, names in names_of(matrix).items():
+            for key, names in all_sample_lists(matrix).items():
                 cells = tagged(file.create_dataset(key, (1, len(names)), h5py.ref_dtype), "cell")
                 for i, name in enumerate(names):
                     codes = np.frombuffer(name.encode("utf-16-le"), "<u2")[:, None]

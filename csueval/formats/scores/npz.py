@@ -14,16 +14,16 @@ from numpy.lib import format as npy
 from csueval.core.arrays import Array
 from csueval.core.errors import InputError
 from csueval.core.limits import require_memory
-from csueval.core.scores import Matrix
+from csueval.core.scores import Scores
 from csueval.formats.output import new_file, require_space
 from csueval.formats.scores.arrays import (
     NAME_KEYS,
-    names_of,
     scores_from_arrays,
     scores_key,
     strings,
 )
-from csueval.formats.scores.raw import Reading, Scores
+from csueval.formats.scores.raw import RawScores, ReadOptions
+from csueval.formats.stored.samples import all_sample_lists
 
 # A zip file's list of contents has no checksum, and an array could drop out of it unnoticed.
 _COUNT = b"csueval: %d arrays"
@@ -89,23 +89,23 @@ def _shape(member: IO[bytes]) -> tuple[int, ...]:
     return (npy.read_array_header_1_0 if old else npy.read_array_header_2_0)(member)[0]
 
 
-def read_npz(path: Path, reading: Reading) -> Scores:
+def read_npz(path: Path, reading: ReadOptions) -> RawScores:
     archive = Archive(path)
     key = scores_key(archive.shapes, reading.variable, path)
     named = {name: archive.strings(name) for name in NAME_KEYS if name in archive.shapes}
-    return scores_from_arrays(key, archive.array(key), named)
+    return scores_from_arrays(key, archive.array(key), named, path)
 
 
-def read_npy(path: Path, reading: Reading) -> Scores:
+def read_npy(path: Path, reading: ReadOptions) -> RawScores:
     with _reading(path):
-        return Scores(np.asarray(npy.open_memmap(path, mode="r")))
+        return RawScores(np.asarray(npy.open_memmap(path, mode="r")))
 
 
-def write_npz(matrix: Matrix, path: Path) -> None:
+def write_npz(matrix: Scores, path: Path) -> None:
     require_space(path, matrix.shape[0] * matrix.shape[1] * matrix.dtype.itemsize)
     header = {"descr": matrix.dtype.str, "fortran_order": False, "shape": matrix.shape}
     with new_file(path) as scratch, zipfile.ZipFile(scratch, "w") as archive:
-        for key, names in names_of(matrix).items():
+        for key, names in all_sample_lists(matrix).items():
             with archive.open(f"{key}.npy", "w", force_zip64=True) as member:
                 npy.write_array(member, np.array(names, dtype=str))
         with archive.open("distances.npy", "w", force_zip64=True) as member:

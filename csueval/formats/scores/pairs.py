@@ -8,12 +8,11 @@ import numpy as np
 
 from csueval.core.arrays import Array
 from csueval.core.errors import InputError, Option, some
-from csueval.core.limits import require_memory
-from csueval.core.scores import Matrix
+from csueval.core.scores import Scores
 from csueval.formats.columns import Columns, read_columns
 from csueval.formats.numbers import is_score, truncated
 from csueval.formats.scores.grid_text import Grid, filled
-from csueval.formats.scores.raw import Labels, Scores, named_after_subjects
+from csueval.formats.scores.raw import Labels, RawScores, named_after_subjects
 from csueval.formats.streams import read_text, words_by_line
 from csueval.formats.table import Header, column_key, find_header, join_line
 
@@ -106,8 +105,8 @@ def read_pairs(text: str, path: Path, layout: str, similarity: bool | None = Non
     return read_columns(text, path, head.separator, head.lines[first][0] - 1, len(roles), positions)
 
 
-def scores_from_pairs(columns: Columns, true_pairs: Path | None) -> Scores:
-    """Lay the comparisons out as a matrix, with NaN for those that are absent."""
+def scores_from_pairs(columns: Columns, true_pairs: Path | None) -> RawScores:
+    """The comparisons of named probes with a gallery, each once."""
     path, lines = columns.path, columns.frame["line"]
     if "probe" not in columns.frame.columns or not len(lines):
         raise InputError(
@@ -117,38 +116,26 @@ def scores_from_pairs(columns: Columns, true_pairs: Path | None) -> Scores:
     gallery, places = _side(columns, "gallery")
     if "gallery" not in columns.frame.columns and set(gallery.names) & set(probes.names):
         gallery = named_after_subjects(gallery.names, "gallery")  # A model is never a probe.
-    shape = len(probes.names), len(gallery.names)
-    require_memory(
-        16 * shape[0] * shape[1],
-        f"the matrix of {path}",
-        f"For a list of pairs, use {AS_A_LIST}.",
-    )
-    values, given = np.full(shape, np.nan), np.zeros(shape, bool)
-    values[rows, places], given[rows, places] = columns.scores, True
-    kept = values[rows, places]
-    if len(
-        clashes := np.flatnonzero(
-            (kept != columns.scores) & ~(np.isnan(kept) & np.isnan(columns.scores))
-        )
-    ):
+    height, width = len(probes.names), len(gallery.names)
+    _, kept, same_as = np.unique(rows * width + places, return_index=True, return_inverse=True)
+    scores, first = columns.scores, columns.scores[kept][same_as]
+    if len(clashes := np.flatnonzero((first != scores) & ~(np.isnan(first) & np.isnan(scores)))):
         row, place = rows[clashes[0]], places[clashes[0]]
-        if len(probes.names) == 1:
+        if height == 1:
             raise _no_ranking(path, probes.names[0])
         where = some(lines.gather(np.flatnonzero((rows == row) & (places == place))))
         raise InputError(
             f"{path}, lines {where}: the pair {probes.names[row]}, {gallery.names[place]} is "
             "repeated with different scores. Keep one line."
         )
-    if (
-        columns.ends_midline
-        and not given.all()
-        and (given[:-1].all() or given[:, :-1].all())
-        and given.sum() < given.size - 1
-    ):
-        raise truncated(path)
+    rows, places = rows[kept], places[kept]
+    if columns.ends_midline and len(kept) < height * width - 1:
+        by_row, by_column = np.bincount(rows)[:-1] == width, np.bincount(places)[:-1] == height
+        if by_row.all() or by_column.all():  # Only the last one is short.
+            raise truncated(path)
     if true_pairs:
         probes, gallery = _with_true_pairs(probes, gallery, true_pairs, path)
-    return Scores(values, probes, gallery)
+    return RawScores(scores[kept], probes, gallery, places=(rows, places))
 
 
 def _no_ranking(path: Path, label: str) -> InputError:
@@ -207,9 +194,9 @@ def _with_true_pairs(
     )
 
 
-def pairs_text(matrix: Matrix, layout: str, separator: str) -> Iterator[str]:
-    """A line for every pair, missing ones too. Bob's formats get similarities, as Bob expects."""
-    subjects = [matrix.probe_subjects or (), matrix.gallery_subjects or ()]
+def pairs_text(matrix: Scores, layout: str, separator: str) -> Iterator[str]:
+    """A line for each comparison, failed ones too. Bob's formats get similarities."""
+    subjects = [matrix.rows.subjects or (), matrix.columns.subjects or ()]
     if layout != "long" and not subjects[0]:
         raise InputError(
             f"Bob's formats cannot hold images without subjects. Give {Option('subjects')}."
@@ -245,6 +232,6 @@ def pairs_text(matrix: Matrix, layout: str, separator: str) -> Iterator[str]:
     line = separator.join(
         ["{0}", "{1}", "{2!r}\n"] if layout == "long" else ["{1}", "{0}", "{2!r}\n"]
     )
-    for rows, block in matrix.blocks():
-        for row, values in zip(rows, block if layout == "long" else -block):
-            yield "".join(line.format(probes[row], *pair) for pair in zip(gallery, values.tolist()))
+    for row, columns, distances in matrix.comparisons():
+        scores = zip(columns.tolist(), (distances if layout == "long" else -distances).tolist())
+        yield "".join(line.format(probes[row], gallery[i], score) for i, score in scores)

@@ -1,24 +1,25 @@
-"""Scores as another tool stored them, and what it takes to make them a matrix."""
+"""Scores as another tool stored them, and what it takes to make them ours."""
 
 import logging
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from csueval.core.arrays import Array
 from csueval.core.errors import InputError, Option, UsageError, some
 from csueval.core.limits import require_memory
-from csueval.core.names import image_name
-from csueval.core.scores import Matrix, exact_floats
+from csueval.core.samples import Samples
+from csueval.core.scores import Matrix, PairScores, Scores, exact_floats
 
 log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Reading:
+class ReadOptions:
     """What the user says about a file. `probes` and `gallery` name its rows and its columns."""
 
     format: str | None = None
@@ -35,82 +36,107 @@ class Reading:
 
 @dataclass(frozen=True)
 class Labels:
-    """The labels of the rows, or of the columns; they may repeat."""
+    """The labels of the rows, or of the columns. Unlike samples, they may repeat."""
 
     names: Sequence[str]
     subjects: Sequence[str] | None = None
+    checksums: Sequence[str] | None = None
 
 
 @dataclass(frozen=True)
-class Scores:
-    """`similarity` is None where the file does not say which way its scores run."""
+class RawScores:
+    """`values` is a table, or a list whose rows and columns `places` gives.
+
+    `similarity` is None where the file does not say which way its scores run.
+    """
 
     values: Array
     rows: Labels | None = None
     columns: Labels | None = None
     similarity: bool | None = None
-    training_images: Sequence[str] = ()
+    training: Samples | None = None
     provenance: Mapping[str, str] = field(default_factory=dict)
+    places: tuple[Array, ...] | None = None
+    subjects_inferred: bool = False
 
     @classmethod
-    def of(cls, matrix: Matrix) -> "Scores":
-        provenance = {k: v for k, v in matrix.provenance.items() if k != "scores"}
-        rows = Labels(matrix.probes, matrix.probe_subjects)
-        columns = Labels(matrix.gallery, matrix.gallery_subjects)
-        values = -matrix.to_array() if matrix.was_similarity else matrix.to_array()
-        return cls(values, rows, columns, matrix.was_similarity, matrix.training_images, provenance)
+    def of(cls, scores: Scores) -> "RawScores":
+        listed = scores if isinstance(scores, PairScores) else None
+        distances = listed.distances if listed else scores.to_array()
+        rows, columns = (
+            Labels(side.names, side.subjects, side.checksums)
+            for side in (scores.rows, scores.columns)
+        )
+        return cls(
+            -distances if scores.similarity else distances,
+            rows,
+            columns,
+            scores.similarity,
+            scores.training,
+            scores.provenance,
+            listed.places() if listed else None,
+            scores.subjects_inferred,
+        )
 
 
-def as_matrix(scores: Scores, reading: Reading, source: str) -> Matrix:
-    values, rows, columns = exact_floats(scores.values, source), scores.rows, scores.columns
+def as_scores(raw: RawScores, reading: ReadOptions, source: str) -> Scores:
+    values, rows, columns = exact_floats(raw.values, source), raw.rows, raw.columns
     if rows is None or columns is None:
         raise UsageError(
-            f"{source} does not name its rows and columns. Give {Option('listed', '', 'convert')}, "
-            f"or {Option('probes')} and {Option('gallery')}. If it holds embeddings, use "
-            f"{Option('features', '', 'distances')}."
+            f"{source} does not name its rows and columns. Give "
+            f"{Option('probes', tool='convert')} and {Option('gallery')}, or {Option('listed')}. "
+            f"If it holds embeddings, use {Option('features', tool='distances')}."
         )
-    similarity = scores.similarity if reading.similarity is None else reading.similarity
+    details: dict[str, Any] = {
+        "similarity": _direction(raw.similarity, reading.similarity, source),
+        "source": source,
+        "training": raw.training,
+        "provenance": raw.provenance,
+        "subjects_inferred": raw.subjects_inferred,
+    }
+    places = raw.places
+    if not places and values.shape != (len(rows.names), len(columns.names)):
+        raise InputError(
+            f"{source} has the shape {values.shape}, but {len(rows.names):,} rows and "
+            f"{len(columns.names):,} columns are named. Give one name for each."
+        )
+    if reading.transpose:
+        values, rows, columns, places = values.T, columns, rows, places and places[::-1]
+    if reading.labels_are_subjects:
+        rows = named_after_subjects(rows.names, "probe")
+        columns = named_after_subjects(columns.names, "gallery")
+    known = rows.subjects is not None and columns.subjects is not None
+    probes, gallery = (
+        Samples(s.names, s.subjects if known else None, f"{source} {role}", checksums=s.checksums)
+        for s, role in ((rows, "(its probes)"), (columns, "(its gallery)"))
+    )
+    if reading.symmetric:
+        require_memory(100 * values.size, source, f"Leave out {Option('symmetric', True)}.")
+        places = places or tuple(np.indices(values.shape).reshape(2, -1))
+        values, places, probes = _both_ways(values.ravel(), places, probes, gallery, source)
+        gallery = probes
+    if not places:
+        return Matrix.from_array(values, probes, gallery, **details)
+    cells = places[0] * len(gallery) + places[1]
+    order = np.argsort(cells, kind="stable")
+    distances = -values[order] if details["similarity"] else values[order]
+    listed = PairScores(probes, gallery, values.dtype, cells[order], distances, **details)
+    return listed.as_matrix_if_whole()
+
+
+def _direction(stated: bool | None, given: bool | None, source: str) -> bool:
+    """Whether the scores are similarities."""
+    similarity = stated if given is None else given
     if similarity is None:
         raise UsageError(
             f"{source} does not say which way its scores run. Give "
             f"{Option('similarity', False, 'convert')} if smaller is more alike, or "
             f"{Option('similarity', True)} if larger is."
         )
-    if scores.similarity not in (None, similarity):
-        kinds = ["distances", "similarities"]
-        log.warning(
-            "%s says that it holds %s; reading them as %s.",
-            source,
-            kinds[not similarity],
-            kinds[similarity],
-        )
-    if values.shape != (len(rows.names), len(columns.names)):
-        raise InputError(
-            f"{source} has the shape {values.shape}, but {len(rows.names):,} rows and "
-            f"{len(columns.names):,} columns are named. Give one name for each."
-        )
-    if reading.transpose:
-        values, rows, columns = values.T, columns, rows
-    if reading.labels_are_subjects:
-        rows, columns = (
-            named_after_subjects(rows.names, "probe"),
-            named_after_subjects(columns.names, "gallery"),
-        )
-    if reading.symmetric:
-        values, rows = _mirrored(values, rows, columns, source)
-        columns = rows
-    known = rows.subjects is not None and columns.subjects is not None
-    return Matrix.from_array(
-        values,
-        rows.names,
-        columns.names,
-        similarity=similarity,
-        source=source,
-        probe_subjects=rows.subjects if known else None,
-        gallery_subjects=columns.subjects if known else None,
-        training_images=scores.training_images,
-        provenance=scores.provenance,
-    )
+    if stated not in (None, similarity):
+        kinds = ("similarities", "distances") if stated else ("distances", "similarities")
+        log.warning("%s says that it holds %s; reading them as %s.", source, *kinds)
+    return similarity
 
 
 def named_after_subjects(subjects: Sequence[str], side: str) -> Labels:
@@ -123,24 +149,28 @@ def named_after_subjects(subjects: Sequence[str], side: str) -> Labels:
     return Labels(names, subjects)
 
 
-def _mirrored(values: Array, rows: Labels, columns: Labels, source: str) -> tuple[Array, Labels]:
-    """The square matrix in which each pair has its score both ways."""
-    spelled = [[image_name(name) for name in side.names] for side in (rows, columns)]
-    position = {name: i for i, name in enumerate(dict.fromkeys(spelled[0] + spelled[1]))}
-    if any(len(set(side)) < len(side) for side in spelled):
-        raise InputError(f"{source} repeats a name. Give each image one row and one column.")
-    require_memory(20 * len(position) ** 2, source, f"Leave out {Option('symmetric', True)}.")
-    square = np.full((len(position),) * 2, np.nan, values.dtype)
-    square[np.ix_(*([position[name] for name in side] for side in spelled))] = values
-    names = list(position)
-    if len(unequal := np.argwhere(square > square.T)):
+def _both_ways(
+    values: Array, places: tuple[Array, ...], rows: Samples, columns: Samples, source: str
+) -> tuple[Array, tuple[Array, ...], Samples]:
+    """Each pair's score in both directions, among all the images of either side."""
+    added = columns.take([i for i, name in enumerate(columns.names) if name not in rows.index])
+    everyone = replace(
+        rows,
+        names=[*rows.names, *added.names],
+        subjects=rows.subjects and [*rows.subjects, *(added.subjects or ())],
+        checksums=rows.checksums
+        and columns.checksums
+        and [*rows.checksums, *(added.checksums or ())],
+    )
+    side = len(everyone)
+    first, second = places[0], np.array(everyone.index.find_all(columns.names, source))[places[1]]
+    cells, cell_of = np.unique([first * side + second, second * side + first], return_inverse=True)
+    merged = np.full(len(cells), np.nan, values.dtype)
+    np.fmax.at(merged, cell_of.ravel(), np.tile(values, 2))
+    if len(unequal := np.flatnonzero(merged[cell_of.ravel()[: len(values)]] > values)):
+        pairs = (f"{everyone.names[first[i]]} and {everyone.names[second[i]]}" for i in unequal[:3])
         raise InputError(
-            f"{source} is not symmetric: it has two scores for "
-            f"{some((f'{names[i]} and {names[j]}' for i, j in unequal[:3]), len(unequal))}. "
+            f"{source} is not symmetric: it has two scores for {some(pairs, len(unequal))}. "
             f"Leave out {Option('symmetric', True)}."
         )
-    labels = Labels(names)
-    if rows.subjects and columns.subjects:
-        subject_of = dict(zip(spelled[0] + spelled[1], [*rows.subjects, *columns.subjects]))
-        labels = replace(labels, subjects=[subject_of[name] for name in names])
-    return np.fmax(square, square.T), labels
+    return merged, np.divmod(cells, side), everyone

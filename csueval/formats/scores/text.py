@@ -14,13 +14,13 @@ from csueval.formats.scores.pairs import (
     read_pairs,
     scores_from_pairs,
 )
-from csueval.formats.scores.raw import Reading, Scores
+from csueval.formats.scores.raw import RawScores, ReadOptions
 from csueval.formats.streams import read_text
 
 log = logging.getLogger(__name__)
 
 
-def read_text_scores(path: Path, reading: Reading) -> Scores:
+def read_text_scores(path: Path, reading: ReadOptions) -> RawScores:
     text = read_text(path, limits.SCORE_BYTES)
     layout = reading.format or ("bare" if reading.probes else text_layout(text, path))
     if not reading.format:

@@ -6,7 +6,7 @@ import shutil
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
@@ -16,18 +16,22 @@ from csueval.formats.output import blaming, scratch_name, write_lines
 
 MANIFEST = ".csueval.json"
 _LOCK = ".csueval.lock"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 @dataclass(frozen=True)
 class Manifest:
-    """`checksums` has one for each file, since CSU's formats carry none of their own."""
+    """`checksums` has one for each file, since CSU's formats carry none of their own.
+
+    `pictures` has, for each face, the checksum of the photograph that it was made from.
+    """
 
     kind: str
     files: list[str]
     settings: Mapping[str, Any]
     finished: bool
     checksums: Mapping[str, int]
+    pictures: Mapping[str, str] = field(default_factory=dict)
     format_version: int = FORMAT_VERSION
 
 
@@ -101,6 +105,7 @@ class NewFolder:
         self._scratch = scratch
         self._target = target
         self.checksums: dict[str, int] = {}
+        self.pictures: dict[str, str] = {}
         self._made: set[str] = {""}
 
     def written(self, name: str) -> Path:
@@ -143,7 +148,8 @@ def new_folder(
         with blaming(path):
             scratch.mkdir()
             yield (folder := NewFolder(scratch, path))
-            manifest = Manifest(kind, sorted(folder.checksums), settings, True, folder.checksums)
+            files = sorted(folder.checksums)
+            manifest = Manifest(kind, files, settings, True, folder.checksums, folder.pictures)
             _write_manifest(scratch, manifest)
             if path.exists() or not _renamed(scratch, path):
                 _merge(scratch, path, manifest, inputs, keep_earlier)
@@ -171,7 +177,8 @@ def _merge(
             # Files made in different ways have no one record.
             settings = {} if kept and earlier.settings != manifest.settings else manifest.settings
             checksums = {**earlier.checksums, **manifest.checksums}
-            manifest = replace(manifest, files=new + kept, settings=settings, checksums=checksums)
+            pictures = {**earlier.pictures, **manifest.pictures}
+            manifest = Manifest(manifest.kind, new + kept, settings, True, checksums, pictures)
         _check_destinations(path, new + stale, inputs)
         # CSU names distance files like images, so one mistyped folder could destroy its faces.
         if not earlier and (

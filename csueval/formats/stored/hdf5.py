@@ -14,7 +14,7 @@ from csueval.core.errors import InputError
 from csueval.core.limits import require_memory
 from csueval.formats.output import new_file
 
-FORMAT_VERSIONS = {"matrix": 1, "model": 1}
+FORMAT_VERSIONS = {"matrix": 2, "model": 2}
 
 
 @contextmanager

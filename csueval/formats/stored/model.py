@@ -7,6 +7,7 @@ from csueval import __version__
 from csueval.algorithms.base import Model
 from csueval.algorithms.registry import make_algorithm
 from csueval.formats.stored import hdf5
+from csueval.formats.stored.samples import SAMPLE_KEYS, sample_lists, samples_from
 
 _LEARNED = "learned_"
 
@@ -24,7 +25,8 @@ def write_model(model: Model, path: Path, command: str = "") -> None:
             file, {"algorithm": model.name, "version": __version__, "command": command}
         )
         hdf5.write_strings(file, "description", [json.dumps(description)])
-        hdf5.write_strings(file, "training_images", model.training_images)
+        for key, texts in sample_lists(model.training, "training").items():
+            hdf5.write_strings(file, key, texts)
         for key, values in model.algorithm.state.items():
             hdf5.write_array(file, _LEARNED + key, values)
 
@@ -38,12 +40,13 @@ def read_model(path: Path) -> Model:
             if key.startswith(_LEARNED)
         }
         algorithm = make_algorithm(description["algorithm"], description["parameters"])
+        lists = {key: hdf5.read_strings(file, key, path) for key in file if key in SAMPLE_KEYS}
         shape = description["face_shape"]
         return Model(
             description["algorithm"],
             algorithm.knowing(state),
             shape and (shape[0], shape[1]),
             description["preprocessing"],
-            hdf5.read_strings(file, "training_images", path),
+            samples_from(lists, "training", path) or None,
             description["seed"],
         )

@@ -1,0 +1,158 @@
+"""From photographs to distances."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from csueval.algorithms.base import Model
+from csueval.core.protocol import Protocol
+from csueval.core.scores import Matrix
+from csueval.core.workers import Workers
+from csueval.formats.images.folders import scan_images
+from csueval.formats.lists.protocol import ProbeSets, open_protocol
+from csueval.formats.lists.samples import Listed
+from csueval.study import training
+from csueval.study.distances import open_distances
+
+
+def preprocess_images(
+    images: Path | str,
+    output: Path | str,
+    *,
+    eyes: Path | str | None = None,
+    preset: str = "csu",
+    light: str | None = None,
+    size: tuple[int, int] | None = None,
+    eye_targets: Sequence[float] | None = None,
+    mask: Sequence[float] | str | None = None,
+    jobs: int | None = None,
+) -> int:
+    """Align, mask, equalise and standardise photographs, as csu-preprocess. Returns their number.
+
+    Parameters
+    ----------
+    images, output : path
+        The folder of photographs, and that for the faces.
+    eyes : path, optional
+        The eye coordinates.
+    preset : {"csu", "ebgm", "resize"}
+    light : {"equalise", "tan-triggs", "none"}, optional
+    size : (width, height), optional
+    eye_targets : (x1, y1, x2, y2), optional
+    mask : (x, y, a, b), "ellipse" or "none", optional
+    jobs : int, optional
+        Threads; by default, all cores.
+
+    Examples
+    --------
+    >>> csueval.preprocess_images("photos", "small", eyes="eyes.csv", size=(65, 75))
+    64
+    """
+    from csueval.study.preprocessing import preprocess
+
+    look: dict[str, Any] = {
+        "preset": preset,
+        "light": light,
+        "size": size,
+        "eye_targets": eye_targets,
+        "mask": mask,
+    }
+    return preprocess(Path(images), Path(output), eyes=_path(eyes), workers=Workers(jobs), **look)
+
+
+def train(
+    algorithm: str,
+    images: Path | str,
+    *,
+    listed: Listed | None = None,
+    protocol: Protocol | Path | str | None = None,
+    parameters: Mapping[str, object] | None = None,
+    seed: int = 0,
+    jobs: int | None = None,
+) -> Model:
+    """Fit an algorithm to faces, as csu-train. The model is for `distances` and `save`.
+
+    Parameters
+    ----------
+    algorithm : str
+    images : path
+        The folder of faces.
+    listed : ImageList or path, optional
+        The images to train on.
+    protocol : Protocol or path, optional
+        One with a training list, in place of that.
+    parameters : dict, optional
+        Those that ``csueval algorithms`` lists.
+    seed : int
+    jobs : int, optional
+
+    Examples
+    --------
+    >>> model = csueval.train("pca", "faces", protocol="lists", parameters={"drop": 1})
+    >>> len(model.training)
+    32
+    """
+    model = training.untrained(algorithm, parameters or {})
+    chosen = training.training_list(model, listed, open_protocol(protocol))
+    return training.train(
+        model, scan_images(Path(images)), chosen, seed=seed, workers=Workers(jobs)
+    )
+
+
+def distances(
+    model: Model | Path | str | None = None,
+    images: Path | str | None = None,
+    *,
+    features: Path | str | None = None,
+    names: Path | str | None = None,
+    protocol: Protocol | Path | str | None = None,
+    listed: Listed | None = None,
+    gallery: Listed | None = None,
+    probes: ProbeSets | None = None,
+    parameters: Mapping[str, object] | None = None,
+    folders_are_subjects: bool = False,
+    distractors: Path | str | None = None,
+    jobs: int | None = None,
+) -> Matrix:
+    """The distances between faces, as csu-distances. They are computed each time they are read.
+
+    Parameters
+    ----------
+    model : model, path or str
+        A model, its file, or the name of an algorithm that needs no training.
+    images : path
+        The folder of faces.
+    features, names : path, optional
+        In place of both: a file of embeddings, and the names of its rows if it has none.
+    protocol, listed, gallery, probes : optional
+        What to compare; by default, everything with everything.
+    parameters : dict, optional
+    folders_are_subjects : bool
+        Take the folder of each name, as in ann/1.jpg, as its subject.
+    distractors : path, optional
+        Faces or embeddings of strangers, to join the gallery.
+    jobs : int, optional
+
+    Examples
+    --------
+    >>> csueval.distances("lbp", "faces", protocol="lists")
+    <Matrix: 32 probes × 32 gallery images, float32>
+    """
+    return open_distances(
+        model,
+        images=_path(images),
+        features=_path(features),
+        names=_path(names),
+        protocol=protocol,
+        listed=listed,
+        gallery=gallery,
+        probes=probes,
+        parameters=parameters,
+        folders_are_subjects=folders_are_subjects,
+        distractors=_path(distractors),
+        workers=Workers(jobs),
+    )[0]
+
+
+def _path(given: Path | str | None) -> Path | None:
+    return Path(given) if given else None

@@ -1,0 +1,102 @@
+"""Results that print, save and become a data frame."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from csueval.core import results as data
+from csueval.formats.output import write_lines
+from csueval.formats.stored.results import read_results
+from csueval.report import text, tidy
+
+if TYPE_CHECKING:
+    import pandas
+
+
+class Results(data.Results):
+    """What an analysis found. It prints as tables in a terminal and in a notebook, and pickles."""
+
+    def to_frame(self, *, curves: bool = False) -> "pandas.DataFrame":
+        """A row for each figure, with the columns of the tools' TSV.
+
+        Parameters
+        ----------
+        curves : bool
+            Also give a row for each rank or threshold of the curves.
+
+        Examples
+        --------
+        >>> frame = csueval.rank({"old": old, "new": new}).to_frame()
+        >>> frame.query("measure == 'rate'")[["algorithm", "against", "finding"]].values.tolist()
+        [['old', '', ''], ['new', '', ''], ['old', 'new', 'new']]
+        """
+        import pandas
+
+        return pandas.DataFrame(tidy.tidy_rows(self, curves), columns=tidy.COLUMNS)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain values, under the keys of the tools' JSON.
+
+        Examples
+        --------
+        >>> csueval.rank({"old": old, "new": new}).to_dict()["comparisons"][0]["finding"]
+        'new'
+        """
+        return text.record(self)
+
+    def to_text(self, style: str = "table", *, details: bool = False) -> str:
+        """The results as the tools print them.
+
+        Parameters
+        ----------
+        style : {"table", "markdown", "latex", "html", "tsv", "json"}
+        details : bool
+            Also give every count, interval and comparison.
+
+        Examples
+        --------
+        >>> csueval.rank(new).to_text("latex").splitlines()[0]
+        '\\\\begin{table}'
+        """
+        return text.as_text(self, style, "details" if details else "answer")
+
+    def save(self, path: Path | str) -> None:
+        """Write them in the format that the extension names: .tsv, .json, .tex, .md, or else text.
+
+        Parameters
+        ----------
+        path : path
+            A .tsv file holds everything, and `load_results` reads it.
+
+        Examples
+        --------
+        >>> csueval.rank(new).save("table.tex")
+        """
+        style = text.style_of(Path(path))
+        write_lines(Path(path), [tidy.whole_tsv(self) if style == "tsv" else self.to_text(style)])
+
+    def __repr__(self) -> str:
+        return self.to_text().rstrip()
+
+    def _repr_html_(self) -> str:
+        return self.to_text("html")
+
+
+def printable(results: data.Results) -> Results:
+    return Results(results.rows, results.notes)
+
+
+def load_results(path: Path | str) -> Results:
+    """Read results that `Results.save` or a tool wrote as TSV.
+
+    Parameters
+    ----------
+    path : path
+
+    Examples
+    --------
+    >>> results = csueval.verify({"old": old, "new": new})
+    >>> results.save("errors.tsv")
+    >>> csueval.load_results("errors.tsv") == results
+    True
+    """
+    return printable(read_results(Path(path)))

@@ -1,0 +1,189 @@
+"""Making, opening and saving scores."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from csueval.algorithms.base import Model
+from csueval.core.errors import UsageError
+from csueval.core.protocol import Protocol
+from csueval.core.samples import ImageList, Samples
+from csueval.core.scores import IN_MEMORY, Matrix, Scores
+from csueval.formats.lists.samples import Listed
+from csueval.formats.scores.arrays import strings
+from csueval.formats.scores.features import Features
+from csueval.formats.scores.files import save_scores
+from csueval.formats.stored.model import write_model
+from csueval.study.conversion import imported, read_options
+from csueval.study.systems import feature_system
+
+Names: TypeAlias = Sequence[str] | ArrayLike
+Subjects: TypeAlias = Mapping[str, str] | Names | None
+
+
+def from_distances(
+    values: ArrayLike, probes: Names, gallery: Names | None = None, *, subjects: Subjects = None
+) -> Matrix:
+    """A matrix in which smaller is more alike, and NaN is a comparison that failed.
+
+    Parameters
+    ----------
+    values : array of shape (probes, gallery images)
+    probes : sequence of str
+        The names of the rows.
+    gallery : sequence of str, optional
+        The names of the columns. Without them, the matrix is square.
+    subjects : dict or sequence, optional
+        The subject of each name. A sequence, in the order of the names, suits only a square matrix.
+
+    Examples
+    --------
+    >>> csueval.from_distances([[0.2, 0.7]], ["a2"], ["a1", "b1"])
+    <Matrix: 1 probes × 2 gallery images, float64>
+    """
+    return _matrix(values, probes, gallery, subjects, similarity=False)
+
+
+def from_similarities(
+    values: ArrayLike, probes: Names, gallery: Names | None = None, *, subjects: Subjects = None
+) -> Matrix:
+    """A matrix in which larger is more alike. Thresholds stay on that scale.
+
+    Parameters
+    ----------
+    values, probes, gallery, subjects
+        As for `from_distances`.
+
+    Examples
+    --------
+    >>> csueval.from_similarities([[0.2, 0.7]], ["a2"], ["a1", "b1"]).to_array()
+    array([[-0.2, -0.7]])
+    """
+    return _matrix(values, probes, gallery, subjects, similarity=True)
+
+
+def from_features(
+    features: ArrayLike, names: Names, *, measure: str = "Cosine", subjects: Subjects = None
+) -> Matrix:
+    """The square matrix between embeddings. It is computed as it is read.
+
+    Parameters
+    ----------
+    features : array of shape (images, features)
+    names : sequence of str
+    measure : {"Cosine", "L2", "L1", "Correlation", "ChiSquare", "Intersection"}
+    subjects : dict or sequence, optional
+        The subject of each name.
+
+    Examples
+    --------
+    >>> csueval.from_features([[0, 0], [3, 4]], ["a", "b"], measure="L2").to_array()
+    array([[0., 5.],
+           [5., 0.]])
+    """
+    vectors = Features(np.array(features), _samples(names, subjects))
+    return feature_system(vectors, measure).matrix(Protocol())
+
+
+def load(
+    path: Path | str,
+    *,
+    similarity: bool | None = None,
+    format: str | None = None,
+    transpose: bool = False,
+    symmetric: bool = False,
+    labels_are_subjects: bool = False,
+    subjects: Listed | None = None,
+    listed: Path | str | None = None,
+    probes: Path | str | None = None,
+    gallery: Path | str | None = None,
+    mask: Path | str | None = None,
+    true_pairs: Path | str | None = None,
+    variable: str | None = None,
+) -> Scores:
+    """Open a matrix or a list of pairs, in any format that csu-convert reads.
+
+    Parameters
+    ----------
+    path : path
+    similarity : bool, optional
+        Whether larger is more alike. A format that does not say needs it.
+    format : str, optional
+        Its name, if it is not evident.
+    transpose, symmetric, labels_are_subjects : bool
+        The columns are the probes; each pair is given one way only; the labels are people.
+    subjects : ImageList or path, optional
+        Who is who.
+    listed, probes, gallery : path, optional
+        The names of a bare matrix: of both its sides, of its rows, and of its columns.
+    mask, true_pairs : path, optional
+        A BEE matrix's mask; PyEER's file of true pairs.
+    variable : str, optional
+        The array that holds the scores in a .mat or .npz file.
+
+    Examples
+    --------
+    >>> csueval.save(new, "new.csv")
+    >>> csueval.load("new.csv", similarity=False).shape
+    (120, 120)
+    """
+    files = {
+        "listed": listed,
+        "probes": probes,
+        "gallery": gallery,
+        "mask": mask,
+        "true_pairs": true_pairs,
+    }
+    reading = read_options(
+        format=format,
+        similarity=similarity,
+        transpose=transpose,
+        symmetric=symmetric,
+        labels_are_subjects=labels_are_subjects,
+        variable=variable,
+        **{key: Path(file) for key, file in files.items() if file},
+    )
+    return imported(Path(path), reading, subjects)
+
+
+def save(matrix: Scores | Model, path: Path | str, *, to: str | None = None) -> None:
+    """Write scores, or a model from `train`.
+
+    Parameters
+    ----------
+    matrix : Matrix, list of pairs or model
+    path : path
+    to : str, optional
+        The format of scores, if the name does not say.
+
+    Examples
+    --------
+    >>> csueval.save(new, "new.h5")
+    """
+    if not isinstance(matrix, Model):
+        save_scores(matrix, path, to)
+    elif to:
+        raise UsageError("a model has only one format.")
+    else:
+        write_model(matrix, Path(path))
+
+
+def _matrix(
+    values: ArrayLike, probes: Names, gallery: Names | None, subjects: Subjects, similarity: bool
+) -> Matrix:
+    if gallery is not None and subjects is not None and not isinstance(subjects, Mapping):
+        raise UsageError("with a gallery of its own, subjects must map each name to its subject.")
+    rows = _samples(probes, subjects)
+    columns = rows if gallery is None else _samples(gallery, subjects)
+    # A copy, so that the caller may reuse the array.
+    return Matrix.from_array(np.array(values), rows, columns, similarity=similarity)
+
+
+def _samples(names: Names, subjects: Subjects) -> Samples:
+    if isinstance(subjects, Mapping):
+        known = ImageList(strings(list(subjects)), strings(list(subjects.values())), "subjects")
+        subjects = known.subjects_of(Samples(strings(names), source=IN_MEMORY))
+    return Samples(strings(names), None if subjects is None else strings(subjects), IN_MEMORY)

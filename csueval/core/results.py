@@ -1,0 +1,109 @@
+"""Results as data. Every table, figure and page is drawn from these rows and notes alone."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal
+
+PERMUTED = "permutation"  # the set that stands for the permutation test
+ERROR_MEASURES = ("eer", "fnmr", "fnir")  # those that are compared, and where less is better
+# Those with a row for each rank or threshold.
+CURVES = ("match_curve", "permutation_curve", "det_curve")
+
+
+@dataclass(slots=True)
+class Row:
+    """One figure; docs/formats.md lists the measures. With `against`, it is a comparison."""
+
+    algorithm: str = ""
+    against: str = ""
+    set: str = ""
+    measure: str = ""
+    at: float | None = None
+    group: str = ""
+    value: float | None = None
+    low: float | None = None
+    high: float | None = None
+    count: int | None = None
+    of: int | None = None
+    p: float | None = None
+    p_holm: float | None = None
+    finding: str = ""  # the label of the better algorithm
+    confidence: float | None = None  # the level of the interval
+    threshold: float | None = None
+    covariate: str = ""
+    people: int | None = None
+
+    @property
+    def number(self) -> float:
+        """The value, of a measure that always has one."""
+        assert self.value is not None
+        return self.value
+
+    @property
+    def interval(self) -> tuple[float, float] | None:
+        return None if self.low is None or self.high is None else (self.low, self.high)
+
+
+def share(count: int, of: int, **fields: Any) -> Row:
+    return Row(value=count / of, count=count, of=of, **fields)
+
+
+def settings(**values: float) -> list[Row]:
+    """Rows for figures that belong to the whole analysis."""
+    return [Row(measure=measure, value=value) for measure, value in values.items()]
+
+
+@dataclass(frozen=True)
+class Note:
+    """What is not a number: how the people were identified, or where an algorithm's scores came
+    from. Either may name local files."""
+
+    kind: Literal["identity", "provenance"]
+    text: str
+    algorithm: str = ""
+
+
+@dataclass(frozen=True, repr=False)
+class Results:
+    rows: Sequence[Row]
+    notes: Sequence[Note] = ()
+
+    def __add__(self, other: "Results") -> "Results":
+        """Two analyses of the same algorithms. The settings that both have are given once."""
+        repeated = {row.measure for row in self.rows if not row.algorithm and not row.set}
+        added = [r for r in other.rows if r.algorithm or r.set or r.measure not in repeated]
+        return Results([*self.rows, *added], list(dict.fromkeys([*self.notes, *other.notes])))
+
+    @cached_property
+    def _by_measure(self) -> dict[str, list[Row]]:
+        found = defaultdict(list)
+        for row in self.rows:
+            found[row.measure].append(row)
+        return dict(found)
+
+    def select(self, *measures: str, **wanted: object) -> list[Row]:
+        """The rows of these measures that have the `wanted` values, comparisons aside."""
+        return [row for row in self._matching(measures, wanted) if not row.against]
+
+    def comparisons(self, *measures: str, **wanted: object) -> list[Row]:
+        return [row for row in self._matching(measures, wanted) if row.against]
+
+    def _matching(self, measures: Iterable[str], wanted: dict[str, object]) -> list[Row]:
+        rows = [row for measure in measures for row in self._by_measure.get(measure, ())]
+        for key, value in wanted.items():
+            rows = [row for row in rows if getattr(row, key) == value]
+        return rows
+
+    def figure(self, measure: str, **wanted: object) -> Any:
+        """The value of the first such row, or None."""
+        return next((row.value for row in self.select(measure, **wanted)), None)
+
+    def note(self, kind: str) -> str | None:
+        return next((note.text for note in self.notes if note.kind == kind), None)
+
+
+def distinct(rows: Iterable[Row], field: str) -> list[Any]:
+    """The values of a field, in order of first appearance."""
+    return list(dict.fromkeys(getattr(row, field) for row in rows))

@@ -1,0 +1,147 @@
+"""Genuine and impostor cases, and the estimates of their error rates at any threshold."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from csueval.core.arrays import Array
+from csueval.evaluate.search import Search
+from csueval.metrics.sorted_runs import SortedRuns
+from csueval.metrics.tradeoff import Tradeoff
+from csueval.stats.estimate import Estimate
+from csueval.stats.rates import pair_rate, rate, rate_of_cases
+
+# False matches are counted by couple of people only while either are few. Past both limits the
+# couples' share of the variance is slight, and leaving it in errs on the safe side.
+_FEW_MATCHES, _FEW_PEOPLE = 1_000_000, 200
+
+
+class Block(NamedTuple):
+    """Distances, with NaN for what does not count, and the numbers of their two people.
+
+    All three have two axes, along which the people may be broadcast. The reader may overwrite the
+    distances.
+    """
+
+    distances: Array
+    first: Array
+    second: Array
+
+
+@dataclass(frozen=True)
+class Cases:
+    """`owners` has the person of each `genuine` score, among so many `people`."""
+
+    genuine: Array
+    owners: Array
+    people: int
+    impostors: SortedRuns
+    false_acceptances: Callable[[Sequence[float]], list[Estimate]]
+
+    def tradeoff(self) -> Tradeoff:
+        return Tradeoff(self.genuine, self.impostors)
+
+    def false_rejections(self, thresholds: Sequence[float]) -> list[Estimate]:
+        sizes = np.bincount(self.owners, minlength=self.people)
+        rejected = (self.owners[self.genuine > threshold] for threshold in thresholds)
+        return [rate(np.bincount(owners, minlength=self.people), sizes) for owners in rejected]
+
+
+def compared(blocks: Callable[[], Iterable[Block]], people: int, dtype: np.dtype[Any]) -> Cases:
+    """Comparisons of known people. `blocks` is read now, and again for the false matches."""
+    genuine, owners, involved = [], [], np.zeros(people)
+
+    def impostor_scores() -> Iterator[Array]:
+        for distances, first, second in blocks():
+            places = _places(first == second)
+            scores, distances[places] = distances[places], np.nan
+            genuine.append(scores[~np.isnan(scores)])
+            owners.append(np.broadcast_to(first, distances.shape)[places][~np.isnan(scores)])
+            counted = ~np.isnan(distances)
+            for side in (first, second):
+                shared = tuple(axis for axis in (0, 1) if side.shape[axis] == 1)
+                np.add.at(involved, side.ravel(), counted.sum(shared, np.int32).ravel())
+            yield distances
+
+    impostors = SortedRuns(impostor_scores(), dtype)
+
+    def false_matches(thresholds: Sequence[float]) -> list[Estimate]:
+        few = [people <= _FEW_PEOPLE or impostors.up_to(t) <= _FEW_MATCHES for t in thresholds]
+        tallies = _count_false_matches(blocks(), thresholds, few, people)
+        return [pair_rate(events, involved, couples) for events, couples in tallies]
+
+    return Cases(np.concatenate(genuine), np.concatenate(owners), people, impostors, false_matches)
+
+
+def _places(chosen: Array) -> tuple[Array, ...]:
+    """As `np.nonzero`, but several times as fast."""
+    return np.divmod(np.flatnonzero(chosen), chosen.shape[1])
+
+
+def _count_false_matches(
+    blocks: Iterable[Block], thresholds: Sequence[float], by_couple: Sequence[bool], people: int
+) -> Iterator[tuple[Array, tuple[Array, ...] | None]]:
+    """At each threshold: how many each person is in and, if wanted, how many each couple is in."""
+    events = np.zeros((len(thresholds), people), np.int64)
+    couples: list[list[tuple[Array, Array]]] = [[] for _ in thresholds]
+    for block in blocks:
+        places = _places((block.distances <= max(thresholds)) & (block.first != block.second))
+        scores, first, second = (np.broadcast_to(a, block.distances.shape)[places] for a in block)
+        for i in np.argsort(thresholds)[::-1]:  # Each stricter threshold sifts what the last left.
+            kept = np.flatnonzero(scores <= thresholds[i])
+            scores, first, second = scores[kept], first[kept], second[kept]
+            events[i] += np.bincount(first, minlength=people) + np.bincount(
+                second, minlength=people
+            )
+            if by_couple[i]:
+                couples[i].append(np.unique(first * people + second, return_counts=True))
+    for counts, parts in zip(events, couples):
+        if parts:
+            keys, repeats = map(np.concatenate, zip(*parts))
+        yield counts, (*np.divmod(keys, people), repeats) if parts else None
+
+
+def unnamed(distances: Array, genuine: Array) -> Cases:
+    """Comparisons that each stand alone, as if of people who take part in no other."""
+    owners, impostors = np.flatnonzero(genuine), np.flatnonzero(~genuine)
+
+    def false_matches(thresholds: Sequence[float]) -> list[Estimate]:
+        return [rate(~genuine & (distances <= threshold), ~genuine) for threshold in thresholds]
+
+    runs = SortedRuns.of(distances[impostors])
+    return Cases(distances[owners], owners, len(distances), runs, false_matches)
+
+
+def searched(search: Search, rank: int) -> Cases:
+    """Open-set search, in which the cases are probes.
+
+    A mated probe must pass the rank and the threshold. An unmated one errs if any score passes.
+    """
+    search.scores.require_every_distance("open-set search")
+    ranked, mated, people = search.unchecked(), search.has_mate, search.people
+    found, best = np.where(ranked.rank <= rank, ranked.mate, np.inf), ranked.impostor[~mated]
+    askers, answers = (
+        search.probe_people[~mated],
+        search.gallery_people[ranked.impostor_column][~mated],
+    )
+    # Each person in the gallery has an equal share in each search.
+    involved = np.bincount(askers, minlength=people).astype(np.float64)
+    involved[: search.enrolled] += len(best) / search.enrolled
+
+    def false_alarms(threshold: float) -> Estimate:
+        alarms = askers[best <= threshold], answers[best <= threshold]
+        events = np.bincount(np.concatenate(alarms), minlength=people)
+        of_pairs = pair_rate(events, involved, (*alarms, np.ones(len(alarms[0]))))
+        # However large the gallery, each probe is only one case.
+        of_probes = rate_of_cases(best <= threshold, askers)
+        return replace(of_pairs, grain=of_probes.grain, freedom=of_probes.freedom)
+
+    return Cases(
+        found[mated],
+        search.probe_people[mated],
+        people,
+        SortedRuns.of(best),
+        lambda thresholds: list(map(false_alarms, thresholds)),
+    )

@@ -1,0 +1,173 @@
+"""Which comparisons count in verification. They are the same ones for every algorithm.
+
+A comparison that was not made takes no part. One that has no score is refused, counted as the
+worst, or left out for all the algorithms, as the rules say.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial, reduce
+
+import numpy as np
+
+from csueval.core.arrays import Array
+from csueval.core.errors import InputError, Option, counted, some
+from csueval.core.scores import PairScores, UnnamedScores
+from csueval.evaluate.cases import Block, Cases, compared, unnamed
+from csueval.evaluate.search import Rules, Search
+
+
+@dataclass(frozen=True)
+class Counted:
+    """One algorithm's cases; how many it has no score for; and how many were left out."""
+
+    cases: Cases
+    failures: int
+    left_out: int
+
+
+def count_each(searches: Sequence[Search]) -> list[Callable[[], Counted]]:
+    """For each algorithm, the work of reading its scores between one gallery and probe set."""
+    if any(isinstance(search.scores, PairScores) for search in searches):
+        return _of_pairs(searches)
+    lacking = _lacking_in_any(searches) if searches[0].rules.failures == "drop" else None
+    return [partial(_of_matrix, search, lacking) for search in searches]
+
+
+def count_each_unnamed(lists: Sequence[UnnamedScores], rules: Rules) -> list[Callable[[], Counted]]:
+    """Lists without names can only be paired by the order of their scores of each kind."""
+    if len({(len(listed.genuine), int(listed.genuine.sum())) for listed in lists}) > 1:
+        raise InputError(
+            f"{some(listed.source for listed in lists)} have different numbers of genuine and "
+            "impostor scores, so they cannot be compared. Give them one at a time."
+        )
+    orders = [np.argsort(listed.genuine, kind="stable") for listed in lists]
+    for listed in lists:
+        lines = listed.lines[np.isnan(listed.distances)]
+        _refuse_missing(listed.source, len(lines), [f"line {line}" for line in lines[:3]], rules)
+    distances = [listed.distances[order] for listed, order in zip(lists, orders)]
+    kept = _kept(distances, rules)
+
+    def count(scores: Array) -> Counted:
+        cases = unnamed(_nan_as_worst(scores[kept]), lists[0].genuine[orders[0]][kept])
+        return Counted(cases, int(np.isnan(scores).sum()), int(np.count_nonzero(~kept)))
+
+    return [partial(count, scores) for scores in distances]
+
+
+def _of_matrix(search: Search, lacking: Array | None) -> Counted:
+    order = np.argsort(search.columns)  # As they are stored, the columns need not be copied.
+    own_columns = np.where(search.own_columns >= 0, np.argsort(order)[search.own_columns], -1)
+    failures = left_out = 0
+
+    def blocks() -> Iterator[Block]:
+        nonlocal failures, left_out
+        failures, left_out, examples = 0, 0, []
+        for probes, distances in search.scores.blocks(search.rows, search.columns[order]):
+            present = np.flatnonzero(own_columns[probes] >= 0)
+            themselves = present, own_columns[probes][present]
+            distances[themselves] = 0
+            if np.isnan(distances.min()):
+                rows, columns = np.nonzero(np.isnan(distances))
+                failures += len(rows)
+                examples += search.pair_names(probes[rows], order[columns])
+                distances[rows, columns] = np.inf
+            if lacking is not None:
+                dropped = np.unpackbits(lacking[probes], axis=1)[:, order].astype(bool)
+                dropped[themselves] = False
+                left_out += int(np.count_nonzero(dropped))
+                distances[dropped] = np.nan
+            distances[themselves] = np.nan
+            yield Block(
+                distances, search.probe_people[probes, None], search.gallery_people[None, order]
+            )
+        _refuse_missing(search.scores.source, failures, examples, search.rules)
+
+    return Counted(compared(blocks, search.people, search.scores.dtype), failures, left_out)
+
+
+def _lacking_in_any(searches: Sequence[Search]) -> Array:
+    """A bit for each probe and gallery image."""
+    lacking = np.zeros((len(searches[0].rows), -(-len(searches[0].columns) // 8)), np.uint8)
+    for search in searches:
+        for probes, distances in search.scores.blocks(search.rows, search.columns):
+            lacking[probes] |= np.packbits(np.isnan(distances), axis=1)
+    return lacking
+
+
+def _of_pairs(searches: Sequence[Search]) -> list[Callable[[], Counted]]:
+    first = searches[0]
+    # A pair's key is its place in the matrix, then how often the pair came before.
+    width, room = len(first.columns), 2**62 // (len(first.rows) * len(first.columns))
+    listed = {
+        search: _keyed(search.listed_pairs(search.scores), width, room)
+        for search in searches
+        if isinstance(search.scores, PairScores)
+    }
+    shared = reduce(partial(np.intersect1d, assume_unique=True), (k for k, _ in listed.values()))
+    probes, columns = np.divmod(shared // room, width)
+    distances, surplus = [], []
+    for search in searches:
+        if search in listed:
+            keys, scores = listed[search]
+            distances.append(scores[keys.searchsorted(shared)])
+        else:
+            distances.append(_looked_up(search, probes, columns))
+        surplus.append((len(keys) if search in listed else search.size) - len(shared))
+        if surplus[-1] > 0 and first.rules.failures != "drop":
+            raise InputError(
+                f"{search.scores.source} has {counted(surplus[-1], 'comparison')} that another "
+                "algorithm did not make. Give them one at a time, or compare them on the pairs "
+                f"that all have scored, with {Option('failures', 'drop')}."
+            )
+    for search, missing in zip(searches, map(np.isnan, distances)):
+        examples = search.pair_names(probes[missing], columns[missing])
+        _refuse_missing(search.scores.source, int(missing.sum()), examples, search.rules)
+    kept = _kept(distances, first.rules)
+    people = first.probe_people[probes[kept], None], first.gallery_people[columns[kept], None]
+
+    def count(scores: Array, unshared: int) -> Counted:
+        def blocks() -> list[Block]:
+            return [Block(_nan_as_worst(scores[kept, None]), *people)]
+
+        cases = compared(blocks, first.people, scores.dtype)
+        return Counted(cases, int(np.isnan(scores).sum()), unshared + int(np.count_nonzero(~kept)))
+
+    return [partial(count, *each) for each in zip(distances, surplus)]
+
+
+def _keyed(pairs: tuple[Array, Array, Array], width: int, room: int) -> tuple[Array, Array]:
+    """The keys of pairs, in increasing order, and their distances."""
+    cells = pairs[0] * width + pairs[1]
+    order = np.argsort(cells, kind="stable")
+    cells = cells[order]
+    return cells * room + np.arange(len(cells)) - cells.searchsorted(cells), pairs[2][order]
+
+
+def _looked_up(search: Search, probes: Array, columns: Array) -> Array:
+    """A matrix's distances for these pairs, whose probes are in increasing order."""
+    found = np.empty(len(probes), search.scores.dtype)
+    for positions, block in search.scores.blocks(search.rows, search.columns):
+        for probe, distances in zip(positions, block):
+            span = slice(*probes.searchsorted([probe, probe + 1]))
+            found[span] = distances[columns[span]]
+    return found
+
+
+def _kept(distances: Sequence[Array], rules: Rules) -> Array:
+    # If each dropped only its own, an algorithm could win by failing on the hard pairs.
+    return np.logical_or(~np.isnan(distances).any(axis=0), rules.failures != "drop")
+
+
+def _nan_as_worst(distances: Array) -> Array:
+    return np.where(np.isnan(distances), np.inf, distances)
+
+
+def _refuse_missing(source: str, failures: int, examples: list[str], rules: Rules) -> None:
+    if failures and rules.failures == "refuse":
+        raise InputError(
+            f"{source} has {counted(failures, 'missing score')} (NaN): {some(examples, failures)}. "
+            f"If they were never compared, leave them out with {Option('failures', 'drop')}. If "
+            f"the algorithm failed on them, count them as the worst with "
+            f"{Option('failures', 'miss')}."
+        )

@@ -1,0 +1,70 @@
+"""Ranks among strangers who join the gallery, and how a rate falls as their number grows."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from csueval.core.arrays import Array
+from csueval.core.errors import InputError, some
+from csueval.core.results import Row
+from csueval.core.scores import MatrixWithDistractors, Scores
+from csueval.evaluate.inference import Inference
+from csueval.evaluate.search import Search
+from csueval.metrics.ranking import Ranked
+from csueval.stats.rates import rate_of_cases
+
+
+def number_of(scores: object) -> int:
+    return scores.distractors if isinstance(scores, MatrixWithDistractors) else 0
+
+
+def common_number(systems: Mapping[str, Scores]) -> int:
+    totals = {name: number_of(scores) for name, scores in systems.items()}
+    if len(set(totals.values())) > 1:
+        listed = ", ".join(f"{name} {total:,}" for name, total in totals.items())
+        raise InputError(
+            f"the matrices have different numbers of distractors ({listed}). Give them all the "
+            "same ones."
+        )
+    return max(totals.values())
+
+
+def with_strangers(search: Search, ranked: Ranked) -> Ranked:
+    """The ranks in the gallery, moved down by any distractors who are at least as near."""
+    scores, rows = search.scores, search.rows
+    if not isinstance(scores, MatrixWithDistractors):
+        return ranked
+    if len(moved := np.flatnonzero(ranked.mate != scores.mate[rows])):
+        raise InputError(
+            f"the distractors of {scores.source} were counted with other mates for "
+            f"{some(search.probes.names[i] for i in moved.tolist())}. Use the gallery and "
+            "subjects that csu-distances was given."
+        )
+    nearer, tied = scores.nearer[rows], scores.tied[rows]
+    return replace(
+        ranked,
+        rank=ranked.rank + nearer,
+        ties=ranked.ties + tied,
+        images_nearer=ranked.images_nearer + nearer,
+    )
+
+
+def by_size(
+    own: Row, ranks: Array, nearer: Array, people: Array, total: int, inference: Inference
+) -> list[Row]:
+    """The mean rate at the rank `own.at`, over all ways to draw fewer of the distractors.
+
+    How many of a probe's `nearer` strangers are drawn is hypergeometric.
+    """
+    from scipy.stats import hypergeom
+
+    room, rows = own.at - (ranks - nearer), []
+    for size in (0, *(n for e in range(1, 10) for n in (10**e, 3 * 10**e) if n < total), total):
+        if 0 < size < total:
+            chances = hypergeom.cdf(room, total, nearer, size)
+        else:
+            chances = room >= (nearer if size else 0)
+        row = replace(own, measure="rate_by_distractors", at=size)
+        rows.append(inference.with_interval(row, rate_of_cases(chances, people)))
+    return rows

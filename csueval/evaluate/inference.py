@@ -1,0 +1,90 @@
+"""From estimates to rows: intervals, and comparisons with their findings."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import combinations
+
+from csueval.core.errors import Option, UsageError
+from csueval.core.results import ERROR_MEASURES, Row, settings
+from csueval.stats.contrast import Contrast, holm
+from csueval.stats.estimate import Estimate
+
+
+@dataclass(frozen=True)
+class Inference:
+    """Without a `baseline`, every pair of algorithms is compared."""
+
+    confidence_level: float = 0.95
+    baseline: str | None = None
+
+    def __post_init__(self) -> None:
+        if not 0.5 <= self.confidence_level < 1:
+            raise UsageError(
+                f"{Option('confidence_level')} is a fraction from 0.5 to below 1, such as 0.95."
+            )
+
+    @property
+    def alpha(self) -> float:
+        return round(1 - self.confidence_level, 15)
+
+    def begin(self, algorithms: Sequence[str]) -> list[Row]:
+        """The rows that record these choices, which must suit the algorithms."""
+        if not algorithms:
+            raise UsageError("there are no scores to analyse.")
+        rows = settings(confidence_level=self.confidence_level)
+        if self.baseline is None:
+            return rows
+        if self.baseline not in algorithms:
+            raise UsageError(
+                f"the baseline '{self.baseline}' is not among the labels: {', '.join(algorithms)}."
+            )
+        return [*rows, Row(self.baseline, measure="baseline", value=1)]
+
+    def pairs(self, algorithms: Sequence[str]) -> list[tuple[str, str]]:
+        if self.baseline is None:
+            return list(combinations(algorithms, 2))
+        return [(name, self.baseline) for name in algorithms if name != self.baseline]
+
+    def with_interval(self, row: Row, estimate: Estimate) -> Row:
+        low, high = estimate.interval(self.alpha)
+        value = estimate.value if row.value is None else row.value
+        return replace(row, value=value, low=low, high=high, confidence=self.confidence_level)
+
+    def compare(
+        self, family: Row, estimates: Mapping[str, Estimate], people_known: bool = True
+    ) -> list[Row]:
+        """The comparisons on one set and measure, which `family` names, with Holm's correction.
+
+        Unless the people are known, nothing can be said of other people. There is then no
+        interval, p-value or finding, but a margin for how much that ignorance may hide.
+        """
+        pairs = self.pairs(list(estimates))
+        contrasts = [Contrast(estimates[a], estimates[b]) for a, b in pairs]
+        corrected, levels = holm([contrast.p for contrast in contrasts], self.alpha)
+        of_errors, rows = family.measure in ERROR_MEASURES, []
+        for (a, b), contrast, p_holm, level in zip(pairs, contrasts, corrected, levels):
+            named = replace(family, algorithm=a, against=b)
+            if people_known:
+                a_leads = contrast.difference < 0 if of_errors else contrast.difference > 0
+                finding = (a if a_leads else b) if p_holm < self.alpha else ""
+                named = replace(
+                    named, p=contrast.p, p_holm=p_holm, finding=finding, confidence=1 - level
+                )
+            difference = replace(named, value=contrast.difference)
+            ratio = replace(named, measure=f"{family.measure}_ratio", value=_ratio(contrast))
+            rows += [difference, ratio] if of_errors else [difference]
+            if people_known:
+                difference.low, difference.high = contrast.interval(level)
+                if of_errors:
+                    ratio.low, ratio.high = contrast.ratio_interval(level)
+            else:
+                margin = contrast.margin(level)
+                rows.append(replace(named, measure=f"{family.measure}_margin", value=margin))
+        return rows
+
+
+def _ratio(contrast: Contrast) -> float | None:
+    if contrast.b:
+        return contrast.a / contrast.b
+    return math.inf if contrast.a else None

@@ -1,0 +1,124 @@
+"""Error rates, from a list of scores. A score at the threshold is accepted."""
+
+import math
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from csueval.core.arrays import Array
+from csueval.core.errors import InputError, UsageError
+from csueval.core.scores import exact_floats
+from csueval.metrics.sorted_runs import SortedRuns
+from csueval.metrics.tradeoff import Tradeoff, require_target
+
+
+def equal_error_rate(genuine: ArrayLike, scores: ArrayLike, *, similarity: bool) -> float:
+    """The mean of the FMR and the FNMR, at the score where they are closest.
+
+    Parameters
+    ----------
+    genuine : array of bool
+        Whether each comparison is of one person. 1 and 0, or 1 and -1, serve too.
+    scores : array of the same shape
+    similarity : bool
+        Whether larger scores are more alike.
+
+    Examples
+    --------
+    >>> csueval.metrics.equal_error_rate([1, 1, 0, 0], [0.9, 0.4, 0.6, 0.1], similarity=True)
+    0.5
+    """
+    tradeoff = _tradeoff(genuine, scores, similarity)
+    return sum(_rates(tradeoff, tradeoff.equal_threshold())) / 2
+
+
+def fnmr_at_fmr(genuine: ArrayLike, scores: ArrayLike, fmr: float, *, similarity: bool) -> float:
+    """The FNMR at the most lenient score whose FMR is at most `fmr`. Tied scores are never split.
+
+    Parameters
+    ----------
+    genuine, scores, similarity
+        As for `equal_error_rate`.
+    fmr : float
+        It must amount to at least one impostor.
+
+    Examples
+    --------
+    >>> csueval.metrics.fnmr_at_fmr([1, 1, 0, 0], [0.9, 0.4, 0.6, 0.1], 0.5, similarity=True)
+    0.0
+    """
+    tradeoff = _tradeoff(genuine, scores, similarity)
+    require_target(fmr, tradeoff.impostors.count, "FMR", "scores")
+    return _rates(tradeoff, tradeoff.threshold_for(fmr))[1]
+
+
+def error_rates(
+    genuine: ArrayLike, scores: ArrayLike, threshold: float, *, similarity: bool
+) -> tuple[float, float]:
+    """The FMR and the FNMR at a threshold. A score at the threshold is accepted.
+
+    Parameters
+    ----------
+    genuine, scores, similarity
+        As for `equal_error_rate`.
+    threshold : float
+        On the scale of the scores.
+
+    Examples
+    --------
+    >>> csueval.metrics.error_rates([1, 1, 0, 0], [0.9, 0.4, 0.6, 0.1], 0.4, similarity=True)
+    (0.5, 0.0)
+    """
+    if not math.isfinite(threshold):
+        raise UsageError("the threshold must be a finite number.")
+    return _rates(_tradeoff(genuine, scores, similarity), -threshold if similarity else threshold)
+
+
+def det_curve(
+    genuine: ArrayLike, scores: ArrayLike, *, similarity: bool
+) -> tuple[Array, Array, Array]:
+    """The FMRs, the FNMRs and the thresholds, at each genuine score from the strictest on.
+
+    Parameters
+    ----------
+    genuine, scores, similarity
+        As for `equal_error_rate`.
+
+    Examples
+    --------
+    >>> csueval.metrics.det_curve([1, 1, 0, 0], [0.9, 0.4, 0.6, 0.1], similarity=True)
+    (array([0. , 0.5]), array([0.5, 0. ]), array([0.9, 0.4]))
+    """
+    thresholds, fmr, fnmr = _tradeoff(genuine, scores, similarity).curve()
+    return fmr, fnmr, -thresholds if similarity else thresholds
+
+
+def roc_auc(genuine: ArrayLike, scores: ArrayLike, *, similarity: bool) -> float:
+    """The chance that a genuine score beats an impostor's. A tie counts half.
+
+    Parameters
+    ----------
+    genuine, scores, similarity
+        As for `equal_error_rate`.
+
+    Examples
+    --------
+    >>> csueval.metrics.roc_auc([1, 1, 0, 0], [0.9, 0.4, 0.6, 0.1], similarity=True)
+    0.75
+    """
+    return _tradeoff(genuine, scores, similarity).area()
+
+
+def _tradeoff(genuine: ArrayLike, scores: ArrayLike, similarity: bool) -> Tradeoff:
+    labels, values = np.asarray(genuine), exact_floats(scores, "scores")
+    if labels.shape != values.shape or set(np.unique(labels).tolist()) not in ({0, 1}, {-1, 1}):
+        raise InputError("genuine needs a True or False for each score, and some of each.")
+    if np.isnan(values).any():
+        raise InputError("scores holds NaN. Leave those out, or give them the worst score.")
+    distances = -values if similarity else values
+    return Tradeoff(distances[labels == 1], SortedRuns.of(distances[labels != 1]))
+
+
+def _rates(tradeoff: Tradeoff, threshold: float) -> tuple[float, float]:
+    accepted, rejected = tradeoff.errors(threshold)
+    return accepted / tradeoff.impostors.count, rejected / tradeoff.genuine.count

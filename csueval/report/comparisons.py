@@ -1,0 +1,75 @@
+"""The comparisons, as marks in other tables and as a table of their own."""
+
+from itertools import groupby
+from string import ascii_lowercase
+
+from csueval.core.results import Results, Row, distinct
+from csueval.report.findings import COMPARED, best, companion, family_of, measure_name
+from csueval.report.table import Cell, Table, by_set, interval, level, number, p_value
+
+
+class Marks:
+    """A key for each algorithm, the best figure in bold, and the keys of those that it beats."""
+
+    def __init__(self, results: Results) -> None:
+        self.results = results
+        self.algorithms = distinct(results.select(*COMPARED), "algorithm")
+        self.shown = any(pair.interval for pair in results.comparisons(*COMPARED))
+        self.lettered = len(self.algorithms) <= len(ascii_lowercase)
+
+    def key(self, position: int) -> str:
+        return ascii_lowercase[position] if self.lettered else str(position + 1)
+
+    @property
+    def legend(self) -> list[str]:
+        alpha = 1 - self.results.figure("confidence_level")
+        baseline = " (only against the baseline)" if self.results.select("baseline") else ""
+        legend = (
+            f"Marks name the rows that a figure beats{baseline}: p < {alpha:.3g} over people, with "
+            "Holm's correction."
+        )
+        return [legend] if self.shown else []
+
+    def name(self, algorithm: str) -> Cell:
+        return Cell(algorithm, key=self.key(self.algorithms.index(algorithm)) if self.shown else "")
+
+    def figure(self, row: Row, text: str) -> Cell:
+        if not self.shown:
+            return Cell(text)
+        wins = [pair for pair in family_of(self.results, row) if pair.finding == row.algorithm]
+        beaten = {name for pair in wins for name in (pair.algorithm, pair.against)} - {
+            row.algorithm
+        }
+        runs = []
+        for is_beaten, run in groupby(enumerate(self.algorithms), lambda each: each[1] in beaten):
+            keys = [self.key(position) for position, _ in run] if is_beaten else []
+            runs += [f"{keys[0]}-{keys[-1]}"] if len(keys) > 3 else keys
+        leader = best(self.results.select(row.measure, set=row.set, at=row.at))
+        return Cell(text, row.value == leader.value, ("" if self.lettered else ",").join(runs))
+
+
+def comparison_tables(results: Results) -> list[Table]:
+    if not (pairs := results.comparisons(*COMPARED)):
+        return []
+    of_errors, rows = pairs[0].measure != "rate", []
+    spec = "+.4f" if of_errors else "+.3f"
+    for pair in pairs:
+        cells = [
+            pair.algorithm,
+            pair.against,
+            pair.finding,
+            number(pair.value, spec),
+            interval(pair, spec),
+        ]
+        if ratio := companion(results, pair, "ratio"):
+            cells = [measure_name(pair), *cells, number(ratio.value, ".2f"), interval(ratio, ".2f")]
+        rows.append((pair.set, [*cells, p_value(pair.p), p_value(pair.p_holm)]))
+    headings = ["a", "b", "better", "a - b", "interval"]
+    if of_errors:
+        headings = ["measure", *headings, "a / b", "interval"]
+    note = (
+        f"These are {level(results)} intervals, widened by Holm's correction on each set and "
+        "measure. One excludes 0 exactly when there is a finding."
+    )
+    title = "Differences, for other people like these"
+    return [by_set("differences", title, [*headings, "p", "Holm p"], rows, 3 + of_errors, [note])]

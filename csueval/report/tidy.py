@@ -1,0 +1,33 @@
+"""Results as one table, with a row for each figure."""
+
+import csv
+import io
+from collections.abc import Iterable, Sequence
+from dataclasses import fields
+from operator import attrgetter
+
+from csueval.core.results import CURVES, Results, Row
+from csueval.core.spreadsheet import for_spreadsheet, one_line
+
+COLUMNS = [field.name for field in fields(Row)]
+
+
+def tidy_rows(results: Results, curves: bool) -> list[tuple[object, ...]]:
+    values = attrgetter(*COLUMNS)
+    return [values(row) for row in results.rows if curves or row.measure not in CURVES]
+
+
+def whole_tsv(results: Results) -> str:
+    """With the curves, and with each note as a row whose measure is its kind."""
+    notes = [Row(note.algorithm, measure=note.kind, group=note.text) for note in results.notes]
+    return as_tsv(COLUMNS, tidy_rows(Results([*results.rows, *notes]), curves=True))
+
+
+def as_tsv(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    """Exact values, and an empty cell for None."""
+    text = io.StringIO()
+    csv.writer(text, delimiter="\t", lineterminator="\n").writerows(
+        [for_spreadsheet(one_line(v)) if v and isinstance(v, str) else v for v in row]
+        for row in (headings, *rows)
+    )
+    return text.getvalue()

@@ -1,0 +1,63 @@
+"""The estimates of rates. Each array has an entry for each person."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from csueval.core.arrays import Array
+from csueval.stats.estimate import Couples, Estimate
+
+
+def effective_count(weights: Array) -> float:
+    """How many equal weights would carry as much (Kish, Survey Sampling, 1965)."""
+    weights = weights.astype(np.float64)
+    return float(weights.sum() ** 2 / np.square(weights).sum())
+
+
+def _pull(events: Array, sizes: Array, cases: float) -> Array:
+    # A large person draws the mean towards themselves, which shrinks their residual. The root
+    # restores it (Bell and McCaffrey, 2002).
+    residuals = events - events.sum() / sizes.sum() * sizes
+    return residuals / cases / np.sqrt(np.maximum(1 - sizes / cases, 1e-12))
+
+
+def rate(events: Array, sizes: Array) -> Estimate:
+    """From each person's hits or errors, and number of cases."""
+    cases, people = float(sizes.sum()), effective_count(sizes)
+    return Estimate(
+        value=float(events.sum() / cases),
+        pull=_pull(events, sizes, cases),
+        grain=1 / people,
+        cases=cases,
+        freedom=people - 1,
+        independent=bool(sizes.max() == 1),
+    )
+
+
+def rate_of_cases(events: Array, owners: Array, people: int = 0) -> Estimate:
+    """From each case's outcome and the number of its person."""
+    return rate(np.bincount(owners, events, people), np.bincount(owners, minlength=people))
+
+
+def with_rivals(own: Estimate, gains: Array) -> Estimate:
+    """A rate whose people also act as impostors. It gains `gains[s, t]` from s if t is left out."""
+    people, drawn, (losers, rivals) = len(gains), gains.sum(axis=0), np.nonzero(gains)
+    # The pulls count what three people do together three times, and so do the couples: hence 2/3.
+    terms = (2 / 3) ** 0.5 * gains[losers, rivals]
+    couples = Couples.of(losers, rivals, terms, people, people * (people - 1) / 2)
+    pull = own.pull - (drawn - drawn.mean())
+    return replace(own, pull=pull, couples=couples, independent=False)
+
+
+def pair_rate(events: Array, involved: Array, couples: tuple[Array, ...] | None) -> Estimate:
+    """A rate over pairs of two people, such as the FMR. Each event and pair counts for both.
+
+    `couples` has the first person, the second, and their number of events. Without it the
+    variance is overstated, by at most a factor of 2.
+    """
+    cases, people = float(involved.sum() / 2), effective_count(involved)
+    possible, shared = min(cases, max(1, people * (people - 1) / 2)), None
+    if couples:
+        shared = Couples.of(couples[0], couples[1], couples[2] / cases, len(events), possible)
+    pull = _pull(events, involved, cases)
+    return Estimate(float(events.sum() / 2 / cases), pull, 1 / possible, cases, people - 1, shared)

@@ -1,0 +1,83 @@
+"""The steps of a study, and how the library carries each out."""
+
+import inspect
+import sys
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from csueval.core.workers import Workers
+
+
+@dataclass(frozen=True)
+class Call:
+    """One tool's run, with its options under the library's keywords."""
+
+    tool: str
+    arguments: Sequence[Any]
+    options: Mapping[str, Any]
+
+    @classmethod
+    def of(cls, tool: str, *arguments: Any, **options: Any) -> "Call":
+        return cls(tool, arguments, {k: v for k, v in options.items() if v not in (None, {})})
+
+
+@dataclass(frozen=True)
+class Step:
+    """It does what its `calls` would, which depends only on them and the contents of `reads`."""
+
+    calls: Sequence[Call]
+    reads: Sequence[Path]
+    writes: Sequence[Path]
+
+    def run(self, local: Workers, cluster: Workers, command: str) -> None:
+        """`command` is what the last call's output records of its making."""
+        from csueval.study import conversion, distances, preprocessing, training
+
+        *tables, call = self.calls
+        if call.tool == "preprocess":
+            preprocessing.preprocess(*call.arguments, **call.options, workers=cluster)
+        elif call.tool == "train":
+            training.write_trained(*call.arguments, **call.options, workers=local, command=command)
+        elif call.tool == "distances":
+            distances.write_distances(
+                *call.arguments, **call.options, workers=cluster, command=command
+            )
+        elif call.tool == "convert":
+            conversion.convert(*call.arguments, **call.options, command=command)
+        else:
+            _analyse(call, [table.options["output"] for table in tables], local, command)
+
+
+def _analyse(report: Call, tables: list[Path], workers: Workers, command: str) -> None:
+    """One analysis serves the page and the tables."""
+    from csueval.formats.output import write_lines
+    from csueval.report.text import as_text, style_of
+    from csueval.study.analysis import Analysis
+    from csueval.study.reporting import write_report
+
+    options = dict(report.options)
+    of_page = ("output", "images", "figures", "rank", "trials", "seed")
+    settings = {key: options.pop(key) for key in of_page if key in options}
+    analysis = Analysis.open(*report.arguments, **options, workers=workers)
+    results = write_report(analysis, command=command, **settings)
+    for table in tables:
+        write_lines(table, [as_text(results, style_of(table))])
+
+
+def code_of(kind: type) -> list[Path]:
+    """The source of another package's algorithm. Ours is part of every step's version."""
+    package = sys.modules[kind.__module__.partition(".")[0]]
+    if package.__name__ == "csueval":
+        return []
+    if hasattr(package, "__path__"):
+        return sorted(file for folder in package.__path__ for file in Path(folder).rglob("*.py"))
+    # A single module, with those beside it that it uses.
+    modules, folder = [package], Path(inspect.getfile(package)).parent
+    for module in modules:
+        for used in map(inspect.getmodule, list(vars(module).values())):
+            beside = Path(getattr(used, "__file__", None) or "/").parent == folder
+            if used and beside and used not in modules:
+                modules.append(used)
+    return [Path(inspect.getfile(module)) for module in modules]
