@@ -1,6 +1,9 @@
-"""Recognition rates on public data sets must not fall."""
+"""Recognition rates on public data sets stay as docs/accuracy.md has them."""
 
 import pytest
+
+# Of the 138 people's 1,656 pairs of mates, a few may turn on how another processor rounds.
+CLOSE = 0.003
 
 
 @pytest.fixture(scope="module")
@@ -9,33 +12,34 @@ def permuted(run, muct):
 
 
 @pytest.mark.parametrize(
-    ("algorithm", "plain", "learned"),
+    ("algorithm", "measured"),
     [
-        ("difference", 0.43, 0.566),
-        ("homogeneous", 0.52, 0.52),
-        ("texton", 0.70, 0.82),
-        ("orientation", 0.5, 0.5),
-        ("lbp", 0.75, 0.90),
+        ("difference", [0.557, 0.585, 0.718]),
+        ("homogeneous", [0.559, 0.629, 0.696]),
+        ("texton", [0.712, 0.796, 0.836]),
+        ("orientation", [0.735, 0.819, 0.882]),
+        ("lbp", [0.759, 0.866, 0.918]),
     ],
 )
-def test_descriptors_and_learned_weights_on_muct(permuted, muct, algorithm, plain, learned):
+def test_descriptors_and_learned_weights_on_muct(permuted, muct, algorithm, measured):
     matrices = [muct(algorithm, f"weights={weights}") for weights in ("none", "paper", "learned")]
     means = [row["mean"] for row in permuted(*matrices)["permutation"]]
-    assert means[0] >= plain and means[2] >= learned and means[2] > means[1]
+    assert means == pytest.approx(measured, abs=CLOSE)
 
 
 def test_subtracting_the_mean_helps_textons_on_muct(permuted, muct):
     (pair,) = permuted(muct("texton", "weights=none"), muct("texton", "subtract_mean=no"))[
         "permutation_comparisons"
     ]
-    assert pair["p_greater"] >= 0.99
+    assert pair["p_greater"] == 1
 
 
 @pytest.mark.parametrize(
-    ("algorithm", "least"), [("lbp-wpca", 0.95), ("lda", 0.80), ("bayesian", 0.75), ("ebgm", 0.81)]
+    ("algorithm", "measured"),
+    [("lbp-wpca", 0.968), ("lda", 0.810), ("bayesian", 0.776), ("ebgm", 0.878)],
 )
-def test_baselines_on_muct(permuted, muct, algorithm, least):
-    assert permuted(muct(algorithm))["permutation"][0]["mean"] >= least
+def test_baselines_on_muct(permuted, muct, algorithm, measured):
+    assert permuted(muct(algorithm))["permutation"][0]["mean"] == pytest.approx(measured, abs=CLOSE)
 
 
 def test_the_recipe_for_hard_light_on_yale_b(run, shared, here):
@@ -54,5 +58,5 @@ def test_the_recipe_for_hard_light_on_yale_b(run, shared, here):
     run("train", "lbp", *recipe, "--images", "faces", *protocol, "-o", "model.h5")
     run("distances", "model.h5", "--images", "faces", *protocol, "-o", "m.h5")
     results = run.json("rank", *protocol, "m.h5")["results"]
-    assert results[3]["rate"] >= 0.97 and results[4]["rate"] >= 0.95
+    assert [row["rate"] for row in results] == pytest.approx([1, 1, 0.991, 0.989, 0.966], abs=CLOSE)
     assert [row["in_training"] for row in results] == [0] * 5
