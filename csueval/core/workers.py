@@ -34,6 +34,16 @@ def single_threaded_blas() -> Any:
     return _blas().limit(limits=1, user_api="blas")
 
 
+def read_ahead(items: Iterable[Item]) -> Iterator[Item]:
+    """The same items, while another thread makes the next. None may be None."""
+    remaining = iter(items)
+    with ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(next, remaining, None)
+        while (item := coming.result()) is not None:
+            coming = pool.submit(next, remaining, None)
+            yield item
+
+
 @dataclass(frozen=True)
 class Workers:
     """Threads on this machine. `progress` wraps the results of each labelled job."""

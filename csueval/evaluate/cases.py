@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from csueval.core.arrays import Array
+from csueval.core.workers import read_ahead
 from csueval.evaluate.search import Search
 from csueval.metrics.sorted_runs import SortedRuns
 from csueval.metrics.tradeoff import Tradeoff
@@ -51,25 +52,26 @@ class Cases:
 
 def compared(blocks: Callable[[], Iterable[Block]], people: int, dtype: np.dtype[Any]) -> Cases:
     """Comparisons of known people. `blocks` is read now, and again for the false matches."""
-    genuine, owners, involved = [], [], np.zeros(people)
+    genuine, owners, involved = [], [], np.zeros(people, np.int64)
 
     def impostor_scores() -> Iterator[Array]:
         for distances, first, second in blocks():
             places = _places(first == second)
-            scores, distances[places] = distances[places], np.nan
+            scores, distances[places] = _at(places, distances), np.nan
             genuine.append(scores[~np.isnan(scores)])
-            owners.append(np.broadcast_to(first, distances.shape)[places][~np.isnan(scores)])
-            counted = ~np.isnan(distances)
+            owners.append(_at(places, first)[~np.isnan(scores)])
+            # Each person is in all of their pairs, less those that hold no impostor's score.
+            absent = _places(np.isnan(distances))
             for side in (first, second):
-                shared = tuple(axis for axis in (0, 1) if side.shape[axis] == 1)
-                np.add.at(involved, side.ravel(), counted.sum(shared, np.int32).ravel())
+                np.add.at(involved, side.ravel(), distances.size // max(side.size, 1))
+                np.subtract.at(involved, _at(absent, side), 1)
             yield distances
 
-    impostors = SortedRuns(impostor_scores(), dtype)
+    impostors = SortedRuns.of_parts(impostor_scores(), dtype)
 
     def false_matches(thresholds: Sequence[float]) -> list[Estimate]:
         few = [people <= _FEW_PEOPLE or impostors.up_to(t) <= _FEW_MATCHES for t in thresholds]
-        tallies = _count_false_matches(blocks(), thresholds, few, people)
+        tallies = _count_false_matches(read_ahead(blocks()), thresholds, few, people)
         return [pair_rate(events, involved, couples) for events, couples in tallies]
 
     return Cases(np.concatenate(genuine), np.concatenate(owners), people, impostors, false_matches)
@@ -80,6 +82,14 @@ def _places(chosen: Array) -> tuple[Array, ...]:
     return np.divmod(np.flatnonzero(chosen), chosen.shape[1])
 
 
+def _at(places: tuple[Array, ...], values: Array) -> Array:
+    """The entries that an array would have at these places, if it were broadcast."""
+    rows, columns = places
+    if min(values.shape) > 1:
+        return values.take(rows * values.shape[1] + columns)
+    return values.take(rows if values.shape[1] == 1 else columns, mode="clip")
+
+
 def _count_false_matches(
     blocks: Iterable[Block], thresholds: Sequence[float], by_couple: Sequence[bool], people: int
 ) -> Iterator[tuple[Array, tuple[Array, ...] | None]]:
@@ -88,7 +98,7 @@ def _count_false_matches(
     couples: list[list[tuple[Array, Array]]] = [[] for _ in thresholds]
     for block in blocks:
         places = _places((block.distances <= max(thresholds)) & (block.first != block.second))
-        scores, first, second = (np.broadcast_to(a, block.distances.shape)[places] for a in block)
+        scores, first, second = (_at(places, values) for values in block)
         for i in np.argsort(thresholds)[::-1]:  # Each stricter threshold sifts what the last left.
             kept = np.flatnonzero(scores <= thresholds[i])
             scores, first, second = scores[kept], first[kept], second[kept]
@@ -96,11 +106,19 @@ def _count_false_matches(
                 second, minlength=people
             )
             if by_couple[i]:
-                couples[i].append(np.unique(first * people + second, return_counts=True))
+                couples[i].append(_tally(first.astype(np.int64) * people + second, people**2))
     for counts, parts in zip(events, couples):
         if parts:
             keys, repeats = map(np.concatenate, zip(*parts))
         yield counts, (*np.divmod(keys, people), repeats) if parts else None
+
+
+def _tally(keys: Array, possible: int) -> tuple[Array, Array]:
+    """The different keys, and how often each occurs."""
+    if len(keys) < possible:
+        return np.unique(keys, return_counts=True)
+    counts = np.bincount(keys)
+    return np.flatnonzero(counts), counts[counts > 0]
 
 
 def unnamed(distances: Array, genuine: Array) -> Cases:

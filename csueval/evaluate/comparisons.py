@@ -58,6 +58,9 @@ def count_each_unnamed(lists: Sequence[UnnamedScores], rules: Rules) -> list[Cal
 def _of_matrix(search: Search, lacking: Array | None) -> Counted:
     order = np.argsort(search.columns)  # As they are stored, the columns need not be copied.
     own_columns = np.where(search.own_columns >= 0, np.argsort(order)[search.own_columns], -1)
+    # Narrow numbers are quicker to compare.
+    narrow = np.min_scalar_type(search.people)
+    first, second = search.probe_people.astype(narrow), search.gallery_people[order].astype(narrow)
     failures = left_out = 0
 
     def blocks() -> Iterator[Block]:
@@ -78,9 +81,7 @@ def _of_matrix(search: Search, lacking: Array | None) -> Counted:
                 left_out += int(np.count_nonzero(dropped))
                 distances[dropped] = np.nan
             distances[themselves] = np.nan
-            yield Block(
-                distances, search.probe_people[probes, None], search.gallery_people[None, order]
-            )
+            yield Block(distances, first[probes, None], second[None, :])
         _refuse_missing(search.scores.source, failures, examples, search.rules)
 
     return Counted(compared(blocks, search.people, search.scores.dtype), failures, left_out)

@@ -1,60 +1,93 @@
 """Exact counts and order statistics of more scores than fit in memory."""
 
-import mmap
 import tempfile
+import weakref
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator
+from itertools import cycle
 from typing import IO, Any
 
 import numpy as np
 
 from csueval.core.arrays import Array, spans
+from csueval.core.workers import read_ahead
 
 _RUN_BYTES = 128 << 20
-_MARK_EVERY = 4096
+_MARK_EVERY = 1024
+
+
+class _Run:
+    """Sorted scores. If they are put in a `file`, only evenly spaced `marks` stay in memory."""
+
+    def __init__(self, scores: Array, file: IO[bytes] | None = None) -> None:
+        self.length, self.marks = len(scores), scores[::_MARK_EVERY].copy()
+        self.largest, self._file = scores[-1:].copy(), file
+        if file:
+            self._offset = file.tell()
+            file.write(scores.data)
+        else:
+            self._scores = scores
+
+    def stretch(self, low: float, high: float) -> tuple[int, Array]:
+        """Where it starts, and the scores from the last below `low` to the last at most `high`.
+
+        A few others may come before and after them.
+        """
+        start = max(int(self.marks.searchsorted(low)) - 1, 0) * _MARK_EVERY
+        return start, self._read(start, int(self.marks.searchsorted(high, "right")) * _MARK_EVERY)
+
+    def around(self, limit: float, side: Any) -> tuple[int, Array]:
+        """How many scores come before `limit` on that `side`, and the last few of them."""
+        start = max(int(self.marks.searchsorted(limit, side)) - 1, 0) * _MARK_EVERY
+        scores = self._read(start, start + _MARK_EVERY)
+        before = int(scores.searchsorted(limit, side))
+        return start + before, scores[:before]
+
+    def _read(self, start: int, stop: int) -> Array:
+        if not self._file:
+            return self._scores[start:stop]
+        size = self.marks.itemsize
+        self._file.seek(self._offset + start * size)
+        return np.frombuffer(
+            self._file.read((min(stop, self.length) - start) * size), self.marks.dtype
+        )
 
 
 class SortedRuns:
     """Scores in sorted runs. All but the last wait in a temporary file. NaN is left out."""
 
-    def __init__(self, parts: Iterable[Array], dtype: np.dtype[Any]) -> None:
-        self.dtype, self._mapped = dtype, None
-        file: IO[bytes] | None = None
-        spilled, marks = [], []
-        for run, is_last in _sorted_runs(parts, dtype):
-            marks += [run[::_MARK_EVERY].copy(), run[-1:].copy()]
-            if not is_last:
-                file = file or tempfile.TemporaryFile()  # noqa: SIM115
-                spilled.append((len(run), file.tell()))
-                file.write(run.data)
-        self._runs = [run]
-        if file:
-            with file:
-                if file.tell():
-                    file.flush()
-                    mapped = self._mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-                    self._runs += [np.frombuffer(mapped, dtype, *place) for place in spilled]
-        self.count = sum(map(len, self._runs))
-        # Between two of these scores, each run has at most _MARK_EVERY others.
+    def __init__(self, runs: Iterable[tuple[Array, bool]]) -> None:
+        """From each run, and whether it is the last."""
+        self._runs, file = list[_Run](), None
+        for scores, is_last in runs:
+            if not (is_last or file):
+                file = tempfile.TemporaryFile()  # noqa: SIM115
+                weakref.finalize(self, file.close)
+            self._runs.append(_Run(scores, None if is_last else file))
+        self.last_run, self.count = scores, sum(run.length for run in self._runs)
+        self.dtype = scores.dtype
+        marks = [part for run in self._runs for part in (run.marks, run.largest)]
         self._marks = np.unique(np.concatenate(marks))
 
     @classmethod
     def of(cls, scores: Array) -> "SortedRuns":
-        return cls([scores], scores.dtype)
+        return cls([_sorted((scores.copy(), True))])
 
-    def _release(self) -> None:
-        """The pages of the file that were read need not stay with this process."""
-        if self._mapped and hasattr(mmap, "MADV_DONTNEED"):
-            self._mapped.madvise(mmap.MADV_DONTNEED)
+    @classmethod
+    def of_parts(cls, parts: Iterable[Array], dtype: np.dtype[Any]) -> "SortedRuns":
+        # Three threads each have a buffer: one to fill, one to sort and one to write.
+        return cls(read_ahead(map(_sorted, read_ahead(_buffers(parts, dtype)))))
 
     def up_to(self, limit: float) -> int:
         """How many scores are at most `limit`."""
-        return int(sum(run.searchsorted(self.dtype.type(limit), "right") for run in self._runs))
+        return sum(run.around(self.dtype.type(limit), "right")[0] for run in self._runs)
+
+    def _nearest_below(self, limit: float) -> Array:
+        return np.concatenate([run.around(self.dtype.type(limit), "left")[1] for run in self._runs])
 
     def below(self, limit: float) -> float:
         """The largest score below `limit`, or -inf."""
-        places = ((run, run.searchsorted(self.dtype.type(limit))) for run in self._runs)
-        return max((float(run[i - 1]) for run, i in places if i), default=-np.inf)
+        return float(self._nearest_below(limit).max(initial=-np.inf))
 
     def counts(self, limits: Array) -> tuple[Array, Array]:
         """How many scores are below, and how many at most, each of the increasing `limits`."""
@@ -63,20 +96,18 @@ class SortedRuns:
             # A few limits at a time meet only a short stretch of the run, which stays in the cache.
             for span in spans(len(limits), 1024):
                 some = limits[span]
-                start = run.searchsorted(some[0])
-                stretch = run[start : run.searchsorted(some[-1], "right")]
+                start, stretch = run.stretch(some[0], some[-1])
                 found = stretch.searchsorted(some, "right")
                 at_most[span] += start + found
                 if len(stretch) and (tied := stretch[found - 1] == some).any():
                     found[tied] = stretch.searchsorted(some[tied])
                 below[span] += start + found
-            self._release()
         return below, at_most
 
     def nth(self, n: int) -> float:
         """The smallest score is number 0."""
         if len(self._runs) == 1:
-            return float(self._runs[0][n])
+            return float(self.last_run[n])
         return self.first_where(lambda score: self.up_to(score) > n)
 
     def first_where(self, reached: Callable[[float], bool]) -> float:
@@ -84,31 +115,29 @@ class SortedRuns:
         place = bisect_left(self._marks, True, key=reached)
         if place == len(self._marks):
             return np.inf
-        low, high = self._marks[max(place - 1, 0)], self._marks[place]
-        between = [
-            run[run.searchsorted(low, "right") : run.searchsorted(high)] for run in self._runs
-        ]
-        scores = np.sort(np.concatenate([*between, [high]]))
-        found = scores[bisect_left(scores, True, key=reached)]
-        self._release()
-        return float(found)
+        # It is this mark, or lies between it and the mark before in some run.
+        scores = np.unique(np.append(self._nearest_below(self._marks[place]), self._marks[place]))
+        return float(scores[bisect_left(scores, True, key=reached)])
 
 
-def _sorted_runs(parts: Iterable[Array], dtype: np.dtype[Any]) -> Iterator[tuple[Array, bool]]:
-    """Each run, and whether it is the last. They share their memory."""
-    buffer, filled = np.empty(_RUN_BYTES // dtype.itemsize, dtype), 0
+def _sorted(buffer: tuple[Array, bool]) -> tuple[Array, bool]:
+    scores, is_last = buffer
+    scores.sort()
+    return scores[: scores.searchsorted(scores.dtype.type(np.nan))], is_last
 
-    def run() -> Array:
-        buffer[:filled].sort()
-        return buffer[: buffer[:filled].searchsorted(dtype.type(np.nan))]
 
+def _buffers(parts: Iterable[Array], dtype: np.dtype[Any]) -> Iterator[tuple[Array, bool]]:
+    """Each, and whether it is the last. Three take turns, since new memory is slow to touch."""
+    size, filled = _RUN_BYTES // dtype.itemsize, 0
+    buffers = cycle(np.empty(size, dtype) for _ in range(3))
+    buffer = next(buffers)
     for part in parts:
         rest = part.ravel()
         while len(rest):
-            if filled == len(buffer):
-                yield run(), False
-                filled = 0
-            fitting, rest = rest[: len(buffer) - filled], rest[len(buffer) - filled :]
+            if filled == size:
+                yield buffer, False
+                buffer, filled = next(buffers), 0
+            fitting, rest = rest[: size - filled], rest[size - filled :]
             buffer[filled : filled + len(fitting)] = fitting
             filled += len(fitting)
-    yield run(), True
+    yield buffer[:filled], True

@@ -27,7 +27,9 @@ def require_target(target: float, impostors: int, what: str, source: str) -> Non
 class Tradeoff:
     def __init__(self, genuine: Array, impostors: SortedRuns) -> None:
         self.genuine, self.impostors = SortedRuns.of(genuine), impostors
-        self._scores, self._repeats = np.unique(genuine, return_counts=True)
+        ordered = self.genuine.last_run
+        ends = np.flatnonzero(np.append(ordered[1:] != ordered[:-1], True))
+        self._scores, self._repeats = ordered[ends], np.diff(ends, prepend=-1)
 
     def errors(self, threshold: float) -> tuple[int, int]:
         """The numbers of false acceptances and false rejections."""
