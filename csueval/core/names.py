@@ -25,10 +25,12 @@ def plain_text(text: str) -> str:
 
 def image_name(spelling: str) -> str:
     r"""The name that a path stands for: ``.\s1\3.pgm`` is ``s1/3``."""
+    if spelling.isascii() and "." not in spelling and "\\" not in spelling:
+        return spelling
     name = plain_text(spelling).replace("\\", "/")
     while name.startswith("./"):
         name = name[2:]
-    return _EXTENSIONS.sub("", name) if "." in name else name
+    return _EXTENSIONS.sub("", name)
 
 
 def base_name(name: str) -> str:

@@ -114,9 +114,9 @@ class ImageList(Samples):
 
     def grouped(self) -> "ImageList":
         """With each subject's images together, in an order that depends only on the names."""
-        groups = self.in_name_order().groups()
-        names = [name for group in groups.values() for name in group]
-        return ImageList(names, [s for s, group in groups.items() for _ in group], self.source)
+        first_name = {subject: min(names) for subject, names in self.groups().items()}
+        keys = [(first_name[subject], name) for name, subject in zip(self.names, self.subjects)]
+        return self.take(sorted(range(len(self)), key=keys.__getitem__))
 
     def subjects_of(self, samples: Samples) -> list[str]:
         return [self.subjects[row] for row in self.index.find_all(samples.names, samples.source)]

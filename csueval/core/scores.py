@@ -246,7 +246,9 @@ class PairScores(Scores):
         found = self.cells.searchsorted(own, "right") - self.cells.searchsorted(own)
         if len(self.cells) + np.count_nonzero(found == 0) < height * width or len(self.repeats()):
             return self
-        return Matrix(**self.described(), stream=partial(_rows_in_memory, self.to_array(), False))
+        whole = len(self.cells) == height * width
+        values = self.distances.reshape(self.shape) if whole else self.to_array()
+        return Matrix(**self.described(), stream=partial(_rows_in_memory, values, False))
 
 
 @dataclass(frozen=True, repr=False, eq=False)

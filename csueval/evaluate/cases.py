@@ -106,16 +106,17 @@ def _count_false_matches(
                 second, minlength=people
             )
             if by_couple[i]:
-                couples[i].append(_tally(first.astype(np.int64) * people + second, people**2))
+                couples[i].append(_tally(first, second, people))
     for counts, parts in zip(events, couples):
         if parts:
             keys, repeats = map(np.concatenate, zip(*parts))
         yield counts, (*np.divmod(keys, people), repeats) if parts else None
 
 
-def _tally(keys: Array, possible: int) -> tuple[Array, Array]:
-    """The different keys, and how often each occurs."""
-    if len(keys) < possible:
+def _tally(first: Array, second: Array, people: int) -> tuple[Array, Array]:
+    """The different couples, each as one number, and how often each occurs."""
+    keys = np.minimum(first, second).astype(np.int64) * people + np.maximum(first, second)
+    if len(keys) < people**2 / 4:
         return np.unique(keys, return_counts=True)
     counts = np.bincount(keys)
     return np.flatnonzero(counts), counts[counts > 0]

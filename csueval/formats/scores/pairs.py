@@ -117,9 +117,11 @@ def scores_from_pairs(columns: Columns, true_pairs: Path | None) -> RawScores:
     if "gallery" not in columns.frame.columns and set(gallery.names) & set(probes.names):
         gallery = named_after_subjects(gallery.names, "gallery")  # A model is never a probe.
     height, width = len(probes.names), len(gallery.names)
-    _, kept, same_as = np.unique(rows * width + places, return_index=True, return_inverse=True)
-    scores, first = columns.scores, columns.scores[kept][same_as]
-    if len(clashes := np.flatnonzero((first != scores) & ~(np.isnan(first) & np.isnan(scores)))):
+    cells = rows * width + places
+    kept = np.argsort(cells, kind="stable")
+    again = 1 + np.flatnonzero(np.diff(cells[kept]) == 0)
+    first, second = columns.scores[kept[again - 1]], columns.scores[kept[again]]
+    if len(clashes := kept[again][(first != second) & ~(np.isnan(first) & np.isnan(second))]):
         row, place = rows[clashes[0]], places[clashes[0]]
         if height == 1:
             raise _no_ranking(path, probes.names[0])
@@ -128,14 +130,14 @@ def scores_from_pairs(columns: Columns, true_pairs: Path | None) -> RawScores:
             f"{path}, lines {where}: the pair {probes.names[row]}, {gallery.names[place]} is "
             "repeated with different scores. Keep one line."
         )
-    rows, places = rows[kept], places[kept]
-    if columns.ends_midline and len(kept) < height * width - 1:
+    rows, places, scores = (np.delete(a, kept[again]) for a in (rows, places, columns.scores))
+    if columns.ends_midline and len(scores) < height * width - 1:
         by_row, by_column = np.bincount(rows)[:-1] == width, np.bincount(places)[:-1] == height
         if by_row.all() or by_column.all():  # Only the last one is short.
             raise truncated(path)
     if true_pairs:
         probes, gallery = _with_true_pairs(probes, gallery, true_pairs, path)
-    return RawScores(scores[kept], probes, gallery, places=(rows, places))
+    return RawScores(scores, probes, gallery, places=(rows, places))
 
 
 def _no_ranking(path: Path, label: str) -> InputError:
