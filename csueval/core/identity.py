@@ -32,15 +32,18 @@ class LabelledLists:
         return ImageList(list(subject_of), list(subject_of.values()), source)
 
 
-def identify(protocol: Protocol, matrices: Sequence[Scores], *, id_width: int = 5) -> LabelledLists:
+def identify(
+    protocol: Protocol, matrices: Sequence[Scores], *, id_width: int = 5, shared_only: bool = False
+) -> LabelledLists:
     """Label a protocol's gallery and probes, from the best source there is.
 
     That is the protocol's `subjects`, else the lists' own labels, else those that the matrices
-    store, else a rule on the names. With no lists, the matrices' rows and columns serve.
+    store, else a rule on the names. With no lists, the matrices' rows and columns serve. They
+    must be the same in all, unless `shared_only` leaves out the others.
     """
     gallery, probes = protocol.gallery, protocol.probes
     if gallery is None:
-        gallery, probes = _rows_and_columns(matrices, protocol.subjects is not None)
+        gallery, probes = _rows_and_columns(matrices, protocol.subjects is not None, shared_only)
     lists, certain = [gallery, *probes.values()], True
     knowing = [matrix for matrix in matrices if matrix.rows.subjects]
 
@@ -81,7 +84,7 @@ def relabelled(images: ImageList, subjects: ImageList | None) -> ImageList:
 
 
 def _rows_and_columns(
-    matrices: Sequence[Scores], subjects_given: bool
+    matrices: Sequence[Scores], subjects_given: bool, shared_only: bool
 ) -> tuple[ImageList, dict[str, ImageList]]:
     first = matrices[0]
     if not subjects_given and not any(matrix.rows.subjects for matrix in matrices):
@@ -91,14 +94,19 @@ def _rows_and_columns(
             "the columns image and subject. For names like ann/1.jpg, use "
             f"{Option('folders_are_subjects', True, 'distances')}."
         )
-    for other in matrices[1:]:
-        if odd := set(first.probes) ^ set(other.probes) or set(first.gallery) ^ set(other.gallery):
+    sides = []
+    for names in zip(*((matrix.gallery, matrix.probes) for matrix in matrices)):
+        shared = set(names[0]).intersection(*names[1:])
+        odd = set().union(*names) - shared
+        if odd and not (shared_only and shared):
             raise InputError(
-                f"{first.source} and {other.source} cover different images ({some(sorted(odd))}). "
-                f"Choose those to compare on with {Option('gallery')} and {Option('probes')}."
+                f"{some(matrix.source for matrix in matrices)} cover different images "
+                f"({some(sorted(odd))}). Choose those to compare on with {Option('gallery')} and "
+                f"{Option('probes')} or, in verification, with {Option('failures', 'drop')}."
             )
-    gallery = ImageList(first.gallery, first.gallery, first.source, stated=False)
-    return gallery, {"probes": ImageList(first.probes, first.probes, first.source, stated=False)}
+        kept = [name for name in names[0] if name in shared]
+        sides.append(ImageList(kept, kept, first.source, stated=False))
+    return sides[0], {"probes": sides[1]}
 
 
 def own_list(matrices: Sequence[Scores]) -> ImageList:

@@ -72,15 +72,17 @@ class Results:
 
     def __add__(self, other: "Results") -> "Results":
         """Two analyses of the same algorithms. The settings that both have are given once."""
-        repeated = {row.measure for row in self.rows if not row.algorithm and not row.set}
-        added = [r for r in other.rows if r.algorithm or r.set or r.measure not in repeated]
+        common = [row for row in self.rows if not row.set]
+        added = [row for row in other.rows if row.set or row not in common]
         return Results([*self.rows, *added], list(dict.fromkeys([*self.notes, *other.notes])))
 
     @cached_property
-    def _by_measure(self) -> dict[str, list[Row]]:
-        found = defaultdict(list)
+    def _index(self) -> dict[tuple[str, object], list[Row]]:
+        """By measure and algorithm, where None stands for any."""
+        found: dict[tuple[str, object], list[Row]] = defaultdict(list)
         for row in self.rows:
-            found[row.measure].append(row)
+            found[row.measure, None].append(row)
+            found[row.measure, row.algorithm].append(row)
         return dict(found)
 
     def select(self, *measures: str, **wanted: object) -> list[Row]:
@@ -91,7 +93,8 @@ class Results:
         return [row for row in self._matching(measures, wanted) if row.against]
 
     def _matching(self, measures: Iterable[str], wanted: dict[str, object]) -> list[Row]:
-        rows = [row for measure in measures for row in self._by_measure.get(measure, ())]
+        algorithm = wanted.pop("algorithm", None)
+        rows = [row for measure in measures for row in self._index.get((measure, algorithm), ())]
         for key, value in wanted.items():
             rows = [row for row in rows if getattr(row, key) == value]
         return rows

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from csueval.core.errors import InputError, Option, UsageError
-from csueval.core.identity import identify
+from csueval.core.identity import LabelledLists, identify
 from csueval.core.protocol import Protocol
 from csueval.core.results import Note, Results, Row, settings
 from csueval.core.scores import Matrix, Scores, UnnamedScores
@@ -85,15 +85,19 @@ def verification(
     rows, notes = [*settings(rank=points.rank), *inference.begin(list(systems))], []
     named = {name: scores for name, scores in systems.items() if isinstance(scores, Scores)}
     if len(named) == len(systems):
-        lists = identify(protocol.with_gallery(), list(named.values()), id_width=rules.id_width)
-        jobs, people_known = [], lists.certain
+        dropping = rules.failures == "drop"
+        given = protocol.with_gallery(), list(named.values())
+        lists = identify(*given, id_width=rules.id_width, shared_only=dropping)
+        jobs, people_known = (
+            _jobs(named, lists, rules, as_lists and not protocol.row_names()),
+            lists.certain,
+        )
         notes.append(Note("identity", lists.rule))
-        for name, probes in lists.probes.items():
-            searches = [Search(scores, probes, lists.gallery, rules) for scores in named.values()]
-            own = Row(set=_LISTED if as_lists and not protocol.row_names() else name)
-            jobs += [
-                _Job(replace(own, algorithm=algorithm), search.scores, count, search)
-                for algorithm, search, count in zip(named, searches, count_each(searches))
+        if not protocol.row_names():
+            used = {*lists.gallery.names, *lists.probes["probes"].names}
+            rows += [
+                Row(name, measure="images_left_out", value=len({*s.probes, *s.gallery} - used))
+                for name, s in named.items()
             ]
     else:
         jobs, people_known = _jobs_without_names(systems, protocol, rules), False
@@ -104,7 +108,6 @@ def verification(
     ]
 
     families: dict[tuple[str, str, float | None], dict[str, Estimate]] = defaultdict(dict)
-    jobs.sort(key=lambda job: list(systems).index(job.own.algorithm))
     for figures in workers.map(
         lambda job: _verify(job, points, rules, inference), jobs, "Verifying"
     ):
@@ -120,6 +123,18 @@ def verification(
         if len(family) == len(systems):
             rows += inference.compare(Row(set=name, measure=measure, at=at), family, people_known)
     return Results(rows, notes)
+
+
+def _jobs(
+    systems: Mapping[str, Scores], lists: LabelledLists, rules: Rules, as_lists: bool
+) -> list[_Job]:
+    jobs = []
+    for name, probes in lists.probes.items():
+        searches = [Search(scores, probes, lists.gallery, rules) for scores in systems.values()]
+        for algorithm, search, count in zip(systems, searches, count_each(searches)):
+            own = Row(algorithm, set=_LISTED if as_lists else name)
+            jobs.append(_Job(own, search.scores, count, search))
+    return sorted(jobs, key=lambda job: list(systems).index(job.own.algorithm))
 
 
 def _jobs_without_names(

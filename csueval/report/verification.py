@@ -150,6 +150,10 @@ def _notes(results: Results) -> list[str]:
             "The subjects are not stated, so the intervals are too narrow if anybody appears more "
             "often than the scores show. Findings need scores with names, and their subjects."
         )
+    if unshared := [
+        f"{r.value:,} of {r.algorithm}" for r in results.select("images_left_out") if r.value
+    ]:
+        notes.append(f"Images that are left out, since not all have them: {', '.join(unshared)}.")
     if results.figure("distractors"):
         notes.append("The distractors take no part: their distances are not stored.")
     unmated = (row.set for row in results.select("unmated") if row.value)

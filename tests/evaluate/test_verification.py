@@ -118,6 +118,17 @@ def test_failing_on_the_hard_pairs_wins_nothing():
     assert f"left out for every algorithm: {left_out} in probes for honest" in results.to_text()
 
 
+def test_images_that_one_algorithm_lacks_are_refused_or_left_out_and_counted():
+    systems = {"all": as_matrix(DISTANCES), "fewer": as_matrix(DISTANCES, slice(2, None))}
+    with pytest.raises(csueval.InputError, match=r"cover different images.*failures='drop'"):
+        csueval.verify(systems)
+    results = csueval.verify(systems, failures="drop")
+    assert [row.value for row in results.select("eer")] == [
+        verified(systems["fewer"])[0]["eer"]
+    ] * 2
+    assert "since not all have them: 2 of all." in results.to_text()
+
+
 def test_open_set_worked_by_hand():
     similarities = [[0.9, 0.1], [0.7, 0.8], [0.2, 0.4], [0.6, 0.3], [0.1, 0.2]]
     probes, gallery = ["a1", "a2", "b1", "x1", "y1"], ["a0", "b0"]
