@@ -4,6 +4,7 @@ import bz2
 import gzip
 import io
 import lzma
+import os
 import sys
 import zlib
 from collections.abc import Callable
@@ -28,23 +29,33 @@ def content_suffix(path: Path) -> str:
 
 def read_bytes(path: Path, limit: int) -> bytes:
     """A file's content, decompressed if its extension says so; ``-`` is standard input."""
-    too_large = f"{path} holds more than the limit of {limits.size_text(limit)} for such a file."
     opener = COMPRESSORS.get(path.suffix.lower(), open)
-    if opener is open and path.is_file():
-        if path.stat().st_size > limit:
-            raise InputError(too_large)
-        return path.read_bytes()
     pieces = []
     with nullcontext(sys.stdin.buffer) if path == STANDARD_STREAM else opener(path, "rb") as stream:
+        # A pipe has no size.
+        if (
+            opener is open
+            and path != STANDARD_STREAM
+            and (size := os.fstat(stream.fileno()).st_size)
+        ):
+            if size > limit:
+                raise _too_large(path, limit)
+            return stream.read(size)
         try:
             while piece := stream.read(_STEP):
                 pieces.append(piece)
                 if (len(pieces) - 1) * _STEP + len(piece) > limit:
-                    raise InputError(too_large)
+                    raise _too_large(path, limit)
         except (EOFError, OSError, lzma.LZMAError, zlib.error) as error:
             raise InputError(f"{path} is truncated or damaged ({error}). Copy it again.") from None
     content = b"".join(pieces)
     return _only_member(content, path) if path.stem.lower().endswith(".tar") else content
+
+
+def _too_large(path: Path, limit: int) -> InputError:
+    return InputError(
+        f"{path} holds more than the limit of {limits.size_text(limit)} for such a file."
+    )
 
 
 def _only_member(archive: bytes, path: Path) -> bytes:

@@ -76,3 +76,26 @@ def standardise(values: Array) -> Array:
     for i in range(len(values)):
         centred[i] *= scale
     return centred
+
+
+@kernel
+def masked(face: Array, inside: Array) -> Array:
+    """``face[inside]``, but numpy's indexing would hold up the other threads."""
+    values, found = np.empty(face.size), 0
+    for y in range(face.shape[0]):
+        for x in range(face.shape[1]):
+            values[found] = face[y, x]
+            found += inside[y, x]
+    return values[:found]
+
+
+@kernel
+def unmasked(values: Array, inside: Array) -> Array:
+    """The float32 face with these values inside the mask, and 0 outside."""
+    face, used = np.zeros(inside.shape, np.float32), 0
+    for y in range(inside.shape[0]):
+        for x in range(inside.shape[1]):
+            if inside[y, x]:
+                face[y, x] = values[used]
+                used += 1
+    return face

@@ -7,7 +7,7 @@ import numpy as np
 
 from csueval.core.arrays import Array
 from csueval.core.errors import InputError, UsageError
-from csueval.kernels.pixels import equalise, standardise
+from csueval.kernels.pixels import equalise, masked, standardise, unmasked
 from csueval.preprocess.geometry import Eyes, align, crop, ellipse, faded, resize
 from csueval.preprocess.lighting import tan_triggs
 from csueval.preprocess.settings import Settings
@@ -35,15 +35,14 @@ def normalise(image: Array, eyes: Eyes | None, settings: Settings) -> Array:
         rng = np.random.default_rng(zlib.crc32(image.tobytes()))
         face = face + rng.normal(0, settings.noise * np.ptp(face), face.shape)
     inside = inside_mask(settings)
-    values = face[inside]
+    values = masked(face, inside)
     extremes = _extremes(values)
     if settings.light == "equalise":
         values = equalise(values, *extremes)
     elif settings.light == "tan-triggs":
         values = tan_triggs(face, inside)
-    result = np.zeros(face.shape, np.float32)
-    result[inside] = standardise(values) if settings.standardise else values
-    return faded(result, settings.fade)
+    values = standardise(values) if settings.standardise else values
+    return faded(unmasked(values, inside), settings.fade)
 
 
 def _prepared(image: Array, settings: Settings) -> Array:
