@@ -3,6 +3,8 @@
 ``console`` blocks hold what other tests or CI run: make, the demo, the pipelines, the benchmarks.
 """
 
+import doctest
+import inspect
 import re
 import runpy
 import subprocess
@@ -10,10 +12,13 @@ from pathlib import Path
 
 import pytest
 
+import csueval
 from tests import madeup
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+GENERATOR = runpy.run_path(str(ROOT / "docs/generate.py"))
+PUBLIC = " ".join(GENERATOR["SECTIONS"].values()).split()
 
 
 def script(page):
@@ -35,9 +40,39 @@ def test_commands_run(page, here, shell_environment):
     assert run.returncode == 0, run.stderr
 
 
-def test_the_reference_is_current():
-    generated = runpy.run_path(str(ROOT / "docs/generate.py"))["page"]()
-    assert (ROOT / "docs/commands.md").read_text() == generated, "run python docs/generate.py"
+@pytest.mark.parametrize("file", GENERATOR["PAGES"])
+def test_the_references_are_current(file):
+    assert (ROOT / "docs" / file).read_text() == GENERATOR["PAGES"][file](), (
+        "run python docs/generate.py"
+    )
+
+
+def test_the_reference_has_every_public_name():
+    assert set(csueval.__all__) - {name.split(".")[0] for name in PUBLIC} == {
+        "State"
+    }  # a plain dict
+
+
+@pytest.mark.parametrize(
+    "name",
+    [n for n in PUBLIC if inspect.isfunction(GENERATOR["public"](n))] + ["ImageList", "Protocol"],
+)
+def test_each_function_documents_its_keywords_and_its_example_runs(name, study, here):
+    function = GENERATOR["public"](name)
+    text = inspect.getdoc(function)
+    for keyword in inspect.signature(function).parameters.values():
+        assert keyword.kind not in (keyword.VAR_POSITIONAL, keyword.VAR_KEYWORD)
+        assert keyword.name == "self" or re.search(rf"(?m)^(\w+, )*{keyword.name}\b", text), keyword
+    for file in study.iterdir():
+        (here / file.name).symlink_to(file)
+    known = {"csueval": csueval}
+    for label, gap in (("old", 2), ("new", 4)):
+        names, subjects, distances = madeup.scores(40, 3, gap, gap)
+        known[label] = csueval.from_distances(distances, names, subjects=subjects)
+    failed, tried = doctest.DocTestRunner().run(
+        doctest.DocTestParser().get_doctest(text, known, name, None, 0)
+    )
+    assert tried and not failed
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

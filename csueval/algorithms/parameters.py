@@ -29,7 +29,27 @@ def parameter(
     file: str = "",
     parse: Callable[[str], Any] | None = None,
 ) -> Any:
-    """A dataclass field that users set with ``-p KEY=VALUE``. Its type is that of `default`."""
+    """A field of an `Algorithm` that users set with ``-p KEY=VALUE``.
+
+    Parameters
+    ----------
+    default : bool, int, float or str
+        Its type is the parameter's.
+    meaning : str
+        What ``csueval algorithms`` says of it.
+    choices : sequence of str
+    between : (least, most)
+        The words, or the numbers, that it may be.
+    file : {"", "weights", "wavelets", "graphs"}
+        The kind of file that it may name.
+    parse : function, optional
+        From text to its value.
+
+    Examples
+    --------
+    >>> csueval.parameter(4, "pixels between samples", between=(1, 64)).default
+    4
+    """
     declared = Declaration(meaning, tuple(choices), between, file, parse)
     return field(default=default, metadata={"declaration": declared})
 
