@@ -45,7 +45,8 @@ class Marks:
             keys = [self.key(position) for position, _ in run] if is_beaten else []
             runs += [f"{keys[0]}-{keys[-1]}"] if len(keys) > 3 else keys
         leader = best(self.results.select(row.measure, set=row.set, at=row.at))
-        return Cell(text, row.value == leader.value, ("" if self.lettered else ",").join(runs))
+        between = "" if self.lettered and all(len(run) == 1 for run in runs) else ","
+        return Cell(text, row.value == leader.value, between.join(runs))
 
 
 def comparison_tables(results: Results) -> list[Table]:

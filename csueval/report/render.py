@@ -133,11 +133,12 @@ def _latex_table(table: Table) -> str:
     widths = [max((len(cell.marks) for cell in column), default=0) for column in zip(*rows)]
     room = [rf"@{{\hspace{{{0.8 + 0.4 * width:.1f}em}}}}" if width else "" for width in widths]
     columns = "".join(("l" if i < table.labels else "r") + gap for i, gap in enumerate(room))
+    bold = ["The best is in bold."] if any(cell.bold for row in rows for cell in row) else []
     lines = [
         r"\begin{table}",
         r"\centering\footnotesize",
         r"\setlength{\tabcolsep}{4pt}\setlength{\belowcaptionskip}{6pt}",
-        rf"\caption{{{_latex_text(' '.join([table.title + '.', *table.notes]))}}}",
+        rf"\caption{{{_latex_text(' '.join([table.title + '.', *bold, *table.notes]))}}}",
         rf"\label{{tab:{table.name}}}",
         rf"\begin{{tabular}}{{{columns}}}",
         r"\toprule",

@@ -60,11 +60,12 @@ def overview_tables(results: Results, at_points: bool = True) -> list[Table]:
         _columns(results, marks, VERIFICATION) if at_points else ([], [[]] * len(equal))
     )
     rows = [(r.set, [marks.name(r.algorithm), *first_cells(r), *c]) for r, c in zip(equal, cells)]
-    tables = [by_set("error-rates", "Error rates", [*first, *headings], rows, notes=marks.legend)]
+    title = "Error rates, with the FNMR at (@) each FMR" if at_points else "Error rates"
+    tables = [by_set("error-rates", title, [*first, *headings], rows, notes=marks.legend)]
     headings, cells = _columns(results, marks, OPEN_SET)
     if at_points and headings:
         rows = [(r.set, [marks.name(r.algorithm), *c]) for r, c in zip(equal, cells) if any(c)]
-        title = f"Open-set search at rank {results.figure('rank')}"
+        title = f"Open-set search at rank {results.figure('rank')}: the FNIR at (@) each FPIR"
         tables.append(by_set("open-set", title, ["algorithm", *headings], rows))
     return tables
 
@@ -80,7 +81,7 @@ def _columns(
         for acceptance, rejection in operating_points(results, kind, own):
             text = number(rejection.value, ".4f")
             if rejection.at:
-                heading = f"{rejected} at", f"{accepted} {short(rejection.at)}"
+                heading = rejected, f"@{short(rejection.at)}"
                 found[-1][heading] = marks.figure(rejection, text)
             else:
                 at = f"{rejection.threshold:.7g}"

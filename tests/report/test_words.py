@@ -79,6 +79,12 @@ def test_no_finding_says_whose_lead_could_hide(tool):
     )
 
 
+def test_marks_name_each_row_that_is_beaten():
+    gaps = [4, 1, 1, 1, 1, 4, 1]
+    results = csueval.rank({f"s{i}": system(gap, i) for i, gap in enumerate(gaps)})
+    assert re.search(r"(?m)^s0 \(a\) +\S+ \S+ b-e,g +\[", results.to_text())
+
+
 def test_the_probability_is_that_the_row_beats_the_column():
     text = csueval.permute(SYSTEMS, trials=200).to_text("markdown")
     weak, strong, _ = table(text, ["algorithm", "(a)"])
@@ -95,9 +101,7 @@ def test_each_error_rate_stands_under_its_own_heading():
     same = np.equal.outer(*[np.arange(180) // 3] * 2)
     assert float(weak["FMR at -3"]) == pytest.approx(np.mean(values[~same] <= -3), rel=0.01)
     assert weak["FNMR at -3"] == f"{np.mean(values[same & ~np.eye(180, dtype=bool)] > -3):.4f}"
-    assert float(weak["FNMR at FMR 0.01"]) == pytest.approx(
-        float(point["FNMR"].split()[0]), abs=1e-3
-    )
+    assert float(weak["FNMR @0.01"]) == pytest.approx(float(point["FNMR"].split()[0]), abs=1e-3)
 
 
 def test_what_the_axes_show():
