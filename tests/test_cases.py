@@ -1,5 +1,6 @@
 """Situations in which a wrong number, a crash or a dropped option is easy to come by."""
 
+import json
 import pickle
 import re
 import resource
@@ -12,6 +13,9 @@ import numpy as np
 import pytest
 
 import csueval
+from csueval.core.samples import Samples
+from csueval.core.scores import PairScores
+from tests import madeup
 
 SUBJECTS = ["--subjects", "subjects.csv"]
 
@@ -188,3 +192,65 @@ def test_python_takes_paths_and_lists_and_pickles_matrices(matrix):
 )
 def test_an_option_given_twice_is_refused(run, matrix, arguments):
     assert re.search("(Give|Set) it once", run.refused(*arguments.split(), status=2))
+
+
+def test_a_report_on_best_candidates_has_their_ranks_and_no_error_rates(run, here):
+    files = []
+    for seed in range(2):
+        distances = madeup.scores(20, 2, seed)[2]
+        best = np.argsort(distances[1::2, ::2], axis=1)[:, :6]
+        lines = (
+            f"{i}b,{i},{j}a,{j},{distances[2 * i + 1, 2 * j]}\n" for i in range(20) for j in best[i]
+        )
+        (here / "c.csv").write_text(
+            "probe,probe_subject,gallery,gallery_subject,score\n" + "".join(lines)
+        )
+        run("convert", "c.csv", f"{seed}.h5", "--distance")
+        files.append(f"{seed}.h5")
+    run("report", *files, "--failures", "miss", "-o", "r.html")
+    page = (here / "r.html").read_text()
+    assert f"({(best[:, 0] == np.arange(20)).sum()}/20)" in page and "EER" not in page
+    assert "(120 of 400 in probes)" in " ".join(run("verify", files[0]).stdout.split())
+
+
+def test_people_inferred_from_a_mask_give_no_finding_in_any_tool_or_format(run, here):
+    names, subjects, _ = madeup.scores(30, 2)
+    samples, cells = Samples(names, subjects), np.delete(np.arange(3600), [5, 70])
+    for name, gap in (("a", 1), ("b", 5)):
+        distances = madeup.scores(30, 2, gap=gap)[2].astype("f4").ravel()[cells]
+        csueval.save(PairScores(samples, samples, distances.dtype, cells, distances), f"{name}.mtx")
+    assert "b is better than a" in run("verify", "a.mtx", "b.mtx").stdout
+    for sigset in here.glob("*.xml"):
+        sigset.unlink()
+    for name in "ab":
+        run("convert", f"{name}.mtx", f"{name}.h5")
+    for tool in ("rank", "permute", "verify"):
+        text = run(tool, "a.h5", "b.h5", "--failures", "miss", "--details").stdout
+        assert "is better" not in text and "b leads a" in text and "margin" in text
+    run("convert", "a.mtx", "a.npz")
+    assert csueval.load("a.npz").rows.subjects is None
+
+
+def test_infinitely_good_scores_never_pass_a_target():
+    names, subjects, distances = madeup.scores(20, 3)
+    distances[distances < -1.5] = -np.inf
+    (found,) = csueval.verify(
+        csueval.from_distances(distances, names, subjects=subjects)
+    ).to_dict()["results"]
+    strict = found["operating_points"][1]
+    assert (strict["target"], strict["fmr"], strict["fnmr"]) == (0.01, 0, 1)
+    genuine = np.equal.outer(subjects, subjects)
+    assert csueval.metrics.fnmr_at_fmr(genuine, distances, 0.01, similarity=False) == 1
+
+
+def test_files_of_one_kind_are_paired_by_label_or_else_by_order(here):
+    for folder, offset in (("a", 0), ("b", 100)):
+        (here / folder).mkdir()
+        np.savetxt(f"{folder}/genuine.txt", offset + np.arange(8, 18))
+        np.savetxt(f"{folder}/impostor.txt", offset + np.arange(10))
+    genuine = {label: f"{label}/genuine.txt" for label in "ab"}
+    for impostor in ({k: f"{k}/impostor.txt" for k in "ba"}, [f"{k}/impostor.txt" for k in "ab"]):
+        results = csueval.verify(
+            genuine=genuine, impostor=impostor, similarity=True, threshold=np.float32(9)
+        )
+        assert [row["eer"] for row in json.loads(results.to_text("json"))["results"]] == [0.1, 0.1]

@@ -209,8 +209,8 @@ def verify(
         As for `rank` and `compare`. A list of pairs from `load` serves as a matrix.
     scores : path, or a list or dict of them
         Lists of scores in one of Bob's formats.
-    genuine, impostor : path, or a list of them
-        Files with one kind of score each.
+    genuine, impostor : path, or a list or dict of them
+        Files with one kind of score each, paired by their labels or else by their order.
     similarity : bool
         Whether larger is more alike in those lists.
     fmrs, fpirs : sequence of float
@@ -231,10 +231,13 @@ def verify(
     [('eer', 'new'), ('fnmr', 'new')]
     """
     points = OperatingPoints(fmrs, fpirs, threshold, rank, curve)
-    files = [
-        {k: Path(v) for k, v in _labelled(each).items()} for each in (scores, genuine, impostor)
-    ]
-    lists = open_score_lists(files[0], files[1], list(files[2].values()), False, similarity)
+    named, mates = ({k: Path(v) for k, v in _labelled(each).items()} for each in (scores, genuine))
+    others = [impostor] if isinstance(impostor, Path | str) else impostor
+    if isinstance(others, Mapping):
+        if others.keys() != mates.keys():
+            raise UsageError("genuine and impostor must have the same labels.")
+        others = [others[label] for label in mates]
+    lists = open_score_lists(named, mates, list(map(Path, others)), False, similarity)
     analysis = Analysis.open(
         _labelled(matrices),
         protocol,

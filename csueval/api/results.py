@@ -43,7 +43,14 @@ class Results(data.Results):
         """
         return text.record(self)
 
-    def to_text(self, style: str = "table", *, details: bool = False) -> str:
+    def to_text(
+        self,
+        style: str = "table",
+        *,
+        details: bool = False,
+        curve: bool = False,
+        per_probe: bool = False,
+    ) -> str:
         """The results as the tools print them.
 
         Parameters
@@ -51,13 +58,16 @@ class Results(data.Results):
         style : {"table", "markdown", "latex", "html", "tsv", "json"}
         details : bool
             Also give every count, interval and comparison.
+        curve, per_probe : bool
+            Give the curves, or the rank of each probe, instead. `verify` and `rank` must have been
+            asked for those.
 
         Examples
         --------
         >>> csueval.rank(new).to_text("latex").splitlines()[0]
         '\\\\begin{table}'
         """
-        return text.as_text(self, style, "details" if details else "answer")
+        return text.as_text(self, style, text.chosen_view(details, curve, per_probe))
 
     def save(self, path: Path | str) -> None:
         """Write them in the format that the extension names: .tsv, .json, .tex, .md, or else text.
@@ -87,6 +97,9 @@ def printable(results: data.Results) -> Results:
 
 def load_results(path: Path | str) -> Results:
     """Read results that `Results.save` or a tool wrote as TSV.
+
+    A tool's TSV lacks the notes, and the curves unless they were asked for. `to_dict` then has
+    empty lists for those.
 
     Parameters
     ----------

@@ -177,11 +177,3 @@ def chosen_direction(distance: bool, similarity: bool) -> bool | None:
     if distance and similarity:
         raise UsageError("give --distance or --similarity, not both.")
     return similarity if distance or similarity else None
-
-
-def chosen_view(**views: bool) -> str:
-    """The one of these flags that was given."""
-    given = [view for view, wanted in views.items() if wanted]
-    if len(given) > 1:
-        raise UsageError("give only one of --details, --curve and --per-probe.")
-    return given[0] if given else "answer"

@@ -43,9 +43,10 @@ def command(
     """
     from csueval.cli.results import deliver
     from csueval.formats.scores.files import label_files
+    from csueval.report.text import chosen_view
     from csueval.study.analysis import Analysis
 
-    view = options.chosen_view(details=details, curve=curve)
+    view = chosen_view(details, curve)
     analysis = Analysis.open(label_files(matrices), **given, workers=workers(jobs))
     results = analysis.permute(rank=rank, trials=trials, seed=seed)
     deliver(results, style, output, analysis.files(), view)

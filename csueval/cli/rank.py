@@ -39,8 +39,9 @@ def command(
     """
     from csueval.cli.results import deliver
     from csueval.formats.scores.files import label_files
+    from csueval.report.text import chosen_view
     from csueval.study.analysis import Analysis
 
-    view = options.chosen_view(details=details, curve=curve, probes=per_probe)
+    view = chosen_view(details, curve, per_probe)
     analysis = Analysis.open(label_files(matrices), **given)
     deliver(analysis.rank(rank, per_probe), style, output, analysis.files(), view)

@@ -90,11 +90,12 @@ def command(
     from csueval.cli.results import deliver
     from csueval.evaluate.verify import OperatingPoints
     from csueval.formats.scores.files import label_files
+    from csueval.report.text import chosen_view
     from csueval.study.analysis import Analysis, open_score_lists
 
     if not (matrices or scores or genuine):
         raise UsageError("give matrices, or --scores, or both --genuine and --impostor.")
-    view = options.chosen_view(details=details, curve=curve)
+    view = chosen_view(details, curve)
     where = {key: given.pop(key) for key in ("fmrs", "fpirs", "threshold", "rank")}
     points = OperatingPoints(**where, curve=curve)
     similarity = options.chosen_direction(given.pop("distance"), given.pop("similarity"))

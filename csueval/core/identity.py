@@ -67,7 +67,7 @@ def identify(
     else:
         rule, labels = _guessed(lists, id_width)
 
-    if protocol.gallery is None and isinstance(matrices[0], Matrix):
+    if protocol.gallery is None and all(isinstance(matrix, Matrix) for matrix in matrices):
         rule += "; each row is a probe against all the columns"
     if split := _split_subject(lists, labels):
         raise InputError(f"the subjects {rule} contradict a list: {split}. Correct one of them.")

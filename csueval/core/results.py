@@ -4,7 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, Self
+
+import numpy as np
 
 PERMUTED = "permutation"  # the set that stands for the permutation test
 ERROR_MEASURES = ("eer", "fnmr", "fnir")  # those that are compared, and where less is better
@@ -52,7 +54,9 @@ def share(count: int, of: int, **fields: Any) -> Row:
 
 def settings(**values: float) -> list[Row]:
     """Rows for figures that belong to the whole analysis."""
-    return [Row(measure=measure, value=value) for measure, value in values.items()]
+    return [
+        Row(measure=measure, value=np.asarray(value).item()) for measure, value in values.items()
+    ]
 
 
 @dataclass(frozen=True)
@@ -70,11 +74,11 @@ class Results:
     rows: Sequence[Row]
     notes: Sequence[Note] = ()
 
-    def __add__(self, other: "Results") -> "Results":
+    def __add__(self, other: "Results") -> Self:
         """Two analyses of the same algorithms. The settings that both have are given once."""
         common = [row for row in self.rows if not row.set]
         added = [row for row in other.rows if row.set or row not in common]
-        return Results([*self.rows, *added], list(dict.fromkeys([*self.notes, *other.notes])))
+        return type(self)([*self.rows, *added], list(dict.fromkeys([*self.notes, *other.notes])))
 
     @cached_property
     def _index(self) -> dict[tuple[str, object], list[Row]]:

@@ -10,7 +10,7 @@ from csueval.core.arrays import Array
 from csueval.core.workers import read_ahead
 from csueval.evaluate.search import Search
 from csueval.metrics.sorted_runs import SortedRuns
-from csueval.metrics.tradeoff import Tradeoff
+from csueval.metrics.tradeoff import Tradeoff, bounded
 from csueval.stats.estimate import Estimate
 from csueval.stats.rates import pair_rate, rate, rate_of_cases
 
@@ -141,6 +141,7 @@ def searched(search: Search, rank: int) -> Cases:
     search.scores.require_every_distance("open-set search")
     ranked, mated, people = search.unchecked(), search.has_mate, search.people
     found, best = np.where(ranked.rank <= rank, ranked.mate, np.inf), ranked.impostor[~mated]
+    found, best = bounded(found), bounded(best)
     askers, answers = (
         search.probe_people[~mated],
         search.gallery_people[ranked.impostor_column][~mated],

@@ -15,6 +15,7 @@ from csueval.core.errors import InputError, Option, counted, some
 from csueval.core.scores import PairScores, UnnamedScores
 from csueval.evaluate.cases import Block, Cases, compared, unnamed
 from csueval.evaluate.search import Rules, Search
+from csueval.metrics.tradeoff import bounded
 
 
 @dataclass(frozen=True)
@@ -70,11 +71,11 @@ def _of_matrix(search: Search, lacking: Array | None) -> Counted:
             present = np.flatnonzero(own_columns[probes] >= 0)
             themselves = present, own_columns[probes][present]
             distances[themselves] = 0
-            if np.isnan(distances.min()):
+            if not distances.min() > -np.inf:
                 rows, columns = np.nonzero(np.isnan(distances))
                 failures += len(rows)
                 examples += search.pair_names(probes[rows], order[columns])
-                distances[rows, columns] = np.inf
+                distances = _nan_as_worst(distances)
             if lacking is not None:
                 dropped = np.unpackbits(lacking[probes], axis=1)[:, order].astype(bool)
                 dropped[themselves] = False
@@ -106,6 +107,11 @@ def _of_pairs(searches: Sequence[Search]) -> list[Callable[[], Counted]]:
         if isinstance(search.scores, PairScores)
     }
     shared = reduce(partial(np.intersect1d, assume_unique=True), (k for k, _ in listed.values()))
+    if not len(shared) and len(listed) > 1:
+        raise InputError(
+            f"{some(search.scores.source for search in listed)} have no pair in common. Give each "
+            "pair the same way round in all."
+        )
     probes, columns = np.divmod(shared // room, width)
     distances, surplus = [], []
     for search in searches:
@@ -161,7 +167,7 @@ def _kept(distances: Sequence[Array], rules: Rules) -> Array:
 
 
 def _nan_as_worst(distances: Array) -> Array:
-    return np.where(np.isnan(distances), np.inf, distances)
+    return np.where(np.isnan(distances), np.inf, bounded(distances))
 
 
 def _refuse_missing(source: str, failures: int, examples: list[str], rules: Rules) -> None:

@@ -69,4 +69,9 @@ def identification(
         return results
     images = relabelled(listed, protocol.subjects)
     permuted = run_trials(systems, images, rules, trials, seed, rank, workers)
-    return results + permutation_results(permuted, inference, rank, seed, for_figures=for_figures)
+    inferred = any(
+        each.subjects_inferred for each in systems.values() if each.source == listed.source
+    )
+    return results + permutation_results(
+        permuted, inference, rank, seed, people_known=not inferred, for_figures=for_figures
+    )

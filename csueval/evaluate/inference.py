@@ -30,8 +30,8 @@ class Inference:
 
     def begin(self, algorithms: Sequence[str]) -> list[Row]:
         """The rows that record these choices, which must suit the algorithms."""
-        if not algorithms:
-            raise UsageError("there are no scores to analyse.")
+        if not algorithms or "" in algorithms:
+            raise UsageError("give the scores of at least one algorithm, each with a label.")
         rows = settings(confidence_level=self.confidence_level)
         if self.baseline is None:
             return rows

@@ -106,6 +106,7 @@ def permutation_results(
     rank: int,
     seed: int,
     *,
+    people_known: bool,
     for_figures: bool = False,
 ) -> Results:
     first = next(iter(permuted.values()))
@@ -132,7 +133,7 @@ def permutation_results(
     for a, b in inference.pairs(list(permuted)) if for_figures else ():
         rows += _histogram(Row(a, b, PERMUTED), permuted[a].hits - permuted[b].hits)
     estimates = {name: result.estimate for name, result in permuted.items()}
-    return Results([*rows, *inference.compare(family, estimates)])
+    return Results([*rows, *inference.compare(family, estimates, people_known)])
 
 
 def _histogram(own: Row, hits: Array) -> list[Row]:

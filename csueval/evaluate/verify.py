@@ -11,7 +11,7 @@ from scipy.special import ndtri
 from csueval.core.errors import InputError, Option, UsageError
 from csueval.core.identity import LabelledLists, identify
 from csueval.core.protocol import Protocol
-from csueval.core.results import Note, Results, Row, settings
+from csueval.core.results import Note, Results, Row, settings, share
 from csueval.core.scores import Matrix, Scores, UnnamedScores
 from csueval.core.workers import ALL_CORES, Workers
 from csueval.evaluate import distractors
@@ -170,8 +170,11 @@ def _verify(job: _Job, points: OperatingPoints, rules: Rules, inference: Inferen
         probes = searched(search, points.rank)
         figures += _operating_points(job, "fpir", probes, probes.tradeoff(), points, inference)
     elif len(points.fpirs):
-        raise InputError(_why_no_open_set(source, "unmated" in facts))
+        raise InputError(_why_no_open_set(source, own.set, "unmated" in facts))
     rows = [replace(own, measure=measure, value=value) for measure, value in facts.items()]
+    if search and "unmated" not in facts:
+        counts = len(cases.genuine) + cases.impostors.count, search.size
+        rows.append(share(*counts, algorithm=own.algorithm, set=own.set, measure="compared"))
     if search:
         rows += search.overlap(algorithm=own.algorithm, set=own.set)
     if points.curve:
@@ -211,7 +214,7 @@ def _operating_points(
     figures: _Figures = []
     estimates = zip(cases.false_rejections(thresholds), cases.false_acceptances(thresholds))
     for (ending, target, threshold), (miss, match) in zip(chosen, estimates):
-        own = replace(job.own, at=target, threshold=sign * threshold + 0.0)
+        own = replace(job.own, at=target, threshold=float(sign * threshold) + 0.0)
         accepted, rejected = tradeoff.errors(threshold)
         if ending == "_at_eer":
             equal = at_equal_rates(miss, match, tradeoff.elasticity(accepted))
@@ -228,10 +231,10 @@ def _operating_points(
     return figures
 
 
-def _why_no_open_set(source: str, whole: bool) -> str:
+def _why_no_open_set(source: str, probe_set: str, whole: bool) -> str:
     cause = f"{source} does not compare each probe with the whole gallery"
     if whole:
-        cause = f"every probe of {source} has a mate in the gallery"
+        cause = f"every probe of the set '{probe_set}' has a mate in the gallery"
     return (
         f"{cause}, so there is no open-set search. Leave out {Option('fpirs')}, or search with "
         "people who are not enrolled."

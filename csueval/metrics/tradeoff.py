@@ -24,7 +24,14 @@ def require_target(target: float, impostors: int, what: str, source: str) -> Non
         )
 
 
+def bounded(distances: Array) -> Array:
+    """With the least finite number for -inf, which is kept for a threshold that accepts nothing."""
+    return np.maximum(distances, np.finfo(distances.dtype).min)
+
+
 class Tradeoff:
+    """The scores must be `bounded`."""
+
     def __init__(self, genuine: Array, impostors: SortedRuns) -> None:
         self.genuine, self.impostors = SortedRuns.of(genuine), impostors
         ordered = self.genuine.last_run

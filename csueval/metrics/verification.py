@@ -9,7 +9,7 @@ from csueval.core.arrays import Array
 from csueval.core.errors import InputError, UsageError
 from csueval.core.scores import exact_floats
 from csueval.metrics.sorted_runs import SortedRuns
-from csueval.metrics.tradeoff import Tradeoff, require_target
+from csueval.metrics.tradeoff import Tradeoff, bounded, require_target
 
 
 def equal_error_rate(genuine: ArrayLike, scores: ArrayLike, *, similarity: bool) -> float:
@@ -115,7 +115,7 @@ def _tradeoff(genuine: ArrayLike, scores: ArrayLike, similarity: bool) -> Tradeo
         raise InputError("genuine needs a True or False for each score, and some of each.")
     if np.isnan(values).any():
         raise InputError("scores holds NaN. Leave those out, or give them the worst score.")
-    distances = -values if similarity else values
+    distances = bounded(-values if similarity else values)
     return Tradeoff(distances[labels == 1], SortedRuns.of(distances[labels != 1]))
 
 

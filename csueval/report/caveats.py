@@ -51,11 +51,12 @@ def tie_notes(results: Results) -> list[str]:
 
 
 def failure_notes(results: Results) -> list[str]:
-    left_out = [row for row in results.select("left_out") if row.value]
-    rows = left_out or [row for row in results.select("failures") if row.value]
-    entries = (f"{row.value:,}{_in_set(row)} for {row.algorithm}" for row in rows)
+    failed, left_out = (
+        [row for row in results.select(m) if row.value] for m in ("failures", "left_out")
+    )
     treated = "left out for every algorithm" if left_out else "counted as the worst"
-    return [f"Missing comparisons, {treated}: {'; '.join(entries)}."] if rows else []
+    entries = (f"{row.value:,}{_in_set(row)} for {row.algorithm}" for row in failed)
+    return [f"Missing comparisons, {treated}: {'; '.join(entries)}."] if failed else []
 
 
 def _in_set(row: Row) -> str:

@@ -55,22 +55,22 @@ def comparison_tables(results: Results) -> list[Table]:
     of_errors, rows = pairs[0].measure != "rate", []
     spec = "+.4f" if of_errors else "+.3f"
     for pair in pairs:
-        cells = [
-            pair.algorithm,
-            pair.against,
-            pair.finding,
-            number(pair.value, spec),
-            interval(pair, spec),
-        ]
+        cells = {"measure": measure_name(pair)} if of_errors else {}
+        cells |= {"a": pair.algorithm, "b": pair.against, "better": pair.finding}
+        cells |= {"a - b": number(pair.value, spec), "interval": interval(pair, spec)}
         if ratio := companion(results, pair, "ratio"):
-            cells = [measure_name(pair), *cells, number(ratio.value, ".2f"), interval(ratio, ".2f")]
-        rows.append((pair.set, [*cells, p_value(pair.p), p_value(pair.p_holm)]))
-    headings = ["a", "b", "better", "a - b", "interval"]
-    if of_errors:
-        headings = ["measure", *headings, "a / b", "interval"]
+            cells |= {"a / b": number(ratio.value, ".2f"), "its interval": interval(ratio, ".2f")}
+        cells |= {"p": p_value(pair.p), "Holm p": p_value(pair.p_holm)}
+        if margin := companion(results, pair, "margin"):
+            unknown = ("interval", "its interval", "p", "Holm p")
+            cells = {k: v for k, v in cells.items() if k not in unknown}
+            cells["margin"] = number(margin.value, ".1f")
+        rows.append((pair.set, list(cells.values())))
     note = (
         f"These are {level(results)} intervals, widened by Holm's correction on each set and "
         "measure. One excludes 0 exactly when there is a finding."
     )
+    if margin:
+        note = "A lead holds unless repeats of people inflate the variance by more than its margin."
     title = "Differences, for other people like these"
-    return [by_set("differences", title, [*headings, "p", "Holm p"], rows, 3 + of_errors, [note])]
+    return [by_set("differences", title, list(cells), rows, 3 + of_errors, [note])]

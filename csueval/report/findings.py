@@ -10,6 +10,7 @@ from csueval.report.table import short
 
 COMPARED = ("rate", *ERROR_MEASURES)
 _FEW_SENTENCES = 5
+_UNKNOWN = "No finding, since the people are not known."
 
 
 def measure_name(row: Row) -> str:
@@ -46,7 +47,7 @@ def sentence(results: Results, pair: Row) -> str:
     """All that one comparison shows."""
     a, b = pair.algorithm, pair.against
     if not pair.interval:
-        return f"{_topic(pair)}: {_without_people(results, pair)}"
+        return f"{_topic(pair)}: {_UNKNOWN} {_without_people(results, pair)}"
     if not pair.finding:
         gaps = ((name, _lead(pair, name)[1]) for name in (a, b))
         hidden = ", or ".join(f"{_points(gap)} points for {name}" for name, gap in gaps)
@@ -69,8 +70,8 @@ def _about_family(results: Results, pairs: list[Row]) -> str:
     focus = next(iter(results.select("baseline")), best(figures)).algorithm
     pairs = [pair for pair in pairs if focus in (pair.algorithm, pair.against)]
     if not pairs[0].interval:
-        closest = min(pairs, key=lambda pair: abs(pair.number))
-        return sentence(results, closest)
+        leads = dict.fromkeys(_without_people(results, pair) for pair in pairs)
+        return f"{_topic(pairs[0])}: {_UNKNOWN} {' '.join(leads)}"
 
     def others(chosen: list[Row]) -> str:
         names = [_other(pair, focus) for pair in chosen]
@@ -90,7 +91,7 @@ def _about_family(results: Results, pairs: list[Row]) -> str:
     if level := [pair for pair in pairs if not pair.finding]:
         most = max(gap for pair in level for gap in np.abs(_lead(pair, focus)))
         parts.append(
-            f"No finding between {focus} and {others(level)}: a gap of up to {_points(most)} "
+            f"No finding for {focus} against {others(level)}: a gap of up to {_points(most)} "
             "points could hide."
         )
     return f"{_topic(pairs[0])}: {' '.join(parts)}"
@@ -99,10 +100,10 @@ def _about_family(results: Results, pairs: list[Row]) -> str:
 def _without_people(results: Results, pair: Row) -> str:
     margin, errs = companion(results, pair, "margin"), pair.measure in ERROR_MEASURES
     if not margin or margin.number <= 1:
-        return f"No finding between {pair.algorithm} and {pair.against}."
+        return f"Chance could explain the gap between {pair.algorithm} and {pair.against}."
     leader = pair.algorithm if (pair.number < 0) == errs else pair.against
     return (
-        f"No finding, since the people are not known. {leader} leads {_other(pair, leader)} by "
+        f"{leader} leads {_other(pair, leader)} by "
         f"{_points(abs(pair.number))} points, which holds unless repeats of people inflate the "
         f"variance more than {margin.number:,.1f}-fold."
     )
@@ -116,7 +117,8 @@ def _ratio(results: Results, pair: Row) -> str:
     low, high = ratio.interval
     if pair.finding == pair.against:
         low, high = 1 / high, 1 / low
-    return f" ({low:.2f} to {high:.2f} times the errors)"
+    digits = next((n for n in range(2, 9) if round(high, n) < 1), 9)
+    return f" ({low:.{digits}f} to {high:.{digits}f} times the errors)"
 
 
 def _lead(pair: Row, algorithm: str) -> tuple[float, float]:

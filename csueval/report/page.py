@@ -14,7 +14,7 @@ from csueval.report.comparisons import comparison_tables
 from csueval.report.figures import Drawn
 from csueval.report.findings import findings
 from csueval.report.render import html_table
-from csueval.report.table import level
+from csueval.report.table import Sheet, level
 from csueval.report.verification import verification_sheet
 
 
@@ -32,7 +32,8 @@ def report_page(
     environment.filters["table"] = lambda table: Markup(html_table(table))
     environment.filters["base64"] = lambda content: base64.b64encode(content).decode()
     source = files(__package__).joinpath("page.html.jinja").read_text("utf-8")
-    errors, trained = verification_sheet(verified, "details"), caveats.training_notes(verified)
+    errors = verification_sheet(verified, "details") if verified.rows else Sheet([])
+    trained = caveats.training_notes(verified)
     return environment.from_string(source).render(
         results=ranked,
         level=level(ranked),

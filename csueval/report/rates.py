@@ -71,7 +71,7 @@ def probability_tables(results: Results, aside: bool = False) -> list[Table]:
     table = Table(
         "probabilities",
         "P(R(row) > R(column)): CSU's share of the trials with more hits. It is not a p-value",
-        ["algorithm", *(f"({marks.name(name).key})" for name in names)],
+        ["algorithm", *(f"({marks.name(name).key})" if marks.shown else name for name in names)],
         [[marks.name(a), *(number(greater.get((a, b)), ".4f") for b in names)] for a in names],
         aside=aside,
     )

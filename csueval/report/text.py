@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from csueval.core.errors import choose
+from csueval.core.errors import Option, UsageError, choose, some
 from csueval.core.results import Results
 from csueval.report import records
 from csueval.report.crossval import crossval_sheet
@@ -18,6 +18,13 @@ _STYLE_BY_SUFFIX = {".tex": "latex", ".md": "markdown", ".tsv": "tsv", ".json": 
 
 def style_of(path: Path | None) -> str:
     return _STYLE_BY_SUFFIX.get(path.suffix.lower() if path else "", "table")
+
+
+def chosen_view(details: bool, curve: bool, per_probe: bool = False) -> str:
+    if details + curve + per_probe > 1:
+        options = (Option(name, True) for name in ("details", "curve", "per_probe"))
+        raise UsageError(f"give only one of {some(options)}.")
+    return "details" if details else "curve" if curve else "probes" if per_probe else "answer"
 
 
 def sheet(results: Results, view: str = "answer") -> Sheet:

@@ -151,6 +151,12 @@ def _notes(results: Results) -> list[str]:
             "The subjects are not stated, so the intervals are too narrow if anybody appears more "
             "often than the scores show. Findings need scores with names, and their subjects."
         )
+    if partial := [row for row in results.select("compared") if row.number < 1]:
+        notes.append(
+            f"Only pairs that every algorithm compared count ({partial[0].count:,} of "
+            f"{partial[0].of:,} in {partial[0].set}), so there is no open-set search. If the pairs "
+            "were chosen by their scores, as best candidates are, these rates do not hold."
+        )
     if unshared := [
         f"{r.value:,} of {r.algorithm}" for r in results.select("images_left_out") if r.value
     ]:

@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image
 
 from csueval.core.results import Note, Results
-from csueval.core.scores import Scores
+from csueval.core.scores import Matrix, Scores
 from csueval.evaluate.verify import OperatingPoints
 from csueval.formats.images.files import encode_image, read_image, stretched
 from csueval.formats.images.folders import ImageFolder, scan_images
@@ -40,7 +40,10 @@ def write_report(
     rates = analysis.compare(for_figures=True, **settings)
     # The ranks have settled the direction, over all probe sets at once.
     settled = replace(analysis, rules=replace(analysis.rules, allow_worse_than_chance=True))
-    errors = settled.verify(OperatingPoints(curve=True, thinned=True))
+    errors = Results([])
+    # A list that was ranked holds the best candidates, which are no fair sample of the impostors.
+    if all(isinstance(scores, Matrix) for scores in analysis.systems.values()):
+        errors = settled.verify(OperatingPoints(curve=True, thinned=True))
     shown, pictures = rates + Results([], _provenance(analysis.systems)), {}
     if folder:
         if not rates.select("match_curve"):  # There is only a list to permute.

@@ -62,7 +62,7 @@ def test_sentences_about_the_leader_and_the_baseline(tool):
     text = flowing(ANALYSES[tool](SYSTEMS, baseline="weak"))
     assert (
         "weak is worse than strong, by at least" in text
-        and "No finding between weak and twin" in text
+        and "No finding for weak against twin" in text
     )
 
 

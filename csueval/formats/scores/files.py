@@ -133,6 +133,10 @@ def save_scores(
     protect_inputs(path, inputs)
     if name != "hdf5":
         matrix.require_every_distance(f"the format {name}")
+    if name != "hdf5" and matrix.subjects_inferred:
+        log.warning("Leaving out the subjects, since only .h5 can say that they were inferred.")
+        rows, columns = (replace(side, subjects=None) for side in (matrix.rows, matrix.columns))
+        matrix = replace(matrix, rows=rows, columns=columns)
     writer = resolve_name("csueval.formats." + FORMATS[name].writer)
     if FORMATS[name].text:
         separator = (

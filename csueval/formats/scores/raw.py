@@ -103,6 +103,11 @@ def as_scores(raw: RawScores, reading: ReadOptions, source: str) -> Scores:
     if reading.transpose:
         values, rows, columns, places = values.T, columns, rows, places and places[::-1]
     if reading.labels_are_subjects:
+        if reading.symmetric:
+            raise UsageError(
+                f"with {Option('labels_are_subjects', True)}, rows and columns are different "
+                f"pictures. Leave out {Option('symmetric', True)}."
+            )
         rows = named_after_subjects(rows.names, "probe")
         columns = named_after_subjects(columns.names, "gallery")
     known = rows.subjects is not None and columns.subjects is not None
