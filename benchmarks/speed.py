@@ -181,6 +181,7 @@ def large_matrix() -> None:
         Path("large.h5").unlink()
     for job, small, large in zip(("csu-distances --features", "csu-rank", "csu-verify"), *costs):
         row(f"{job}, 30,000 × 30,000", large, "a tenth of the entries", small)
+    row("the same", costs[1][2], "csu-rank", costs[1][1])
     row(
         "csu-distances --features, 30,000 × 30,000",
         costs[1][0],
@@ -188,6 +189,17 @@ def large_matrix() -> None:
         once("dd if=/dev/zero of=zeros bs=8000000 count=900 status=none"),
     )
     Path("zeros").unlink()
+
+
+def few_people() -> None:
+    costs = []
+    for each in (500, 4):
+        rng, people = np.random.default_rng(0), np.arange(10_000) // each
+        features = rng.normal(size=(10_000, 16))[people] + rng.normal(size=(10_000, 16))
+        csueval.save(csueval.from_features(features, np.arange(10_000), subjects=people), "m.h5")
+        costs.append([best(command) for command in ("csu-verify m.h5", "csu-permute m.h5")])
+    for job, few, many in zip(("csu-verify", "csu-permute"), *costs):
+        row(f"{job}, 20 people with 500 images", few, "2,500 people with 4", many)
 
 
 def distractors() -> None:
@@ -322,6 +334,7 @@ CASES = {
         reading,
         analyses,
         large_matrix,
+        few_people,
         distractors,
     )
 }
