@@ -27,8 +27,9 @@ from csueval.core.scores import Matrix, Scores
 from csueval.core.workers import Workers
 from csueval.evaluate.identification import identification
 from csueval.evaluate.inference import Inference
+from csueval.evaluate.operating_points import OperatingPoints
 from csueval.evaluate.search import Rules
-from csueval.evaluate.verify import OperatingPoints, verification
+from csueval.evaluate.verify import verification
 from csueval.formats.scores.raw import Labels, RawScores, ReadOptions, as_scores
 from csueval.report.findings import measure_name
 from csueval.stats.estimate import Estimate

@@ -161,7 +161,7 @@ def matrix(here):
             csueval.InputError,
             "confidence_level=... is a fraction",
         ),
-        ("rank", {"failures": "drop"}, csueval.InputError, "needs every score"),
+        ("verify", {"jobs": -1}, csueval.InputError, "at least 1"),
     ],
 )
 def test_python_refuses_what_it_cannot_use(matrix, function, options, error, cause):

@@ -9,7 +9,7 @@ from csueval.core.errors import UsageError
 from csueval.core.protocol import Protocol
 from csueval.core.scores import Scores
 from csueval.core.workers import Workers
-from csueval.evaluate.verify import OperatingPoints
+from csueval.evaluate.operating_points import OperatingPoints
 from csueval.formats.lists.protocol import ProbeSets
 from csueval.formats.lists.samples import Listed
 from csueval.formats.scores.files import label_files

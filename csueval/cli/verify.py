@@ -88,7 +88,7 @@ def command(
     gallery, it also reports the FNIR at chosen FPIRs. A comparison that was not made takes no part.
     """
     from csueval.cli.results import deliver
-    from csueval.evaluate.verify import OperatingPoints
+    from csueval.evaluate.operating_points import OperatingPoints
     from csueval.formats.scores.files import label_files
     from csueval.report.text import chosen_view
     from csueval.study.analysis import Analysis, open_score_lists

@@ -9,7 +9,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
-from csueval.core.errors import Option
+from csueval.core.errors import Option, UsageError
 from csueval.core.limits import require_memory
 
 Item = TypeVar("Item")
@@ -50,6 +50,10 @@ class Workers:
 
     jobs: int | None = None
     progress: Progress | None = None
+
+    def __post_init__(self) -> None:
+        if self.jobs is not None and self.jobs < 1:
+            raise UsageError(f"{Option('jobs')} must be at least 1. Leave it out for all cores.")
 
     def map(
         self, work: Callable[[Item], Result], items: Sequence[Item], label: str = ""

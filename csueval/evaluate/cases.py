@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -41,6 +42,7 @@ class Cases:
     impostors: SortedRuns
     false_acceptances: Callable[[Sequence[float]], list[Estimate]]
 
+    @cached_property
     def tradeoff(self) -> Tradeoff:
         return Tradeoff(self.genuine, self.impostors)
 

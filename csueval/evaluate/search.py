@@ -137,7 +137,7 @@ class Search:
                 rows, columns = np.nonzero(missing)
                 examples += self.pair_names(positions[rows], columns)
             yield positions, block
-        if self.failures and self.rules.failures == "refuse":
+        if self.failures and self.rules.failures != "miss":
             raise InputError(
                 f"{self.scores.source} lacks {counted(self.failures, 'needed distance')} (NaN): "
                 f"{some(examples, self.failures)}. Supply them or, if the algorithm failed on "
@@ -145,16 +145,12 @@ class Search:
             )
 
     def _require_whole_rows(self) -> None:
-        if self.rules.failures == "drop":
-            raise UsageError(
-                f"a rank needs every score, so {Option('failures', 'drop')} is no use."
-            )
         if not isinstance(self.scores, PairScores):
             return
         if len(self.scores.repeats()):
             raise InputError(f"{self.scores.source} repeats pairs, so it holds no ranking.")
         made = len(self.listed_pairs(self.scores)[0])
-        if made < self.size and self.rules.failures == "refuse":
+        if made < self.size and self.rules.failures != "miss":
             raise InputError(
                 f"{self.scores.source} has only {made:,} of the {self.size:,} comparisons that "
                 "ranks need. For a list of pairs, use csu-verify. Only if it lists each probe's "

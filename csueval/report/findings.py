@@ -91,8 +91,8 @@ def _about_family(results: Results, pairs: list[Row]) -> str:
     if level := [pair for pair in pairs if not pair.finding]:
         most = max(gap for pair in level for gap in np.abs(_lead(pair, focus)))
         parts.append(
-            f"No finding for {focus} against {others(level)}: a gap of up to {_points(most)} "
-            "points could hide."
+            f"No finding for {focus} against {others(level)}: the data could hide a gap of "
+            f"{_points(most)} points."
         )
     return f"{_topic(pairs[0])}: {' '.join(parts)}"
 

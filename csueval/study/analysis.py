@@ -15,9 +15,10 @@ from csueval.core.workers import ALL_CORES, Workers
 from csueval.evaluate.crossval import cross_validation
 from csueval.evaluate.identification import identification, with_list_to_permute
 from csueval.evaluate.inference import Inference
+from csueval.evaluate.operating_points import OperatingPoints
 from csueval.evaluate.rank import rank_probes
 from csueval.evaluate.search import Rules
-from csueval.evaluate.verify import OperatingPoints, verification
+from csueval.evaluate.verify import verification
 from csueval.formats.lists.covariates import read_covariates
 from csueval.formats.lists.protocol import ProbeSets, open_protocol
 from csueval.formats.lists.samples import Listed
@@ -64,7 +65,7 @@ class Analysis:
             opened,
             Rules(failures, allow_worse_than_chance, id_width),
             Inference(confidence_level, baseline),
-            read_covariates(Path(covariates), [by] if isinstance(by, str) else by)
+            read_covariates(Path(covariates), [by] if isinstance(by, str) else list(map(str, by)))
             if covariates
             else None,
             workers,

@@ -11,7 +11,7 @@ from PIL import Image
 
 from csueval.core.results import Note, Results
 from csueval.core.scores import Matrix, Scores
-from csueval.evaluate.verify import OperatingPoints
+from csueval.evaluate.operating_points import OperatingPoints
 from csueval.formats.images.files import encode_image, read_image, stretched
 from csueval.formats.images.folders import ImageFolder, scan_images
 from csueval.formats.output import protect_inputs, write_lines

@@ -63,6 +63,8 @@ def train(
 ) -> Model:
     """Fit an untrained model. Where there is nothing to fit, it only notes what the faces are
     like."""
+    if seed < 0:
+        raise UsageError("the seed must be 0 or more.")
     if images is None and model.algorithm.needs_training:
         raise UsageError(
             f"{model.name} learns from images. Give {Option('listed')} or {Option('protocol')}."

@@ -56,6 +56,8 @@ def test_missing_entries_are_refused_only_where_needed_or_counted_as_worst():
         InputError, match=r"1 needed distance.*00000x0 against 00000x1.*failures='miss'"
     ):
         ranked(distances, names, subjects)
+    with pytest.raises(InputError, match="1 needed distance"):  # A rank cannot leave it out.
+        ranked(distances, names, subjects, failures="drop")
     assert ranked(distances, names, subjects, failures="miss").rank.tolist() == [5] + [1] * 9
 
 

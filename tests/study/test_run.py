@@ -146,6 +146,8 @@ def test_the_printed_commands_and_a_killed_run_give_the_same_results(
         (DATA + f"[algorithms.lbp]\ngrid = {[*range(1, 99)]}\npoints = [4, 6, 8]", "from 1 to 200"),
         (DATA.replace("photos", "fotos") + "[algorithms.lbp]", "'fotos' does not exist"),
         (DATA + "[algorithms.lbp]\n[matrices]\nlbp = 'deep.csv'", "two results would be labelled"),
+        (DATA + "seed = -1\n[algorithms.pca]", "seed must be 0 or more"),
+        (DATA + "[preprocess]\nmask = '1,2'\n[algorithms.lbp]", "--mask takes 4 numbers"),
         ("[matrices]\ndeep = 'deep.csv'", "which way its scores run"),
     ],
 )
