@@ -5,6 +5,7 @@ import gzip
 import resource
 import signal
 import subprocess
+import sys
 import time
 
 import h5py
@@ -84,6 +85,27 @@ def test_being_stopped_midway(start, run, here, stop, output):
     if stop == signal.SIGKILL:
         run("convert", "m.h5", output)  # The next run tidies up.
     assert not list(here.rglob("*.partial"))
+
+
+def test_a_stop_that_lands_in_a_finaliser_is_not_lost(here):
+    script = """
+from pathlib import Path
+from csueval.cli.tool import tool
+from csueval.formats.output import new_file
+
+class Interrupted:
+    def __del__(self):
+        raise KeyboardInterrupt
+
+@tool("write")
+def command():
+    with new_file(Path("out.txt")):
+        Interrupted()
+
+command()
+"""
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 130
+    assert not list(here.iterdir())
 
 
 def test_a_pipe_closed_early(start):

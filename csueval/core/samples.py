@@ -68,6 +68,8 @@ class ImageList(Samples):
     stated : bool
         Whether the labels also hold outside this list, as a CSV's do. The lines of an ``.srt``
         file only group its own images.
+    checksums : sequence of str, optional
+        Of each picture's content.
 
     Examples
     --------
