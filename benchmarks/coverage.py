@@ -277,6 +277,7 @@ def cases(scores: Path | None = None) -> dict[str, Callable[[Random], dict[str, 
         ("20 people", 0, [0.1, 0.001]),
     ):
         found[f"all pairs, {name}{ties[step]}"] = partial(all_pairs, name, 3.3, step, fmrs)
+    found["one or two false matches"] = partial(all_pairs, "dup II", 3.3, 0, [2e-5, 4e-5])
     for people, step in ((1000, 0), (100, 0), (100, 0.25)):
         found[f"pair list, {people} people{ties[step]}"] = partial(pair_list, people, 3.8, step)
     found |= {f"odds ratio, {name}": partial(odds_ratios, name) for name in ("dup I", "dup II")}

@@ -70,6 +70,7 @@ class Estimate:
     couples: Couples | None = None
     extra_variance: float = 0.0  # what no person's pull explains
     independent: bool = False  # each person has one case
+    open_above: bool = False  # the data set no upper bound on it
 
     @property
     def variance(self) -> float:
@@ -98,4 +99,6 @@ class Estimate:
         if not alpha > 0:
             return 0.0, 1.0
         low, high = proportion_confint(value * size, size, alpha, method="wilson")
-        return float(np.clip(low, 0, value)), float(np.clip(high, value, 1))
+        return float(np.clip(low, 0, value)), 1.0 if self.open_above else float(
+            np.clip(high, value, 1)
+        )

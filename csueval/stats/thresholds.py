@@ -47,7 +47,9 @@ def at_target(
     ]
     # With no false acceptance to go by, the threshold is as uncertain as if it rested on one.
     unseen = 0 if match.value else (elasticity * miss.value) ** 2
-    moving = replace(moving, extra_variance=max(jumps, default=0) + unseen)
+    # With so few allowed, the true threshold may well be stricter than any impostor's score.
+    too_few = target * match.cases < 3 - 1e-6
+    moving = replace(moving, extra_variance=max(jumps, default=0) + unseen, open_above=too_few)
     if not (moving.variance > 0 and moving.freedom > 0):
         return moving
     # A threshold that rests on few couples of people is itself a poor guide to its own variance,

@@ -129,6 +129,15 @@ def test_images_that_one_algorithm_lacks_are_refused_or_left_out_and_counted():
     assert "since not all have them: 2 of all." in results.to_text()
 
 
+def test_a_target_of_one_or_two_false_matches_gives_no_upper_bound():
+    (found,) = verified(as_matrix(madeup.scores(15, 4, gap=4)[2]), fmrs=np.array([1, 2, 3]) / 3360)
+    assert [point["fnmr_interval"][1] == 1 for point in found["operating_points"]] == [
+        True,
+        True,
+        False,
+    ]
+
+
 def test_open_set_worked_by_hand():
     similarities = [[0.9, 0.1], [0.7, 0.8], [0.2, 0.4], [0.6, 0.3], [0.1, 0.2]]
     probes, gallery = ["a1", "a2", "b1", "x1", "y1"], ["a0", "b0"]
