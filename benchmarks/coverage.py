@@ -43,9 +43,7 @@ Random = np.random.Generator
 class EachAlone(Inference):
     """a against each of the others, without the help of Holm's correction."""
 
-    def compare(
-        self, family: Row, estimates: Mapping[str, Estimate], people_known: bool = True
-    ) -> list[Row]:
+    def compare(self, family: Row, estimates: Mapping[str, Estimate], *_) -> list[Row]:
         pairs = ({name: estimates[name] for name in ("a", b)} for b in estimates if b != "a")
         return [row for pair in pairs for row in Inference().compare(family, pair)]
 

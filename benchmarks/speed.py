@@ -219,7 +219,7 @@ def distractors() -> None:
         feature_system(read_features(Path("f.npz")), "cosine"),
         csueval.Protocol(gallery, {"p": probes}),
     )
-    ours = in_process(lambda: system.among(vector_source(strangers), [], protocol, ALL_CORES))
+    ours = in_process(lambda: system.among(vector_source(strangers), None, protocol, ALL_CORES))
     row(
         "1,000 probes among 1,000,000, loading aside",
         ours,

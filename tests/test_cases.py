@@ -210,7 +210,7 @@ def test_a_report_on_best_candidates_has_their_ranks_and_no_error_rates(run, her
     run("report", *files, "--failures", "miss", "-o", "r.html")
     page = (here / "r.html").read_text()
     assert f"({(best[:, 0] == np.arange(20)).sum()}/20)" in page and "EER" not in page
-    assert "(120 of 400 in probes)" in " ".join(run("verify", files[0]).stdout.split())
+    assert "best candidates in order" in run.refused("verify", files[0])
 
 
 def test_people_inferred_from_a_mask_give_no_finding_in_any_tool_or_format(run, here):

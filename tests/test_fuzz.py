@@ -27,13 +27,16 @@ from csueval.formats.lists.eyes import read_eyes
 from csueval.formats.lists.samples import read_labels
 from csueval.formats.lists.sigset import encode_sigset
 from csueval.formats.scores.features import read_features
-from csueval.formats.scores.score_lists import read_score_list, read_two_kinds
+from csueval.formats.scores.one_kind import read_two_kinds
+from csueval.formats.scores.raw import ReadOptions
+from csueval.formats.scores.score_lists import read_score_list
 from csueval.formats.stored.model import read_model
 from csueval.formats.study import read_study
 from csueval.study.faces import Faces
 from csueval.study.plan import plan
 from tests import madeup
 
+SIMILARITIES = ReadOptions(similarity=True)
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", 150))
 PIECES = [
     b"",
@@ -91,7 +94,9 @@ PARSERS = {
     "fa.txt": (b"00001 00001_930831_fa.ppm\n00002 00002_930831_fa.ppm\n", csueval.read_list),
     "names.txt": (b"a b\nc\n", lambda path: read_labels(path, 3, alone=True)),
     "a.xml": (encode_sigset("ab", "12"), csueval.read_list),
-    "eyes.txt": (b"a 1 2 3 4\nb 1.5 2 3 4\n", read_eyes),
+    "eyes.txt": (b"a 1 2 9 3\nb 1.5 2 9 3\n", read_eyes),
+    "points.txt": (b"a 0 9 9 50 60 17 25 33 25 25 33 19 41 31 41\n" * 2, read_eyes),
+    "classes.txt": (b"a/1.jpg 0\nb/1.jpg 1\n", csueval.read_list),
     "eyes.csv": (b"image,lx,ly,rx,ry\na,1,2,3,4\n", read_eyes),
     "protocol.toml": (b'gallery = "l"\npermute = "l"\n[probes]\na = "l"\n', csueval.read_protocol),
     "study.toml": (
@@ -105,9 +110,27 @@ PARSERS = {
     "table.csv": (b",a,b\nc,1.5,2\nd,3,nan\n", scores),
     "long.csv": (b"probe,gallery,score\na,b,1\na,c,2\n", scores),
     "bob.txt": (BOB, scores),
-    "list.txt": (BOB, lambda path: read_score_list(path, True)),
-    "two.txt": (b"1 0.5\n-1 0.25\n-1 nan\n", lambda path: read_score_list(path, True)),
-    "true.txt": (b" 1\n2\n3\n", lambda path: read_two_kinds(path, path.parent / "n", True)),
+    "list.txt": (BOB, lambda path: read_score_list(path, SIMILARITIES)),
+    "two.txt": (b"1 0.5\n-1 0.25\n-1 nan\n", lambda path: read_score_list(path, SIMILARITIES)),
+    "trials.txt": (
+        b"1 1 1 0.9\n1 2 0 0.8\n2 3 1 0.3\n2 2 0 0.1\n",
+        lambda path: read_score_list(path, SIMILARITIES),
+    ),
+    "labelled.csv": (
+        b"image1,image2,label,score\na/1,a/2,1,0.9\na/1,b/1,0,0.2\n",
+        lambda path: read_score_list(path, SIMILARITIES),
+    ),
+    "bob.csv": (
+        b"bio_ref_subject_id,probe_subject_id,probe_key,probe_attack_type,score\nx,x,0,,2\nx,y,1,,1\nx,x,2,a,3\n",
+        lambda path: read_score_list(path, SIMILARITIES),
+    ),
+    "kind.csv": (
+        b",score,label\n0,0.5,1\n1,0.7,1\n",
+        lambda path: read_two_kinds(path, path.parent / "n", SIMILARITIES),
+    ),
+    "vectors.csv": (b'image,embedding\na,"[0.5, 2]"\nb,"[1.5, 3]"\n', read_features),
+    "class.csv": (b"a/1,0,0.5,0.2,0.1\na/2,0,0.1,0.3,0.4\nb/1,1,0.7,0.6,0.8\n", read_features),
+    "true.txt": (b" 1\n2\n3\n", lambda path: read_two_kinds(path, path.parent / "n", SIMILARITIES)),
     "features.csv": (b"image,subject,a,b\nx,1,0.5,2\ny,2,3,4\n", read_features),
     "plain.csv": (b"x,0.5,2\ny,3,4\n", read_features),
     "a.sfi": (encode_sfi(FACE), read_image),

@@ -13,7 +13,7 @@ from csueval.evaluate.operating_points import OperatingPoints
 from csueval.formats.lists.protocol import ProbeSets
 from csueval.formats.lists.samples import Listed
 from csueval.formats.scores.files import label_files
-from csueval.study.analysis import Analysis, Systems, open_score_lists
+from csueval.study.analysis import Analysis, ScoreFiles, Systems
 
 Matrices: TypeAlias = Scores | Path | str | Sequence[Scores | Path | str] | Systems
 Files: TypeAlias = Path | str | Sequence[Path | str] | Mapping[str, Path | str]
@@ -31,7 +31,8 @@ def compare(
     confidence_level: float = 0.95,
     failures: str = "refuse",
     allow_worse_than_chance: bool = False,
-    id_width: int = 5,
+    id_width: int | None = None,
+    subject_folder: int | None = None,
     jobs: int | None = None,
 ) -> Results:
     """All that a protocol allows: the rates for its probe sets, and its permutation test.
@@ -56,8 +57,11 @@ def compare(
         Refuse missing scores, or count them as the worst.
     allow_worse_than_chance : bool
         Accept scores that look reversed.
-    id_width : int
-        The leading characters of a name that tell the subject, where nothing states it.
+    id_width : int, optional
+        The leading characters of a name that tell the subject, where nothing states it. By default
+        5, if a number ends there.
+    subject_folder : int, optional
+        The folder of each name that is its subject: 1 is the top one, and -1 the file's own.
     jobs : int, optional
         Threads; by default, all cores.
 
@@ -76,6 +80,7 @@ def compare(
         failures=failures,
         allow_worse_than_chance=allow_worse_than_chance,
         id_width=id_width,
+        subject_folder=subject_folder,
         workers=Workers(jobs),
     )
     return printable(analysis.compare(rank=rank, trials=trials, seed=seed))
@@ -92,18 +97,20 @@ def rank(
     per_probe: bool = False,
     covariates: Path | str | None = None,
     by: Sequence[str] = (),
+    columns: str | None = None,
     baseline: str | None = None,
     confidence_level: float = 0.95,
     failures: str = "refuse",
     allow_worse_than_chance: bool = False,
-    id_width: int = 5,
+    id_width: int | None = None,
+    subject_folder: int | None = None,
 ) -> Results:
     """Recognition rates for a gallery and probe sets, as csu-rank.
 
     Parameters
     ----------
     matrices, protocol, subjects, rank
-    baseline, confidence_level, failures, allow_worse_than_chance, id_width
+    baseline, confidence_level, failures, allow_worse_than_chance, id_width, subject_folder
         As for `compare`.
     gallery : ImageList or path, optional
     probes : ImageList or path, or a dict of them, optional
@@ -113,6 +120,8 @@ def rank(
     covariates : path, optional
     by : list of str
         A table of properties of the images or people, and its columns to break the rates down by.
+    columns : str, optional
+        Which column says whom a row is about, as ``subject=who`` or ``image=shot``.
 
     Examples
     --------
@@ -127,11 +136,13 @@ def rank(
         subjects=subjects,
         covariates=covariates,
         by=by,
+        columns=columns,
         baseline=baseline,
         confidence_level=confidence_level,
         failures=failures,
         allow_worse_than_chance=allow_worse_than_chance,
         id_width=id_width,
+        subject_folder=subject_folder,
     )
     return printable(analysis.rank(rank, per_probe))
 
@@ -147,6 +158,7 @@ def permute(
     confidence_level: float = 0.95,
     failures: str = "refuse",
     allow_worse_than_chance: bool = False,
+    subject_folder: int | None = None,
     jobs: int | None = None,
 ) -> Results:
     """CSU's permutation test, over many choices of probe and gallery, as csu-permute.
@@ -154,7 +166,7 @@ def permute(
     Parameters
     ----------
     matrices, rank, trials, seed
-    baseline, confidence_level, failures, allow_worse_than_chance, jobs
+    baseline, confidence_level, failures, allow_worse_than_chance, subject_folder, jobs
         As for `compare`.
     images : ImageList or path, optional
         Two or more of each subject. By default, all that the first matrix knows the subjects of.
@@ -172,6 +184,7 @@ def permute(
         confidence_level=confidence_level,
         failures=failures,
         allow_worse_than_chance=allow_worse_than_chance,
+        subject_folder=subject_folder,
         workers=Workers(jobs),
     )
     return printable(analysis.permute(rank=rank, trials=trials, seed=seed))
@@ -188,6 +201,7 @@ def verify(
     genuine: Files = (),
     impostor: Files = (),
     similarity: bool | None = None,
+    columns: str | None = None,
     fmrs: Sequence[float] = (),
     fpirs: Sequence[float] = (),
     threshold: float | None = None,
@@ -197,7 +211,8 @@ def verify(
     confidence_level: float = 0.95,
     failures: str = "refuse",
     allow_worse_than_chance: bool = False,
-    id_width: int = 5,
+    id_width: int | None = None,
+    subject_folder: int | None = None,
     jobs: int | None = None,
 ) -> Results:
     """Error rates for verification and open-set search, and who has fewer errors, as csu-verify.
@@ -205,14 +220,16 @@ def verify(
     Parameters
     ----------
     matrices, protocol, gallery, probes, subjects
-    baseline, confidence_level, allow_worse_than_chance, id_width, jobs
+    baseline, confidence_level, allow_worse_than_chance, id_width, subject_folder, jobs
         As for `rank` and `compare`. A list of pairs from `load` serves as a matrix.
     scores : path, or a list or dict of them
-        Lists of scores in one of Bob's formats.
+        Tables of scores with labels or subjects.
     genuine, impostor : path, or a list or dict of them
         Files with one kind of score each, paired by their labels or else by their order.
     similarity : bool
         Whether larger is more alike in those lists.
+    columns : str, optional
+        The roles of their columns, as ``label,-,probe,gallery,score`` or ``score=sc``.
     fmrs, fpirs : sequence of float
         Where to report the FNMR and the FNIR; by default, at powers of ten.
     threshold : float, optional
@@ -237,7 +254,7 @@ def verify(
         if others.keys() != mates.keys():
             raise UsageError("genuine and impostor must have the same labels.")
         others = [others[label] for label in mates]
-    lists = open_score_lists(named, mates, list(map(Path, others)), False, similarity)
+    lists = ScoreFiles(named, mates, list(map(Path, others)), similarity, columns)
     analysis = Analysis.open(
         _labelled(matrices),
         protocol,
@@ -249,6 +266,7 @@ def verify(
         failures=failures,
         allow_worse_than_chance=allow_worse_than_chance,
         id_width=id_width,
+        subject_folder=subject_folder,
         workers=Workers(jobs),
     )
     return printable(analysis.verify(points, lists))
@@ -264,12 +282,13 @@ def crossval(
     seed: int = 0,
     failures: str = "refuse",
     allow_worse_than_chance: bool = False,
+    subject_folder: int | None = None,
 ) -> Results:
     """Cross-validate a nearest-neighbour classifier, as csu-crossval.
 
     Parameters
     ----------
-    matrices, images, seed, failures, allow_worse_than_chance
+    matrices, images, seed, failures, allow_worse_than_chance, subject_folder
         As for `permute`.
     folds, runs : int
         Each run draws new folds.
@@ -286,6 +305,7 @@ def crossval(
         listed=images,
         failures=failures,
         allow_worse_than_chance=allow_worse_than_chance,
+        subject_folder=subject_folder,
     )
     return printable(analysis.crossval(folds=folds, runs=runs, k=k, seed=seed))
 

@@ -20,6 +20,8 @@ def preprocess_images(
     output: Path | str,
     *,
     eyes: Path | str | None = None,
+    columns: str | None = None,
+    failures: str = "refuse",
     preset: str = "csu",
     light: str | None = None,
     size: tuple[int, int] | None = None,
@@ -35,6 +37,10 @@ def preprocess_images(
         The folder of photographs, and that for the faces.
     eyes : path, optional
         The eye coordinates.
+    columns : str, optional
+        The roles of that file's columns, as ``image,-,left_x,left_y,right_x,right_y``.
+    failures : {"refuse", "miss"}
+        Refuse pictures that give no face, or record them as failures to enrol.
     preset : {"csu", "ebgm", "resize"}
     light : {"equalise", "tan-triggs", "none"}, optional
     size : (width, height), optional
@@ -56,6 +62,8 @@ def preprocess_images(
         "size": size,
         "eye_targets": eye_targets,
         "mask": mask,
+        "columns": columns,
+        "failures": failures,
     }
     return preprocess(Path(images), Path(output), eyes=_path(eyes), workers=Workers(jobs), **look)
 
@@ -67,6 +75,7 @@ def train(
     listed: Listed | None = None,
     protocol: Protocol | Path | str | None = None,
     parameters: Mapping[str, object] | None = None,
+    subject_folder: int | None = None,
     seed: int = 0,
     jobs: int | None = None,
 ) -> Model:
@@ -83,6 +92,8 @@ def train(
         One with a training list, in place of that.
     parameters : dict, optional
         Those that ``csueval algorithms`` lists.
+    subject_folder : int, optional
+        As for `read_list`.
     seed : int
     jobs : int, optional
 
@@ -93,7 +104,8 @@ def train(
     32
     """
     model = training.untrained(algorithm, parameters or {})
-    chosen = training.training_list(model, listed, open_protocol(protocol))
+    opened = open_protocol(protocol, subject_folder=subject_folder)
+    chosen = training.training_list(model, listed, opened, subject_folder)
     return training.train(
         model, scan_images(Path(images)), chosen, seed=seed, workers=Workers(jobs)
     )
@@ -110,7 +122,10 @@ def distances(
     gallery: Listed | None = None,
     probes: ProbeSets | None = None,
     parameters: Mapping[str, object] | None = None,
+    columns: str | None = None,
     folders_are_subjects: bool = False,
+    subject_folder: int | None = None,
+    failures: str = "refuse",
     distractors: Path | str | None = None,
     jobs: int | None = None,
 ) -> Matrix:
@@ -127,8 +142,14 @@ def distances(
     protocol, listed, gallery, probes : optional
         What to compare; by default, everything with everything.
     parameters : dict, optional
+    columns : str, optional
+        The roles of the embeddings' columns, as ``image,subject,features`` or ``image=shot``.
     folders_are_subjects : bool
         Take the folder of each name, as in ann/1.jpg, as its subject.
+    subject_folder : int, optional
+        Which of several folders that is: 1 is the top one, and -1 the file's own.
+    failures : {"refuse", "miss"}
+        Refuse listed images that are absent, or take them as failures to enrol.
     distractors : path, optional
         Faces or embeddings of strangers, to join the gallery.
     jobs : int, optional
@@ -148,7 +169,10 @@ def distances(
         gallery=gallery,
         probes=probes,
         parameters=parameters,
+        columns=columns,
         folders_are_subjects=folders_are_subjects,
+        subject_folder=subject_folder,
+        failures=failures,
         distractors=_path(distractors),
         workers=Workers(jobs),
     )[0]

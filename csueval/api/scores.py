@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from csueval.algorithms.base import Model
 from csueval.core.errors import UsageError
 from csueval.core.protocol import Protocol
+from csueval.core.same_picture import require_one_extension
 from csueval.core.samples import ImageList, Samples
 from csueval.core.scores import IN_MEMORY, Matrix, Scores
 from csueval.formats.lists.samples import Listed
@@ -103,6 +104,8 @@ def load(
     mask: Path | str | None = None,
     true_pairs: Path | str | None = None,
     variable: str | None = None,
+    columns: str | None = None,
+    subject_folder: int | None = None,
 ) -> Scores:
     """Open a matrix or a list of pairs, in any format that csu-convert reads.
 
@@ -123,6 +126,10 @@ def load(
         A BEE matrix's mask; PyEER's file of true pairs.
     variable : str, optional
         The array that holds the scores in a .mat or .npz file.
+    columns : str, optional
+        The roles of a table's columns, as ``label,-,probe,gallery,score`` or ``score=sc``.
+    subject_folder : int, optional
+        The folder of each name that is its subject: 1 is the top one, and -1 the file's own.
 
     Examples
     --------
@@ -144,9 +151,10 @@ def load(
         symmetric=symmetric,
         labels_are_subjects=labels_are_subjects,
         variable=variable,
+        columns=columns,
         **{key: Path(file) for key, file in files.items() if file},
     )
-    return imported(Path(path), reading, subjects)
+    return imported(Path(path), reading, subjects, subject_folder)
 
 
 def save(matrix: Scores | Model, path: Path | str, *, to: str | None = None) -> None:
@@ -176,6 +184,8 @@ def _matrix(
 ) -> Matrix:
     if gallery is not None and subjects is not None and not isinstance(subjects, Mapping):
         raise UsageError("with a gallery of its own, subjects must map each name to its subject.")
+    if gallery is not None:
+        require_one_extension(strings(probes), strings(gallery), IN_MEMORY)
     rows = _samples(probes, subjects)
     columns = rows if gallery is None else _samples(gallery, subjects)
     # A copy, so that the caller may reuse the array.

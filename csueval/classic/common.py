@@ -83,7 +83,8 @@ def spelled_list(path: Path) -> tuple["ImageList", dict[str, str]]:
     """A list, and how it spells each name: CSU names its outputs so."""
     from csueval.core.names import image_name
     from csueval.formats.lists.samples import read_list
-    from csueval.formats.streams import read_text, words_by_line
+    from csueval.formats.streams import read_text
+    from csueval.formats.tables import words_by_line
 
     images = read_list(path)
     words = [] if images.stated else [w for _, line in words_by_line(read_text(path)) for w in line]

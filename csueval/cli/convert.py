@@ -22,7 +22,7 @@ from csueval.formats.scores.catalogue import FORMATS, WRITTEN
 @click.option(
     "--labels-are-subjects",
     is_flag=True,
-    help="IN's labels are people, and its diagonal is genuine.",
+    help="IN's labels are people, and its diagonal is genuine; with --symmetric, is left out.",
 )
 @click.option(
     "--list",
@@ -46,6 +46,8 @@ from csueval.formats.scores.catalogue import FORMATS, WRITTEN
     metavar="LIST",
     help="A list that says who is who, to store in OUT.",
 )
+@options.subject_folder
+@options.score_columns
 @click.option(
     "--mask",
     type=options.PATH,
@@ -94,6 +96,7 @@ def command(
     from csueval.formats.streams import STANDARD_STREAM
     from csueval.report.info import info_text
 
-    about = {key: value for key, value in given.items() if key not in ("subjects", "to", "float32")}
+    for_output = ("subjects", "subject_folder", "to", "float32")
+    about = {key: value for key, value in given.items() if key not in for_output}
     record = describe(source, read_options(**about))
     write_lines(STANDARD_STREAM, [info_text(str(source), record, style or "table")])

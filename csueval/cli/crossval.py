@@ -19,6 +19,7 @@ from csueval.cli.tool import tool
     metavar="LIST",
     help="The images and their subjects.",
 )
+@options.subject_folder
 @click.option(
     "--folds", type=int, default=10, metavar="N", help="Folds in each run.  [default: 10]"
 )

@@ -16,8 +16,9 @@ from csueval.formats.scores.catalogue import WRITTEN
     "--features",
     type=options.PATH,
     metavar="FILE",
-    help="Compare these embeddings instead: .npz, .npy or CSV.",
+    help="Compare these embeddings instead: .npz, .npy, .mat or CSV.",
 )
+@options.columns("the embeddings", "image,subject,features or image=HEADING")
 @click.option(
     "--names",
     type=options.PATH,
@@ -38,6 +39,8 @@ from csueval.formats.scores.catalogue import WRITTEN
     is_flag=True,
     help="Store the folder of each name, as in ann/1.jpg, as its subject.",
 )
+@options.subject_folder
+@options.failures_to_enrol("Refuse listed images that are absent, or store them as failures.")
 @click.option(
     "--distractors",
     type=options.PATH,

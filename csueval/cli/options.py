@@ -84,16 +84,31 @@ gallery_and_probes = together(
 subjects = click.option(
     "--subjects", type=PATH, metavar="LIST", help="A list that says who is who."
 )
+subject_folder = click.option(
+    "--subject-folder",
+    type=int,
+    metavar="N",
+    help="The folder of each name that is its subject: 1 is the top one, and -1 the file's own.",
+)
 identity = together(
     subjects,
+    subject_folder,
     click.option(
         "--id-width",
         type=click.IntRange(1),
-        default=5,
         metavar="N",
-        help="Leading characters that name the subject, where nothing states it.  [default: 5]",
+        help="Leading characters that name the subject, where nothing states it.  "
+        "[default: 5, if a number ends there]",
     ),
 )
+
+
+def columns(of: str, example: str) -> Callable[[Function], Function]:
+    return click.option(
+        "--columns", metavar="ROLES", help=f"What the columns of {of} are, such as {example}."
+    )
+
+
 matrices = click.argument("matrices", metavar="[NAME=]MATRIX...", nargs=-1, required=True)
 rank = click.option(
     "--rank",
@@ -130,7 +145,20 @@ breakdown = together(
         metavar="COLUMN",
         help="Break the rates down by this column of it; repeatable.",
     ),
+    columns("that table", "subject=who"),
 )
+score_columns = columns("a table of scores", "label,-,probe,gallery,score or score=HEADING")
+
+
+def failures_to_enrol(help: str) -> Callable[[Function], Function]:
+    return click.option(
+        "--failures",
+        type=one_of("refuse", "miss"),
+        default="refuse",
+        help=f"{help}  [default: refuse]",
+    )
+
+
 trials = click.option(
     "--trials",
     type=click.IntRange(1, limits.TRIALS),

@@ -18,6 +18,10 @@ from csueval.preprocess.settings import LIGHTS, PRESETS
     metavar="FILE",
     help="Eye coordinates: 'name x1 y1 x2 y2' lines, or a CSV.",
 )
+@options.columns("the eye file", "image,-,left_x,left_y,right_x,right_y or image=HEADING")
+@options.failures_to_enrol(
+    "Refuse pictures that give no face, or record them as failures to enrol."
+)
 @click.option(
     "--preset",
     type=options.one_of(*PRESETS),

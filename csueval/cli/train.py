@@ -16,6 +16,7 @@ from csueval.cli.tool import command_line, tool, workers
 @click.option("--list", "listed", type=options.PATH, metavar="LIST", help="The images to train on.")
 @options.protocol
 @options.subjects
+@options.subject_folder
 @click.option(
     "-o", "--output", type=options.PATH, required=True, metavar="MODEL.h5", help="The model file."
 )

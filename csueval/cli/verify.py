@@ -19,13 +19,13 @@ from csueval.core.errors import UsageError
     "--scores",
     multiple=True,
     metavar="[NAME=]FILE",
-    help="A list of scores in one of Bob's formats; repeat for more algorithms.",
+    help="A table of scores with labels or subjects; repeat for more algorithms.",
 )
 @click.option(
     "--genuine",
     multiple=True,
     metavar="[NAME=]FILE",
-    help="A list of genuine scores, one last on each line; likewise.",
+    help="A list of genuine scores alone; likewise.",
 )
 @click.option(
     "--impostor", type=options.PATH, multiple=True, metavar="FILE", help="The impostors' for each."
@@ -33,6 +33,7 @@ from csueval.core.errors import UsageError
 @click.option(
     "--histogram", is_flag=True, help="Line k of --impostor counts the score k, as PyEER allows."
 )
+@options.score_columns
 @options.direction
 @click.option(
     "--fmr",
@@ -91,7 +92,7 @@ def command(
     from csueval.evaluate.operating_points import OperatingPoints
     from csueval.formats.scores.files import label_files
     from csueval.report.text import chosen_view
-    from csueval.study.analysis import Analysis, open_score_lists
+    from csueval.study.analysis import Analysis, ScoreFiles
 
     if not (matrices or scores or genuine):
         raise UsageError("give matrices, or --scores, or both --genuine and --impostor.")
@@ -99,8 +100,14 @@ def command(
     where = {key: given.pop(key) for key in ("fmrs", "fpirs", "threshold", "rank")}
     points = OperatingPoints(**where, curve=curve)
     similarity = options.chosen_direction(given.pop("distance"), given.pop("similarity"))
-    files = label_files(scores), label_files(genuine)
-    lists = open_score_lists(*files, impostor, histogram, similarity)
+    lists = ScoreFiles(
+        label_files(scores),
+        label_files(genuine),
+        impostor,
+        similarity,
+        given.pop("columns"),
+        histogram,
+    )
     analysis = Analysis.open(label_files(matrices), **given, workers=workers(jobs))
-    read = [*analysis.files(), *files[0].values(), *files[1].values(), *impostor]
+    read = [*analysis.files(), *lists.paths]
     deliver(analysis.verify(points, lists), style, output, read, view)

@@ -1,54 +1,84 @@
 """Properties of images or of people, such as glasses or age."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
 
 from csueval.core import limits
 from csueval.core.arrays import Array
-from csueval.core.errors import InputError, Option
-from csueval.core.names import NameIndex, base_name
+from csueval.core.errors import InputError, Option, some
+from csueval.core.names import NameIndex, image_name
+from csueval.core.same_person import plain_label
 from csueval.core.samples import ImageList
 
 UNKNOWN = "(unknown)"
-_NUMBERS_AS_LEVELS = 8
+NUMBERS_AS_LEVELS = 8
+
+
+@dataclass(frozen=True)
+class Key:
+    """A column that may say whom each row is about: image names or, if `by_subject`, subjects."""
+
+    cells: Sequence[str]
+    by_subject: bool
+
+    @cached_property
+    def labels(self) -> list[str]:
+        return list(map(plain_label if self.by_subject else image_name, self.cells))
+
+    def rows(self, probes: ImageList) -> list[int]:
+        """The row of each probe, or -1."""
+        if not self.by_subject:
+            return NameIndex(self.labels, "").match(probes.names)
+        row_of = {label: row for row, label in enumerate(self.labels)}
+        return [row_of.get(plain_label(subject), -1) for subject in probes.subjects]
 
 
 @dataclass(frozen=True)
 class Covariates:
-    """A row for each of `keys`, which are image names or, if `by_subject`, subjects.
+    """A value is a number, a word, or None where it is not known."""
 
-    A value is a number, a word, or None where it is not known.
-    """
-
-    keys: Sequence[str]
+    keys: Sequence[Key]
     columns: Mapping[str, Sequence[str | float | None]]
     source: str
-    by_subject: bool = False
 
     def levels(self, probes: ImageList) -> dict[str, tuple[list[str], Array]]:
         """For each column, its levels in order and each probe's level."""
-        index = NameIndex(self.keys, self.source)
-        wanted = probes.subjects if self.by_subject else probes.names
-        found = [index.candidates(key) or index.candidates(base_name(key)) for key in wanted]
-        if doubtful := [key for key, rows in zip(wanted, found) if len(rows) > 1 or not any(found)]:
-            cure = (
-                f"Give {Option('subjects')} a list with the same labels"
-                if self.by_subject
-                else "Correct the names"
-            )
+        # The key is the column without repeats that finds most of the probes.
+        found = [(key, key.rows(probes)) for key in self.keys]
+        key, rows = min(
+            found,
+            key=lambda each: (max(each[1]) < 0, bool(self._twice(each[0])), each[1].count(-1)),
+        )
+        index = NameIndex(key.labels, self.source)
+        wanted = probes.subjects if key.by_subject else probes.names
+        lost = (name for name, row in zip(wanted, rows) if row < 0)
+        if doubtful := [n for n in lost if max(rows) < 0 or len(index.candidates(n)) > 1]:
+            same_labels = f"Give {Option('subjects')} a list with the same labels"
+            cure = same_labels if key.by_subject else "Correct the names"
             raise InputError(f"{index.complaint(doubtful[0])}. {cure}.")
+        if twice := self._twice(key):
+            raise InputError(
+                f"{self.source} has several rows for {some(twice)}. Keep one"
+                f"{', or add a column called image' * key.by_subject}."
+            )
         return {
-            name: self._levels(name, [column[rows[0]] if rows else None for rows in found])
+            name: self._levels(name, [column[row] if row >= 0 else None for row in rows])
             for name, column in self.columns.items()
         }
+
+    @staticmethod
+    def _twice(key: Key) -> list[str]:
+        return [label for label, times in Counter(key.labels).items() if label and times > 1]
 
     def _levels(self, name: str, values: list[str | float | None]) -> tuple[list[str], Array]:
         numbers = [value for value in values if isinstance(value, float)]
         label = {number: f"{number:.10g}" for number in sorted(set(numbers))}
-        if len(label) > _NUMBERS_AS_LEVELS:
+        if len(label) > NUMBERS_AS_LEVELS:
             edges = [-np.inf, *np.quantile(numbers, [0.25, 0.5, 0.75, 1], method="lower")]
             for low, high in pairwise(edges):
                 quarter = [number for number in label if low < number <= high]

@@ -1,11 +1,12 @@
 """Who is who: deciding which probes and gallery images show one person."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
 from csueval.core.errors import InputError, Option, UsageError, some
-from csueval.core.names import base_name
 from csueval.core.protocol import Protocol
+from csueval.core.same_person import name_rules
+from csueval.core.same_picture import without_copies
 from csueval.core.samples import ImageList
 from csueval.core.scores import Matrix, Scores
 
@@ -16,24 +17,37 @@ _STATE_THEM = f"Say who is who with {Option('subjects')}, or with lists that hav
 class LabelledLists:
     """A gallery and probe sets whose subject labels agree, and the rule that labelled them.
 
-    Unless the labels are `certain`, one person may have several.
+    Unless the labels are `certain`, one person may have several. So many `copies` of pictures were
+    left out.
     """
 
     gallery: ImageList
     probes: Mapping[str, ImageList]
     rule: str
     certain: bool = True
+    copies: int = 0
 
     def all_probes(self) -> ImageList:
         """Each probe once, though sets may overlap."""
-        sets = self.probes.values()
-        subject_of = {n: s for images in sets for n, s in zip(images.names, images.subjects)}
-        source = " or ".join(dict.fromkeys(images.source for images in sets))
-        return ImageList(list(subject_of), list(subject_of.values()), source)
+        first, *others = self.probes.values()
+        if not others:
+            return first
+        rows = {n: (s, i) for s in (first, *others) for i, n in enumerate(s.names)}
+        return replace(
+            first,
+            names=list(rows),
+            subjects=[images.subjects[i] for images, i in rows.values()],
+            checksums=first.checksums and [(s.checksums or "")[i] for s, i in rows.values()],
+            source=" or ".join(dict.fromkeys(images.source for images in (first, *others))),
+        )
 
 
 def identify(
-    protocol: Protocol, matrices: Sequence[Scores], *, id_width: int = 5, shared_only: bool = False
+    protocol: Protocol,
+    matrices: Sequence[Scores],
+    *,
+    id_width: int | None = None,
+    shared_only: bool = False,
 ) -> LabelledLists:
     """Label a protocol's gallery and probes, from the best source there is.
 
@@ -44,7 +58,7 @@ def identify(
     gallery, probes = protocol.gallery, protocol.probes
     if gallery is None:
         gallery, probes = _rows_and_columns(matrices, protocol.subjects is not None, shared_only)
-    lists, certain = [gallery, *probes.values()], True
+    lists, certain, stated = [gallery, *probes.values()], True, True
     knowing = [matrix for matrix in matrices if matrix.rows.subjects]
 
     labels: list[Sequence[str]]
@@ -65,15 +79,28 @@ def identify(
         rule = f"as stored {stored}" if certain else "as the groups that genuine pairs link"
         labels = _stored(lists, knowing)
     else:
-        rule, labels = _guessed(lists, id_width)
+        (rule, labels), stated = _guessed(lists, id_width), False
 
     if protocol.gallery is None and all(isinstance(matrix, Matrix) for matrix in matrices):
         rule += "; each row is a probe against all the columns"
     if split := _split_subject(lists, labels):
         raise InputError(f"the subjects {rule} contradict a list: {split}. Correct one of them.")
-    labelled = [ImageList(images.names, new, images.source) for images, new in zip(lists, labels)]
+    labelled = [replace(images, subjects=new, stated=stated) for images, new in zip(lists, labels)]
     _require_one_subject_an_image(labelled)
-    return LabelledLists(labelled[0], dict(zip(probes, labelled[1:])), rule, certain)
+    kept = [each_once(images, matrices, probes=i > 0) for i, images in enumerate(labelled)]
+    copies = set().union(
+        *(set(a.names) - set(b.names) for a, b in zip(labelled, kept) if a is not b)
+    )
+    return LabelledLists(kept[0], dict(zip(probes, kept[1:])), rule, certain, len(copies))
+
+
+def each_once(images: ImageList, matrices: Sequence[Scores], probes: bool = True) -> ImageList:
+    """With the checksums that any of the matrices has for them, and without the copies."""
+    for matrix in matrices:
+        if checksums := (matrix.rows if probes else matrix.columns).checksums:
+            places = matrix.find_rows(images) if probes else matrix.find_columns(images)
+            return without_copies(replace(images, checksums=[checksums[i] for i in places]))
+    return images
 
 
 def relabelled(images: ImageList, subjects: ImageList | None) -> ImageList:
@@ -91,8 +118,8 @@ def _rows_and_columns(
         raise InputError(
             f"{first.source} does not know its subjects. Give {Option('protocol')}, or "
             f"{Option('gallery')} and {Option('probes')}, or {Option('subjects')} with a CSV of "
-            "the columns image and subject. For names like ann/1.jpg, use "
-            f"{Option('folders_are_subjects', True, 'distances')}."
+            "the columns image and subject. For names like ann/1.jpg, give "
+            f"{Option('subject_folder', 1)}."
         )
     sides = []
     for names in zip(*((matrix.gallery, matrix.probes) for matrix in matrices)):
@@ -135,11 +162,8 @@ def _stored(lists: list[ImageList], matrices: list[Scores]) -> list[Sequence[str
     return labels
 
 
-def _guessed(lists: list[ImageList], id_width: int) -> tuple[str, list[Sequence[str]]]:
-    rules: dict[str, Callable[[str], str]] = {
-        "by folder": lambda name: name.rpartition("/")[0],
-        f"by the first {id_width} characters of the name": lambda name: base_name(name)[:id_width],
-    }
+def _guessed(lists: list[ImageList], id_width: int | None) -> tuple[str, list[Sequence[str]]]:
+    rules = name_rules([name for images in lists for name in images.names], id_width)
     fitting: list[tuple[str, list[Sequence[str]]]] = []
     faults = []
     for rule, subject_of in rules.items():
@@ -148,10 +172,17 @@ def _guessed(lists: list[ImageList], id_width: int) -> tuple[str, list[Sequence[
             faults.append(f"Taken {rule}, {fault}.")
         else:
             fitting.append((rule, labels))
-    if len(fitting) == 2 and not _same_people(fitting[0][1], fitting[1][1]):
-        fitting, faults = [], ["Their folders and their first characters give different answers."]
+    if differing := [rule for rule, labels in fitting if not _same_people(fitting[0][1], labels)]:
+        fitting, faults = (
+            [],
+            [f"Taken {fitting[0][0]} and {differing[0]}, they give different answers."],
+        )
     if not fitting:
-        raise InputError(f"the names do not show who is who. {' '.join(faults)} {_STATE_THEM}")
+        raise InputError(
+            f"the names do not show who is who. {' '.join(faults)} {_STATE_THEM} If a folder is "
+            f"the person, give {Option('subject_folder')}; if the first characters are, "
+            f"{Option('id_width')}."
+        )
     return fitting[0]
 
 

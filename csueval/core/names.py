@@ -3,19 +3,27 @@
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from difflib import get_close_matches
 from functools import cached_property
+from itertools import islice
 
 from csueval.core.errors import InputError, counted, some
 
 _EXTENSIONS = re.compile(
-    r"(?<=[^/])(\.(sfi|nrm|p[bgpn]m|png|jpe?g|jp2|tiff?|gif|bmp|webp)(\.bz2)?)+\Z", re.IGNORECASE
+    r"(?<=[^/])(\.(sfi|nrm|p[bgpn]m|png|jpe?g|jp2|tiff?|gif|bmp|webp|hei[cf]|avif)(\.bz2)?)+\Z",
+    re.IGNORECASE,
 )
 
 
 def has_image_extension(file_name: str) -> bool:
     return _EXTENSIONS.search(file_name) is not None
+
+
+def photograph_extension(spelling: str) -> str:
+    """In lower case; nothing for a preprocessed face, which stands for its photograph."""
+    found = _EXTENSIONS.search(spelling)
+    return "" if not found or found[2].lower() in ("sfi", "nrm") else found[2].lower()
 
 
 def plain_text(text: str) -> str:
@@ -52,8 +60,14 @@ def distinct_names(spellings: Sequence[str], where: str) -> tuple[str, ...]:
     return names
 
 
+def _endings(name: str) -> Iterator[str]:
+    """``b/c`` and then ``c``, for ``a/b/c``."""
+    while name := name.partition("/")[2]:
+        yield name
+
+
 class NameIndex:
-    """Finds a name exactly, or else as the end of one longer path."""
+    """Finds a name exactly, or else with more or fewer folders in front."""
 
     def __init__(self, names: Sequence[str], where: str) -> None:
         self.names = names
@@ -61,11 +75,12 @@ class NameIndex:
         self._exact = {name: position for position, name in enumerate(names)}
 
     @cached_property
-    def _by_base_name(self) -> dict[str, list[int]]:
+    def _by_ending(self) -> dict[str, list[int]]:
         positions = defaultdict(list)
         for position, name in enumerate(self.names):
-            positions[base_name(name)].append(position)
-        return positions
+            for ending in _endings(name):
+                positions[ending].append(position)
+        return dict(positions)
 
     def __contains__(self, name: str) -> bool:
         return name in self._exact
@@ -73,8 +88,17 @@ class NameIndex:
     def candidates(self, name: str) -> list[int]:
         if name in self._exact:
             return [self._exact[name]]
-        alike = self._by_base_name.get(base_name(name), [])
-        return [position for position in alike if self.names[position].endswith("/" + name)]
+        if name in self._by_ending:
+            return self._by_ending[name]
+        # Where others have folders in front of that ending, its own folder is part of the name.
+        shorter = (e for e in _endings(name) if e in self._exact and e not in self._by_ending)
+        return [self._exact[ending] for ending in islice(shorter, 1)]
+
+    def match(self, names: Sequence[str]) -> list[int]:
+        """The position of each, or -1 unless it finds one name that no other of them finds."""
+        found = [places[0] if len(places) == 1 else -1 for places in map(self.candidates, names)]
+        times = Counter(found)
+        return [at if times[at] == 1 or name in self else -1 for name, at in zip(names, found)]
 
     def complaint(self, name: str) -> str:
         """Why `name` does not stand for exactly one image."""
@@ -82,13 +106,18 @@ class NameIndex:
             return f"'{name}' could be any of {some(self.names[i] for i in found)}; give its folder"
         return f"'{name}' is not in {self.where} (the nearest there is '{self._near_miss(name)}')"
 
-    def find_all(self, names: Sequence[str], source: str) -> list[int]:
+    def find_all(
+        self,
+        names: Sequence[str],
+        source: str,
+        cure: str = "if they are not wanted, leave them out",
+    ) -> list[int]:
         """The position of each of `names`, which `source` asks for."""
         found = [self.candidates(name) for name in names]
         if lost := [name for name, positions in zip(names, found) if len(positions) != 1]:
             raise InputError(
                 f"{source} names {counted(len(lost), 'image')} that cannot be found: "
-                f"{some(lost)}. {self.complaint(lost[0])}. Correct the names, or leave them out."
+                f"{some(lost)}. {self.complaint(lost[0])}. Correct the names or, {cure}."
             )
         first_spelling: dict[int, str] = {}
         for name, (position,) in zip(names, found):

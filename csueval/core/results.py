@@ -36,6 +36,7 @@ class Row:
     threshold: float | None = None
     covariate: str = ""
     people: int | None = None
+    seen: int | None = None  # how many of the probes the algorithm has seen in training
 
     @property
     def number(self) -> float:

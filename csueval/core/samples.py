@@ -6,8 +6,10 @@ from functools import cached_property
 from typing import Self
 
 from csueval.core import limits
-from csueval.core.errors import InputError, some
+from csueval.core.errors import InputError
 from csueval.core.names import NameIndex, distinct_names, image_name
+
+UNKNOWN_CONTENT = "-"  # in place of the checksum of a picture that could not be had
 
 
 @dataclass(frozen=True)
@@ -97,15 +99,6 @@ class ImageList(Samples):
             names += group
             subjects += [min(map(image_name, group))] * len(group)
         return cls(names, subjects, source, stated=False)
-
-    @classmethod
-    def by_folder(cls, names: Sequence[str], source: str) -> "ImageList":
-        if loose := [name for name in names if "/" not in name]:
-            raise InputError(
-                f"{source}: {some(loose)} are in no folder. Give a CSV with the columns image and "
-                f"subject."
-            )
-        return cls(names, [name.rpartition("/")[0] for name in names], source)
 
     def groups(self) -> dict[str, list[str]]:
         """Each subject's images, in the order of the list."""

@@ -13,6 +13,7 @@ from csueval.core.arrays import Array, spans
 from csueval.core.errors import InputError
 from csueval.core.limits import require_memory
 from csueval.core.names import NameIndex
+from csueval.core.same_picture import same_pictures
 from csueval.core.samples import Samples
 
 _BLOCK_ENTRIES = 1 << 21
@@ -51,6 +52,8 @@ class Scores(ABC):
     provenance: Mapping[str, str] = field(default_factory=dict, kw_only=True)
     # The subjects are only the groups that genuine pairs link, so one person may be several.
     subjects_inferred: bool = field(default=False, kw_only=True)
+    # Each probe has only its best scores, which are no fair sample of the impostors'.
+    best_candidates: bool = field(default=False, kw_only=True)
 
     def __post_init__(self) -> None:
         if not self.rows or not self.columns:
@@ -125,12 +128,6 @@ class Scores(ABC):
             values[positions] = block
         return values
 
-    def count_in_training(self, rows: Array) -> int | None:
-        """How many of these probes were trained on; None where training is not recorded."""
-        if not self.training:
-            return None
-        return sum(bool(self.training.index.candidates(self.probes[row])) for row in rows)
-
     def require_every_distance(self, purpose: str) -> None:  # noqa: B027
         """Refuse scores that hold only a summary of some of their comparisons."""
 
@@ -190,6 +187,7 @@ class MatrixWithDistractors(Matrix):
     mate: Array
     nearer: Array
     tied: Array
+    who: Sequence[str] = ()  # the strangers' fingerprint, if they had names
 
     def require_every_distance(self, purpose: str) -> None:
         raise InputError(
@@ -241,8 +239,11 @@ class PairScores(Scores):
 
     def as_matrix_if_whole(self) -> Scores:
         """A `Matrix` if every pair is there once. Nobody needs an image against itself."""
-        (height, width), column_of = self.shape, {n: i for i, n in enumerate(self.gallery)}
-        own = [i * width + column_of[n] for i, n in enumerate(self.probes) if n in column_of]
+        height, width = self.shape
+        if len(self.cells) < height * (width - 1):
+            return self
+        columns = same_pictures(self.rows, self.columns)
+        own = (np.arange(height) * width + columns)[columns >= 0]
         found = self.cells.searchsorted(own, "right") - self.cells.searchsorted(own)
         if len(self.cells) + np.count_nonzero(found == 0) < height * width or len(self.repeats()):
             return self

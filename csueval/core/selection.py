@@ -2,10 +2,23 @@
 
 from dataclasses import replace
 
-from csueval.core.errors import InputError
+from csueval.core.errors import InputError, Option
 from csueval.core.names import NameIndex
 from csueval.core.protocol import Protocol
 from csueval.core.samples import ImageList, Samples
+
+_CARRY = f"if they gave no face, store them as failures to enrol with {Option('failures', 'miss')}"
+
+
+def absent_images(available: NameIndex, protocol: Protocol) -> list[str]:
+    """Those that the protocol needs. A list with none of its images there is a mistake instead."""
+    absent: dict[str, None] = {}
+    for images in filter(None, (protocol.gallery, *protocol.probes.values(), protocol.permute)):
+        lost = [name for name in images.names if not available.candidates(name)]
+        if len(lost) == len(images):
+            available.find_all(images.names, images.source)
+        absent |= dict.fromkeys(lost)
+    return list(absent)
 
 
 def select(available: NameIndex, protocol: Protocol) -> tuple[Samples, Samples]:
@@ -15,7 +28,7 @@ def select(available: NameIndex, protocol: Protocol) -> tuple[Samples, Samples]:
     """
 
     def found(images: ImageList) -> ImageList:
-        positions = available.find_all(images.names, images.source)
+        positions = available.find_all(images.names, images.source, _CARRY)
         return replace(images, names=[available.names[position] for position in positions])
 
     square = protocol.permute and found(protocol.permute)
@@ -30,11 +43,9 @@ def select(available: NameIndex, protocol: Protocol) -> tuple[Samples, Samples]:
 
     subject_of: dict[str, str] = {}
     if protocol.subjects:
-        index = protocol.subjects.index
-        for name in {*rows, *columns}:
-            positions = index.candidates(name) or index.candidates(name.rpartition("/")[2])
-            if len(positions) == 1:
-                subject_of[name] = protocol.subjects.subjects[positions[0]]
+        known, names = protocol.subjects, list({*rows, *columns})
+        found_at = zip(names, known.index.match(names))
+        subject_of = {name: known.subjects[at] for name, at in found_at if at >= 0}
     elif all(images.stated for images in lists) or (len(lists) == 1 and _groups_images(lists[0])):
         for images in lists:
             for name, subject in zip(images.names, images.subjects):

@@ -29,6 +29,11 @@ class Counted:
 
 def count_each(searches: Sequence[Search]) -> list[Callable[[], Counted]]:
     """For each algorithm, the work of reading its scores between one gallery and probe set."""
+    if chosen := [search.scores.source for search in searches if search.scores.best_candidates]:
+        raise InputError(
+            f"{chosen[0]} lists each probe's best candidates in order, and those give no error "
+            "rates. Give all the scores or, if the pairs were chosen beforehand, list them by name."
+        )
     if any(isinstance(search.scores, PairScores) for search in searches):
         return _of_pairs(searches)
     lacking = _lacking_in_any(searches) if searches[0].rules.failures == "drop" else None

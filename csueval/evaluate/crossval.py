@@ -7,6 +7,7 @@ import numpy as np
 from csueval.core import limits
 from csueval.core.arrays import Array, codes
 from csueval.core.errors import InputError, UsageError
+from csueval.core.identity import each_once
 from csueval.core.results import Results, Row, settings, share
 from csueval.core.samples import ImageList
 from csueval.core.scores import Scores
@@ -34,7 +35,7 @@ def cross_validation(
 
     Among equally near images, other people's come first. A tied vote goes to the nearest.
     """
-    images = images.grouped()
+    listed, images = len(images), each_once(images, list(systems.values())).grouped()
     count, subjects = len(images), codes(images.subjects)
     if not 2 <= folds <= count or not 1 <= runs <= limits.RUNS:
         raise UsageError(f"take from 2 to {count:,} folds, and from 1 to {limits.RUNS:,} runs.")
@@ -60,7 +61,7 @@ def cross_validation(
             float(rates.std(ddof=1)) if runs > 1 else None,
         )
         rows += [
-            Row(algorithm, measure="mean", value=float(rates.mean())),
+            Row(algorithm, measure="mean", value=float(rates.mean()), seen=search.count_seen()),
             Row(algorithm, measure="std", value=spread),
             *(
                 share(int(n), count, algorithm=algorithm, measure="run", at=i)
@@ -75,7 +76,7 @@ def cross_validation(
     lowest, highest = (f.reduceat(fold_of, starts, axis=1) for f in (np.minimum, np.maximum))
     unmated = float(((lowest == highest) @ np.bincount(subjects)).mean())
     chosen = settings(folds=folds, runs=runs, k=k, seed=seed, images=count, unmated=unmated)
-    return Results([*chosen, *rows])
+    return Results([*chosen, *settings(copies=listed - count), *rows])
 
 
 def _hits(block: Array, probes: Array, subjects: Array, fold_of: Array, k: int) -> Array:

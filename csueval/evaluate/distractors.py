@@ -2,12 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import combinations
 
 import numpy as np
 
 from csueval.core.arrays import Array
 from csueval.core.errors import InputError, some
 from csueval.core.results import Row
+from csueval.core.same_picture import same_set
 from csueval.core.scores import MatrixWithDistractors, Scores
 from csueval.evaluate.inference import Inference
 from csueval.evaluate.search import Search
@@ -27,6 +29,13 @@ def common_number(systems: Mapping[str, Scores]) -> int:
             f"the matrices have different numbers of distractors ({listed}). Give them all the "
             "same ones."
         )
+    named = {n: s.who for n, s in systems.items() if isinstance(s, MatrixWithDistractors) and s.who}
+    for (a, one), (b, other) in combinations(named.items(), 2):
+        if not same_set(one, other):
+            raise InputError(
+                f"{a} and {b} were searched among different distractors, whose first are {one[0]} "
+                f"and {other[0]}. Give them all the same ones."
+            )
     return max(totals.values())
 
 

@@ -68,7 +68,8 @@ def identification(
     if not listed:
         return results
     images = relabelled(listed, protocol.subjects)
-    permuted = run_trials(systems, images, rules, trials, seed, rank, workers)
+    compared, known = inference.pairs(list(systems)), protocol.subjects
+    permuted = run_trials(systems, images, rules, trials, seed, rank, workers, known, compared)
     inferred = any(
         each.subjects_inferred for each in systems.values() if each.source == listed.source
     )

@@ -7,6 +7,7 @@ from itertools import combinations
 
 from csueval.core.errors import Option, UsageError
 from csueval.core.results import ERROR_MEASURES, Row, settings
+from csueval.evaluate.unseen import Unseen
 from csueval.stats.contrast import Contrast, holm
 from csueval.stats.estimate import Estimate
 
@@ -52,19 +53,37 @@ class Inference:
         return replace(row, value=value, low=low, high=high, confidence=self.confidence_level)
 
     def compare(
-        self, family: Row, estimates: Mapping[str, Estimate], people_known: bool = True
+        self,
+        family: Row,
+        estimates: Mapping[str, Estimate],
+        people_known: bool = True,
+        unseen: Mapping[Unseen, Mapping[str, Estimate]] | None = None,
     ) -> list[Row]:
         """The comparisons on one set and measure, which `family` names, with Holm's correction.
 
         Unless the people are known, nothing can be said of other people. There is then no
         interval, p-value or finding, but a margin for how much that ignorance may hide.
+
+        Pairs that have seen some probes are compared by their estimates on the `unseen` ones. If
+        too few are left to give those, the row has no value.
         """
-        pairs = self.pairs(list(estimates))
-        contrasts = [Contrast(estimates[a], estimates[b]) for a, b in pairs]
+        blank = {
+            (a, b): replace(family, algorithm=a, against=b) for a, b in self.pairs(list(estimates))
+        }
+        sources = dict.fromkeys(blank, estimates)
+        for subset, theirs in (unseen or {}).items():
+            for pair in subset.pairs:
+                blank[pair].count, blank[pair].of = int(subset.kept.sum()), len(subset.kept)
+                sources[pair] = theirs
+        pairs = [pair for pair in blank if sources[pair].keys() >= set(pair)]
+        contrasts = [Contrast(sources[a, b][a], sources[a, b][b]) for a, b in pairs]
         corrected, levels = holm([contrast.p for contrast in contrasts], self.alpha)
-        of_errors, rows = family.measure in ERROR_MEASURES, []
+        of_errors, found = (
+            family.measure in ERROR_MEASURES,
+            {pair: [r] for pair, r in blank.items()},
+        )
         for (a, b), contrast, p_holm, level in zip(pairs, contrasts, corrected, levels):
-            named = replace(family, algorithm=a, against=b)
+            named = blank[a, b]
             if people_known:
                 a_leads = contrast.difference < 0 if of_errors else contrast.difference > 0
                 finding = (a if a_leads else b) if p_holm < self.alpha else ""
@@ -73,7 +92,7 @@ class Inference:
                 )
             difference = replace(named, value=contrast.difference)
             ratio = replace(named, measure=f"{family.measure}_ratio", value=_ratio(contrast))
-            rows += [difference, ratio] if of_errors else [difference]
+            rows = found[a, b] = [difference, ratio] if of_errors else [difference]
             if people_known:
                 difference.low, difference.high = contrast.interval(level)
                 if of_errors:
@@ -81,7 +100,7 @@ class Inference:
             else:
                 margin = contrast.margin(level)
                 rows.append(replace(named, measure=f"{family.measure}_margin", value=margin))
-        return rows
+        return [row for rows in found.values() for row in rows]
 
 
 def _ratio(contrast: Contrast) -> float | None:

@@ -31,6 +31,7 @@ class OperatingPoints:
     rank: int = 1
     curve: bool = False
     thinned: bool = False
+    where_possible: bool = False  # A target of less than one case is passed over, not refused.
 
     def __post_init__(self) -> None:
         if self.threshold is not None and not math.isfinite(self.threshold):
@@ -40,6 +41,8 @@ class OperatingPoints:
 
     def targets(self, acceptance: str, cases: int, source: str) -> list[float]:
         given = np.ravel(self.fmrs if acceptance == "fmr" else self.fpirs).tolist()
+        if self.where_possible and given:
+            return [target for target in given if target * cases >= 1 - 1e-6]
         for target in given:
             require_target(target, cases, acceptance.upper(), source)
         possible = [t for t in _DEFAULT_TARGETS[acceptance] if t * cases >= 1 - 1e-6]

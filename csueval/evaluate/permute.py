@@ -1,15 +1,17 @@
 """CSU's permutation test: rates over many random choices of probe and gallery images."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import permutations
+from typing import Any
 
 import numpy as np
 
 from csueval.core import limits
 from csueval.core.arrays import Array
 from csueval.core.errors import UsageError
+from csueval.core.identity import each_once
 from csueval.core.results import PERMUTED, Results, Row, settings, share
 from csueval.core.samples import ImageList
 from csueval.core.scores import Scores
@@ -17,6 +19,7 @@ from csueval.core.workers import ALL_CORES, Workers
 from csueval.evaluate.inference import Inference
 from csueval.evaluate.search import Rules, Search, require_rank
 from csueval.evaluate.trials import MatePairs, Trials
+from csueval.evaluate.unseen import Unseen, unseen_probes
 from csueval.metrics.ranking import Ranked
 from csueval.stats.estimate import Estimate
 from csueval.stats.rates import rate, with_rivals
@@ -27,12 +30,14 @@ class Permuted:
     """One algorithm. `histogram[r - 1, c]` counts the trials with c hits by rank r.
 
     At the chosen rank, `hits` has each trial's count, and `estimate` is the mean's closed form.
+    `unseen` has that for the people whom neither it nor another algorithm has seen.
     """
 
     histogram: Array
     hits: Array
     estimate: Estimate
     caveats: list[Row]
+    unseen: Mapping[Unseen, Estimate | None]
 
     def curves(self) -> list[list[float]]:
         """Lower, mean and upper at each rank. The bounds enclose the middle 95 % of the trials."""
@@ -53,10 +58,12 @@ def run_trials(
     seed: int,
     rank: int = 1,
     workers: Workers = ALL_CORES,
+    known: ImageList | None = None,
+    compared: Sequence[tuple[str, str]] = (),
 ) -> dict[str, Permuted]:
     if not 1 <= trials <= limits.TRIALS or seed < 0:
         raise UsageError(f"take from 1 to {limits.TRIALS:,} trials, and a seed of 0 or more.")
-    pairs = MatePairs(images)
+    pairs = MatePairs(each_once(images, list(systems.values())))
     subjects = len(pairs.sizes)
     require_rank(rank, subjects)
     marks = min(len(pairs), trials * subjects) * (len(images) / 8 + 32)
@@ -66,16 +73,35 @@ def run_trials(
         "List fewer images of each subject.",
     )
     drawn = Trials(pairs, trials, seed)
+    searches = {
+        name: Search(scores, pairs.images, pairs.images, rules, known)
+        for name, scores in systems.items()
+    }
+    # Each image is a probe in some trials, so a person is seen as a whole.
+    seen = {
+        name: np.bincount(search.probe_people, search.training.seen) > 0
+        for name, search in searches.items()
+    }
+    subsets = unseen_probes(seen, compared)
 
-    def read(name: str) -> tuple[Array, Estimate, list[Row]]:
-        return _read(name, Search(systems[name], pairs.images, pairs.images, rules), drawn, rank)
+    def read(name: str) -> tuple[Any, ...]:
+        rivals, estimate, caveats = _read(name, searches[name], drawn, rank)
+        for row in searches[name].overlap(algorithm=name, set=PERMUTED):
+            caveats.append(replace(row, seen=int(pairs.sizes[seen[name]].sum())))
+        own = (subset for subset in subsets if name in subset.algorithms)
+        unseen = {subset: estimate(subset.kept) if subset.kept.any() else None for subset in own}
+        return rivals, estimate(np.ones(subjects, bool)), caveats, unseen
 
-    rivals, estimates, caveats = zip(*workers.map(read, list(systems), "Reading"))
-    return dict(zip(systems, map(Permuted, *drawn.run(rivals, rank, workers), estimates, caveats)))
+    rivals, *others = zip(*workers.map(read, list(systems), "Reading"))
+    found = dict(zip(systems, map(Permuted, *drawn.run(rivals, rank, workers), *others)))
+    next(iter(found.values())).caveats.extend(settings(copies=len(images) - len(pairs.images)))
+    return found
 
 
-def _read(name: str, search: Search, drawn: Trials, rank: int) -> tuple[Array, Estimate, list[Row]]:
-    """In one pass over the scores: the rivals of each pair, the closed form, and the caveats."""
+def _read(
+    name: str, search: Search, drawn: Trials, rank: int
+) -> tuple[Array, Callable[[Array], Estimate], list[Row]]:
+    """In one pass: the rivals of each pair, the closed form for any people, and the caveats."""
     from csueval.kernels.chances import GAIN_UNIT, add_chances
     from csueval.kernels.trials import mark_rivals
 
@@ -90,12 +116,15 @@ def _read(name: str, search: Search, drawn: Trials, rank: int) -> tuple[Array, E
         ties += add_chances(block, probes, pairs.bounds, search.probe_people, rank, chances, gains)
         ranked.append(search.rank(probes, block))
     search.checked(Ranked.joined(ranked))
-    own = rate(np.bincount(search.probe_people, chances), np.ones(people))
-    estimate = replace(with_rivals(own, gains * (GAIN_UNIT / people)), cases=len(pairs))
+
+    def estimate(kept: Array) -> Estimate:
+        own = rate(np.bincount(search.probe_people, chances) * kept, kept * 1.0)
+        theirs = gains * (kept[:, None] * (GAIN_UNIT / kept.sum()))
+        return replace(with_rivals(own, theirs), cases=int(pairs.per_subject[kept].sum()))
+
     caveats = [
         share(ties, len(pairs), algorithm=name, set=PERMUTED, measure="ties"),
         Row(name, set=PERMUTED, measure="failures", value=search.failures),
-        *search.overlap(algorithm=name, set=PERMUTED),
     ]
     return rivals, estimate, caveats
 
@@ -118,7 +147,8 @@ def permutation_results(
         own, curves = replace(family, algorithm=name), result.curves()
         for measure, curve in zip(("lower", "mean", "upper"), curves):
             rows.append(replace(own, measure=measure, value=curve[rank - 1]))
-        rows += [inference.with_interval(own, result.estimate), *result.caveats]
+        seen = next((row.seen for row in result.caveats if row.measure == "in_training"), None)
+        rows += [inference.with_interval(replace(own, seen=seen), result.estimate), *result.caveats]
         rows += [
             Row(name, "", PERMUTED, "permutation_curve", at, "", mean, lower, upper)
             for at, (lower, mean, upper) in enumerate(zip(*curves), 1)
@@ -133,7 +163,11 @@ def permutation_results(
     for a, b in inference.pairs(list(permuted)) if for_figures else ():
         rows += _histogram(Row(a, b, PERMUTED), permuted[a].hits - permuted[b].hits)
     estimates = {name: result.estimate for name, result in permuted.items()}
-    return Results([*rows, *inference.compare(family, estimates, people_known)])
+    unseen: dict[Unseen, dict[str, Estimate]] = {}
+    for name, result in permuted.items():
+        for subset, estimate in result.unseen.items():
+            unseen.setdefault(subset, {}).update({name: estimate} if estimate else {})
+    return Results([*rows, *inference.compare(family, estimates, people_known, unseen)])
 
 
 def _histogram(own: Row, hits: Array) -> list[Row]:

@@ -1,6 +1,6 @@
 """Recognition rates for a fixed gallery and probe sets."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -16,6 +16,7 @@ from csueval.evaluate import distractors
 from csueval.evaluate.breakdown import breakdown
 from csueval.evaluate.inference import Inference
 from csueval.evaluate.search import Rules, Search, require_rank
+from csueval.evaluate.unseen import unseen_probes
 from csueval.metrics.ranking import Ranked
 from csueval.stats.estimate import Estimate
 from csueval.stats.rates import rate_of_cases
@@ -44,6 +45,7 @@ def rank_probes(
     probes, strangers = lists.all_probes(), distractors.common_number(systems)
     enrolled = len(set(lists.gallery.subjects))
     rows += settings(gallery=len(lists.gallery), enrolled=enrolled, distractors=strangers)
+    rows += settings(copies=lists.copies)
     places = {
         name: np.array(probes.index.find_all(images.names, images.source))
         for name, images in lists.probes.items()
@@ -51,22 +53,23 @@ def rank_probes(
     levels = {name: covariates.levels(p) for name, p in lists.probes.items()} if covariates else {}
     # A curve to the last distractor would be a million numbers.
     length = min(enrolled + strangers, max(enrolled, rank, 1000))
-    estimates: dict[str, dict[str, Estimate]] = {name: {} for name in places}
+    hits, seen = dict[str, Array](), dict[str, Array]()
     by_level: dict[str, list[Row]] = {name: [] for name in places}
 
     for algorithm, scores in systems.items():
-        search = Search(scores, probes, lists.gallery, rules)
+        search = Search(scores, probes, lists.gallery, rules, protocol.subjects)
         search.require_mates()
         require_rank(rank, enrolled + strangers)
         in_gallery = search.ranked()
         ranked = distractors.with_strangers(search, in_gallery)
+        hits[algorithm], seen[algorithm] = ranked.rank <= rank, search.training.seen
         rows.append(Row(algorithm, measure="failures", value=search.failures))
         for name, chosen in places.items():
             own, people = Row(algorithm, set=name, at=rank), search.probe_people[chosen]
             ranks, ties = ranked.rank[chosen], int(np.count_nonzero(ranked.ties[chosen]))
-            estimates[name][algorithm] = estimate = rate_of_cases(ranks <= rank, people)
             found = replace(own, measure="rate", count=int((ranks <= rank).sum()), of=len(ranks))
-            rows.append(inference.with_interval(found, estimate))
+            found.seen = search.count_seen(chosen)
+            rows.append(inference.with_interval(found, rate_of_cases(ranks <= rank, people)))
             rows.append(share(ties, len(ranks), algorithm=algorithm, set=name, measure="ties"))
             rows += search.overlap(chosen, algorithm=algorithm, set=name)
             rows += _match_curve(own, ranks, people, length, inference if for_figures else None)
@@ -83,9 +86,17 @@ def rank_probes(
         if for_figures:
             rows += _hardest(algorithm, search, ranked)
 
-    for name, family in estimates.items():
+    def estimates(algorithms: Iterable[str], chosen: Array) -> dict[str, Estimate]:
+        people = search.probe_people[chosen]
+        return {a: rate_of_cases(hits[a][chosen], people) for a in algorithms if len(chosen)}
+
+    for name, chosen in places.items():
+        subsets = unseen_probes({a: seen[a][chosen] for a in seen}, inference.pairs(list(systems)))
+        unseen = {subset: estimates(subset.algorithms, chosen[subset.kept]) for subset in subsets}
+        family = Row(set=name, measure="rate", at=rank)
         rows += by_level[name]
-        rows += inference.compare(Row(set=name, measure="rate", at=rank), family, lists.certain)
+        rows += inference.compare(family, estimates(systems, chosen), lists.certain, unseen)
+    rows += settings(in_gallery=int(np.count_nonzero(search.own_columns >= 0)))
     return Results(rows, [Note("identity", lists.rule)])
 
 

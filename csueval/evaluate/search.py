@@ -1,7 +1,8 @@
 """Searching a gallery with probes: reading the entries, and refusing what would mislead."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,11 +10,13 @@ import numpy as np
 from csueval.core.arrays import Array, codes
 from csueval.core.errors import InputError, Option, UsageError, choose, counted, some
 from csueval.core.results import Row, share
+from csueval.core.same_person import require_clear_labels
+from csueval.core.same_picture import same_pictures
 from csueval.core.samples import ImageList
 from csueval.core.scores import PairScores, Scores
+from csueval.evaluate.unseen import Overlap, training_overlap
 from csueval.metrics.ranking import Ranked, rank_block
 
-STANDARD_ERRORS = 4
 REVERSED = (
     "It most likely holds similarities given as distances, or the reverse. Read it again with the "
     f"right direction, or give {Option('allow_worse_than_chance', True)}."
@@ -27,12 +30,12 @@ class Rules:
 
     failures: str = "refuse"
     allow_worse_than_chance: bool = False
-    id_width: int = 5
+    id_width: int | None = None
 
     def __post_init__(self) -> None:
         chosen = choose(self.failures, ("refuse", "miss", "drop"), "failures")
         object.__setattr__(self, "failures", chosen)
-        if self.id_width < 1:
+        if self.id_width is not None and self.id_width < 1:
             raise UsageError(f"{Option('id_width')} must be at least 1.")
 
 
@@ -43,15 +46,20 @@ class Search:
     """The `scores` between two lists whose subject labels agree. Here names become numbers.
 
     The gallery is grouped by subject. People are numbered from 0, those in the gallery first.
+    `known` may say who the training pictures are.
     """
 
-    def __init__(self, scores: Scores, probes: ImageList, gallery: ImageList, rules: Rules) -> None:
-        self.scores, self.probes, self.gallery, self.rules = (
-            scores,
-            probes,
-            gallery.grouped(),
-            rules,
-        )
+    def __init__(
+        self,
+        scores: Scores,
+        probes: ImageList,
+        gallery: ImageList,
+        rules: Rules,
+        known: ImageList | None = None,
+    ) -> None:
+        require_clear_labels(gallery, probes)
+        self.scores, self.rules, self.known = scores, rules, known
+        self.probes, self.gallery = probes, gallery.grouped()
         self.rows, self.columns = scores.find_rows(probes), scores.find_columns(self.gallery)
         people = codes([*self.gallery.subjects, *probes.subjects])
         self.gallery_people, self.probe_people = people[: len(gallery)], people[len(gallery) :]
@@ -59,15 +67,40 @@ class Search:
         self.starts = np.concatenate([[0], np.cumsum(np.bincount(self.gallery_people))])
         self.enrolled = len(self.starts) - 1
         self.subjects = np.where(self.probe_people < self.enrolled, self.probe_people, -1)
-        column_of = {scores.gallery[column]: i for i, column in enumerate(self.columns)}
-        self.own_columns = np.array([column_of.get(scores.probes[row], -1) for row in self.rows])
+        # One picture may be known by its name in the lists, or by that in the scores.
+        as_listed = same_pictures(probes, self.gallery)
+        self.own_columns = np.where(as_listed >= 0, as_listed, same_pictures(*self._as_stored))
         self.failures = 0
         torn = (self.own_columns >= 0) & (self.gallery_people[self.own_columns] != self.subjects)
         if torn.any():
             raise InputError(
                 f"{probes.source} and {gallery.source} give different subjects for "
-                f"{self._named(torn)}. Correct one of them."
+                f"{self._named(torn)}, which the gallery has too{self._under(torn)}. Correct one."
             )
+
+    @cached_property
+    def _as_stored(self) -> tuple[ImageList, ImageList]:
+        def renamed(images: ImageList, stored: Sequence[str], places: Array) -> ImageList:
+            names = tuple(stored[place] for place in places.tolist())
+            return images if names == images.names else replace(images, names=names)
+
+        return (
+            renamed(self.probes, self.scores.probes, self.rows),
+            renamed(self.gallery, self.scores.gallery, self.columns),
+        )
+
+    def _under(self, chosen: Array) -> str:
+        """The gallery's name for the first of these probes, if it is another."""
+        probe = int(chosen.argmax())
+        name = self.gallery.names[self.own_columns[probe]]
+        return (
+            "" if name == self.probes.names[probe] else f" (the first is one picture with {name})"
+        )
+
+    def only(self, kept: Array) -> "Search":
+        """The search with only these of its probes."""
+        probes = self.probes.take(np.flatnonzero(kept).tolist())
+        return Search(self.scores, probes, self.gallery, self.rules, self.known)
 
     def _named(self, chosen: Array) -> str:
         return some(self.probes.names[i] for i in np.flatnonzero(chosen).tolist())
@@ -104,8 +137,9 @@ class Search:
         if (alone := ~self.has_mate).any():
             raise InputError(
                 f"{probes} has {counted(alone.sum(), 'probe')} that would only match itself, being "
-                f"its subject's one image in the gallery {gallery}: {self._named(alone)}. Leave "
-                "them out. If rows and columns are different pictures named by subject, use "
+                f"its subject's one image in the gallery {gallery}: {self._named(alone)}"
+                f"{self._under(alone)}. Leave them out. If rows and columns are different "
+                "pictures named by subject, use "
                 f"{Option('labels_are_subjects', True, 'convert')}."
             )
 
@@ -121,7 +155,22 @@ class Search:
             places.append(position[found])
         probes, columns = places
         kept = (probes >= 0) & (columns >= 0) & (columns != self.own_columns[probes])
-        return probes[kept], columns[kept], listed.distances[kept]
+        probes, columns = probes[kept], columns[kept]
+        if listed.subjects_inferred:
+            self._require_labels_kept(probes, columns)
+        return probes, columns, listed.distances[kept]
+
+    def _require_labels_kept(self, probes: Array, columns: Array) -> None:
+        """People who were inferred from labels keep those labels, which stated people must fit."""
+        rows, gallery = self.scores.rows.subjects or (), self.scores.columns.subjects or ()
+        linked = codes([*rows, *gallery])
+        genuine = linked[self.rows[probes]] == linked[len(rows) + self.columns[columns]]
+        if (wrong := genuine != (self.probe_people[probes] == self.gallery_people[columns])).any():
+            raise InputError(
+                f"the subjects contradict the labels in {self.scores.source} of "
+                f"{some(self.pair_names(probes[wrong], columns[wrong]), int(wrong.sum()))}. "
+                "Correct one."
+            )
 
     def blocks(self) -> Iterator[tuple[Array, Array]]:
         """Yield ``(positions among the probes, distances)`` to rank. What is missing is +inf."""
@@ -178,18 +227,39 @@ class Search:
         # One person's probes rise and fall together, which can only widen the error.
         by_subject = np.bincount(self.probe_people[scored], excess - excess.mean())
         variance = max(len(excess) * (self.enrolled**2 - 1) / 12, (by_subject**2).sum())
-        if excess.sum() > STANDARD_ERRORS * variance**0.5:
+        worst = (self.enrolled - ranked.chance[scored]).sum()
+        if looks_reversed(excess.sum(), variance**0.5, worst, len(excess)):
             raise InputError(
                 f"{self.scores.source} is far worse than chance: its mates' mean rank is "
                 f"{mid_ranks.mean():.1f} of {self.enrolled:,}. {REVERSED}"
             )
         return ranked
 
+    @cached_property
+    def training(self) -> Overlap:
+        if not self.scores.training:
+            return Overlap(*np.zeros((2, len(self.rows)), bool))
+        return training_overlap(self.scores.training, *self._as_stored, self.known)
+
+    def count_seen(self, positions: Any = slice(None)) -> int | None:
+        """None where training is not recorded."""
+        return int(self.training.seen[positions].sum()) if self.scores.training else None
+
     def overlap(self, positions: Any = slice(None), **fields: Any) -> list[Row]:
         """A row for how many of these probes were trained on, where training is recorded."""
-        rows = self.rows[positions]
-        seen = self.scores.count_in_training(rows)
-        return [] if seen is None else [share(seen, len(rows), measure="in_training", **fields)]
+        trained, seen = self.training.trained[positions], self.count_seen(positions)
+        row = share(int(trained.sum()), len(trained), measure="in_training", seen=seen, **fields)
+        return [] if seen is None else [row]
+
+
+def looks_reversed(shortfall: float, error: float, worst: float, cases: int) -> bool:
+    """`shortfall` is how much worse than chance the cases are, of the `worst` that they could be.
+
+    Few cases never reach four standard errors, so the nearer to the worst, the fewer it takes.
+    """
+    if cases >= 3 and shortfall >= worst * (1 - 1e-9) > 0:
+        return True
+    return shortfall > (2 if shortfall > 0.6 * worst else 4) * error
 
 
 def require_rank(rank: int, subjects: int) -> None:

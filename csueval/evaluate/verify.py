@@ -11,6 +11,7 @@ from csueval.core.errors import InputError, Option, UsageError
 from csueval.core.identity import LabelledLists, identify
 from csueval.core.protocol import Protocol
 from csueval.core.results import ERROR_MEASURES, Note, Results, Row, settings, share
+from csueval.core.samples import ImageList
 from csueval.core.scores import Matrix, Scores, UnnamedScores
 from csueval.core.workers import ALL_CORES, Workers
 from csueval.evaluate import distractors
@@ -18,10 +19,13 @@ from csueval.evaluate.cases import Cases, searched
 from csueval.evaluate.comparisons import Counted, count_each, count_each_unnamed
 from csueval.evaluate.inference import Inference
 from csueval.evaluate.operating_points import OperatingPoints
-from csueval.evaluate.search import REVERSED, STANDARD_ERRORS, Rules, Search
+from csueval.evaluate.search import REVERSED, Rules, Search, looks_reversed
+from csueval.evaluate.unseen import Unseen, unseen_probes
 from csueval.stats.estimate import Estimate
 
 _LISTED = "scores"  # what the set is called if the scores came as a list
+# For each set, measure and target, the estimate of each algorithm.
+_Families = dict[tuple[str, str, float | None], dict[str, Estimate]]
 
 
 @dataclass(frozen=True)
@@ -50,7 +54,8 @@ def verification(
     if len(named) == len(systems):
         given, dropping = (protocol.with_gallery(), list(named.values())), rules.failures == "drop"
         lists = identify(*given, id_width=rules.id_width, shared_only=dropping)
-        jobs = _jobs(named, lists, rules, as_lists and not protocol.row_names())
+        jobs = _jobs(named, lists, rules, as_lists and not protocol.row_names(), protocol.subjects)
+        rows += settings(copies=lists.copies)
         people_known, notes = lists.certain, [Note("identity", lists.rule)]
         rows += [] if protocol.row_names() else _images_left_out(named, lists)
     else:
@@ -60,7 +65,7 @@ def verification(
     for name, scores in systems.items():
         rows.append(Row(name, measure="similarity", value=int(scores.similarity)))
 
-    families: dict[tuple[str, str, float | None], dict[str, Estimate]] = defaultdict(dict)
+    families: _Families = defaultdict(dict)
     verified = partial(_verify, points=points, rules=rules)
     for errors, facts in workers.map(verified, jobs, "Verifying"):
         for row, estimate in errors:
@@ -72,19 +77,61 @@ def verification(
         raise UsageError(
             f"{Option('rank')} is for open-set search, and there is none. Leave it out."
         )
-    for (name, measure, at), family in families.items():
-        rows += inference.compare(Row(set=name, measure=measure, at=at), family, people_known)
+    unseen = _on_unseen(jobs, inference.pairs(list(systems)), points, workers)
+    for key, family in families.items():
+        name, measure, at = key
+        theirs = {subset: found[key] for subset, found in unseen[name].items()}
+        rows += inference.compare(
+            Row(set=name, measure=measure, at=at), family, people_known, theirs
+        )
     return Results(rows, notes)
 
 
+def _on_unseen(
+    jobs: list[_Job], pairs: list[tuple[str, str]], points: OperatingPoints, workers: Workers
+) -> dict[str, dict[Unseen, _Families]]:
+    """For each set, the error rates again, on the probes that two algorithms have not seen."""
+    sets: dict[str, dict[str, Search]] = defaultdict(dict)
+    for job in jobs:
+        sets[job.own.set] |= {job.own.algorithm: job.search} if job.search else {}
+    found: dict[str, dict[Unseen, _Families]] = defaultdict(dict)
+    again: list[tuple[Unseen, _Job]] = []
+    for name, searches in sets.items():
+        seen = {algorithm: search.training.seen for algorithm, search in searches.items()}
+        for subset in unseen_probes(seen, pairs) if seen else ():
+            found[name][subset] = defaultdict(dict)
+            fewer = [search.only(subset.kept) for search in searches.values() if subset.kept.any()]
+            for algorithm, search, count in zip(
+                searches, fewer, count_each(fewer) if fewer else []
+            ):
+                if algorithm in subset.algorithms:
+                    again.append(
+                        (subset, _Job(Row(algorithm, set=name), search.scores, count, search))
+                    )
+
+    def errors(job: _Job) -> list[tuple[Row, Estimate]]:
+        return _errors(job, job.count().cases, replace(points, where_possible=True))
+
+    for (subset, job), estimates in zip(again, workers.map(errors, [job for _, job in again])):
+        for row, estimate in estimates:
+            found[row.set][subset][row.set, row.measure, row.at][job.own.algorithm] = estimate
+    return found
+
+
 def _jobs(
-    systems: Mapping[str, Scores], lists: LabelledLists, rules: Rules, as_lists: bool
+    systems: Mapping[str, Scores],
+    lists: LabelledLists,
+    rules: Rules,
+    as_lists: bool,
+    known: ImageList | None,
 ) -> list[_Job]:
     jobs = []
     for name, probes in lists.probes.items():
-        searches = [Search(scores, probes, lists.gallery, rules) for scores in systems.values()]
+        searches = [
+            Search(scores, probes, lists.gallery, rules, known) for scores in systems.values()
+        ]
         for algorithm, search, count in zip(systems, searches, count_each(searches)):
-            own = Row(algorithm, set=_LISTED if as_lists else name)
+            own = Row(algorithm, set=_LISTED if as_lists else name, seen=search.count_seen())
             jobs.append(_Job(own, search.scores, count, search))
     return sorted(jobs, key=lambda job: list(systems).index(job.own.algorithm))
 
@@ -121,29 +168,44 @@ def _verify(
         )
     if not rules.allow_worse_than_chance:
         _refuse_reversed(cases, source)
-    errors = list(points.errors(own, "fmr", cases, similarity, source))
+    errors = _errors(job, cases, points)
     facts = {
         "auc": cases.tradeoff.area(),
         "failures": counted.failures,
         "left_out": counted.left_out,
     }
-    rows, whole = points.det_curve(own, cases, similarity), False
+    rows, whole = points.det_curve(own, cases, similarity), _is_whole(search, cases)
     if search:
         made = len(cases.genuine) + cases.impostors.count
         rows.append(
             share(made, search.size, algorithm=own.algorithm, set=own.set, measure="compared")
         )
         rows += search.overlap(algorithm=own.algorithm, set=own.set)
-        whole = isinstance(search.scores, Matrix) and made == search.size
+        facts["in_gallery"] = int(np.count_nonzero(search.own_columns >= 0))
     if search and whole and not search.has_mate.all():
         facts["unmated"] = int(np.count_nonzero(~search.has_mate))
-        errors += points.errors(own, "fpir", searched(search, points.rank), similarity, source)
     elif len(points.fpirs):
         raise InputError(_why_no_open_set(source, own.set, whole))
     return errors, [
         *(replace(own, measure=key, value=value) for key, value in facts.items()),
         *rows,
     ]
+
+
+def _errors(job: _Job, cases: Cases, points: OperatingPoints) -> list[tuple[Row, Estimate]]:
+    """In verification and, where some probes have no mate, in open-set search."""
+    if not len(cases.genuine) or not cases.impostors.count:
+        return []
+    about = job.scores.similarity, job.scores.source
+    errors = list(points.errors(job.own, "fmr", cases, *about))
+    if job.search and _is_whole(job.search, cases) and not job.search.has_mate.all():
+        errors += points.errors(job.own, "fpir", searched(job.search, points.rank), *about)
+    return errors
+
+
+def _is_whole(search: Search | None, cases: Cases) -> bool:
+    made = len(cases.genuine) + cases.impostors.count
+    return bool(search and isinstance(search.scores, Matrix) and made == search.size)
 
 
 def _why_no_open_set(source: str, probe_set: str, whole: bool) -> str:
@@ -163,5 +225,6 @@ def _refuse_reversed(cases: Cases, source: str) -> None:
         return
     scored, people = int((cases.genuine < np.inf).sum()), len(np.unique(cases.owners))
     independent = min(people, scored) if people >= 10 else scored
-    if 0.5 - area > STANDARD_ERRORS * ((1 / independent + 1 / cases.impostors.count) / 12) ** 0.5:
+    error = ((1 / independent + 1 / cases.impostors.count) / 12) ** 0.5
+    if looks_reversed(0.5 - area, error, 0.5, scored):
         raise InputError(f"{source} is far worse than chance (AUC {area:.3f}). {REVERSED}")

@@ -1,86 +1,191 @@
-"""Long text tables, with one comparison a line."""
+"""The columns of a table of any length, as arrays. Its text is never held whole."""
 
-import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
 from csueval.core.arrays import Array
 from csueval.core.errors import InputError
 from csueval.core.spreadsheet import from_spreadsheet
-from csueval.formats.numbers import parse_scores, refuse_cut_number
+from csueval.formats.scores.arrays import strings
+from csueval.formats.tables import (
+    MISSING,
+    Layout,
+    Table,
+    first_line_of,
+    fitted,
+    may_group_thousands,
+    rows_in,
+)
+
+
+@dataclass(frozen=True)
+class Texts:
+    """A column's `different` cells in order of appearance, and each row's number among them."""
+
+    different: list[str]
+    codes: Array
+
+    @classmethod
+    def of(cls, values: Array) -> "Texts":
+        different, first, codes = np.unique(values, return_index=True, return_inverse=True)
+        order = np.argsort(first)
+        return cls(strings(different[order]), np.argsort(order)[codes])
+
+    def __getitem__(self, rows: Array) -> "Texts":
+        used = Texts.of(self.codes[rows])
+        return Texts([self.different[int(code)] for code in used.different], used.codes)
+
+    def each(self) -> list[str]:
+        return [self.different[code] for code in self.codes.tolist()]
 
 
 @dataclass(frozen=True)
 class Columns:
-    """A column of text for each role, the column ``line``, and the scores."""
+    """The `texts` by position, a row of `numbers` for each row, and the number of its line."""
 
     path: Path
-    frame: pl.DataFrame
-    scores: Array
-    ends_midline: bool
+    texts: Mapping[int, Texts]
+    numbers: Array
+    lines: Array
+    ends_midline: bool = False
 
-    def labels(self, role: str) -> tuple[list[str], Array]:
-        """A column's different labels, in order of appearance, and each row's number among them."""
-        column = self.frame[role]
-        different = column.unique(maintain_order=True)
-        if different.has_nulls() or "" in different:
-            line = self.frame.filter(column.fill_null("") == "")["line"][0]
+    def filled(self, position: int, role: str) -> Texts:
+        texts = self.texts[position]
+        if "" in texts.different:
+            line = self.lines[np.argmax(texts.codes == texts.different.index(""))]
             raise InputError(
                 f"{self.path}, line {line}: the {role.replace('_', ' ')} is empty. Fill it in."
             )
-        numbers = column.cast(pl.Enum(different)).to_physical().to_numpy()
-        return [from_spreadsheet(label) for label in different], numbers.astype("int64")
-
-    def only(self, chosen: pl.Series) -> "Columns":
-        return Columns(
-            self.path, self.frame.filter(chosen), self.scores[chosen.to_numpy()], self.ends_midline
-        )
+        return texts
 
 
 def read_columns(
-    text: str, path: Path, separator: str, skipped: int, width: int, roles: Mapping[str, int]
+    table: Table, layout: Layout, texts: Sequence[int], numeric: Sequence[int]
 ) -> Columns:
-    """Read the lines after the first `skipped`. `roles` gives the position of each wanted
-    column."""
-    body = [*text.split("\n", skipped), ""][skipped]
-    if separator == " " and (
-        body[:1] == " " or any(gap in body for gap in ("\t", "  ", "\n ", " \n"))
-    ):
-        body = re.sub(r"(?m)^ | $", "", re.sub(r"[ \t]+", " ", body))
-    # Our own header has a spare column, which catches lines with too many cells.
-    header = separator.join(map(str, range(width + 1))) + "\n"
-    try:
-        frame = pl.read_csv(
-            (header + body).encode(),
-            separator=separator,
-            quote_char=None if separator == " " else '"',
-            infer_schema=False,
-            truncate_ragged_lines=True,
+    """A number that is missing is NaN."""
+    width, parser = layout.width, _Numbers(table.path)
+    seen: dict[int, dict[str, int]] = {position: {} for position in texts}
+    codes: dict[int, list[Array]] = {position: [] for position in texts}
+    numbers, lines, block = [], [], "\n"
+    for first_line, block in table.blocks(first_line_of(layout)):
+        cells, their_lines = _split(
+            block, first_line, layout, max([*texts, *numeric]) + 1, table.path
         )
-    except pl.exceptions.PolarsError:
-        raise InputError(
-            f"{path} has a quote that is not closed, or is truncated. Check it."
-        ) from None
-    frame = frame.select(pl.all().str.strip_chars()).with_row_index("line", skipped + 1)
-    empty = pl.all_horizontal(pl.exclude("line").fill_null("") == "")
-    comment = pl.col("0").fill_null("").str.contains("^#( |$)")
-    frame = frame.filter(~empty & ~comment)
-    if frame.is_empty():
-        raise InputError(f"{path} holds no scores.")
-    misshapen = pl.col(str(width)).fill_null("") != ""
-    if separator == " ":
-        misshapen |= pl.col(str(width - 1)).is_null()
-    if len(bad := frame.filter(misshapen)):
-        raise InputError(
-            f"{path}, line {bad['line'][0]}: this line does not have {width} cells like the "
-            "others. The file is truncated, or the line needs correcting."
+        if not len(their_lines):
+            continue
+        for position, known in seen.items():
+            column = cells.gather_every(width, position)
+            different = column.unique(maintain_order=True)
+            renumbered = np.array([known.setdefault(c, len(known)) for c in different], np.int32)
+            codes[position].append(
+                renumbered[column.cast(pl.Enum(different)).to_physical().to_numpy()]
+            )
+        places = np.arange(len(their_lines))[:, None] * width + np.array(numeric, np.intp)
+        wanted = cells.gather(places.ravel())
+        numbers.append(parser.parse(wanted, their_lines).reshape(places.shape))
+        lines.append(their_lines)
+        if not block[-1].isspace():
+            parser.refuse_cut_number(block, wanted)
+    if not lines:
+        raise InputError(f"{table.path} holds no numbers. Check its separator and its header.")
+    parser.require_clear_commas()
+    found = {p: Texts(list(map(from_spreadsheet, seen[p])), _joined(codes[p])) for p in texts}
+    return Columns(table.path, found, _joined(numbers), _joined(lines), not block[-1].isspace())
+
+
+def _joined(parts: list[Array]) -> Array:
+    """Each part is let go as it is copied, so that the whole is never held twice."""
+    whole = np.empty((end := sum(map(len, parts)), *parts[0].shape[1:]), parts[0].dtype)
+    while parts:
+        whole[end - len(parts[-1]) : end] = parts[-1]
+        end -= len(parts.pop())
+    return whole
+
+
+def _split(
+    block: str, first_line: int, layout: Layout, needed: int, path: Path
+) -> tuple[pl.Series, Array]:
+    """All the cells in a row, and the line of each row."""
+    if (cells := _plain_cells(block, layout)) is not None:
+        return cells, np.arange(
+            first_line, first_line + len(cells) // layout.width, dtype=np.uint32
         )
-    frame = frame.select(
-        "line", **{role: pl.col(str(position)) for role, position in roles.items()}
+    rows = list(fitted(rows_in(block, first_line, layout, path), layout, needed, path))
+    cells = pl.Series([cell for row in rows for cell in row.cells], dtype=pl.String)
+    return cells, np.array([row.line for row in rows], np.uint32)
+
+
+def _plain_cells(block: str, layout: Layout) -> pl.Series | None:
+    """Several times as fast, where each line is a whole row and quotes hold nothing special."""
+    if layout.separator == " " and "\t" in block:
+        return None
+    lines = pl.Series([block.removesuffix("\n")]).str.split("\n").explode()
+    rows = lines.str.split(layout.separator)
+    if (rows.list.len() != layout.width).any() or lines.str.contains(r'^[\s",;|]*(#|$)').any():
+        return None
+    cells = rows.explode()
+    if not block.isascii() or any(gap in block for gap in " \t" if gap != layout.separator):
+        cells = cells.str.strip_chars()
+    if layout.separator == " " and (cells == "").any():
+        return None
+    if '"' in block:
+        if cells.str.contains(r'^"([^"]*$|.*".)').any():
+            return None
+        inner = cells.str.strip_chars('"').str.strip_chars()
+        cells = inner.zip_with(cells.str.starts_with('"'), cells)
+    last = cells.gather_every(layout.width, layout.width - 1)
+    return (
+        None if layout.header and (last == layout.header.cells[layout.width - 1]).any() else cells
     )
-    scores = parse_scores(frame["score"], lambda row: frame["line"][row], path)
-    refuse_cut_number(text, frame["score"], path)
-    return Columns(path, frame.drop("score"), scores, not text[-1].isspace())
+
+
+class _Numbers:
+    """The decimal mark may be a comma, if it is so throughout and cannot group thousands."""
+
+    def __init__(self, path: Path) -> None:
+        self.path, self.first_comma = path, ""
+        self.has_point = self.has_decimal_comma = False
+
+    def parse(self, cells: pl.Series, lines: Array) -> Array:
+        def place(chosen: pl.Series) -> str:
+            first = chosen.arg_true()[0]
+            return f"line {lines[first * len(lines) // len(cells)]}: '{cells[first][:40]}'"
+
+        values = cells.cast(pl.Float64, strict=False)
+        self.has_point = self.has_point or cells.str.contains(".", literal=True).any()
+        if values.has_nulls():
+            plain = cells.str.replace_many([",", "−"], [".", "-"])
+            values = plain.cast(pl.Float64, strict=False)
+            if (odd := values.is_null() & ~cells.str.to_lowercase().is_in(MISSING)).any():
+                raise InputError(
+                    f"{self.path}, {place(odd)} is not a number. Correct it, or write nan if it "
+                    "is missing."
+                )
+            if (commas := cells.str.contains(",", literal=True)).any():
+                self.first_comma = self.first_comma or place(commas)
+                self.has_decimal_comma |= not all(map(may_group_thousands, cells.filter(commas)))
+        return values.fill_null(float("nan")).to_numpy().copy()
+
+    def require_clear_commas(self) -> None:
+        if self.first_comma and (self.has_point or not self.has_decimal_comma):
+            raise InputError(
+                f"{self.path}, {self.first_comma} has a comma that could mark decimals or "
+                "thousands. Save the numbers with a decimal point and no grouping."
+            )
+
+    def refuse_cut_number(self, block: str, cells: pl.Series) -> None:
+        """A last line without an end is common. One whose number is the shortest of all was cut."""
+        lengths = cells.str.len_bytes()
+        if len(cells) > 8 and block.endswith(cells[-1]) and (lengths[:-1] > lengths[-1]).all():
+            raise truncated(self.path)
+
+
+def truncated(path: Path) -> InputError:
+    return InputError(
+        f"{path} looks truncated: its last line breaks off. Copy it again, or end it with a "
+        "newline if it is whole."
+    )

@@ -7,7 +7,7 @@ import lzma
 import os
 import sys
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
@@ -18,7 +18,8 @@ from csueval.core.names import plain_text
 
 COMPRESSORS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 STANDARD_STREAM = Path("-")
-_STEP = 1 << 24
+_STEP = 1 << 21
+_WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods", ".numbers")
 
 
 def content_suffix(path: Path) -> str:
@@ -29,27 +30,28 @@ def content_suffix(path: Path) -> str:
 
 def read_bytes(path: Path, limit: int) -> bytes:
     """A file's content, decompressed if its extension says so; ``-`` is standard input."""
-    opener = COMPRESSORS.get(path.suffix.lower(), open)
-    pieces = []
+    return b"".join(_pieces(path, limit, whole=True))
+
+
+def _pieces(path: Path, limit: int, whole: bool = False) -> Iterator[bytes]:
+    opener, total = COMPRESSORS.get(path.suffix.lower(), open), 0
     with nullcontext(sys.stdin.buffer) if path == STANDARD_STREAM else opener(path, "rb") as stream:
         # A pipe has no size.
-        if (
-            opener is open
-            and path != STANDARD_STREAM
-            and (size := os.fstat(stream.fileno()).st_size)
-        ):
-            if size > limit:
-                raise _too_large(path, limit)
-            return stream.read(size)
+        size = (
+            os.fstat(stream.fileno()).st_size if opener is open and path != STANDARD_STREAM else 0
+        )
+        if size > limit:
+            raise _too_large(path, limit)
+        if whole and size:
+            yield stream.read(size)
+            return
         try:
             while piece := stream.read(_STEP):
-                pieces.append(piece)
-                if (len(pieces) - 1) * _STEP + len(piece) > limit:
+                if (total := total + len(piece)) > limit:
                     raise _too_large(path, limit)
+                yield piece
         except (EOFError, OSError, lzma.LZMAError, zlib.error) as error:
             raise InputError(f"{path} is truncated or damaged ({error}). Copy it again.") from None
-    content = b"".join(pieces)
-    return _only_member(content, path) if path.stem.lower().endswith(".tar") else content
 
 
 def _too_large(path: Path, limit: int) -> InputError:
@@ -58,10 +60,13 @@ def _too_large(path: Path, limit: int) -> InputError:
     )
 
 
-def _only_member(archive: bytes, path: Path) -> bytes:
+def _unpacked(path: Path, limit: int) -> bytes | None:
     """Bob packs a score file alone in a tar archive."""
+    if content_suffix(path) != ".tar":
+        return None
     import tarfile
 
+    archive = read_bytes(path, limit)
     try:
         with tarfile.open(fileobj=io.BytesIO(archive), mode="r:") as tar:
             files = [
@@ -74,12 +79,14 @@ def _only_member(archive: bytes, path: Path) -> bytes:
     raise InputError(f"{path} is not a whole archive of one file. Unpack it, and name the file.")
 
 
-def decode(content: bytes, path: Path) -> str:
+def decode(content: bytes, path: Path, first_line: int = 1) -> str:
     """UTF-8 text with plain line ends."""
+    if path.suffix.lower() in _WORKBOOKS:
+        raise InputError(f"{path} is a workbook of Excel or the like. Save its sheet as CSV.")
     try:
         text = content.decode("utf-8-sig")
     except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, error.start) + 1
+        line = first_line + content.count(b"\n", 0, error.start)
         raise InputError(
             f"{path}, line {line}: this is not UTF-8 text. Save it as UTF-8."
         ) from None
@@ -89,10 +96,17 @@ def decode(content: bytes, path: Path) -> str:
 
 
 def read_text(path: Path, limit: int = limits.LIST_BYTES) -> str:
-    return decode(read_bytes(path, limit), path)
+    return decode(_unpacked(path, limit) or read_bytes(path, limit), path)
 
 
-def words_by_line(text: str) -> list[tuple[int, list[str]]]:
-    """The words of each line that has any, with its number; ``#`` starts a comment."""
-    lines = (line.partition("#")[0].split() for line in text.split("\n"))
-    return [(number, words) for number, words in enumerate(lines, 1) if words]
+def text_blocks(path: Path, limit: int) -> Iterator[str]:
+    """The same text, a few megabytes of whole lines at a time."""
+    unpacked, line, held = _unpacked(path, limit), 1, b""
+    for piece in [unpacked] if unpacked else _pieces(path, limit):
+        end = held.rfind(b"\n") + 1 or held.rfind(b"\r", 0, -1) + 1
+        # A quoted cell may go on in the next line.
+        if end and (held.count(b'"', 0, end) % 2 == 0 or end > 2 * _STEP):
+            yield (block := decode(held[:end], path, line))
+            line, held = line + block.count("\n"), held[end:]
+        held += piece
+    yield decode(held, path, line)

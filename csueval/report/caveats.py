@@ -2,6 +2,7 @@
 
 from csueval.core.errors import counted, some
 from csueval.core.results import PERMUTED, Results, Row, distinct
+from csueval.report.findings import COMPARED
 
 
 def inputs(results: Results) -> list[str]:
@@ -15,28 +16,39 @@ def inputs(results: Results) -> list[str]:
         )
     if rule := results.note("identity"):
         parts.append(f"Subjects are taken {rule}.")
+    if shared := max((row.number for row in results.select("in_gallery")), default=0):
+        parts.append(f"Self-matches left out: {shared:,}.")
     return [" ".join(parts)] if parts else []
 
 
 def caveats(results: Results) -> list[str]:
-    return [*training_notes(results), *tie_notes(results), *failure_notes(results)]
+    copies = max((row.number for row in results.select("copies")), default=0)
+    copied = [f"Files left out as copies of other pictures: {copies:,}."] if copies else []
+    return [*training_notes(results), *tie_notes(results), *failure_notes(results), *copied]
 
 
 def training_notes(results: Results) -> list[str]:
     rows, notes = results.select("in_training"), []
-    # Algorithms that were trained on one list share an entry.
+    if trained := _by_algorithm(rows, "count"):
+        notes.append(f"Probes among the training images: {trained}.")
+    if seen := _by_algorithm(rows, "seen"):
+        which = "Those are seen" if seen == trained else f"Seen, by picture or by person: {seen}"
+        judged = ". Findings come only from unseen probes" if results.comparisons(*COMPARED) else ""
+        notes.append(f"{which}{judged}.")
+    leaking = distinct((row for row in rows if row.seen or row.count), "algorithm")
+    if clean := [name for name in distinct(rows, "algorithm") if name not in leaking]:
+        notes.append(f"0 probes were among the training images of {', '.join(clean)}.")
+    return [" ".join(notes)] if notes else []
+
+
+def _by_algorithm(rows: list[Row], field: str) -> str:
+    """Algorithms that were trained on one list share an entry."""
     alike: dict[str, list[str]] = {}
     for algorithm in distinct(rows, "algorithm"):
-        seen = (row for row in rows if row.algorithm == algorithm and row.count)
-        entry = ", ".join(f"{row.count:,} of {row.of:,}{_in_set(row)}" for row in seen)
+        own = (row for row in rows if row.algorithm == algorithm and getattr(row, field))
+        entry = ", ".join(f"{getattr(row, field):,} of {row.of:,}{_in_set(row)}" for row in own)
         alike.setdefault(entry, []).append(algorithm)
-    clean = alike.pop("", None)
-    if alike:
-        entries = (f"{entry} for {', '.join(names)}" for entry, names in alike.items())
-        notes.append(f"Probes among the training images: {'; '.join(entries)}.")
-    if clean:
-        notes.append(f"0 probes were among the training images of {', '.join(clean)}.")
-    return notes
+    return "; ".join(f"{entry} for {', '.join(names)}" for entry, names in alike.items() if entry)
 
 
 def tie_notes(results: Results) -> list[str]:

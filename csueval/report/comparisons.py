@@ -46,25 +46,33 @@ class Marks:
             runs += [f"{keys[0]}-{keys[-1]}"] if len(keys) > 3 else keys
         leader = best(self.results.select(row.measure, set=row.set, at=row.at))
         between = "" if self.lettered and all(len(run) == 1 for run in runs) else ","
-        return Cell(text, row.value == leader.value, between.join(runs))
+        # A lead that rests on probes seen in training is none.
+        leads = row.value == leader.value and bool(wins or not row.seen)
+        return Cell(text, leads, between.join(runs))
 
 
 def comparison_tables(results: Results) -> list[Table]:
     if not (pairs := results.comparisons(*COMPARED)):
         return []
     of_errors, rows = pairs[0].measure != "rate", []
-    spec = "+.4f" if of_errors else "+.3f"
+    spec, margin = (
+        "+.4f" if of_errors else "+.3f",
+        results.comparisons(f"{pairs[0].measure}_margin"),
+    )
     for pair in pairs:
         cells = {"measure": measure_name(pair)} if of_errors else {}
         cells |= {"a": pair.algorithm, "b": pair.against, "better": pair.finding}
+        if any(each.of for each in pairs):
+            cells["unseen"] = f"{pair.count}/{pair.of}" if pair.of else "all"
         cells |= {"a - b": number(pair.value, spec), "interval": interval(pair, spec)}
-        if ratio := companion(results, pair, "ratio"):
+        if of_errors:
+            ratio = companion(results, pair, "ratio") or pair
             cells |= {"a / b": number(ratio.value, ".2f"), "its interval": interval(ratio, ".2f")}
         cells |= {"p": p_value(pair.p), "Holm p": p_value(pair.p_holm)}
-        if margin := companion(results, pair, "margin"):
+        if margin:
             unknown = ("interval", "its interval", "p", "Holm p")
             cells = {k: v for k, v in cells.items() if k not in unknown}
-            cells["margin"] = number(margin.value, ".1f")
+            cells["margin"] = number((companion(results, pair, "margin") or pair).value, ".1f")
         rows.append((pair.set, list(cells.values())))
     note = (
         f"These are {level(results)} intervals, widened by Holm's correction on each set and "

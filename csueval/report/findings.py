@@ -46,6 +46,8 @@ def findings(results: Results) -> list[str]:
 def sentence(results: Results, pair: Row) -> str:
     """All that one comparison shows."""
     a, b = pair.algorithm, pair.against
+    if pair.value is None:
+        return f"{_topic(pair)}: No finding between {a} and {b}: {_all_seen([pair])}."
     if not pair.interval:
         return f"{_topic(pair)}: {_UNKNOWN} {_without_people(results, pair)}"
     if not pair.finding:
@@ -67,15 +69,20 @@ def _about_family(results: Results, pairs: list[Row]) -> str:
     if len(pairs) == 1:
         return sentence(results, pairs[0])
     figures = results.select(pairs[0].measure, set=pairs[0].set, at=pairs[0].at)
-    focus = next(iter(results.select("baseline")), best(figures)).algorithm
-    pairs = [pair for pair in pairs if focus in (pair.algorithm, pair.against)]
+    judged = {name for p in pairs if p.value is not None for name in (p.algorithm, p.against)}
+    if not judged:
+        return f"{_topic(*pairs)}: No finding: {_all_seen(pairs)}."
+    leader = best([row for row in figures if row.algorithm in judged])
+    focus = next(iter(results.select("baseline")), leader).algorithm
+    theirs = [pair for pair in pairs if focus in (pair.algorithm, pair.against)]
+    pairs = [pair for pair in theirs if pair.value is not None]
     if not pairs[0].interval:
         leads = dict.fromkeys(_without_people(results, pair) for pair in pairs)
-        return f"{_topic(pairs[0])}: {_UNKNOWN} {' '.join(leads)}"
+        return f"{_topic(*pairs)}: {_UNKNOWN} {' '.join(leads)}"
 
     def others(chosen: list[Row]) -> str:
         names = [_other(pair, focus) for pair in chosen]
-        if len(names) == len(pairs) > 2:
+        if len(names) == len(theirs) > 2:
             return f"all {len(names)} others"
         return " and ".join(some(names).rsplit(", ", 1)) if len(names) <= 3 else some(names)
 
@@ -94,7 +101,14 @@ def _about_family(results: Results, pairs: list[Row]) -> str:
             f"No finding for {focus} against {others(level)}: the data could hide a gap of "
             f"{_points(most)} points."
         )
-    return f"{_topic(pairs[0])}: {' '.join(parts)}"
+    if unjudged := [pair for pair in theirs if pair.value is None]:
+        parts.append(f"No finding against {others(unjudged)}: {_all_seen(unjudged)}.")
+    return f"{_topic(*pairs)}: {' '.join(parts)}"
+
+
+def _all_seen(pairs: list[Row]) -> str:
+    left = "too few probes are" if any(pair.count for pair in pairs) else "no probe is"
+    return f"{left} left that neither has seen in training"
 
 
 def _without_people(results: Results, pair: Row) -> str:
@@ -133,8 +147,10 @@ def _other(pair: Row, algorithm: str) -> str:
     return pair.against if algorithm == pair.algorithm else pair.algorithm
 
 
-def _topic(pair: Row) -> str:
-    return f"{pair.set}, {measure_name(pair)}" if pair.measure in ERROR_MEASURES else pair.set
+def _topic(pair: Row, *others: Row) -> str:
+    topic = f"{pair.set}, {measure_name(pair)}" if pair.measure in ERROR_MEASURES else pair.set
+    fewer = any(each.of and each.value is not None for each in (pair, *others))
+    return f"{topic}, unseen probes only" if fewer else topic
 
 
 def _points(gap: float) -> str:

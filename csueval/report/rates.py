@@ -14,6 +14,7 @@ from csueval.report.table import (
     level,
     number,
     p_value,
+    seen_text,
     with_counts,
 )
 
@@ -61,6 +62,10 @@ def paper_table(results: Results) -> Table:
     if alone:
         headings.append(f"{level(results)} interval")
         title += ", with intervals for other people like these"
+    if any(row.seen for row in rates):
+        headings.append("seen")
+        for name, cells in rows.items():
+            cells.append(Cell(seen_text(results.select("rate", algorithm=name))))
     return Table(f"rank-{rank}-rates", title, headings, list(rows.values()), notes=notes)
 
 

@@ -33,12 +33,14 @@ def _counts(results: Results, row: Row, *measures: str) -> Record:
 
 def _comparison(results: Results, pair: Row) -> Record:
     record: Record = {"a": pair.algorithm, "b": pair.against, "probe_set": pair.set}
-    if ratio := companion(results, pair, "ratio"):
+    if pair.measure in ERROR_MEASURES:
+        ratio = companion(results, pair, "ratio") or pair
         record |= {"measure": pair.measure, "target": pair.at}
         record |= {"ratio": _finite(ratio.value), "ratio_interval": _interval(ratio)}
     if margin := companion(results, pair, "margin"):
         record["margin"] = margin.value
     return record | {
+        "unseen": pair.count,
         "difference": pair.value,
         "interval": _interval(pair),
         "p_value": pair.p,
@@ -103,6 +105,7 @@ def _probe_set(results: Results, row: Row) -> Record:
         "hits": [point.count for point in _beside(results, row, "match_curve")],
         "rate": row.value,
         "interval": _interval(row),
+        "seen": row.seen,
         **_counts(results, row, "ties", "in_training"),
     }
     ranks = {probe.group: probe.value for probe in _beside(results, row, "probe_rank")}
@@ -114,6 +117,7 @@ def _permuted(results: Results, row: Row) -> Record:
     fields = {"lower": "low", "mean": "value", "upper": "high"}
     return {
         "algorithm": row.algorithm,
+        "seen": row.seen,
         **_counts(results, row, *fields, "ties", "failures", "in_training"),
         "interval": _interval(row),
         "curve": {key: [getattr(point, field) for point in curve] for key, field in fields.items()},
@@ -140,6 +144,7 @@ def crossval_record(results: Results) -> Record:
         {
             "algorithm": row.algorithm,
             "rates": [run.value for run in _beside(results, row, "run")],
+            "seen": row.seen,
             **_counts(results, row, "mean", "std", "ties", "failures", "in_training"),
         }
         for row in results.select("mean")
@@ -167,6 +172,7 @@ def _verified(results: Results, row: Row) -> Record:
         "eer_interval": _interval(row),
         "eer_point": _point(equal_point(results, row), VERIFICATION),
         "subject_aware": bool(results.figure("people_known")),
+        "seen": row.seen,
         **_counts(results, row, "auc", "failures", "left_out", "in_training"),
     }
     for key, kind in (("operating_points", VERIFICATION), ("open_set", OPEN_SET)):

@@ -79,6 +79,11 @@ def with_counts(row: Row, spec: str = ".3f") -> str:
     return number(row.value, spec) + (f" ({row.count}/{row.of})" if row.of else "")
 
 
+def seen_text(rows: Sequence[Row]) -> str:
+    """How many probes of each set one algorithm has seen; nothing if it records no training."""
+    return "/".join(str(row.seen) for row in rows if row.seen is not None)
+
+
 def interval(row: Row, spec: str = ".3f") -> str:
     return f"[{row.low:{spec}}, {row.high:{spec}}]" if row.interval else ""
 

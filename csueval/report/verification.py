@@ -12,6 +12,7 @@ from csueval.report.table import (
     interval,
     level,
     number,
+    seen_text,
     short,
     with_counts,
 )
@@ -49,13 +50,16 @@ def overview_tables(results: Results, at_points: bool = True) -> list[Table]:
     """A row for each algorithm and set, and a column for each operating point."""
     marks, equal = Marks(results), results.select("eer")
     with_interval = not at_points or len(distinct(equal, "set")) == 1
+    any_seen = any(row.seen for row in equal)
 
     def first_cells(row: Row) -> list[Cell | str]:
         area = results.figure("auc", algorithm=row.algorithm, set=row.set)
         bounds = [interval(row, ".4f")] if with_interval else []
-        return [marks.figure(row, number(row.value, ".4f")), *bounds, number(area, ".4f")]
+        seen = [seen_text([row])] if any_seen else []
+        return [marks.figure(row, number(row.value, ".4f")), *bounds, number(area, ".4f"), *seen]
 
     first = ["algorithm", "EER", *([f"{level(results)} interval"] if with_interval else []), "AUC"]
+    first += ["seen"] if any_seen else []
     headings, cells = (
         _columns(results, marks, VERIFICATION) if at_points else ([], [[]] * len(equal))
     )
@@ -153,9 +157,8 @@ def _notes(results: Results) -> list[str]:
         )
     if partial := [row for row in results.select("compared") if row.number < 1]:
         notes.append(
-            f"Only pairs that every algorithm compared count ({partial[0].count:,} of "
-            f"{partial[0].of:,} in {partial[0].set}), so there is no open-set search. If the pairs "
-            "were chosen by their scores, as best candidates are, these rates do not hold."
+            f"Only some pairs were compared ({partial[0].count:,} of "
+            f"{partial[0].of:,} in {partial[0].set}), so there is no open-set search."
         )
     if unshared := [
         f"{r.value:,} of {r.algorithm}" for r in results.select("images_left_out") if r.value

@@ -1,15 +1,17 @@
 """Opening what an analysis needs, and running it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
 from csueval.core.covariates import Covariates
 from csueval.core.errors import Option, UsageError
-from csueval.core.identity import own_list
+from csueval.core.identity import own_list, relabelled
 from csueval.core.protocol import Protocol
 from csueval.core.results import Results
+from csueval.core.same_person import by_folder
+from csueval.core.samples import Samples
 from csueval.core.scores import IN_MEMORY, Scores, UnnamedScores
 from csueval.core.workers import ALL_CORES, Workers
 from csueval.evaluate.crossval import cross_validation
@@ -20,9 +22,10 @@ from csueval.evaluate.rank import rank_probes
 from csueval.evaluate.search import Rules
 from csueval.evaluate.verify import verification
 from csueval.formats.lists.covariates import read_covariates
-from csueval.formats.lists.protocol import ProbeSets, open_protocol
+from csueval.formats.lists.protocol import ProbeSets, open_protocol, with_folders_as_subjects
 from csueval.formats.lists.samples import Listed
 from csueval.formats.scores.files import files_of, load_scores
+from csueval.formats.scores.raw import ReadOptions
 
 Systems: TypeAlias = Mapping[str, Scores | Path | str]
 
@@ -35,6 +38,7 @@ class Analysis:
     inference: Inference
     covariates: Covariates | None
     workers: Workers
+    subject_folder: int | None = None
 
     @classmethod
     def open(
@@ -52,23 +56,27 @@ class Analysis:
         confidence_level: float = 0.95,
         failures: str = "refuse",
         allow_worse_than_chance: bool = False,
-        id_width: int = 5,
+        id_width: int | None = None,
+        subject_folder: int | None = None,
+        columns: str | None = None,
         workers: Workers = ALL_CORES,
     ) -> "Analysis":
-        if by and not covariates:
+        if (by or columns) and not covariates:
             raise UsageError(
-                f"{Option('by')} names columns of a table. Give {Option('covariates')}."
+                f"{Option('by' if by else 'columns')} names columns of a table. Give "
+                f"{Option('covariates')}."
             )
-        opened = open_protocol(protocol, gallery, probes, listed, subjects)
+        opened = open_protocol(protocol, gallery, probes, listed, subjects, subject_folder)
+        scores = {label: _opened(label, given, opened) for label, given in systems.items()}
+        wanted = [by] if isinstance(by, str) else list(map(str, by))
         return cls(
-            {label: _opened(label, given, opened) for label, given in systems.items()},
-            opened,
+            scores,
+            _with_subjects(opened, subject_folder, scores) if scores else opened,
             Rules(failures, allow_worse_than_chance, id_width),
             Inference(confidence_level, baseline),
-            read_covariates(Path(covariates), [by] if isinstance(by, str) else list(map(str, by)))
-            if covariates
-            else None,
+            read_covariates(Path(covariates), wanted, columns) if covariates else None,
             workers,
+            subject_folder,
         )
 
     def files(self) -> list[Path | str]:
@@ -94,19 +102,41 @@ class Analysis:
         return replace(self, protocol=protocol).compare(**settings)
 
     def crossval(self, **settings: int) -> Results:
-        images = self.protocol.permute or own_list(list(self.systems.values()))
+        listed = self.protocol.permute or own_list(list(self.systems.values()))
+        images = relabelled(listed, self.protocol.subjects)
         return cross_validation(self.systems, images, rules=self.rules, **settings)
 
-    def verify(
-        self, points: OperatingPoints, lists: Mapping[str, Scores | UnnamedScores] | None = None
-    ) -> Results:
-        """`lists` of scores are further algorithms."""
-        if twice := self.systems.keys() & (lists or {}).keys():
+    def verify(self, points: OperatingPoints, files: "ScoreFiles | None" = None) -> Results:
+        """The `files` of scores are further algorithms."""
+        says_who = self.protocol.subjects or self.subject_folder is not None
+        lists = files.open(self._subjects_of if says_who else None) if files else {}
+        if twice := self.systems.keys() & lists.keys():
             raise UsageError(
                 f"two algorithms would be labelled '{min(twice)}'. Label one yourself."
             )
-        given = {**self.systems, **(lists or {})}, self.protocol, self.rules, self.inference
+        protocol = (
+            self.protocol
+            if self.systems
+            else _with_subjects(self.protocol, self.subject_folder, lists)
+        )
+        given = {**self.systems, **lists}, protocol, self.rules, self.inference
         return verification(*given, points, as_lists=not self.systems, workers=self.workers)
+
+    def _subjects_of(self, samples: Samples) -> list[str]:
+        if self.protocol.subjects:
+            return self.protocol.subjects.subjects_of(samples)
+        return by_folder(samples.names, samples.source, self.subject_folder)
+
+
+def _with_subjects(
+    protocol: Protocol, level: int | None, systems: Mapping[str, Scores | UnnamedScores]
+) -> Protocol:
+    if level is None or not systems:
+        return protocol
+    first = next(iter(systems.values()))
+    if isinstance(first, UnnamedScores):
+        raise UsageError(f"{first.source} names no images. Leave out {Option('subject_folder')}.")
+    return with_folders_as_subjects(protocol, level, [*first.probes, *first.gallery], first.source)
 
 
 def _opened(label: str, given: Scores | Path | str, protocol: Protocol) -> Scores:
@@ -120,28 +150,48 @@ def _opened(label: str, given: Scores | Path | str, protocol: Protocol) -> Score
     return replace(given, source=f"the matrix '{label}'") if given.source == IN_MEMORY else given
 
 
-def open_score_lists(
-    scores: Mapping[str, Path],
-    genuine: Mapping[str, Path],
-    impostor: Sequence[Path],
-    histogram: bool,
-    similarity: bool | None,
-) -> dict[str, Scores | UnnamedScores]:
-    """The n-th file of `impostor` scores belongs to the n-th of `genuine` ones."""
-    if len(genuine) != len(impostor) or (histogram and not impostor):
-        raise UsageError(f"each {Option('genuine')} needs one {Option('impostor')}.")
-    if (similarity is None) == bool(scores or genuine):
-        raise UsageError(
-            f"lists of scores, and only they, need {Option('similarity', False)} or "
-            f"{Option('similarity', True)}."
-        )
-    if similarity is None:
-        return {}
-    from csueval.formats.scores.score_lists import read_score_list, read_two_kinds
+@dataclass(frozen=True)
+class ScoreFiles:
+    """Lists of scores. The n-th file of `impostor` scores belongs to the n-th of `genuine` ones."""
 
-    if twice := scores.keys() & genuine.keys():
-        raise UsageError(f"two algorithms would be labelled '{min(twice)}'. Label one yourself.")
-    lists = {label: read_score_list(path, similarity) for label, path in scores.items()}
-    for (label, path), other in zip(genuine.items(), impostor):
-        lists[label] = read_two_kinds(path, other, similarity, histogram)
-    return lists
+    scores: Mapping[str, Path]
+    genuine: Mapping[str, Path]
+    impostor: Sequence[Path]
+    similarity: bool | None
+    columns: str | None = None
+    histogram: bool = False
+
+    def __post_init__(self) -> None:
+        if len(self.genuine) != len(self.impostor) or (self.histogram and not self.impostor):
+            raise UsageError(f"each {Option('genuine')} needs one {Option('impostor')}.")
+        if (self.similarity is None) == bool(self.paths):
+            raise UsageError(
+                f"lists of scores, and only they, need {Option('similarity', False)} or "
+                f"{Option('similarity', True)}."
+            )
+        if self.columns and not self.paths:
+            raise UsageError(f"{Option('columns')} is for lists of scores. Leave it out.")
+        if twice := self.scores.keys() & self.genuine.keys():
+            raise UsageError(
+                f"two algorithms would be labelled '{min(twice)}'. Label one yourself."
+            )
+
+    @property
+    def paths(self) -> list[Path]:
+        return [*self.scores.values(), *self.genuine.values(), *self.impostor]
+
+    def open(
+        self, subjects_of: Callable[[Samples], list[str]] | None
+    ) -> dict[str, Scores | UnnamedScores]:
+        if not self.paths:
+            return {}
+        from csueval.formats.scores.one_kind import read_two_kinds
+        from csueval.formats.scores.score_lists import read_score_list
+
+        reading = ReadOptions(
+            similarity=self.similarity, columns=self.columns, subjects_of=subjects_of
+        )
+        lists = {label: read_score_list(path, reading) for label, path in self.scores.items()}
+        for (label, path), other in zip(self.genuine.items(), self.impostor):
+            lists[label] = read_two_kinds(path, other, reading, self.histogram)
+        return lists

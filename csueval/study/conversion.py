@@ -1,7 +1,7 @@
 """From one tool's scores to another's."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,6 +11,8 @@ import numpy as np
 from csueval import __version__
 from csueval.core.arrays import Array
 from csueval.core.errors import Option, UsageError
+from csueval.core.same_person import by_folder
+from csueval.core.samples import Samples
 from csueval.core.scores import Matrix, PairScores, Scores
 from csueval.formats.lists.samples import Listed, open_list
 from csueval.formats.scores import files
@@ -29,15 +31,25 @@ def read_options(listed: Path | None = None, **options: Any) -> ReadOptions:
     return replace(reading, probes=listed, gallery=listed) if listed else reading
 
 
-def imported(path: Path, reading: ReadOptions, subjects: Listed | None = None) -> Scores:
+def imported(
+    path: Path,
+    reading: ReadOptions,
+    subjects: Listed | None = None,
+    subject_folder: int | None = None,
+) -> Scores:
+    subjects_of: Callable[[Samples], list[str]] | None = None
+    if subjects:
+        if subject_folder is not None and not Path(str(subjects)).is_dir():
+            raise UsageError(f"give {Option('subjects')} or {Option('subject_folder')}, not both.")
+        subjects_of = open_list(subjects, subject_folder).subjects_of
+    elif subject_folder is not None:
+        subjects_of = lambda side: by_folder(side.names, side.source, subject_folder)  # noqa: E731
+    reading = replace(reading, subjects_of=subjects_of)
     found = files.read_scores(path, files.input_format(path, reading.format), reading)
     scores = files.scores_from(found, reading, path)
-    if not subjects:
+    if not subjects_of:
         return scores
-    known = open_list(subjects)
-    rows, columns = (
-        replace(s, subjects=known.subjects_of(s)) for s in (scores.rows, scores.columns)
-    )
+    rows, columns = (replace(s, subjects=subjects_of(s)) for s in (scores.rows, scores.columns))
     return replace(scores, rows=rows, columns=columns, subjects_inferred=False)
 
 
@@ -46,6 +58,7 @@ def convert(
     target: Path | str,
     *,
     subjects: Path | None = None,
+    subject_folder: int | None = None,
     to: str | None = None,
     float32: bool = False,
     command: str = "",
@@ -53,7 +66,7 @@ def convert(
 ) -> None:
     reading = read_options(**options)
     files.output_format(target, to)
-    scores = imported(source, reading, subjects)
+    scores = imported(source, reading, subjects, subject_folder)
     scores = replace(
         scores, provenance={"version": __version__, "command": command, **scores.provenance}
     )

@@ -1,20 +1,22 @@
 """From a model and faces, or from another program's features, to a matrix."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from csueval.algorithms.base import Model
 from csueval.algorithms.blocks import Source
-from csueval.core.errors import Option, UsageError
+from csueval.core.errors import Option, UsageError, choose, some
 from csueval.core.protocol import Protocol
-from csueval.core.samples import ImageList
+from csueval.core.same_person import by_folder
+from csueval.core.samples import ImageList, Samples
 from csueval.core.scores import Matrix
+from csueval.core.selection import absent_images
 from csueval.core.workers import ALL_CORES, Workers
 from csueval.formats.images.folders import scan_images
-from csueval.formats.lists.protocol import ProbeSets, open_protocol
+from csueval.formats.lists.protocol import ProbeSets, open_protocol, with_folders_as_subjects
 from csueval.formats.lists.samples import Listed
 from csueval.formats.scores.features import read_features, read_vectors
 from csueval.formats.scores.files import output_format, save_scores
@@ -35,7 +37,10 @@ def open_distances(
     probes: ProbeSets | None = None,
     protocol: Protocol | Path | str | None = None,
     parameters: Mapping[str, object] | None = None,
+    columns: str | None = None,
     folders_are_subjects: bool = False,
+    subject_folder: int | None = None,
+    failures: str = "refuse",
     distractors: Path | None = None,
     workers: Workers = ALL_CORES,
 ) -> tuple[Matrix, list[Path | str]]:
@@ -44,40 +49,52 @@ def open_distances(
         raise UsageError(f"give {Option('listed')}, or a gallery and probes; not both.")
     given, parameters = (model, images, features, names, listed, distractors), parameters or {}
     read: list[Path | str] = [path for path in given if isinstance(path, Path | str)]
-    strangers: tuple[Source, Sequence[str]] | None = None
+    strangers: tuple[Source, Samples | None] | None = None
     if features and not (model or images):
         if parameters.keys() - {"measure"}:
             raise UsageError(f"the only parameter of {Option('features')} is measure.")
         vectors = read_features(
-            features, names, Path(listed) if isinstance(listed, Path | str) else None
-        )
-        log.info(
-            "Read %s rows of %d features.", f"{len(vectors.values):,}", vectors.values.shape[1]
+            features, names, Path(listed) if isinstance(listed, Path | str) else None, columns
         )
         # A list that only names the rows is used up by that.
-        chosen = open_protocol(protocol, gallery, probes, None if vectors.named_by_list else listed)
+        listed = None if vectors.named_by_list else listed
+        chosen = open_protocol(protocol, gallery, probes, listed, None, subject_folder)
         system = feature_system(vectors, str(parameters.get("measure", "Cosine")))
         if distractors:
             values, labels = read_vectors(distractors, like=vectors)
-            strangers = vector_source(values), labels
-    elif model and images and not (features or names):
+            strangers = vector_source(values), Samples(labels, source=str(distractors)) or None
+    elif model and images and not (features or names or columns):
         folder = scan_images(workers.reachable(images))
-        chosen = open_protocol(protocol, gallery, probes, listed)
+        chosen = open_protocol(protocol, gallery, probes, listed, None, subject_folder)
         system, ready = face_system(ready_model(model, parameters), folder, chosen)
         read += [*(path for _, path in parameter_files(ready.algorithm)), *folder.paths()]
         if distractors:
             others = scan_images(workers.reachable(distractors))
-            strangers = face_source(ready, others, others.names), others.names
+            checksums = others.picture_checksums(others.names, workers)
+            strangers = (
+                face_source(ready, others, others.names),
+                Samples(others.names, checksums=checksums),
+            )
     else:
         raise UsageError(
             f"give an algorithm or a model with {Option('images')}, or else {Option('features')}."
         )
-    if folders_are_subjects:
-        available = system.available
-        chosen = replace(chosen, subjects=ImageList.by_folder(available.names, available.where))
+    if choose(failures, ("refuse", "miss"), "failures") == "miss":
+        system = system.with_failures(absent_images(system.available, chosen))
+    images_there, source = system.available.names, system.available.where
+    if subject_folder is not None:
+        chosen = with_folders_as_subjects(chosen, subject_folder, images_there, source)
+    elif folders_are_subjects:
+        chosen = replace(
+            chosen, subjects=ImageList(images_there, by_folder(images_there, source), source)
+        )
     matrix = (
         system.among(*strangers, chosen, workers) if strangers else system.matrix(chosen, workers)
     )
+    if failed := sorted(system.failed.intersection([*matrix.probes, *matrix.gallery])):
+        log.warning(
+            "Failures to enrol, whose comparisons all fail: %d (%s).", len(failed), some(failed)
+        )
     return matrix, [*read, *chosen.sources()]
 
 

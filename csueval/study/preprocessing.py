@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from csueval.core.arrays import Array, spans
-from csueval.core.errors import InputError, Option, UsageError, counted, some
+from csueval.core.errors import InputError, Option, UsageError, choose, counted, some
 from csueval.core.limits import IMAGE_BYTES
+from csueval.core.spreadsheet import one_line
 from csueval.core.workers import ALL_CORES, Workers
 from csueval.formats.images.files import (
     decode_image,
@@ -18,12 +19,13 @@ from csueval.formats.images.files import (
     read_image,
     stretched,
 )
-from csueval.formats.images.folders import FACES, ImageFolder, scan_images
+from csueval.formats.images.folders import FACES, FAILURES, ImageFolder, scan_images
 from csueval.formats.images.sfi import encode_sfi
 from csueval.formats.lists.eyes import read_eyes
 from csueval.formats.output import protect_inputs, require_space
 from csueval.formats.stored.folder import NewFolder, new_folder
 from csueval.formats.streams import read_bytes
+from csueval.formats.tables import join_line
 from csueval.preprocess.geometry import Eyes
 from csueval.preprocess.normalise import inside_mask, normalise
 from csueval.preprocess.settings import Settings, make_settings
@@ -57,6 +59,8 @@ def preprocess(
     output: Path,
     *,
     eyes: Path | None = None,
+    columns: str | None = None,
+    failures: str = "refuse",
     png: bool = False,
     contact_sheet: bool = False,
     workers: Workers = ALL_CORES,
@@ -64,7 +68,8 @@ def preprocess(
 ) -> int:
     """Write an ``.sfi`` file for each image, or report every fault and write nothing.
 
-    `look` has the arguments of `make_settings`. Returns the number of faces.
+    `look` has the arguments of `make_settings`. Returns the number of faces. If `failures` are
+    to be missed, a picture that gives no face is recorded instead.
     """
     settings, images = make_settings(**look), workers.reachable(images)
     if (eyes is None) == (settings.geometry == "eyes"):
@@ -72,31 +77,43 @@ def preprocess(
             f"give {Option('eyes')} to align the faces, or {Option('preset', 'resize')} if they "
             "are already cropped; not both."
         )
+    if columns and not eyes:
+        raise UsageError(f"{Option('columns')} is for an eye file. Leave it out.")
+    carried = choose(failures, ("refuse", "miss"), "failures") == "miss"
     inside_mask(settings)
     protect_inputs(output, [images])
-    jobs = plan_jobs(scan_images(images, sources_only=True), eyes)
+    jobs = plan_jobs(scan_images(images, sources_only=True), eyes, columns, carried)
     require_space(output, 4 * len(jobs) * settings.size[0] * settings.size[1])
     inputs = [job.path for job in jobs] + ([eyes] if eyes else [])
     with new_folder(output, FACES, settings.record(), inputs) as folder:
-        run_jobs(
+        made = run_jobs(
             jobs,
             settings,
             dict.fromkeys(("sfi", "png") if png else ("sfi",), folder),
             eyes,
             workers,
+            failures=failures.lower(),
         )
         if contact_sheet:
-            _write_sheets([job.name for job in jobs], settings, folder)
-    log.info("Wrote %s to %s.", counted(len(jobs), "face"), output)
-    return len(jobs)
+            _write_sheets(made, settings, folder)
+    log.info("Wrote %s to %s.", counted(len(made), "face"), output)
+    if failed := len(jobs) - len(made):
+        log.warning("Failures to enrol: %d, listed in %s.", failed, output / FAILURES)
+    return len(made)
 
 
-def plan_jobs(folder: ImageFolder, eye_file: Path | None) -> list[Job]:
-    """A job for each line of the eye file, or else for each image."""
+def plan_jobs(
+    folder: ImageFolder,
+    eye_file: Path | None,
+    columns: str | None = None,
+    every_image: bool = False,
+) -> list[Job]:
+    """A job for each line of the eye file, and without one, or if asked, for `every_image`."""
     if eye_file is None:
         return [_job(folder, name) for name in folder.names]
-    lines, unreadable = read_eyes(eye_file)
+    lines, unreadable = read_eyes(eye_file, columns)
     jobs = [Job("", eye_file, None, number, fault) for number, fault in unreadable.items()]
+    jobs = [] if every_image else jobs  # Their images are then among those with no line.
     usable = [line.eyes for line in lines if not line.eyes.fault()]
     mostly_reversed = 2 * sum(eyes.x1 > eyes.x2 for eyes in usable) > len(usable)
     first_line: dict[str, int] = {}
@@ -105,7 +122,7 @@ def plan_jobs(folder: ImageFolder, eye_file: Path | None) -> list[Job]:
         found = folder.index.candidates(line.name)
         if len(found) > 1 and line.picture_size:
             # Color FERET keeps smaller copies beside the pictures that were marked.
-            found = [i for i in found if "images" in folder.names[i].split("/")] or found
+            found = [i for i in found if "images" in folder.index.names[i].split("/")] or found
         if len(found) != 1:
             # A near miss is slow to find, and the first few show the pattern.
             fault = (
@@ -116,7 +133,7 @@ def plan_jobs(folder: ImageFolder, eye_file: Path | None) -> list[Job]:
             jobs.append(Job(line.name, eye_file, None, line.number, fault))
             continue
         job = replace(
-            _job(folder, folder.names[found[0]]),
+            _job(folder, folder.index.names[found[0]]),
             eyes=eyes,
             line=line.number,
             picture_size=line.picture_size,
@@ -126,7 +143,13 @@ def plan_jobs(folder: ImageFolder, eye_file: Path | None) -> list[Job]:
         elif eyes.x1 > eyes.x2 and not eyes.fault():
             job = replace(job, fault="the eyes are swapped, compared with most other lines")
         jobs.append(job)
-    if passed_over := [name for name in folder.names if name not in first_line]:
+    passed_over = [name for name in folder.names if name not in first_line]
+    if every_image:
+        jobs += [
+            Job(name, eye_file, fault=f"it has no usable line in {eye_file}")
+            for name in passed_over
+        ]
+    elif passed_over:
         count = counted(len(passed_over), "image")
         log.info("Passing over %s with no line in %s: %s.", count, eye_file, some(passed_over))
     return sorted(jobs, key=lambda job: job.line)
@@ -146,9 +169,13 @@ def run_jobs(
     eye_file: Path | None,
     workers: Workers,
     suffix: str = "",
-) -> None:
-    """Normalise each image and save it in each kind's folder; then raise one error for all that
-    failed."""
+    failures: str | None = None,
+) -> list[str]:
+    """Normalise each image and save it in each kind's folder. Returns the names of the faces.
+
+    One error names all that fail, unless `failures` are to be missed. None is for tools that
+    lack that choice.
+    """
     kinds = list(folders)
 
     def attempt(job: Job) -> tuple[str, list[bytes]] | str:
@@ -163,21 +190,41 @@ def run_jobs(
         return picture_checksum(content), [_ENCODERS[kind](face) for kind in kinds]
 
     # Files are written here, not by the workers, so that a batch can safely be run twice.
-    batches, faults = [jobs[span] for span in spans(len(jobs), _BATCH)], []
+    batches, faults = [jobs[span] for span in spans(len(jobs), _BATCH)], list[tuple[Job, str]]()
+    made: list[str] = []
     outcomes = workers.map(lambda batch: list(map(attempt, batch)), batches, "Preprocessing")
     for outcome, job in zip(chain.from_iterable(outcomes), jobs):
         if isinstance(outcome, str):
-            faults.append(outcome)
-        elif not faults:
+            faults.append((job, outcome))
+        elif not faults or failures == "miss":
+            made.append(job.name)
             for kind, content in zip(kinds, outcome[1]):
                 folders[kind].pictures[job.name + suffix] = outcome[0]
                 folders[kind].write(f"{job.name}{suffix}.{kind}", content)
-    if faults:
-        more = [f"and {len(faults) - _FAULTS_SHOWN:,} more"] * (len(faults) > _FAULTS_SHOWN)
-        raise InputError(
-            f"{len(faults):,} of {counted(len(jobs), 'image')} cannot be used, so nothing was "
-            "written. Correct or remove these:\n  " + "\n  ".join(faults[:_FAULTS_SHOWN] + more)
+    # Two lines for one picture are a fault of the eye file, and not of the face.
+    if faults and not (
+        failures == "miss" and made and {job.name for job, _ in faults}.isdisjoint(made)
+    ):
+        raise _refusal(
+            [text for _, text in faults],
+            len(jobs),
+            offer=failures == "refuse" and len(jobs) > len(faults),
         )
+    if faults:
+        rows = [("image", "cause"), *((job.name, one_line(text).strip()) for job, text in faults)]
+        folders[kinds[0]].write(
+            FAILURES, "".join(join_line(row, ",") + "\n" for row in rows).encode()
+        )
+    return made
+
+
+def _refusal(faults: list[str], total: int, offer: bool) -> InputError:
+    more = [f"and {len(faults) - _FAULTS_SHOWN:,} more"] * (len(faults) > _FAULTS_SHOWN)
+    carry = f", or carry them as failures to enrol with {Option('failures', 'miss')}" * offer
+    return InputError(
+        f"{len(faults):,} of {counted(total, 'image')} cannot be used, so nothing was written. "
+        f"Correct or remove these{carry}:\n  " + "\n  ".join(faults[:_FAULTS_SHOWN] + more)
+    )
 
 
 def _normalised(image: Array, job: Job, settings: Settings) -> Array:

@@ -1,9 +1,11 @@
 """Ways to compare images: a model with faces, or another program's features."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
+from itertools import chain, compress
+from typing import Any
 
 import numpy as np
 
@@ -18,11 +20,12 @@ from csueval.core.identity import identify
 from csueval.core.limits import require_memory
 from csueval.core.names import NameIndex
 from csueval.core.protocol import Protocol
+from csueval.core.same_picture import fingerprint, same_pictures
 from csueval.core.samples import ImageList, Samples
-from csueval.core.scores import Matrix, MatrixWithDistractors
+from csueval.core.scores import Matrix, MatrixWithDistractors, row_blocks
 from csueval.core.selection import select
 from csueval.core.workers import ALL_CORES, Workers, single_threaded_blas
-from csueval.evaluate.search import STRICT, Search
+from csueval.evaluate.search import Rules, Search
 from csueval.formats.images.folders import ImageFolder
 from csueval.formats.scores.features import Features
 from csueval.study.faces import Faces
@@ -30,7 +33,10 @@ from csueval.study.faces import Faces
 
 @dataclass(frozen=True)
 class System:
-    """A way to compare the images `available`: `source` gives the features of any of them."""
+    """A way to compare the images `available`: `source` gives the features of any of them.
+
+    Those that `failed` to enrol have none, and all their comparisons fail.
+    """
 
     available: NameIndex
     source: Callable[[Sequence[str]], Source]
@@ -39,19 +45,30 @@ class System:
     training: Samples | None = None
     subjects: ImageList | None = None
     checksum: Callable[[str], str] | None = None
+    failed: frozenset[str] = frozenset()
+
+    def with_failures(self, absent: Sequence[str]) -> "System":
+        available = NameIndex([*self.available.names, *absent], self.available.where)
+        return replace(self, available=available, failed=self.failed.union(absent))
 
     def matrix(self, protocol: Protocol, workers: Workers = ALL_CORES) -> Matrix:
         """What `protocol` needs, or else everything against everything."""
-        rows, columns = select(
-            self.available, replace(protocol, subjects=protocol.subjects or self.subjects)
-        )
+        known = protocol.subjects or self.subjects
+        rows, columns = select(self.available, replace(protocol, subjects=known))
+        if known and self.failed and not rows.subjects:  # Only the lists know those who failed.
+            rows, columns = select(self.available, replace(protocol, subjects=None))
         return self.between(rows, columns, workers)
 
     def between(self, rows: Samples, columns: Samples, workers: Workers) -> Matrix:
         """The work is done as the matrix is read."""
-        gallery = self.source(columns.names)
-        probes = gallery if rows.names == columns.names else self.source(rows.names)
+        probe_names, gallery_names = (self._enrolled(side) for side in (rows, columns))
+        gallery = self.source(gallery_names)
+        probes = gallery if probe_names == gallery_names else self.source(probe_names)
         comparer = Comparer(self.measure, probes, gallery, workers)
+        stream = comparer.stream
+        if len(probe_names) < len(rows) or len(gallery_names) < len(columns):
+            present = (np.isin(s.names, list(self.failed), invert=True) for s in (rows, columns))
+            stream = partial(_with_failed, comparer, *present)
         if self.checksum:
             rows, columns = (
                 replace(s, checksums=list(map(self.checksum, s.names))) for s in (rows, columns)
@@ -61,17 +78,24 @@ class System:
             rows,
             columns,
             comparer.dtype,
-            comparer.stream,
+            stream,
             training=self.training,
             provenance=provenance,
         )
 
+    def _enrolled(self, samples: Samples) -> list[str]:
+        if not (names := [name for name in samples.names if name not in self.failed]):
+            raise InputError(
+                f"all of {some(samples.names)} failed to enrol, so nothing can be compared."
+            )
+        return names
+
     def among(
-        self, distractors: Source, names: Sequence[str], protocol: Protocol, workers: Workers
+        self, distractors: Source, who: Samples | None, protocol: Protocol, workers: Workers
     ) -> Matrix:
         """The matrix of the probes and gallery, with each probe's count of nearer distractors.
 
-        `names` are the distractors', if they have any.
+        `who` they are is known only if they have names.
         """
         if not protocol.gallery:
             raise UsageError(
@@ -80,16 +104,28 @@ class System:
             )
         protocol = replace(protocol, permute=None)
         matrix = self.matrix(protocol, workers)
-        if shared := sorted({*matrix.probes, *matrix.gallery}.intersection(names)):
+        tested = (matrix.rows, matrix.columns) if who else ()
+        if shared := [
+            name
+            for side in tested
+            for name, at in zip(side.names, same_pictures(side, who or side))
+            if at >= 0
+        ]:
             raise InputError(
                 f"the distractors include probes or gallery images: {some(shared)}. Leave those "
                 f"out."
             )
-        lists = identify(protocol, [matrix])
-        search = Search(matrix, lists.all_probes(), lists.gallery, STRICT)
+        # Every row gets its counts, be it a copy of another or not.
+        lists = identify(protocol, [replace(matrix, rows=replace(matrix.rows, checksums=None))])
+        probes, checksums = lists.all_probes(), matrix.rows.checksums
+        probes = replace(
+            probes, checksums=checksums and [checksums[i] for i in matrix.find_rows(probes)]
+        )
+        search = Search(matrix, probes, lists.gallery, Rules("miss"))
         search.require_mates()
         ranked = search.unchecked()[np.argsort(search.rows)]
-        mates = [matrix.gallery[column] for column in search.columns[ranked.mate_column]]
+        scored = np.flatnonzero(ranked.mate < np.inf)  # A failure comes after everybody.
+        mates = [matrix.gallery[column] for column in search.columns[ranked.mate_column[scored]]]
         sample = distractors.prepared(self.measure, slice(0, 1))
         require_memory(
             4 * len(mates) * sample.nbytes,
@@ -99,20 +135,40 @@ class System:
         with single_threaded_blas():
             probe_rows, mate_rows = (
                 self.source(side).prepared(self.measure, slice(0, len(side)))
-                for side in (matrix.probes, mates)
+                for side in ([matrix.probes[row] for row in scored.tolist()], mates)
             )
-        nearer, tied = count_distractors(
-            self.measure, probe_rows, mate_rows, ranked.mate, distractors, workers
+        nearer, tied = np.outer([distractors.count, 0], np.ones(len(ranked.mate), np.int64))
+        nearer[scored], tied[scored] = count_distractors(
+            self.measure, probe_rows, mate_rows, ranked.mate[scored], distractors, workers
         )
-        counts = {"mate": ranked.mate, "nearer": nearer, "tied": tied}
+        counts: dict[str, Any] = {"mate": ranked.mate, "nearer": nearer, "tied": tied}
         return MatrixWithDistractors(
-            **matrix.described(), stream=matrix.stream, distractors=distractors.count, **counts
+            **matrix.described(),
+            stream=matrix.stream,
+            distractors=distractors.count,
+            who=fingerprint(who) if who else (),
+            **counts,
         )
+
+
+def _with_failed(
+    comparer: Comparer, has_row: Array, has_column: Array, rows: Array
+) -> Iterator[Array]:
+    """These rows, with NaN wherever a face is absent."""
+    wanted = (np.cumsum(has_row) - 1)[rows[has_row[rows]]]
+    computed = chain.from_iterable(comparer.stream(wanted) if len(wanted) else ())
+    for chosen in row_blocks(rows, len(has_column)):
+        block = np.full((len(chosen), len(has_column)), np.nan, comparer.dtype)
+        for values, distances in zip(compress(block, has_row[chosen]), computed):
+            values[has_column] = distances
+        yield block
 
 
 def face_system(model: Model, folder: ImageFolder, protocol: Protocol) -> tuple[System, Model]:
     """The system, and the model held to faces like the first that `protocol` names."""
-    first = Faces.of(folder, select(folder.index, protocol)[1].names[:1])
+    listed = (i for name in protocol.column_names() for i in folder.index.candidates(name))
+    names = (folder.index.names[i] for i in listed)
+    first = Faces.of(folder, [next((n for n in names if n in folder.files), folder.names[0])])
     first.require_like(model)
     model = replace(model, face_shape=first.shape, preprocessing=first.preprocessing)
     provenance = {
@@ -130,6 +186,7 @@ def face_system(model: Model, folder: ImageFolder, protocol: Protocol) -> tuple[
         provenance,
         model.training,
         checksum=cache(folder.picture_checksum),
+        failed=frozenset(folder.failed).difference(folder.files),
     ), model
 
 

@@ -11,8 +11,9 @@ from csueval.algorithms.blocks import gather_rows
 from csueval.algorithms.parameters import declaration
 from csueval.algorithms.registry import algorithm_name, make_algorithm, with_parameters
 from csueval.core.arrays import codes
-from csueval.core.errors import InputError, Option, UsageError, counted
+from csueval.core.errors import InputError, Option, UsageError, counted, some
 from csueval.core.protocol import Protocol
+from csueval.core.same_person import by_folder
 from csueval.core.samples import ImageList, Samples
 from csueval.core.workers import ALL_CORES, Workers, single_threaded_blas
 from csueval.formats.images.folders import ImageFolder, scan_images
@@ -73,6 +74,9 @@ def train(
         images = replace(
             images, names=folder.full_names(images.names, images.source)
         ).in_name_order()
+        if failed := [name for name in images.names if name not in folder.files]:
+            log.info("Training without those that failed to enrol: %s.", some(failed))
+            images = images.take([i for i, name in enumerate(images.names) if name in folder.files])
     faces = Faces.of(folder, images.names if images else folder.names)
     model = replace(model, face_shape=faces.shape, preprocessing=faces.preprocessing, seed=seed)
     if images is None or not model.algorithm.needs_training:
@@ -87,14 +91,18 @@ def train(
     return replace(model, algorithm=model.algorithm.knowing(state), training=seen)
 
 
-def training_list(model: Model, listed: Listed | None, protocol: Protocol) -> ImageList | None:
+def training_list(
+    model: Model, listed: Listed | None, protocol: Protocol, subject_folder: int | None = None
+) -> ImageList | None:
     """With the labels of the protocol's subjects, if those name all of its images."""
     if listed and protocol.row_names():
         raise UsageError(f"give {Option('listed')} or {Option('protocol')}, not both.")
     if protocol.row_names() and not protocol.train and model.algorithm.needs_training:
         raise InputError(f'{protocol.source} has no training list. Add train = "LIST" to it.')
-    images, known = open_list(listed) if listed else protocol.train, protocol.subjects
-    if images and known and all(len(known.index.candidates(name)) == 1 for name in images.names):
+    images = open_list(listed, subject_folder) if listed else protocol.train
+    if images and subject_folder is not None and not protocol.subjects:
+        return replace(images, subjects=by_folder(images.names, images.source, subject_folder))
+    if images and (known := protocol.subjects) and -1 not in known.index.match(images.names):
         return replace(images, subjects=known.subjects_of(images))
     return images
 
@@ -107,6 +115,7 @@ def write_trained(
     listed: Path | None = None,
     protocol: Path | None = None,
     subjects: Path | None = None,
+    subject_folder: int | None = None,
     parameters: Mapping[str, object] | None = None,
     seed: int = 0,
     draw: Path | None = None,
@@ -117,9 +126,9 @@ def write_trained(
 
     model, chosen = (
         untrained(algorithm, parameters or {}),
-        open_protocol(protocol, subjects=subjects),
+        open_protocol(protocol, subjects=subjects, subject_folder=subject_folder),
     )
-    training, folder = training_list(model, listed, chosen), scan_images(images)
+    training, folder = training_list(model, listed, chosen, subject_folder), scan_images(images)
     files = [path for _, path in parameter_files(model.algorithm)]
     read: list[Path | str] = [*chosen.sources(), listed or images, *files, *folder.paths()]
     protect_inputs(output, read)

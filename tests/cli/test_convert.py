@@ -96,8 +96,8 @@ def test_text_as_people_save_it(run, here, text):
     ("text", "cause"),
     [
         ("a x 1\na y 2\nb x 3\n\na y 5\n", "lines 2, 5: the pair a, y is repeated"),
-        ("a x 1\na y\nb x 3\nb y 4\n", "line 2: this line does not have 3 cells"),
-        ("a x 1\na y 2 7\nb x 3\nb y 4\n", "line 2: this line does not have 3 cells"),
+        ("a x 1\na y\nb x 3\nb y 4\n", "line 2: there are 2 cells, not 3"),
+        ("a x 1\na y 2 7\nb x 3\nb y 4\n", "line 2: there are 4 cells, not 3"),
         ("probe,gallery,score\na,x,1\n\na,y,oops\n", "line 4: 'oops' is not a number"),
         ("probe,gallery,score\na,x,1\n,y,2\n", "line 3: the probe is empty"),
         ("probe;gallery;score\na;x;1,234\na;y;999\n", "decimals or thousands"),

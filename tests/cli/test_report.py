@@ -118,7 +118,7 @@ def test_real_covariate_tables(run, muct, shared, csu_lists):
     probes = (shared / "faces/muct/lists/light.srt").read_text()
     assert [row["probes"] for row in light] == [probes.count("n.jpg"), probes.count("g.jpg")]
     csu = read_covariates(csu_lists / "facecovariates.cov", ["age", "gender"])
-    assert len(csu.keys) == 2974 and set(csu.columns["GENDER"]) == {"MALE", "FEMALE"}
+    assert len(csu.keys[0].cells) == 2974 and set(csu.columns["GENDER"]) == {"MALE", "FEMALE"}
 
 
 def test_the_report_in_a_browser(run, matrices, here, need):

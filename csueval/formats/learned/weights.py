@@ -1,26 +1,24 @@
 """Region weights: a grid of numbers, laid out as the regions lie on the face."""
 
-import re
+from itertools import dropwhile, takewhile
 from pathlib import Path
 
 import numpy as np
 
 from csueval.core.arrays import Array
 from csueval.core.errors import InputError
-from csueval.formats.streams import read_text, words_by_line
-from csueval.formats.table import parse_number
+from csueval.formats.tables import Table, finite_number, is_word
 
 
 def read_weights(path: Path) -> dict[str, Array]:
-    text = read_text(path)
-    # A comma separates cells, unless something else does so and leaves it to mark decimals.
-    decimal_commas = re.search(r"\d[;\t ]+\d", re.sub("#.*", "", text))
-    text = re.sub(r'[;"]' if decimal_commas else r'[,;"]', " ", text)
+    table = Table(path)
+    lines = dropwhile(
+        lambda row: all(map(is_word, filter(None, row.cells))), table.rows(table.of_numbers())
+    )
     rows: list[list[float | None]] = []
-    for number, words in words_by_line(text):
-        row = [parse_number(word) for word in words]
-        if not rows and row[0] is None and words[0][0].isalpha():
-            continue
+    for line in lines:
+        words = list(takewhile(lambda cell: cell[:1] != "#", line.cells[: line.width]))
+        row, number = list(map(finite_number, words)), line.line
         if any(w is None or w < 0 for w in row) or (rows and len(row) != len(rows[0])):
             raise InputError(
                 f"{path}, line {number}: expected a weight, 0 or more, for each region in a row "

@@ -1,55 +1,84 @@
 """Tables of covariates: a CSV by image or by subject, or CSU's facecovariates.cov."""
 
-from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from csueval.core.covariates import Covariates
-from csueval.core.errors import InputError, Option, UsageError, choose, some
-from csueval.core.names import distinct_names
-from csueval.formats.streams import content_suffix, read_text, words_by_line
-from csueval.formats.table import IMAGE_COLUMN, SUBJECT_COLUMN, parse_number, parse_table
+from csueval.core.covariates import NUMBERS_AS_LEVELS, Covariates, Key
+from csueval.core.errors import InputError, Option, UsageError, choose
+from csueval.core.spreadsheet import from_spreadsheet
+from csueval.formats.roles import IMAGE, SUBJECT, Roles, heading_key
+from csueval.formats.streams import content_suffix, read_text
+from csueval.formats.tables import MISSING, Table, finite_number, words_by_line
+
+_ROLES = Roles({"image": IMAGE, "subject": SUBJECT}, [["image"], ["subject"]])
+_UNKNOWN = set(MISSING) - {"none"}  # which is a kind of glasses
 
 
-def read_covariates(path: Path, wanted: Sequence[str]) -> Covariates:
+def read_covariates(path: Path, wanted: Sequence[str], columns: str | None = None) -> Covariates:
     """The `wanted` columns, whose names may be in any letter case."""
-    text, by_subject = read_text(path), False
-    if content_suffix(path) == ".cov":
-        keys, columns = _csu_covariates(text, path)
+    if content_suffix(path) == ".cov" and not columns:
+        images, cells = _csu_covariates(read_text(path), path)
+        keys, lines = [Key(images, by_subject=False)], list(range(2, len(images) + 2))
     else:
-        table = parse_table(text, {"key": IMAGE_COLUMN}, path)
-        by_subject = table is None
-        table = table or parse_table(text, {"key": SUBJECT_COLUMN}, path)
-        if table is None:
-            raise InputError(f"{path} has no header with the column image or subject. Add one.")
-        keys = table.column("key")
-        columns = {
-            name: [row[i] for row in table.rows]
-            for i, name in enumerate(table.header.headings)
-            if name
-        }
+        keys, cells, lines = _read_table(Table(path), columns)
     if not wanted:
         raise UsageError(
-            f"name the columns of {path} to break down by, with {Option('by')}: "
-            f"{', '.join(columns)}."
+            f"name the columns of {path} to break down by, with {Option('by')}: {', '.join(cells)}."
         )
-    if by_subject and (twice := [key for key, times in Counter(keys).items() if times > 1]):
+    names = [choose(name, cells, "column") for name in wanted]
+    return Covariates(keys, {n: _values(cells[n], n, lines, path) for n in names}, str(path))
+
+
+def _read_table(
+    table: Table, columns: str | None
+) -> tuple[list[Key], dict[str, list[str]], list[int]]:
+    if columns and "=" not in columns:
+        raise UsageError(
+            f"covariates have headings, so give {Option('columns', 'subject=HEADING')}."
+        )
+    if not (found := _ROLES.find(table, columns)) or not found.layout.header:
         raise InputError(
-            f"{path} has several rows for {some(twice)}. Keep one, or add a column called image."
+            f"{table.path} has no header with the column image or subject. Add one, or name that "
+            f"column with {Option('columns', 'subject=HEADING')} or image=HEADING."
         )
-    names = [choose(name, columns, "column") for name in wanted]
-    values = {name: _values(columns[name]) for name in names}
-    return Covariates(
-        keys if by_subject else distinct_names(keys, str(path)), values, str(path), by_subject
-    )
+    rows, headings = found.rows(table), found.layout.header.cells[: found.layout.width]
+    cells = {
+        name: [from_spreadsheet(row.cells[i]) for row in rows]
+        for i, name in enumerate(headings)
+        if name
+    }
+    if columns:
+        keys = [
+            Key(found.filled(rows, role, table.path), role == "subject")
+            for role in _ROLES.renamed(columns)
+        ]
+    else:  # A column called name may hold files or people. The probes will show which.
+        images = [name for name in cells if heading_key(name) in _ROLES.plurals("image")]
+        people = [
+            name for name in cells if heading_key(name) in (*_ROLES.plurals("subject"), "name")
+        ]
+        keys = [
+            *(Key(cells[name], False) for name in images),
+            *(Key(cells[name], True) for name in people),
+        ]
+    return keys, cells, [row.line for row in rows]
 
 
-def _values(cells: list[str]) -> Sequence[str | float | None]:
+def _values(
+    cells: list[str], name: str, lines: list[int], path: Path
+) -> Sequence[str | float | None]:
     """Numbers, if they all are; else words, spelled alike whatever their case."""
-    known = [None if cell.lower() in ("", "na", "n/a", "nan") else cell for cell in cells]
-    numbers = [None if cell is None else parse_number(cell) for cell in known]
-    if numbers.count(None) == known.count(None):
+    known = [None if cell.lower() in _UNKNOWN else cell for cell in cells]
+    numbers = [None if cell is None else finite_number(cell) for cell in known]
+    odd = [i for i, cell in enumerate(known) if cell is not None and numbers[i] is None]
+    if not odd:
         return numbers
+    measured = len(set(numbers) - {None}) > NUMBERS_AS_LEVELS or len(odd) == 1
+    if measured and len(odd) < len(numbers) - numbers.count(None):
+        raise InputError(
+            f"{path}, line {lines[odd[0]]}: '{cells[odd[0]][:40]}' is not a number, unlike the "
+            f"rest of {name}. Correct it, or leave it empty if it is not known."
+        )
     spelling: dict[str, str] = {}
     return [cell and spelling.setdefault(cell.casefold(), cell) for cell in known]
 

@@ -1,28 +1,30 @@
 """Eye coordinates: CSU's ``name x1 y1 x2 y2``, or a table with named columns."""
 
 from dataclasses import dataclass
+from itertools import takewhile
 from pathlib import Path
 
-from csueval.core.errors import InputError
+import numpy as np
+
+from csueval.core.arrays import Array
+from csueval.core.errors import InputError, Option, UsageError
 from csueval.core.names import image_name
 from csueval.core.spreadsheet import from_spreadsheet
 from csueval.formats.lists import feret
-from csueval.formats.streams import read_text, words_by_line
-from csueval.formats.table import IMAGE_COLUMN, parse_number, parse_table
+from csueval.formats.roles import IMAGE, Found, Roles
+from csueval.formats.streams import read_text
+from csueval.formats.tables import Layout, Row, Table, finite_number, is_word
 from csueval.preprocess.geometry import Eyes
 
-_COLUMNS = {"image": IMAGE_COLUMN} | {
-    side + axis: (
-        f"{side}_{axis}",
-        f"{side}_eye_{axis}",
-        f"{side}eye_{axis}",
-        f"{side}{axis}",
-        f"{side[0]}{axis}",
-        f"{axis}{number}",
-    )
-    for number, side in enumerate(("left", "right"), 1)
+_POINTS = {
+    f"{side}_{axis}": f"{side}_eye_{axis} {side}eye_{axis} {side}{axis} {side[0]}{axis} {axis}{n}"
+    for n, side in enumerate(("left", "right"), 1)
     for axis in "xy"
 }
+_ORDER = ["image", *_POINTS]
+_ROLES = Roles({"image": IMAGE + " image_id", **_POINTS}, [_ORDER], list(_POINTS), unheaded="image")
+# Most faces lean less than the first, and the diagonal of a face's box lies between the two.
+_LEVEL_DEGREES, _STEEP_DEGREES = 35, 60
 
 
 @dataclass(frozen=True)
@@ -33,20 +35,18 @@ class EyeLine:
     picture_size: tuple[int, int] | None = None  # the only one that the coordinates suit
 
 
-def read_eyes(path: Path) -> tuple[list[EyeLine], dict[int, str]]:
+def read_eyes(path: Path, columns: str | None = None) -> tuple[list[EyeLine], dict[int, str]]:
     """The lines that could be read, and what is wrong with each of the others."""
     size = feret.GREY_SIZE if path.name == "coords.3368" else None
-    text = "" if path.is_dir() else read_text(path)
+    if path.is_dir() and columns:
+        raise UsageError(f"{path} is no table. Leave out {Option('columns')}.")
     if path.is_dir():
         size, rows = feret.COLOUR_SIZE, list(enumerate(_ground_truths(path), 1))
-    elif table := parse_table(text, _COLUMNS, path):
-        positions = table.header.positions.values()
-        rows = [(n, [row[i] for i in positions]) for n, row in zip(table.lines, table.rows)]
     else:
-        rows = words_by_line(text)
+        rows = _read_table(Table(path), columns)
     lines, faults = [], {}
     for number, (name, *cells) in rows:
-        points = [point for point in map(parse_number, cells[:4]) if point is not None]
+        points = [point for point in map(finite_number, cells[:4]) if point is not None]
         if name and len(points) == 4:
             lines.append(EyeLine(number, image_name(from_spreadsheet(name)), Eyes(*points), size))
         else:
@@ -59,6 +59,97 @@ def read_eyes(path: Path) -> tuple[list[EyeLine], dict[int, str]]:
             "with the columns image, left_x, left_y, right_x and right_y."
         )
     return lines, faults
+
+
+def _read_table(table: Table, columns: str | None) -> list[tuple[int, list[str]]]:
+    """The number of each line, and its name and coordinates."""
+    found = _ROLES.find(table, columns) or _without_header(table)
+    if not columns and found.heading("left_x") == "x1":  # Boxes are headed so too.
+        points = _numbers(found.layout, [found.positions[role] for role in _POINTS])
+        if _LEVEL_DEGREES < _lean(points) < _STEEP_DEGREES:
+            raise _unclear(table.path, [[found.positions[role] for role in _POINTS]], found)
+    if found.layout.header:
+        rows = found.rows(table)
+    else:
+        rows = [row for row in table.rows(found.layout) if not row.cells[0].startswith("#")]
+    found.tell(table.path, f"{len(rows):,} faces")
+    places = [found.positions[role] for role in _ORDER]
+    return [(row.line, [row.cells[i] for i in places if i < len(row.cells)]) for row in rows]
+
+
+def _without_header(table: Table) -> Found:
+    """A name, then numbers: the eyes alone, or among which only one place suits a face."""
+    layout = table.of_numbers()
+
+    def count(row: Row) -> int:
+        return sum(not is_word(cell) for cell in row.cells[1 : row.width])
+
+    above = list(takewhile(lambda row: count(row) < 2, layout.sample))
+    layout = Layout(layout.separator, None, layout.sample[len(above) :] or layout.sample)
+    width = 1 + len(list(takewhile(layout.is_numeric, range(1, layout.width))))
+    headed = any(row.width >= width - 1 > 3 for row in above)
+    places = [list(range(start, start + 4)) for start in range(1, width - 3)]
+    if width > 10:  # MTCNN gives five x, then five y.
+        places.append([width - 10, width - 5, width - 9, width - 4])
+    faces = [p for p in places if _has_nose_and_mouth(layout, p, width)]
+    level = [
+        p for p in places if p[0] in (1, 2, 5, 6) and _lean(_numbers(layout, p)) < _LEVEL_DEGREES
+    ]
+    first = [1, 2, 3, 4]
+    # Eyes above one another are faults of their lines, whose message says more.
+    alone = width <= 5 and not _LEVEL_DEGREES < _lean(_numbers(layout, first)) < _STEEP_DEGREES
+    chosen = (
+        faces[0]
+        if len(faces) == 1 or first in faces
+        else first
+        if alone or level == [first]
+        else None
+    )
+    found = Found(layout, dict(zip(_ORDER, [0, *(chosen or first)])))
+    if headed or not chosen:
+        raise _unclear(table.path, faces or level or [first], found)
+    return found
+
+
+def _numbers(layout: Layout, places: list[int]) -> Array:
+    """The first rows that have these cells, as points in the complex plane."""
+    rows = (row.cells for row in layout.sample[:500] if len(row.cells) > max(places))
+    values = np.array([[finite_number(cells[i]) for i in places] for cells in rows], np.float64)
+    values = values.reshape(-1, len(places))
+    return values[~np.isnan(values).any(axis=1)].view(np.complex128)
+
+
+def _lean(eyes: Array) -> float:
+    """Of the middle face, in degrees. Eyes at one point are as far from level as can be."""
+    across = eyes[:, 1] - eyes[:, 0]
+    degrees = np.where(across, np.degrees(np.arctan2(abs(across.imag), abs(across.real))), 90)
+    return float(np.median(degrees)) if len(eyes) else 90
+
+
+def _has_nose_and_mouth(layout: Layout, eyes: list[int], width: int) -> bool:
+    """Whether the next two points lie under these eyes as a nose and a mouth do."""
+    step = eyes[2] - eyes[0]
+    places = [*eyes, *(i + n * step for n in (1, 2) for i in eyes[2:])]
+    if max(places) >= width or _lean(points := _numbers(layout, places)) >= _STEEP_DEGREES:
+        return False
+    left, right = np.sort(points[:, :2], axis=1).T
+    # With the eyes at 0 and 1, and downwards as the imaginary axis.
+    nose, mouth = ((points[:, i] - left) / np.where(right == left, 1, right - left) for i in (2, 3))
+    between = (abs(nose.real - 0.5) < 0.6) & (abs(mouth.real - 0.5) < 0.8)
+    below = (nose.imag > 0.15) & (nose.imag + 0.1 < mouth.imag) & (mouth.imag < 1.8)
+    return bool(np.mean(between & below) > 0.6)
+
+
+def _unclear(path: Path, places: list[list[int]], found: Found) -> InputError:
+    def option(eyes: list[int]) -> str:
+        roles = dict(zip([found.positions["image"], *eyes], _ORDER))
+        return str(Option("columns", ",".join(roles.get(i, "-") for i in range(max(roles) + 1))))
+
+    return InputError(
+        f"{path}, line {found.layout.sample[0].line}: it is not plain which of these numbers are "
+        "the eyes, and not the corners of a box or other points. Give the role of each column, "
+        f"such as {' or '.join(map(option, places))}."
+    )
 
 
 def _ground_truths(folder: Path) -> list[list[str]]:

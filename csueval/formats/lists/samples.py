@@ -1,26 +1,37 @@
 """Image lists, in each form that they come in."""
 
+import logging
 import re
 from itertools import islice
 from pathlib import Path
 from typing import TypeAlias
 
 from csueval.core import limits
-from csueval.core.errors import InputError, some
+from csueval.core.errors import InputError, Option, UsageError, some
+from csueval.core.names import has_image_extension
+from csueval.core.same_person import by_folder
 from csueval.core.samples import ImageList
 from csueval.formats.images.folders import scan_images
 from csueval.formats.lists.feret import partition
-from csueval.formats.scores.arrays import strings
-from csueval.formats.scores.npz import read_npy
-from csueval.formats.scores.raw import Labels, ReadOptions
-from csueval.formats.streams import content_suffix, read_text, words_by_line
-from csueval.formats.table import IMAGE_COLUMN, SUBJECT_COLUMN, find_header, join_line, parse_table
+from csueval.formats.roles import IMAGE, SUBJECT, Found, Roles
+from csueval.formats.scores.array_files import Arrays, key_among, open_arrays
+from csueval.formats.scores.raw import Labels
+from csueval.formats.streams import content_suffix, read_text
+from csueval.formats.tables import ONE_COLUMN, Layout, Table, join_line, words_by_line
 
+log = logging.getLogger(__name__)
 Listed: TypeAlias = ImageList | Path | str
-_COLUMNS = {"image": IMAGE_COLUMN, "subject": SUBJECT_COLUMN}
+NAME_ARRAYS, SUBJECT_ARRAYS = ("names", "paths", "filenames", "files"), ("subjects", "labels")
+_HEADINGS = {"image": IMAGE, "subject": SUBJECT}
+_BOTH, _EITHER = (
+    Roles(_HEADINGS, [("image", "subject")]),
+    Roles(_HEADINGS, [["image"], ["subject"]]),
+)
 
 
-def read_list(path: Path | str) -> ImageList:
+def read_list(
+    path: Path | str, *, columns: str | None = None, subject_folder: int | None = None
+) -> ImageList:
     """Read a list of images and their subjects.
 
     Parameters
@@ -28,6 +39,10 @@ def read_list(path: Path | str) -> ImageList:
     path : path
         An ``.srt`` file, a table with the columns image and subject, a sigset, or a folder with a
         subfolder for each subject.
+    columns : str, optional
+        The roles of a table's columns, as ``subject,-,image`` or ``subject=who``.
+    subject_folder : int, optional
+        Which of the nested folders is the subject: 1 is the top one, and -1 the file's own.
 
     Examples
     --------
@@ -35,44 +50,45 @@ def read_list(path: Path | str) -> ImageList:
     ['s00/1', 's00/2', 's00/3', 's00/4']
     """
     path = Path(path)
+    if columns and (path.is_dir() or content_suffix(path) == ".xml"):
+        raise UsageError(f"{path} is no table. Leave out {Option('columns')}.")
     if path.is_dir():
-        return _list_folder(path)
-    stated, text = _stated(path)
+        names = scan_images(path, sources_only=True).index.names
+        return ImageList(names, by_folder(names, str(path), subject_folder), str(path))
+    stated, text = _stated(path, columns)
     if stated and stated.subjects is not None:
         return ImageList(stated.names, stated.subjects, str(path))
-    if content_suffix(path) in (".csv", ".tsv"):
+    if content_suffix(path) in (".csv", ".tsv") or stated:
         raise InputError(
             f"{path} has no header with the columns image and subject. Add one as its first line."
         )
-    return ImageList.from_groups((words for _, words in words_by_line(text)), str(path))
+    return ImageList.from_groups((row.cells for row in words_by_line(text)), str(path))
 
 
-def open_list(given: Listed) -> ImageList:
-    return given if isinstance(given, ImageList) else read_list(given)
+def open_list(given: Listed, subject_folder: int | None = None) -> ImageList:
+    return (
+        given if isinstance(given, ImageList) else read_list(given, subject_folder=subject_folder)
+    )
 
 
 def read_labels(path: Path, count: int, *, alone: bool = False) -> Labels:
     """The labels of `count` rows, in order: any list, or just a name a line.
 
-    The lines of an ``.srt`` file say who is who only if it is `alone`, with no second list.
+    The lines of an ``.srt`` file say who is who only if it is `alone`, with no second list. A
+    column of subjects alone serves as the names too.
     """
-    labels, text = _saved_names(path) if path.suffix.lower() == ".npy" else _stated(path)
+    labels, text = _stated(path, None)
+    labels = labels or _one_column(Table(path, text=text), count)
     if labels is None:
-        table = parse_table(text, {"image": IMAGE_COLUMN}, path)
         lines = [line.strip() for line in text.split("\n") if line.strip()]
-        groups = [words for _, words in words_by_line(text)]
-        if table and len(table.rows) == count:
-            labels = Labels(table.column("image"))
-        elif (len(lines) == count and sum(map(len, groups)) != count) or len(lines) == len(
-            groups
-        ) == count:
-            labels = Labels(lines)
+        groups = [row.cells for row in words_by_line(text)]
+        names = [name for group in groups for name in group]
+        if len(lines) == count and (len(names) != count or len(groups) == count):
+            labels = Labels([re.sub(r'^"(.*)"$', r"\1", line) for line in lines])
         else:
-            names = [name for group in groups for name in group]
             grouping = alone and len(groups) < len(names)
-            labels = Labels(
-                names, ImageList.from_groups(groups, str(path)).subjects if grouping else None
-            )
+            subjects = ImageList.from_groups(groups, str(path)).subjects if grouping else None
+            labels = Labels(names, subjects)
     if len(labels.names) != count:
         raise InputError(
             f"{path} has {len(labels.names):,} names, where {count:,} are needed. Give one for "
@@ -81,39 +97,76 @@ def read_labels(path: Path, count: int, *, alone: bool = False) -> Labels:
     return labels
 
 
-def _saved_names(path: Path) -> tuple[Labels, str]:
-    return Labels(strings(read_npy(path, ReadOptions()).values)), ""
+def _one_column(table: Table, count: int) -> Labels | None:
+    if not (found := _EITHER.find(table)) or len(rows := found.rows(table)) != count:
+        return None
+    (role,) = found.positions
+    cells = found.filled(rows, role, table.path)
+    return Labels(cells, cells if role == "subject" else None)
 
 
-def _stated(path: Path) -> tuple[Labels | None, str]:
-    """The labels of a list that states its subjects, and the text of one that may not."""
+def _stated(path: Path, columns: str | None) -> tuple[Labels | None, str]:
+    """The labels of a list whose form says what they are, and the text of one that may not."""
+    if arrays := open_arrays(path):
+        return _of_arrays(arrays, path), ""
     if content_suffix(path) == ".xml":
         from csueval.formats.lists.sigset import read_sigset
 
         return read_sigset(path), ""
-    text = read_text(path)
-    # Counted before anything is built from it. A table has a line for each image, and others a
-    # word.
-    header = find_header(text, _COLUMNS, path)
-    entries = re.finditer(r"(?m)^[^\n]" if header else r"\S+", text)
-    if next(islice(entries, limits.LIST_IMAGES + (header.line + 1 if header else 0), None), None):
+    table = Table(path, text=(text := read_text(path)))
+    headed = _BOTH.find(table, columns)
+    found = headed or _name_and_class(table)
+    # Counted before anything is built from it. An image is a line of a table, or else a word.
+    entries = re.finditer(r"(?m)^[^\n]" if found else r"\S+", text)
+    if next(islice(entries, limits.LIST_IMAGES + (50 if headed else 0), None), None):
         raise InputError(
             f"{path} is too long: a list takes from 1 to {limits.LIST_IMAGES:,} images."
         )
-    if table := parse_table(text, _COLUMNS, path):
-        return Labels(table.column("image"), table.column("subject")), text
-    return partition([words for _, words in words_by_line(text)], content_suffix(path)), text
+    lines = [] if headed else [row.cells for row in words_by_line(text)]
+    if (of_feret := partition(lines, content_suffix(path))) or not found:
+        return of_feret, text
+    rows = found.rows(table)
+    names, subjects = (found.filled(rows, role, path) for role in ("image", "subject"))
+    if not columns and found.heading("subject") in ("label", "class"):
+        _refuse_yes_and_no(found, subjects, path)
+    if not (headed and [found.heading(role) for role in _HEADINGS] == list(_HEADINGS)):
+        found.tell(path, f"{len(names):,} images of {len(set(subjects)):,} people")
+    return Labels(names, subjects), text
 
 
-def _list_folder(path: Path) -> ImageList:
-    names = scan_images(path, sources_only=True).names
-    if loose := [name for name in names if "/" not in name]:
+def _refuse_yes_and_no(found: Found, subjects: list[str], path: Path) -> None:
+    if found.layout.width > 2 and set(subjects) == {"0", "1"}:
         raise InputError(
-            f"{path} is given as a list, but some of its images are in no subfolder: "
-            f"{some(loose)}. Put each subject's images in a subfolder, or give a CSV with the "
-            f"columns image and subject."
+            f"{path}: the column {found.heading('subject')} has only 0 and 1, which need not be "
+            "people. Head the column that names the people subject."
         )
-    return ImageList(names, [name.partition("/")[0] for name in names], str(path))
+
+
+def _name_and_class(table: Table) -> Found | None:
+    """Two columns without a header, of which just one has the names of files."""
+    separator, rows = next(table.separators())
+    if content_suffix(table.path) == ".srt" or separator == ONE_COLUMN:
+        return None
+    layout = Layout(separator, None, [row for row in rows if not row.cells[0].startswith("#")])
+    if any(row.width != 2 for row in layout.sample):
+        return None
+    for looks_like_file in (has_image_extension, lambda cell: "/" in cell):
+        kinds = [set(map(looks_like_file, layout.cells(position))) for position in (0, 1)]
+        if {True} in kinds and {False} in kinds:
+            at = {"image": kinds.index({True}), "subject": kinds.index({False})}
+            # In "Ann Lee/1.jpg", the space is part of the name.
+            spaced = separator == " " and at["image"] and not all(map(str.isdigit, layout.cells(0)))
+            return None if spaced else Found(layout, at)
+    return None
+
+
+def _of_arrays(arrays: Arrays, path: Path) -> Labels:
+    names, subjects = key_among(arrays, NAME_ARRAYS), key_among(arrays, SUBJECT_ARRAYS)
+    if names is None and subjects:
+        return Labels(labels := arrays.strings(subjects), labels)
+    if (names := key_among(arrays, NAME_ARRAYS, or_only=True)) is None:
+        raise InputError(f"{path} has no array called names; it has {some(arrays.shapes)}.")
+    return Labels(arrays.strings(names), arrays.strings(subjects) if subjects else None)
 
 
 def encode_list(images: ImageList) -> bytes:

@@ -1,28 +1,24 @@
 """Feature vectors (embeddings) that another program computed."""
 
-import re
-from collections import Counter
+import logging
 from dataclasses import dataclass
 from pathlib import Path
 
-from csueval.core import limits
-from csueval.core.arrays import Array
+import numpy as np
+
+from csueval.core.arrays import Array, codes
 from csueval.core.errors import InputError, Option, UsageError, some
 from csueval.core.names import image_name
+from csueval.core.same_person import folder_levels, folder_rule
 from csueval.core.samples import Samples
-from csueval.formats.lists.samples import read_labels
-from csueval.formats.scores.npz import Archive, read_npy
-from csueval.formats.scores.raw import Labels, ReadOptions
-from csueval.formats.streams import read_text
-from csueval.formats.table import IMAGE_COLUMN, SUBJECT_COLUMN, column_key
+from csueval.formats.lists.samples import NAME_ARRAYS, SUBJECT_ARRAYS, read_labels
+from csueval.formats.scores.array_files import Arrays, contents, key_among, open_arrays
+from csueval.formats.scores.arrays import strings
+from csueval.formats.scores.raw import Labels, named_after_subjects
+from csueval.formats.tables import number
 
-_ROW_NUMBERS = ("", "id", "index", "unnamed_0")
-# What an .npz file may call its features, its names and its subjects.
-_ARRAYS = (
-    ("features", "embeddings"),
-    ("names", "paths", "filenames", "files"),
-    ("subjects", "labels"),
-)
+log = logging.getLogger(__name__)
+_FEATURE_ARRAYS = ("features", "embeddings", "feats", "feature", "embedding")
 
 
 @dataclass(frozen=True)
@@ -46,7 +42,7 @@ class Features:
 
 def read_vectors(path: Path, like: Features) -> tuple[Array, list[str]]:
     """More features of the same length, and their names if they have any."""
-    values, labels = _read(path)
+    values, labels = _read(path, None)
     if (
         values.dtype.kind not in "fiub"
         or values.shape[1:] != like.values.shape[1:]
@@ -59,102 +55,117 @@ def read_vectors(path: Path, like: Features) -> tuple[Array, list[str]]:
     return values, list(map(image_name, labels.names))
 
 
-def read_features(path: Path, names: Path | None = None, listed: Path | None = None) -> Features:
-    """`names` is a list in the order of the rows. `listed` serves as one if the file has no
-    names."""
-    values, labels = _read(path)
-    if labels.names and not names:
-        return Features(values, Samples(labels.names, labels.subjects, str(path)))
-    if not (naming := names or listed):
+def read_features(
+    path: Path, names: Path | None = None, listed: Path | None = None, columns: str | None = None
+) -> Features:
+    """`names` is a list in the order of the rows. `listed` serves as one if the file has none."""
+    values, labels = _read(path, columns)
+    naming = names or (None if labels.names else listed)
+    if not (naming or labels.names or labels.subjects):
         raise UsageError(
             f"{path} does not name its rows. Give a list in their order with {Option('names')}."
         )
-    given = read_labels(naming, len(values) if values.ndim else 0, alone=True)
-    if labels.names and list(map(image_name, labels.names)) != list(map(image_name, given.names)):
-        raise InputError(
-            f"{path} names its own rows, and {naming} names them differently. "
-            f"Leave out {Option('names')}."
-        )
-    samples = Samples(given.names, given.subjects or labels.subjects, str(path))
-    return Features(values, samples, named_by_list=not names)
-
-
-def _read(path: Path) -> tuple[Array, Labels]:
-    """The labels have no names if the file gives none."""
-    if path.suffix.lower() == ".npy":
-        return read_npy(path, ReadOptions()).values, Labels(())
-    if path.suffix.lower() != ".npz":
-        return _read_text(path)
-    archive = Archive(path)
-    features, names, subjects = (
-        next((key for key in keys if key in archive.shapes), None) for keys in _ARRAYS
-    )
-    if not features:
-        raise InputError(
-            f"{path} has no array called features; it has {some(archive.shapes)}. Save it with "
-            "numpy.savez(file, features=rows, names=names)."
-        )
-    labels = Labels(
-        archive.strings(names) if names else (), archive.strings(subjects) if subjects else None
-    )
-    return archive.array(features), labels
-
-
-def _read_text(path: Path) -> tuple[Array, Labels]:
-    from csueval.formats.numbers import is_score, is_word
-    from csueval.formats.scores.grid_text import Grid, filled, read_bare_matrix
-
-    grid = Grid.of(read_text(path, limits.SCORE_BYTES), path)
-    first, last = filled(grid.cells(0)), grid.cells(-1)
-    if any(cell.startswith("[") for cell in last[1:]):
-        raise InputError(f"{path} has a whole vector in one cell. Give each number a column.")
-    keys = [column_key(cell) for cell in first] or [""]
-    counting = len(first) > 3 and any(
-        first[1:] == list(map(str, range(n, n + len(first) - 1))) for n in (0, 1)
-    )
-    if not (
-        counting
-        or is_word(grid.last_cell(0))
-        or keys[0] in (*_ROW_NUMBERS, *IMAGE_COLUMN, *SUBJECT_COLUMN)
-    ):
-        starts = [grid.cells(i)[0] for i in range(min(50, len(grid.lines)))]
-        if all(map(str.isdigit, starts)):
+    if naming:
+        given = read_labels(naming, len(values) if values.ndim else 0, alone=True)
+        if _are_subjects(given):
+            log.info("The labels in %s repeat, and are taken as the subjects.", naming)
+            labels = Labels(labels.names, given.names)
+        elif labels.names and list(map(image_name, labels.names)) != list(
+            map(image_name, given.names)
+        ):
             raise InputError(
-                f"{path}: its first column could be names or features. Add a header line that "
-                "starts with 'image' if they are names, or with 'f1' if they are not."
+                f"{path} names its own rows, and {naming} names them differently. "
+                f"Leave out {Option('names')}."
             )
-        if all(map(is_score, starts)):
-            return read_bare_matrix(grid).values, Labels(())
-        values, (names,) = grid.numbers(0, len(first), [0])
-        return values, Labels(names)
-
-    keys = ["", *keys] if len(filled(last)) == len(keys) + 1 else keys
-    subject = next((keys.index(key) for key in SUBJECT_COLUMN if key in keys), None)
-    image = next((keys.index(key) for key in IMAGE_COLUMN if key in keys), None)
-    if image is None and subject != 0 and (keys[0] in _ROW_NUMBERS or is_word(last[0])):
-        image = 0
-    labelled = [
-        i for i, key in enumerate(keys) if i == image or key in (*_ROW_NUMBERS, *SUBJECT_COLUMN)
-    ]
-    _require_one_family([key for i, key in enumerate(keys) if i not in labelled], path)
-    values, texts = grid.numbers(1, len(keys), labelled)
-    names = [] if image is None else texts[labelled.index(image)]
-    if (
-        image is not None
-        and keys[image] in _ROW_NUMBERS
-        and names == list(map(str, range(len(names))))
-    ):
-        names = []  # pandas numbered the rows
-    return values, Labels(names, None if subject is None else texts[labelled.index(subject)])
-
-
-def _require_one_family(headings: list[str], path: Path) -> None:
-    """Beside e0, e1, e2…, a column such as age is no feature, though it holds numbers."""
-    stems = [re.sub(r"\d+", "#", heading) for heading in headings]
-    usual, count = Counter(stems).most_common(1)[0] if stems else ("", 0)
-    if 1 < count < len(stems) and 2 * count > len(stems):
-        odd = [heading for heading, stem in zip(headings, stems) if stem != usual]
+        else:
+            labels = Labels(given.names, given.subjects or labels.subjects)
+    if not labels.names:
+        labels = named_after_subjects(labels.subjects or (), "image")
+    if 2 * len(set(labels.names)) <= len(labels.names):
         raise InputError(
-            f"{path}: the columns {some(odd)} are not headed like the features. Delete them, or "
-            "head them like the others if they are features."
+            f"{naming or path} has few different names, such as "
+            f"{some(dict.fromkeys(labels.names))}. If they are the people, head that column "
+            "subject, or call that array subjects. If not, give each image a name of its own."
         )
+    samples = Samples(labels.names, labels.subjects, str(path))
+    return Features(values, samples, named_by_list=bool(naming and not names))
+
+
+def _are_subjects(labels: Labels) -> bool:
+    """Numbers that repeat cannot name images. They are what classifiers call labels."""
+    if labels.subjects:
+        return labels.subjects is labels.names
+    different = set(labels.names)
+    return len(different) < len(labels.names) and None not in map(number, different)
+
+
+def _read(path: Path, columns: str | None) -> tuple[Array, Labels]:
+    """The labels have no names if the file gives none."""
+    if arrays := open_arrays(path):
+        values, labels = _of_arrays(arrays, path, columns)
+        roles = ["features"] * (values.shape[1] if values.ndim == 2 else 0)
+        log.info("Read %s: %s features.", path, " rows of ".join(f"{n:,}" for n in values.shape))
+    else:
+        from csueval.formats.scores.feature_table import read_feature_table
+
+        values, labels, roles = read_feature_table(path, columns)
+    return (values, labels) if columns else _without_class_numbers(values, labels, roles, path)
+
+
+def _of_arrays(arrays: Arrays, path: Path, columns: str | None) -> tuple[Array, Labels]:
+    wanted = {"features": _FEATURE_ARRAYS, "image": NAME_ARRAYS, "subject": SUBJECT_ARRAYS}
+    keys = {r: key_among(arrays, names, r == "features") for r, names in wanted.items()}
+    if columns:
+        from csueval.formats.scores.feature_table import ROLES, roles_in_order
+
+        keys |= ROLES.renamed(columns) if "=" in columns else {}
+    if keys["features"] is None or not arrays.shapes.keys() >= set(keys.values()) - {None}:
+        raise InputError(
+            f"{path} has the arrays {contents(arrays)}. Call them features, names and "
+            f"subjects, or say which is which with {Option('columns', 'features=NAME,image=NAME')}."
+        )
+    values = arrays.array(keys.pop("features") or "")
+    texts = {role: arrays.strings(key) for role, key in keys.items() if key}
+    counts = set(map(len, texts.values()))
+    if values.ndim == 2 and counts == {values.shape[1]} != {len(values)}:
+        values = values.T  # MATLAB's users often keep a column for each image.
+    if columns and "=" not in columns and values.ndim == 2:
+        roles = np.array(roles_in_order(columns, values.shape[1], path))
+        texts |= {r: strings(values[:, roles == r]) for r in ("image", "subject") if r in roles}
+        values = values[:, roles == "features"]
+    return values, Labels(texts.get("image", ()), texts.get("subject"))
+
+
+def _without_class_numbers(
+    values: Array, labels: Labels, roles: list[str], path: Path
+) -> tuple[Array, Labels]:
+    """Whole numbers at either end, beside fractions, are more likely labels than a feature."""
+    if values.ndim != 2 or values.dtype.kind != "f" or min(values.shape) < 3:
+        return values, labels
+    some_rows = values[:: max(1, len(values) // 1000)]
+    with np.errstate(invalid="ignore"):
+        whole = np.count_nonzero(some_rows % 1 > 0, axis=0) == 0
+    for end in (0, -1):
+        if not whole[end] or 2 * whole.sum() >= len(whole) or not np.ptp(some_rows[:, end]) > 0:
+            continue
+        column, names = strings(values[:, end]), list(map(image_name, labels.names))
+        known = [map(folder_rule(level), names) for level in folder_levels(names or [""])]
+        if any(
+            np.array_equal(codes(column), codes(each)) for each in (*known, labels.subjects or ())
+        ):
+            log.info("A column of whole numbers in %s tells the people, and is no feature.", path)
+            return np.delete(values, end, axis=1), Labels(labels.names, labels.subjects or column)
+        raise _could_be_labels(roles, end, path)
+    return values, labels
+
+
+def _could_be_labels(roles: list[str], end: int, path: Path) -> InputError:
+    from csueval.formats.scores.feature_table import spelled
+
+    at = [i for i, role in enumerate(roles) if role == "features"][end]
+    others = (role for role in ("subject", "image", "-") if role == "-" or role not in roles)
+    choices = (str(spelled([*roles[:at], role, *roles[at + 1 :]])) for role in others)
+    return InputError(
+        f"{path}: column {at + 1} has whole numbers, unlike the features. Say what it is with "
+        f"{' or '.join(choices)}; or, if it is a feature, with {spelled(roles)}."
+    )

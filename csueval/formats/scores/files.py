@@ -64,6 +64,7 @@ def read_scores(
         ("mask", ["bee"]),
         ("variable", ["npz", "mat", "mat73"]),
         ("true_pairs", [None, "long", "pyeer"]),
+        ("columns", [None, *(name for name, entry in FORMATS.items() if entry.text)]),
     ):
         if getattr(reading, option) and name not in formats:
             raise UsageError(f"{Option(option)} does not apply to {path}. Leave it out.")

@@ -1,239 +1,276 @@
-"""Files with one comparison a line: plain tables, and Bob's and PyEER's."""
+"""From a table with one comparison a line to scores: which pictures and people it names."""
 
-from collections.abc import Iterator
+import logging
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 
-from csueval.core.arrays import Array
+from csueval.core.arrays import Array, codes
 from csueval.core.errors import InputError, Option, some
-from csueval.core.scores import Scores
-from csueval.formats.columns import Columns, read_columns
-from csueval.formats.numbers import is_score, truncated
-from csueval.formats.scores.grid_text import Grid, filled
-from csueval.formats.scores.raw import Labels, RawScores, named_after_subjects
-from csueval.formats.streams import read_text, words_by_line
-from csueval.formats.table import Header, column_key, find_header, join_line
+from csueval.core.same_person import folder_levels, folder_rule, linked_people
+from csueval.core.same_picture import require_one_extension, same_pictures
+from csueval.core.samples import Samples
+from csueval.formats.columns import truncated
+from csueval.formats.scores.pair_table import PairTable, subject_of
+from csueval.formats.scores.raw import Labels, RawScores, ReadOptions
+from csueval.formats.scores.true_pairs import with_true_pairs
 
+log = logging.getLogger(__name__)
 AS_A_LIST = Option("scores", tool="verify")
-_SCORE = ("score", "distance", "similarity", "dist", "sim", "value")
-_NAMED = {
-    "long": {
-        "probe": ("probe", "probe_image", "probe_name", "probe_id", "query", "image1", "img1"),
-        "gallery": (
-            "gallery",
-            "gallery_image",
-            "gallery_name",
-            "gallery_id",
-            "reference",
-            "target",
-            "image2",
-            "img2",
-        ),
-        "score": _SCORE,
-    },
-    "bob-csv": {
-        "probe": ("probe_key", "probe_template_id", "probe_reference_id"),
-        "probe_subject": ("probe_subject_id",),
-        "gallery_subject": ("bio_ref_subject_id",),
-        "score": ("score",),
-    },
-}
-_OPTIONAL = {
-    "probe_subject": ("probe_subject",),
-    "gallery_subject": ("gallery_subject",),
-    "gallery": ("bio_ref_template_id", "bio_ref_reference_id"),
-    "attack": ("probe_attack_type",),
-}
-BY_POSITION = {
-    "labels": ("truth", "score"),
-    "long": ("probe", "gallery", "score"),
-    "bob4": ("gallery_subject", "probe_subject", "probe", "score"),
-    "bob5": ("gallery_subject", "gallery", "probe_subject", "probe", "score"),
-}
-LAYOUT_BY_WIDTH = {len(roles): name for name, roles in BY_POSITION.items()}
 
 
-def pair_header(text: str, path: Path) -> tuple[str, Header] | None:
-    """The format and header of a table that names its columns."""
-    for name in ("bob-csv", "long"):
-        if header := find_header(text, _NAMED[name], path):
-            keys = [column_key(heading) for heading in header.headings]
-            extra = {
-                role: keys.index(n)
-                for role, names in _OPTIONAL.items()
-                for n in names[::-1]
-                if n in keys
-            }
-            return name, replace(header, positions=extra | header.positions)
-    return None
+def has_sides(table: PairTable) -> bool:
+    roles = table.texts.keys()
+    named = "probe" in roles and bool(roles & {"gallery", "template"})
+    return named or roles >= {"probe_subject", "gallery_subject"}
 
 
-def head_of(text: str, path: Path) -> Grid:
-    """The first lines, which are enough to tell the layout."""
-    end = text.find("\n", 1 << 20)
-    for _ in range(3):  # A wide matrix may have only one line in that much.
-        end = text.find("\n", end + 1) if end >= 0 else end
-    return Grid.of(text[:end] if end >= 0 else text, path)
-
-
-def read_pairs(text: str, path: Path, layout: str, similarity: bool | None = None) -> Columns:
-    if found := pair_header(text, path):
-        header = found[1]
-        heading = column_key(header.headings[header.positions["score"]])
-        if similarity is not None and heading.startswith("dist" if similarity else "sim"):
-            raise InputError(
-                f"{path} heads its scores '{heading}', which contradicts "
-                f"{Option('similarity', similarity)}. Correct one of them."
-            )
-        columns = read_columns(
-            text, path, header.separator, header.line + 1, len(header.headings), header.positions
+def listed_scores(table: PairTable, reading: ReadOptions) -> RawScores:
+    """Every line, though pairs may repeat."""
+    (probes, rows), (gallery, columns) = _side(table, "probe"), _side(table, "gallery")
+    require_one_extension(probes.names, gallery.names, str(table.path))
+    raw = RawScores(table.scores, probes, gallery, places=(rows, columns))
+    own = same_pictures(*_samples(raw, table))
+    if (own >= 0).any() and _named_apart(table, raw, own):
+        raw, own = _as_templates(raw), np.full(len(own), -1)
+    if reading.subjects_of and not (probes.subjects and gallery.subjects):
+        raw = _with_people(
+            raw, [s for side in _samples(raw, table) for s in reading.subjects_of(side)]
         )
-        if "attack" in header.positions:  # Spoofs are neither genuine nor impostors.
-            columns = columns.only(columns.frame["attack"].fill_null("") == "")
-        return columns
-    if layout not in BY_POSITION:
-        raise InputError(
-            f"{path} lacks Bob's header: bio_ref_subject_id, probe_subject_id, probe_key and score."
-        )
-    roles, head = BY_POSITION[layout], head_of(text, path)
-    first = next((i for i in range(len(head.lines)) if is_score(head.last_cell(i))), 0)
-    if any(len(filled(head.cells(i))) == len(roles) for i in range(first)):
-        first = 0  # Those lines are missing scores, or a header that we must not guess at.
-    positions = {role: position for position, role in enumerate(roles)}
-    return read_columns(text, path, head.separator, head.lines[first][0] - 1, len(roles), positions)
+    if reading.true_pairs:
+        probes, gallery = with_true_pairs(probes, gallery, reading.true_pairs, table.path)
+        raw = replace(raw, rows=probes, columns=gallery)
+    if "label" in table.texts:
+        raw = _agreeing_with_labels(table, raw, own)
+    raw = replace(raw, best_candidates=_lists_best_candidates(raw))
+    if table.found:
+        table.found.tell(table.path, _counts(raw, own))
+    return raw
 
 
-def scores_from_pairs(columns: Columns, true_pairs: Path | None) -> RawScores:
+def ranking_scores(table: PairTable, reading: ReadOptions) -> RawScores:
     """The comparisons of named probes with a gallery, each once."""
-    path, lines = columns.path, columns.frame["line"]
-    if "probe" not in columns.frame.columns or not len(lines):
+    path = table.path
+    if "probe" not in table.texts or not has_sides(table):
+        raise InputError(f"{path} names no probes, so it holds no ranking. Use {AS_A_LIST}.")
+    if _shares_names(table, "probe"):
         raise InputError(
-            f"{path} does not name its probes, so it holds no ranking. Use {AS_A_LIST}."
+            f"{path} holds no ranking: different probes share the label "
+            f"'{table.texts['probe'].different[0]}'. Give each its own, or measure verification "
+            f"with {AS_A_LIST}."
         )
-    probes, rows = _side(columns, "probe")
-    gallery, places = _side(columns, "gallery")
-    if "gallery" not in columns.frame.columns and set(gallery.names) & set(probes.names):
-        gallery = named_after_subjects(gallery.names, "gallery")  # A model is never a probe.
+    raw = _without_repeats(listed_scores(table, reading), table)
+    (probes, gallery), (rows, columns) = _sides(raw), raw.places or ()
     height, width = len(probes.names), len(gallery.names)
-    cells = rows * width + places
-    kept = np.argsort(cells, kind="stable")
-    again = 1 + np.flatnonzero(np.diff(cells[kept]) == 0)
-    first, second = columns.scores[kept[again - 1]], columns.scores[kept[again]]
-    if len(clashes := kept[again][(first != second) & ~(np.isnan(first) & np.isnan(second))]):
-        row, place = rows[clashes[0]], places[clashes[0]]
-        if height == 1:
-            raise _no_ranking(path, probes.names[0])
-        where = some(lines.gather(np.flatnonzero((rows == row) & (places == place))))
-        raise InputError(
-            f"{path}, lines {where}: the pair {probes.names[row]}, {gallery.names[place]} is "
-            "repeated with different scores. Keep one line."
-        )
-    rows, places, scores = (np.delete(a, kept[again]) for a in (rows, places, columns.scores))
-    if columns.ends_midline and len(scores) < height * width - 1:
-        by_row, by_column = np.bincount(rows)[:-1] == width, np.bincount(places)[:-1] == height
+    if table.ends_midline and len(rows) < height * width - 1:
+        by_row, by_column = np.bincount(rows)[:-1] == width, np.bincount(columns)[:-1] == height
         if by_row.all() or by_column.all():  # Only the last one is short.
             raise truncated(path)
-    if true_pairs:
-        probes, gallery = _with_true_pairs(probes, gallery, true_pairs, path)
-    return RawScores(scores, probes, gallery, places=(rows, places))
+    return raw
 
 
-def _no_ranking(path: Path, label: str) -> InputError:
-    return InputError(
-        f"{path} holds no ranking: different probes share the label '{label}'. Give each its own, "
-        f"or measure verification with {AS_A_LIST}."
+def _without_repeats(raw: RawScores, table: PairTable) -> RawScores:
+    (probes, gallery), (rows, columns) = _sides(raw), raw.places or ()
+    cells = rows * np.int64(len(gallery.names)) + columns
+    if (cells[1:] > cells[:-1]).all():
+        return raw
+    order = np.argsort(cells, kind="stable")
+    cells.sort()
+    again = 1 + np.flatnonzero(cells[1:] == cells[:-1])
+    if not len(again):
+        return raw
+    first, second = raw.values[order[again - 1]], raw.values[order[again]]
+    if len(clashes := order[again][(first != second) & ~(np.isnan(first) & np.isnan(second))]):
+        row, column = rows[clashes[0]], columns[clashes[0]]
+        raise InputError(
+            f"{table.path}, lines {some(table.lines[(rows == row) & (columns == column)])}: the "
+            f"pair {probes.names[row]}, {gallery.names[column]} is repeated with different scores, "
+            f"so there is no ranking. Keep one line, or measure verification with {AS_A_LIST}."
+        )
+    log.info("Lines of %s that only repeat another, and are left out: %d.", table.path, len(again))
+    values, *places = (np.delete(each, order[again]) for each in (raw.values, rows, columns))
+    return replace(raw, values=values, places=tuple(places))
+
+
+def _shares_names(table: PairTable, role: str) -> bool:
+    """Whether most names are of several people, as Bob's "x" is, and so name no picture."""
+    names = table.texts.get(role)
+    subjects = table.texts.get("probe_subject" if role == "probe" else "gallery_subject")
+    if not (names and subjects):
+        return False
+    last, torn = subject_of(names, subjects)
+    if not torn.any() or 2 * len(np.unique(names.codes[torn])) > len(names.different):
+        return bool(torn.any())
+    at = int(torn.argmax())
+    raise InputError(
+        f"{table.path}, line {table.lines[at]}: {names.different[names.codes[at]]} is given as "
+        f"'{subjects.different[subjects.codes[at]]}' here, and as "
+        f"'{subjects.different[last[names.codes[at]]]}' further down. Correct one."
     )
 
 
-def _side(columns: Columns, side: str) -> tuple[Labels, Array]:
-    """The labels of the probes or of the gallery, and each line's position among them."""
-    present, stated = columns.frame.columns, f"{side}_subject"
-    names, positions = columns.labels(side if side in present else stated)
-    if stated not in present:
-        return Labels(names), positions
-    subjects, numbers = columns.labels(stated)
-    subject_of = np.zeros(len(names), np.intp)
-    subject_of[positions] = numbers
-    if len(torn := np.flatnonzero(subject_of[positions] != numbers)):
-        name, line = names[positions[torn[0]]], columns.frame["line"][int(torn[0])]
-        if side == "probe":
-            raise _no_ranking(columns.path, name)
-        raise InputError(
-            f"{columns.path}, line {line}: {name} has another subject further down. Correct one."
-        )
-    return Labels(names, [subjects[number] for number in subject_of]), positions
-
-
-def _with_true_pairs(
-    probes: Labels, gallery: Labels, file: Path, path: Path
-) -> tuple[Labels, Labels]:
-    """PyEER's ``probe true_gallery`` lines say who is who."""
-    mates: dict[str, set[str]] = {}
-    rows, columns = set(probes.names), set(gallery.names)
-    for number, words in words_by_line(read_text(file)):
-        if len(words) != 2 or words[0] not in rows or words[1] not in columns:
-            raise InputError(
-                f"{file}, line {number}: expected a probe and a gallery name from {path}, but "
-                f"found '{' '.join(words)[:60]}'."
-            )
-        mates.setdefault(words[0], set()).add(words[1])
-    if unpaired := [name for name in probes.names if name not in mates]:
-        raise InputError(
-            f"{file} has no line for the probes {some(unpaired)}. Add their true pairs."
-        )
-    people: dict[str, set[str]] = {}
-    for probe, images in mates.items():
-        if any(people.setdefault(image, images) != images for image in images):
-            raise InputError(
-                f"{file}: {probe} shares some of its mates with another probe, but not all. List "
-                f"them all for both."
-            )
-    return (
-        Labels(probes.names, [min(mates[name]) for name in probes.names]),
-        Labels(gallery.names, [min(people.get(name, {name})) for name in gallery.names]),
+def _side(table: PairTable, side: str) -> tuple[Labels, Array]:
+    """The probes or the gallery, and each line's position among them."""
+    role = "template" if side == "gallery" and "template" in table.texts else side
+    subjects = table.texts.get(f"{side}_subject")
+    names = table.texts.get(role) or table.texts[f"{side}_subject"]
+    if not subjects:
+        return Labels(names.different), names.codes
+    if not _shares_names(table, role):
+        people = [subjects.different[i] for i in subject_of(names, subjects)[0]]
+        return Labels(names.different, people), names.codes
+    count = len(subjects.different)
+    kinds, positions = np.unique(
+        names.codes * np.int64(count) + subjects.codes, return_inverse=True
     )
+    people = [subjects.different[i] for i in kinds % count]
+    qualified = [f"{person}/{names.different[i]}" for person, i in zip(people, kinds // count)]
+    return Labels(qualified, people), positions
 
 
-def pairs_text(matrix: Scores, layout: str, separator: str) -> Iterator[str]:
-    """A line for each comparison, failed ones too. Bob's formats get similarities."""
-    subjects = [matrix.rows.subjects or (), matrix.columns.subjects or ()]
-    if layout != "long" and not subjects[0]:
+def _sides(raw: RawScores) -> tuple[Labels, Labels]:
+    assert raw.rows and raw.columns
+    return raw.rows, raw.columns
+
+
+def _samples(raw: RawScores, table: PairTable) -> list[Samples]:
+    return [Samples(side.names, source=str(table.path)) for side in _sides(raw)]
+
+
+def _is_numbered(table: PairTable) -> bool:
+    """Whether the names are mere numbers, which probes and gallery might each count by itself."""
+    if table.found and "template" in table.found.heading("probe"):
+        return True
+    sides = (table.texts.get(side) for side in ("probe", "gallery"))
+    return all(names and all(map(str.isdigit, names.different)) for names in sides)
+
+
+def _named_apart(table: PairTable, raw: RawScores, own: Array) -> bool:
+    """Whether a probe and a gallery entry of one name are two pictures after all."""
+    names = table.texts.get("probe"), table.texts.get("gallery")
+    if not (names[0] and names[1]):
+        return True
+    (probes, gallery), (rows, columns) = _sides(raw), raw.places or ()
+    if any(len(n.different) == 1 < len(s.names) for n, s in zip(names, (probes, gallery)) if n):
+        return True  # One label for everybody names nothing.
+    if not _is_numbered(table):
+        return False
+    enrolled = gallery.subjects
+    if enrolled and any(enrolled[j] != s for s, j in zip(probes.subjects or (), own) if j >= 0):
+        return True
+    itself = own.astype(np.int32)[rows] == columns
+    if np.count_nonzero(itself) < 3:
+        return table.trials and bool(itself.any())
+    if _are_self_matches(raw, own, itself):
+        return False
+    if not table.trials:
         raise InputError(
-            f"Bob's formats cannot hold images without subjects. Give {Option('subjects')}."
+            f"{table.path} has probes and gallery entries of one number, whose scores do not look "
+            "like those of a picture against itself. If they are numbered apart, give "
+            f"{Option('columns', _as_template_column(table))}; if not, delete those lines."
         )
-    if layout == "bob4" and (
-        subjects[1] != matrix.gallery or set(matrix.gallery) & set(matrix.probes)
-    ):
-        raise InputError(
-            f"Bob's 4 columns cannot hold the names of gallery images. Use {Option('to', 'bob5')}."
-        )
-    if layout in ("bob4", "bob5"):
-        separator = " "
-        labels = [*matrix.probes, *matrix.gallery, *subjects[0], *subjects[1]]
-        if bad := [repr(label) for label in labels if label.split() != [label] or label == "#"]:
-            raise InputError(
-                f"Bob's columns cannot hold names with spaces: {some(bad)}. "
-                f"Use {Option('to', 'bob-csv')}."
-            )
+    return True
 
-    probes, gallery = (
-        [join_line([*stated[i : i + 1], name], separator) for i, name in enumerate(names)]
-        for names, stated in zip((matrix.probes, matrix.gallery), subjects)
-    )
-    if layout == "bob4":
-        gallery = [join_line([name], separator) for name in matrix.gallery]
-    elif layout == "bob-csv":
-        yield "bio_ref_subject_id,bio_ref_template_id,probe_subject_id,probe_key,score\n".replace(
-            ",", separator
+
+def _as_template_column(table: PairTable) -> str:
+    assert table.found
+    if heading := table.found.heading("gallery"):
+        return f"template={heading}"
+    roles = {i: role for role, i in table.found.positions.items() if role != "gallery"}
+    roles[table.found.positions["gallery"]] = "template"
+    return ",".join(roles.get(i, "-") for i in range(max(roles) + 1))
+
+
+def _are_self_matches(raw: RawScores, own: Array, itself: Array) -> bool:
+    """Those are all alike, or beyond all others, or the diagonal of a symmetric matrix."""
+    scored = np.isfinite(raw.values)
+    theirs, others = raw.values[itself & scored], ~itself & scored
+    if not len(theirs) or np.ptp(theirs) == 0:
+        return True
+    least = raw.values.min(where=others, initial=np.inf)
+    if theirs.max() <= least or theirs.min() >= raw.values.max(where=others, initial=-np.inf):
+        return True
+    (rows, columns), shared = raw.places or (), np.flatnonzero(own >= 0)[:20]
+    lines = np.flatnonzero(np.isin(rows, shared) & np.isin(columns, own[shared]) & others)
+    score = dict(zip(zip(own[rows[lines]], columns[lines]), raw.values[lines]))
+    mirrored = [(value, score[j, i]) for (i, j), value in score.items() if (j, i) in score]
+    return bool(mirrored) and all(np.isclose(a, b) for a, b in mirrored)
+
+
+def _as_templates(raw: RawScores) -> RawScores:
+    gallery = _sides(raw)[1]
+    return replace(raw, columns=replace(gallery, names=[f"{n} (template)" for n in gallery.names]))
+
+
+def _with_people(raw: RawScores, people: list[str], inferred: bool = False) -> RawScores:
+    probes, gallery = _sides(raw)
+    height = len(probes.names)
+    sides = Labels(probes.names, people[:height]), Labels(gallery.names, people[height:])
+    return replace(raw, rows=sides[0], columns=sides[1], subjects_inferred=inferred)
+
+
+def _same_person(raw: RawScores) -> Array:
+    (probes, gallery), (rows, columns) = _sides(raw), raw.places or ()
+    people = codes([*(probes.subjects or ()), *(gallery.subjects or ())]).astype(np.int32)
+    return people[rows] == people[len(probes.names) :][columns]
+
+
+def _agreeing_with_labels(table: PairTable, raw: RawScores, own: Array) -> RawScores:
+    """With the people as stated; else by the one folder that agrees; else as the labels link."""
+    genuine, (probes, gallery) = table.genuine(), _sides(raw)
+    stated = bool(probes.subjects and gallery.subjects)
+    if not stated:
+        names = [name for side in _samples(raw, table) for name in side.names]
+        by_level = (
+            _with_people(raw, list(map(folder_rule(n), names))) for n in folder_levels(names)
         )
-    elif layout == "long":
-        headings = "probe_subject probe gallery_subject gallery" if subjects[0] else "probe gallery"
-        yield separator.join([*headings.split(), "distance"]) + "\n"
-    line = separator.join(
-        ["{0}", "{1}", "{2!r}\n"] if layout == "long" else ["{1}", "{0}", "{2!r}\n"]
-    )
-    for row, columns, distances in matrix.comparisons():
-        scores = zip(columns.tolist(), (distances if layout == "long" else -distances).tolist())
-        yield "".join(line.format(probes[row], gallery[i], score) for i, score in scores)
+        agreeing = [each for each in by_level if (_same_person(each) == genuine).all()]
+        raw = agreeing[0] if len(agreeing) == 1 else _linked(raw, genuine, own)
+    if not stated and _is_numbered(table) and (_same_person(raw) != genuine).any():
+        raw = _linked(_as_templates(raw), genuine, np.full(len(own), -1))
+    if (wrong := _same_person(raw) != genuine).any():
+        at, rows, columns = int(wrong.argmax()), *(raw.places or ())
+        label = "one person" if genuine[at] else "two people"
+        other = "their subjects" if stated else "the genuine pairs that link them"
+        raise InputError(
+            f"{table.path}, line {table.lines[at]}: {probes.names[rows[at]]} and "
+            f"{gallery.names[columns[at]]} are labelled as {label}, which contradicts {other}. "
+            f"Correct one, or say what the columns are with {Option('columns')}."
+        )
+    return raw
+
+
+def _linked(raw: RawScores, genuine: Array, own: Array) -> RawScores:
+    (rows, columns), shared = raw.places or (), np.flatnonzero(own >= 0)
+    height, width = (len(side.names) for side in _sides(raw))
+    first, second = np.append(rows[genuine], shared), np.append(columns[genuine], own[shared])
+    people = linked_people(first, height + second, height + width)
+    # Where pairs are left out, two groups that none links may still be one person.
+    inferred = len(rows) < height * width - len(shared)
+    return _with_people(raw, [f"subject-{number + 1}" for number in people], inferred)
+
+
+def _lists_best_candidates(raw: RawScores) -> bool:
+    """Whether each probe has a few lines, all equally many and sorted by score."""
+    rows, width = (raw.places or ())[0], len(_sides(raw)[1].names)
+    each = np.bincount(rows)
+    if np.ptp(each) or not 1 < each[0] < width - 1:
+        return False
+    steps = np.diff(raw.values[np.argsort(rows, kind="stable")].reshape(len(each), -1))
+    # Each step halves the chance that this order is an accident. A protocol may put the genuine
+    # pair first, which a good system's scores follow, so the first step does not count.
+    rising, falling = np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)
+    return not min(rising, falling) and max(rising, falling) - len(each) >= 20
+
+
+def _counts(raw: RawScores, own: Array) -> str:
+    probes, gallery = _sides(raw)
+    sizes = len(raw.values), len(probes.names), len(gallery.names)
+    counts = "{:,} scores of {:,} probes and {:,} gallery images".format(*sizes)
+    if not (probes.subjects and gallery.subjects):
+        return counts
+    people = len({*probes.subjects, *gallery.subjects})
+    kind = "groups that genuine pairs link" if raw.subjects_inferred else "people"
+    rows, columns = raw.places or ()
+    genuine = np.count_nonzero(_same_person(raw) & (own.astype(np.int32)[rows] != columns))
+    return f"{counts}, {genuine:,} genuine, among {people:,} {kind}"

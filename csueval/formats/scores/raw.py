@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -12,6 +12,7 @@ import numpy as np
 from csueval.core.arrays import Array
 from csueval.core.errors import InputError, Option, UsageError, some
 from csueval.core.limits import require_memory
+from csueval.core.same_picture import is_one_list, require_one_extension, same_pictures
 from csueval.core.samples import Samples
 from csueval.core.scores import Matrix, PairScores, Scores, exact_floats
 
@@ -32,6 +33,9 @@ class ReadOptions:
     mask: Path | None = None
     true_pairs: Path | None = None
     variable: str | None = None
+    columns: str | None = None
+    # Who is who, for a list of pairs whose labels must agree with it.
+    subjects_of: Callable[[Samples], list[str]] | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True)
@@ -58,6 +62,7 @@ class RawScores:
     provenance: Mapping[str, str] = field(default_factory=dict)
     places: tuple[Array, ...] | None = None
     subjects_inferred: bool = False
+    best_candidates: bool = False
 
     @classmethod
     def of(cls, scores: Scores) -> "RawScores":
@@ -76,6 +81,7 @@ class RawScores:
             scores.provenance,
             listed.places() if listed else None,
             scores.subjects_inferred,
+            scores.best_candidates,
         )
 
 
@@ -93,6 +99,7 @@ def as_scores(raw: RawScores, reading: ReadOptions, source: str) -> Scores:
         "training": raw.training,
         "provenance": raw.provenance,
         "subjects_inferred": raw.subjects_inferred,
+        "best_candidates": raw.best_candidates,
     }
     places = raw.places
     if not places and values.shape != (len(rows.names), len(columns.names)):
@@ -103,13 +110,10 @@ def as_scores(raw: RawScores, reading: ReadOptions, source: str) -> Scores:
     if reading.transpose:
         values, rows, columns, places = values.T, columns, rows, places and places[::-1]
     if reading.labels_are_subjects:
-        if reading.symmetric:
-            raise UsageError(
-                f"with {Option('labels_are_subjects', True)}, rows and columns are different "
-                f"pictures. Leave out {Option('symmetric', True)}."
-            )
-        rows = named_after_subjects(rows.names, "probe")
-        columns = named_after_subjects(columns.names, "gallery")
+        sides = ("image", "image") if reading.symmetric else ("probe", "gallery")
+        rows, columns = map(named_after_subjects, (rows.names, columns.names), sides)
+    require_one_extension(rows.names, columns.names, source)
+
     known = rows.subjects is not None and columns.subjects is not None
     probes, gallery = (
         Samples(s.names, s.subjects if known else None, f"{source} {role}", checksums=s.checksums)
@@ -121,12 +125,31 @@ def as_scores(raw: RawScores, reading: ReadOptions, source: str) -> Scores:
         values, places, probes = _both_ways(values.ravel(), places, probes, gallery, source)
         gallery = probes
     if not places:
+        _refuse_unnamed_diagonal(values, probes, gallery, reading, source)
         return Matrix.from_array(values, probes, gallery, **details)
-    cells = places[0] * len(gallery) + places[1]
-    order = np.argsort(cells, kind="stable")
-    distances = -values[order] if details["similarity"] else values[order]
-    listed = PairScores(probes, gallery, values.dtype, cells[order], distances, **details)
+    cells = places[0] * np.int64(len(gallery)) + places[1]
+    if not (cells[1:] >= cells[:-1]).all():
+        values = values[np.argsort(cells, kind="stable")]
+        cells.sort()
+    distances = -values if details["similarity"] else values
+    listed = PairScores(probes, gallery, values.dtype, cells, distances, **details)
     return listed.as_matrix_if_whole()
+
+
+def _refuse_unnamed_diagonal(
+    values: Array, probes: Samples, gallery: Samples, reading: ReadOptions, source: str
+) -> None:
+    """Each picture would be its own best match."""
+    if len(probes) != len(gallery) or not is_one_list(values):
+        return
+    if (same_pictures(probes, gallery) < 0).all():
+        cure = f"Name the columns as the rows, such as {probes.names[0]} for {gallery.names[0]}"
+        if reading.labels_are_subjects:
+            cure = f"Add {Option('symmetric', True)}, which leaves it out"
+        raise InputError(
+            f"{source} is symmetric, so its rows and columns are the same pictures, and its "
+            f"diagonal compares each with itself. {cure}."
+        )
 
 
 def _direction(stated: bool | None, given: bool | None, source: str) -> bool:
@@ -168,7 +191,8 @@ def _both_ways(
         and [*rows.checksums, *(added.checksums or ())],
     )
     side = len(everyone)
-    first, second = places[0], np.array(everyone.index.find_all(columns.names, source))[places[1]]
+    first = places[0].astype(np.int64)
+    second = np.array(everyone.index.find_all(columns.names, source))[places[1]]
     cells, cell_of = np.unique([first * side + second, second * side + first], return_inverse=True)
     merged = np.full(len(cells), np.nan, values.dtype)
     np.fmax.at(merged, cell_of.ravel(), np.tile(values, 2))

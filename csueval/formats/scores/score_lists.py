@@ -1,116 +1,66 @@
-"""Lists of genuine and impostor scores, which need not form a matrix."""
+"""Lists of scores that say which are genuine, and need not form a matrix."""
 
-import logging
 from pathlib import Path
 
 import numpy as np
-import polars as pl
 
 from csueval.core import limits
-from csueval.core.arrays import Array, codes
-from csueval.core.errors import InputError, Option, UsageError
-from csueval.core.names import image_name
-from csueval.core.scores import Scores, UnnamedScores
-from csueval.formats.columns import Columns, read_columns
-from csueval.formats.numbers import is_word
-from csueval.formats.scores.grid_text import filled
-from csueval.formats.scores.pairs import LAYOUT_BY_WIDTH, head_of, pair_header, read_pairs
-from csueval.formats.scores.raw import Labels, RawScores, ReadOptions, as_scores
-from csueval.formats.streams import read_text
-
-log = logging.getLogger(__name__)
+from csueval.core.errors import InputError, Option
+from csueval.core.scores import Scores, UnnamedScores, exact_floats
+from csueval.formats.columns import Texts
+from csueval.formats.scores.array_files import Arrays, contents, key_among, open_arrays
+from csueval.formats.scores.one_kind import KIND_KEYS, read_two_kinds
+from csueval.formats.scores.pair_table import ROLES, PairTable, find_header, read_pair_table
+from csueval.formats.scores.pairs import has_sides, listed_scores
+from csueval.formats.scores.raw import ReadOptions, as_scores
+from csueval.formats.tables import Table
 
 
-def read_score_list(path: Path, similarity: bool) -> Scores | UnnamedScores:
-    """Bob's 2, 4 or 5 columns or CSV, or a long table with subjects. Pairs may repeat."""
-    text, layout = read_text(path, limits.SCORE_BYTES), "long"
-    if not pair_header(text, path):
-        head = head_of(text, path)
-        width = len(filled(head.cells(len(head.lines) // 2)))
-        layout = LAYOUT_BY_WIDTH.get(width, "")
-    columns = read_pairs(text, path, layout, similarity) if layout else None
-    if columns is None or not {"truth", "probe_subject"} & set(columns.frame.columns):
+def read_score_list(path: Path, reading: ReadOptions) -> Scores | UnnamedScores:
+    """A table with labels or subjects, as text or as arrays. Pairs may repeat."""
+    if arrays := open_arrays(path):
+        if all(key_among(arrays, keys) for keys in KIND_KEYS):
+            return read_two_kinds(path, path, reading)
+        table = _of_arrays(arrays, path, reading.columns)
+    else:
+        text = Table(path, limits.SCORE_BYTES)
+        table = read_pair_table(text, find_header(text, reading.columns), reading.similarity)
+    if not has_sides(table):
+        genuine, similarity = table.genuine(), bool(reading.similarity)
+        if table.found:
+            table.found.tell(path, f"{len(genuine):,} scores, {genuine.sum():,} genuine")
+        distances = -table.scores if similarity else table.scores
+        return UnnamedScores(distances, genuine, table.lines, str(path), similarity)
+    raw = listed_scores(table, reading)
+    del table
+    if not (raw.rows and raw.rows.subjects and raw.columns and raw.columns.subjects):
         raise InputError(
-            f"{path} does not say which comparisons are genuine. Give Bob's 2, 4 or 5 columns, or "
-            f"a table with probe_subject and gallery_subject; or use {Option('genuine')} and "
-            f"{Option('impostor')}."
+            f"{path} does not say which comparisons are genuine. Give it a column called label, "
+            f"or both probe_subject and gallery_subject; or give {Option('subjects')} or, if a "
+            f"folder is the person, {Option('subject_folder')}."
         )
-    if "truth" in columns.frame.columns:
-        lines = columns.frame["line"].to_numpy()
-        truth = columns.frame["truth"].cast(pl.Float64, strict=False).to_numpy()
-        if len(odd := np.flatnonzero(~np.isin(truth, (1, 0, -1)))):
-            raise InputError(
-                f"{path}, line {lines[odd[0]]}: the label must be 1 (genuine), or -1 or 0 "
-                f"(impostor)."
-            )
-        if len(np.unique(truth)) > 2:
-            raise InputError(f"{path} has the labels 1, 0 and -1. Use one label for impostors.")
-        distances = -columns.scores if similarity else columns.scores
-        return UnnamedScores(distances, truth == 1, lines, str(path), similarity)
-    if "gallery_subject" not in columns.frame.columns:
-        raise InputError(f"{path} has probe_subject but no gallery_subject. Add that column.")
-    (probes, rows), (gallery, places) = (_samples(columns, side) for side in ("probe", "gallery"))
-    images = codes([*probes.names, *gallery.names])
-    if itself := np.count_nonzero(images[rows] == images[len(probes.names) + places]):
-        log.warning("Leaving out %d lines of %s that compare an image with itself.", itself, path)
-    raw = RawScores(columns.scores, probes, gallery, similarity, places=(rows, places))
-    return as_scores(raw, ReadOptions(), str(path))
+    return as_scores(raw, reading, str(path))
 
 
-def _samples(columns: Columns, side: str) -> tuple[Labels, Array]:
-    """The probes or the gallery images, and each line's position among them."""
-    subjects, subject_of = columns.labels(f"{side}_subject")
-    labels, label_of = ["model"], np.zeros_like(subject_of)
-    if side in columns.frame.columns:
-        spellings, spelling_of = columns.labels(side)
-        labels = list(dict.fromkeys(map(image_name, spellings)))
-        label_of = codes(map(image_name, spellings))[spelling_of]
-    kinds, positions = np.unique(label_of * len(subjects) + subject_of, return_inverse=True)
-    people = [subjects[number] for number in kinds % len(subjects)]
-    if len(kinds) > len(labels) or side not in columns.frame.columns:
-        # A label that several people share, such as Bob's "x", names no image.
-        numbers = kinds // len(subjects)
-        labels = [f"{person}/{side} {labels[n]}" for person, n in zip(people, numbers)]
-    return Labels(labels, people), positions
-
-
-def read_two_kinds(
-    genuine: Path, impostor: Path, similarity: bool, histogram: bool = False
-) -> UnnamedScores:
-    """PyEER's lists, with a score last on each line. Line k of a `histogram` counts the score k."""
-    if genuine == impostor:
-        raise UsageError(f"{Option('genuine')} and {Option('impostor')} name the same file.")
-    kinds = _read_one_kind(genuine, False), _read_one_kind(impostor, histogram)
-    scores, lines = map(np.concatenate, zip(*kinds))
-    is_genuine, source = np.arange(len(scores)) < len(kinds[0][0]), f"{genuine} with {impostor}"
-    return UnnamedScores(-scores if similarity else scores, is_genuine, lines, source, similarity)
-
-
-def _read_one_kind(path: Path, histogram: bool) -> tuple[Array, Array]:
-    """The scores, and their lines."""
-    text = read_text(path, limits.SCORE_BYTES)
-    head = head_of(text, path)
-    width = max(1, *(len(filled(head.cells(i))) for i in range(len(head.lines))[-50:]))
-    first = int(is_word("".join(head.cells(0)[width - 1 : width])) and len(head.lines) > 1)
-    if (
-        head.separator == ","
-        and width == 2
-        and all(cell.lstrip("-").isdigit() for cell in head.cells(first))
-    ):
+def _of_arrays(arrays: Arrays, path: Path, columns: str | None) -> PairTable:
+    """Their names are the headings. An only array has a label and a score in each row."""
+    given = ROLES.renamed(columns) if columns else {}
+    keys = {
+        role: key_among(arrays, [given[role].lower()] if role in given else ROLES.plurals(role))
+        for role in ROLES.headings
+    }
+    found = {role: np.ravel(arrays.array(key)) for role, key in keys.items() if key}
+    if len(arrays.shapes) == 1 and not found:
+        values = arrays.array(next(iter(arrays.shapes)))
+        sides = list(values.T) if values.shape[1:] == (2,) else []
+        if (labelled := [bool(np.isin(side, (-1, 0, 1)).all()) for side in sides]).count(True) == 1:
+            found = {"label": sides[labelled.index(True)], "score": sides[labelled.index(False)]}
+    if not ROLES.suffice(found) or len(set(map(len, found.values()))) > 1:
         raise InputError(
-            f"{path}: its commas could mark decimals or columns. Save it with decimal points."
+            f"{path} needs arrays of one length called scores and labels, or two called genuine "
+            f"and impostor; it has {contents(arrays)}"
+            f". Rename them, or give {Option('columns')} with ROLE=NAME."
         )
-    separator = head.separator if width > 1 else " "
-    columns = read_columns(
-        text, path, separator, head.lines[first][0] - 1, width, {"score": width - 1}
-    )
-    scores, lines = columns.scores, columns.frame["line"].to_numpy()
-    if histogram:
-        if not ((scores >= 0) & (scores == np.floor(scores))).all() or not scores.sum() < 1e12:
-            raise InputError(f"{path} is not a histogram: each line must be a count.")
-        limits.require_memory(200 * scores.sum(), str(path), "Check that it is a histogram.")
-        scores, lines = (
-            np.repeat(v, scores.astype(np.intp))
-            for v in (np.arange(len(scores), dtype=float), lines)
-        )
-    return scores, lines
+    scores = exact_floats(found.pop("score"), str(path))
+    texts = {role: Texts.of(values) for role, values in found.items()}
+    return PairTable(path, texts, scores, np.arange(1, len(scores) + 1), trials=True)

@@ -1,62 +1,50 @@
-"""Telling the text formats of scores apart."""
+"""Telling a matrix in text from a list of pairs."""
 
-import logging
 from pathlib import Path
 
 from csueval.core import limits
-from csueval.core.errors import InputError, Option
-from csueval.formats.numbers import is_score, is_word
-from csueval.formats.scores.grid_text import Grid, filled, read_bare_matrix, read_labelled_matrix
-from csueval.formats.scores.pairs import (
-    LAYOUT_BY_WIDTH,
-    head_of,
-    pair_header,
-    read_pairs,
-    scores_from_pairs,
-)
+from csueval.core.errors import InputError, Option, UsageError
+from csueval.formats.scores.grid_text import read_bare_matrix, read_labelled_matrix, text_columns
+from csueval.formats.scores.pair_table import MEANING, NAMED_LAYOUTS, find_header, read_pair_table
+from csueval.formats.scores.pairs import ranking_scores
 from csueval.formats.scores.raw import RawScores, ReadOptions
-from csueval.formats.streams import read_text
-
-log = logging.getLogger(__name__)
+from csueval.formats.tables import Table, is_word, number
 
 
 def read_text_scores(path: Path, reading: ReadOptions) -> RawScores:
-    text = read_text(path, limits.SCORE_BYTES)
-    layout = reading.format or ("bare" if reading.probes else text_layout(text, path))
-    if not reading.format:
-        log.info("Reading %s in the format '%s'.", path, layout)
-    if layout == "bare":
-        return read_bare_matrix(Grid.of(text, path))
-    if layout in ("csv", "tsv"):
-        return read_labelled_matrix(Grid.of(text, path))
-    pairs = read_pairs(text, path, "long" if layout == "pyeer" else layout, reading.similarity)
-    return scores_from_pairs(pairs, reading.true_pairs)
-
-
-def text_layout(text: str, path: Path) -> str:
-    if found := pair_header(text, path):
-        return found[0]
-    head = head_of(text, path)
-    rows = [filled(head.cells(i)) for i in range(min(len(head.lines), 5000))]
-    width = sorted(map(len, rows))[len(rows) // 2]
-    if len(rows) > 1 and (not rows[0][0] or len(rows[0]) == width - 1):
-        return "csv"
-    rows = [row for row in rows if len(row) == width and row]
-    if width <= 1:
+    table, name = Table(path, limits.SCORE_BYTES), reading.format
+    if name in ("bare", "csv", "tsv") or (reading.probes and not name):
+        if reading.columns:
+            raise UsageError(f"{Option('columns')} is for a line for each pair. Leave it out.")
+        return read_labelled_matrix(table) if name in ("csv", "tsv") else read_bare_matrix(table)
+    found = find_header(table, reading.columns)
+    if not found and name == "bob-csv":
         raise InputError(
-            f"{path} has one column, so it holds no ranking. Use "
+            f"{path} lacks Bob's header: bio_ref_subject_id, probe_subject_id, probe_key and score."
+        )
+    if not found and name:
+        found = find_header(table, NAMED_LAYOUTS[name])
+    if not found and _is_matrix(table):
+        return read_labelled_matrix(table)
+    return ranking_scores(read_pair_table(table, found, reading.similarity), reading)
+
+
+def _is_matrix(table: Table) -> bool:
+    """A matrix has each name once, and under its header only one column of names."""
+    whole = table.of_numbers()
+    if whole.width <= 1:
+        raise InputError(
+            f"{table.path} has one column, so it holds no ranking. Use "
             f"{Option('genuine', '', 'verify')} and {Option('impostor')}."
         )
-    # A matrix has each label once, and scores from its second column on. A list of pairs does not.
-    repeats = len({row[0] for row in rows}) < len(rows)
-    worded = any(is_word(row[1]) for row in rows[1:])
-    fractions = all(is_score(row[0]) for row in rows) and any("." in row[0] for row in rows)
-    headed = is_word(rows[0][-1])
-    if width in LAYOUT_BY_WIDTH and (repeats or (worded and not headed)) and not fractions:
-        if headed:
-            raise InputError(
-                f"{path}, line {head.lines[0][0]}: which of these columns is which? Head them "
-                f"probe, gallery and score. If it is a matrix, give {Option('format', 'csv')}."
-            )
-        return LAYOUT_BY_WIDTH[width]
-    return "csv"
+    layout, first = whole.under_first_row(), whole.sample[0].cells
+    texts = text_columns(layout)
+    names = layout.cells(texts[0] if texts else 0)
+    if len(texts) > 1:  # The others may be notes.
+        return len(set(names)) == len(names) and layout.width - len(texts) > 2
+    if layout.width > 6 or not (layout.header and layout.header.cells[0]):
+        return True
+    if not texts and any("." in cell and number(cell) is not None for cell in [first[0], *names]):
+        return whole.width > 2 or not {*whole.cells(0), *whole.cells(1)} & MEANING.keys()
+    headed = is_word(first[-1]) and not (texts and texts[-1] == layout.width - 1)
+    return len({first[0], *names}) > len(names) and (headed or texts in ([0], []))

@@ -1,0 +1,208 @@
+"""Which column of a table has which role: by its heading, or as the user says."""
+
+import logging
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+from csueval.core.errors import InputError, Option, UsageError, choose, some
+from csueval.core.spreadsheet import from_spreadsheet
+from csueval.formats.tables import ONE_COLUMN, Layout, Row, Table, fitted, is_comment, is_word
+
+log = logging.getLogger(__name__)
+_HEADER_WITHIN = 50
+# The headings of a role. Where a table has several, the earlier counts.
+IMAGE = "file filename file_name image_name path image_path file_path filepath img name"
+SUBJECT = "subject_id person person_id identity person_name label class class_id"
+
+
+def heading_key(heading: str) -> str:
+    """``Left X`` and ``left-x`` both head the column ``left_x``."""
+    return re.sub(r"[\W_]+", "_", heading.casefold()).strip("_")
+
+
+@dataclass(frozen=True)
+class Found:
+    """A table's layout, and the position of each role."""
+
+    layout: Layout
+    positions: dict[str, int]
+
+    def heading(self, role: str) -> str:
+        header = self.layout.header
+        return (
+            heading_key(header.cells[self.positions[role]])
+            if header and role in self.positions
+            else ""
+        )
+
+    def rows(self, table: Table) -> list[Row]:
+        """All of a short table, with a cell for each column."""
+        return list(fitted(table.rows(self.layout), self.layout, 0, table.path))
+
+    def filled(self, rows: Sequence[Row], role: str, path: Path) -> list[str]:
+        """A column in which no cell may be empty."""
+        cells = [from_spreadsheet(row.cells[self.positions[role]]) for row in rows]
+        if "" in cells:
+            raise InputError(
+                f"{path}, line {rows[cells.index('')].line}: the column "
+                f"{self.heading(role) or role} is empty. Fill it in, or delete the line."
+            )
+        return cells
+
+    def tell(self, path: Path, counts: str) -> None:
+        """The one line that says what was read."""
+        headings = defaultdict(
+            str, enumerate(self.layout.header.cells if self.layout.header else ())
+        )
+        parts = [
+            role if heading_key(headings[i]) == role else f"{role} = {headings[i] or i + 1}"
+            for role, i in sorted(self.positions.items(), key=lambda item: item[1])
+        ]
+        log.info("Read %s (columns %s): %s.", path, ", ".join(parts), counts)
+
+
+@dataclass(frozen=True)
+class Roles:
+    """What a format wants: the `headings` of each role, and the sets of roles that suffice.
+
+    A role that is `unheaded` is the first column, where that has no heading.
+    """
+
+    headings: Mapping[str, str]
+    enough: Sequence[Sequence[str]]
+    numeric: Sequence[str] = ()
+    unheaded: str = ""
+
+    @cached_property
+    def _names(self) -> dict[str, list[str]]:
+        return {role: [role, *names.split()] for role, names in self.headings.items()}
+
+    @cached_property
+    def known(self) -> set[str]:
+        return {name for names in self._names.values() for name in names}
+
+    def find(self, table: Table, columns: str | None = None) -> Found | None:
+        """By `columns`, if the user gives them, and else by a header. None if there is none."""
+        if columns and "=" not in columns:
+            return self._in_order(table, columns)
+        renamed = self.renamed(columns) if columns else {}
+        known = self.known | set(map(heading_key, renamed.values()))
+        for separator, rows in table.separators():
+            for i, row in enumerate(rows[:_HEADER_WITHIN]):
+                parted = len(row.cells) > 1 or separator == ONE_COLUMN
+                if not parted or known.isdisjoint(map(heading_key, row.cells)):
+                    continue
+                below = [other for other in rows[i + 1 :] if not is_comment(other)]
+                if found := self._under(
+                    Layout(separator, None, [row, *below]), renamed, table.path
+                ):
+                    return found
+        if columns:
+            raise InputError(
+                f"{table.path} has no header with {some(renamed.values())} and the other columns "
+                f"that are needed ({self._needs()}). Correct {Option('columns')}."
+            )
+        return None
+
+    def suffice(self, roles: Iterable[str]) -> bool:
+        return any(set(needed) <= set(roles) for needed in self.enough)
+
+    def plurals(self, role: str) -> list[str]:
+        """What an array of this role may be called."""
+        return [name + ending for name in self._names[role] for ending in ("s", "")]
+
+    def _needs(self) -> str:
+        return "; or ".join(", ".join(needed) for needed in self.enough)
+
+    def renamed(self, columns: str) -> dict[str, str]:
+        pairs = [entry.partition("=")[::2] for entry in columns.split(",")]
+        renamed = {choose(role.strip(), self.headings, "role"): name for role, name in pairs}
+        if len(renamed) < len(pairs) or len(set(filter(None, renamed.values()))) < len(pairs):
+            raise UsageError(
+                f"{Option('columns')} takes each ROLE=HEADING once, or roles in order."
+            )
+        return renamed
+
+    def _under(self, layout: Layout, renamed: Mapping[str, str], path: Path) -> Found | None:
+        row, *below = layout.sample
+        commented = is_comment(row)
+        if commented and layout.separator == " ":  # as numpy writes a header
+            row = Row(row.line, row.cells[1:])
+        if not row.cells or (commented and below and row.width != below[0].width):
+            return None
+        layout = replace(layout, header=row, sample=below)
+        shifted = replace(layout, sample=[row, *below]).under_first_row()
+        positions = self.positions(row.cells, renamed)
+        numbered = layout.separator != "," and all(map(str.isdigit, shifted.cells(0)))
+        if numbered or (self.unheaded and self.unheaded not in positions):
+            layout = shifted
+            assert layout.header
+            positions = self.positions(layout.header.cells, renamed)
+            if self.unheaded and not layout.header.cells[0]:
+                positions.setdefault(self.unheaded, 0)
+        if not (self.suffice(positions) and positions.keys() >= renamed.keys()):
+            return None
+        found, keys = Found(layout, positions), list(map(heading_key, row.cells))
+        if twice := [key for key in map(found.heading, positions) if key and keys.count(key) > 1]:
+            raise InputError(
+                f"{path}, line {row.line}: two columns are called {twice[0]}. Rename one."
+            )
+        return found
+
+    def positions(self, headings: Sequence[str], renamed: Mapping[str, str]) -> dict[str, int]:
+        keys = list(map(heading_key, headings))
+        given = {role: heading_key(name) for role, name in renamed.items()}
+        free = set(keys) - set(given.values())
+        found = {
+            role: key
+            for role, names in self._names.items()
+            if (key := next((name for name in names if name in free), None))
+        }
+        found |= {role: key for role, key in given.items() if key in keys}
+        return {role: keys.index(key) for role, key in found.items()}
+
+    def _in_order(self, table: Table, columns: str) -> Found:
+        roles = [choose(role.strip(), [*self.headings, "-"], "role") for role in columns.split(",")]
+        positions = {role: i for i, role in enumerate(roles) if role != "-"}
+        if len(positions) < len(roles) - roles.count("-") or not self.suffice(positions):
+            raise UsageError(f"{Option('columns')} needs, once each: {self._needs()}.")
+        if self.numeric:
+            layout = table.of_numbers()
+        else:
+            separator, rows = next(table.separators())
+            wide = [row for row in rows if row.width >= len(roles) and not is_comment(row)]
+            layout = Layout(separator, None, wide)
+        if not layout.sample or layout.width < len(roles):
+            raise InputError(
+                f"{table.path} has fewer than the {len(roles)} columns of "
+                f"{Option('columns', columns)}."
+            )
+        first = layout.sample[0].cells + [""] * len(roles)
+        if self.numeric:
+            headed = is_header(layout, [i for role, i in positions.items() if role in self.numeric])
+        else:
+            headed = any(heading_key(first[i]) in self.known for i in positions.values())
+        return Found(layout.under_first_row() if headed else layout, positions)
+
+
+def is_header(layout: Layout, numeric: Sequence[int]) -> bool:
+    """Whether the first row heads the others, of which these columns hold numbers."""
+    first, *below = layout.sample
+    cells = [first.cells[min(i, len(first.cells) - 1)] for i in numeric]
+    # One letter among digits is a slip, and not a heading.
+    if all(
+        is_word(cell) and not re.fullmatch(r"[-.\d]*.[.,]\d+|\d+[.,]\d*.\d*", cell)
+        for cell in cells
+    ):
+        return bool(below)
+    # pandas numbers the columns that have no names, after an empty corner if there is an index.
+    numbers = first.cells[not first.cells[0] : first.width]
+    counting = any(numbers == [str(n + start) for n in range(len(numbers))] for start in (0, 1))
+    fractions = any(
+        "." in cell for row in below[:1] for cell in row.cells[-3:] if not is_word(cell)
+    )
+    return counting and (not first.cells[0] or (len(numbers) > 2 and fractions))

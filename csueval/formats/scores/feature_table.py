@@ -1,0 +1,165 @@
+"""Features as text: which columns are features, and which name the rows."""
+
+import logging
+import re
+from collections import Counter
+from itertools import groupby
+from pathlib import Path
+
+import numpy as np
+
+from csueval.core import limits
+from csueval.core.arrays import Array
+from csueval.core.errors import InputError, Option, UsageError, choose, some
+from csueval.formats.columns import read_columns
+from csueval.formats.roles import IMAGE, SUBJECT, Found, Roles, heading_key, is_header
+from csueval.formats.scores.raw import Labels
+from csueval.formats.tables import Layout, Table, is_vector, is_word
+
+log = logging.getLogger(__name__)
+ROLES = Roles({"image": IMAGE, "subject": SUBJECT, "features": "embedding"}, [["features"]])
+_ROW_NUMBERS = ("", "id", "index", "unnamed_0")
+
+
+def roles_in_order(columns: str, width: int, path: Path) -> list[str]:
+    """``features`` stands for all the columns that the other roles leave."""
+    roles = [choose(role.strip(), [*ROLES.headings, "-"], "role") for role in columns.split(",")]
+    roles += ["features"] * ("features" not in roles)
+    if len(roles) > width or any(roles.count(role) > 1 for role in ROLES.headings):
+        raise UsageError(
+            f"{Option('columns')} takes each role once, and {path} has {width:,} columns."
+        )
+    at = roles.index("features")
+    return roles[:at] + ["features"] * (width - len(roles) + 1) + roles[at + 1 :]
+
+
+def spelled(roles: list[str]) -> Option:
+    """The option that gives these roles."""
+    runs = (["features"] if role == "features" else list(run) for role, run in groupby(roles))
+    return Option("columns", ",".join(role for run in runs for role in run))
+
+
+def read_feature_table(path: Path, columns: str | None) -> tuple[Array, Labels, list[str]]:
+    """The features, the labels that the table has, and the role of each column."""
+    table = Table(path, limits.SCORE_BYTES)
+    layout = table.of_numbers()
+    layout = layout.under_first_row() if _is_headed(layout) else layout
+    if columns and "=" not in columns:
+        roles = roles_in_order(columns, layout.width, path)
+    elif layout.header or columns:
+        roles = _by_headings(layout, ROLES.renamed(columns) if columns else {}, path)
+    else:
+        roles = _by_content(layout, path)
+    at = {role: i for i, role in enumerate(roles) if role in ("image", "subject")}
+    numeric = [position for position, role in enumerate(roles) if role == "features"]
+    if not numeric or not layout.sample:
+        raise InputError(f"{path} holds no numbers. Check its separator and its header.")
+    wrapped = numeric if _holds_vectors(layout, numeric[0]) and len(numeric) == 1 else []
+    read = read_columns(table, layout, [*at.values(), *wrapped], [] if wrapped else numeric)
+    values = _vectors(read.texts[wrapped[0]].each(), read.lines, path) if wrapped else read.numbers
+    texts = {role: read.filled(position, role).each() for role, position in at.items()}
+    found, names = Found(layout, at), texts.get("image", [])
+    if layout.header and found.heading("image") in _ROW_NUMBERS:
+        names = [] if names == list(map(str, range(len(names)))) else names  # pandas's index
+    counts = "{:,} rows of {:,} features".format(*values.shape)
+    Found(layout, at | {"first feature": numeric[0]}).tell(path, counts)
+    return values, Labels(names, texts.get("subject")), roles
+
+
+def _holds_vectors(layout: Layout, position: int) -> bool:
+    return any(map(is_vector, layout.cells(position)[:3]))
+
+
+def _is_headed(layout: Layout) -> bool:
+    first = layout.sample[0].cells[: layout.width]
+    numeric = [i for i in range(layout.width) if layout.is_numeric(i)]
+    counting = any(first[1:] == list(map(str, range(n, n + len(first) - 1))) for n in (0, 1))
+    if heading_key(first[0]) in _ROW_NUMBERS or not ROLES.known.isdisjoint(map(heading_key, first)):
+        return True
+    if numeric:
+        return is_header(layout, numeric) or (counting and len(first) > 3)
+    return not any(map(is_vector, first))
+
+
+def _by_content(layout: Layout, path: Path) -> list[str]:
+    vectors = [i for i in range(layout.width) if _holds_vectors(layout, i)]
+    numeric = vectors or [i for i in range(layout.width) if layout.is_numeric(i)]
+    if len(numeric) == layout.width and any(map(is_word, layout.cells(0))):
+        numeric = numeric[1:]  # Some of the names are numbers.
+    roles = ["features" if i in numeric else "-" for i in range(layout.width)]
+    # Kaldi puts brackets round the numbers.
+    texts = [i for i, role in enumerate(roles) if role == "-" and set(layout.cells(i)) - {*"[]"}]
+    if not texts and all(cell.isdigit() for row in layout.sample[:50] for cell in row.cells[:3]):
+        raise InputError(
+            f"{path}: its first column could be names or features. Give "
+            f"{Option('columns', 'image,features')} or {Option('columns', 'features')}."
+        )
+    for role, position in zip(("image", "subject"), texts):
+        roles[position] = role
+    if len(texts) > 1:
+        raise InputError(
+            f"{path} has no header to say what its {len(texts)} columns besides the features are. "
+            f"Give their roles, such as {spelled(roles)}."
+        )
+    return roles
+
+
+def _by_headings(layout: Layout, given: dict[str, str], path: Path) -> list[str]:
+    cells = layout.header.cells[: layout.width] if layout.header else []
+    keys = list(map(heading_key, cells))
+    at = ROLES.positions(cells, {k: v for k, v in given.items() if k != "features"})
+    at.pop("features", None)
+    others = (*ROLES.plurals("image"), *ROLES.plurals("subject"), *_ROW_NUMBERS)
+    free = [i for i, key in enumerate(keys) if i not in at.values() and key not in others]
+    if "features" in given:
+        numeric = [
+            i for i in free if re.fullmatch(rf"{heading_key(given['features'])}[\d_]*", keys[i])
+        ]
+    else:
+        numeric = [i for i in free if _holds_vectors(layout, i)]
+        numeric = numeric or [i for i in free if layout.is_numeric(i) and any(layout.cells(i))]
+    if absent := [
+        name
+        for role, name in given.items()
+        if role not in at and (role != "features" or not numeric)
+    ]:
+        raise InputError(f"{path} has no column {absent[0]}. Correct {Option('columns')}.")
+    if "image" not in at and 0 not in (*numeric, *at.values()):
+        at["image"] = 0
+    roles = ["features" if i in numeric else "-" for i in range(len(keys))]
+    for role, position in at.items():
+        roles[position] = role
+    # Beside e0, e1, e2…, a column such as age is no feature, though it holds numbers.
+    stems = {i: re.sub(r"\d+", "#", keys[i]) for i in numeric}
+    usual, count = Counter(stems.values()).most_common(1)[0] if stems else ("", 0)
+    if 1 < count < len(stems) and 2 * count > len(stems):
+        odd = [i for i, stem in stems.items() if stem != usual]
+        without = ["-" if i in odd else role for i, role in enumerate(roles)]
+        raise InputError(
+            f"{path}: the columns {some(cells[i] for i in odd)} are not headed like the features. "
+            f"Pass over them with {spelled(without)}, or take them with {spelled(roles)}."
+        )
+    # A column of features that is all slips or empty must not be passed over as text.
+    alike = (i for i in free if "#" in usual and re.sub(r"\d+", "#", keys[i]) == usual)
+    for position in () if "features" in given else alike:
+        roles[position] = "features"
+    return roles
+
+
+def _vectors(cells: list[str], lines: Array, path: Path) -> Array:
+    rows = []
+    for line, cell in zip(lines, cells):
+        inner = re.sub(r"^[\w.]*\(|, *dtype=.*|[\[\]()]", "", cell)
+        try:
+            rows.append(np.array(re.split(r"[,;\s]+", inner.strip(", ") or "nan"), np.float64))
+        except ValueError:
+            raise InputError(
+                f"{path}, line {line}: '{cell[:40]}' is not a whole list of numbers. Save them all."
+            ) from None
+    length = max(map(len, rows))
+    for line, row in zip(lines, rows):
+        if len(row) < length and not np.isnan(row).all():
+            raise InputError(
+                f"{path}, line {line}: there are {len(row):,} features, not {length:,}. Correct it."
+            )
+    return np.array([np.resize(row, length) for row in rows])

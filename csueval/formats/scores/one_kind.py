@@ -1,0 +1,128 @@
+"""Files that each hold one kind of score, genuine or impostor, as PyEER's do."""
+
+import math
+from pathlib import Path
+
+import numpy as np
+
+from csueval.core import limits
+from csueval.core.arrays import Array
+from csueval.core.errors import InputError, Option, UsageError
+from csueval.core.scores import UnnamedScores, exact_floats
+from csueval.formats.columns import read_columns
+from csueval.formats.roles import Found, Roles, is_header
+from csueval.formats.scores.array_files import Arrays, contents, key_among, open_arrays
+from csueval.formats.scores.pair_table import (
+    LABEL,
+    MEANING,
+    SCORE,
+    require_direction,
+    require_one_score,
+)
+from csueval.formats.scores.raw import ReadOptions
+from csueval.formats.tables import Layout, Table, commas_are_unclear, number
+
+_ROLES = Roles({"score": SCORE, "label": LABEL}, enough=[["score"]], numeric=["score"])
+# What the array of each kind may be called.
+KIND_KEYS = (("genuine", "positives"), ("impostor", "impostors", "negatives"))
+
+
+def read_two_kinds(
+    genuine: Path, impostor: Path, reading: ReadOptions, histogram: bool = False
+) -> UnnamedScores:
+    """Line k of a `histogram` counts the impostor score k."""
+    arrays = open_arrays(genuine) if genuine == impostor else None
+    if genuine == impostor and not (arrays and all(key_among(arrays, k) for k in KIND_KEYS)):
+        raise UsageError(f"{Option('genuine')} and {Option('impostor')} name the same file.")
+    mates, others = _read(genuine, True, reading), _read(impostor, False, reading)
+    scores, lines = map(
+        np.concatenate, zip(mates, _counted(*others, impostor) if histogram else others)
+    )
+    is_genuine, similarity = np.arange(len(scores)) < len(mates[0]), bool(reading.similarity)
+    source = " with ".join(map(str, dict.fromkeys([genuine, impostor])))
+    return UnnamedScores(-scores if similarity else scores, is_genuine, lines, source, similarity)
+
+
+def _counted(counts: Array, lines: Array, path: Path) -> tuple[Array, Array]:
+    if not ((counts >= 0) & (counts == np.floor(counts))).all() or not counts.sum() < 1e12:
+        raise InputError(f"{path} is not a histogram: each line must be a count.")
+    limits.require_memory(200 * counts.sum(), str(path), "Check that it is a histogram.")
+    times = counts.astype(np.intp)
+    return np.repeat(np.arange(len(counts), dtype=float), times), np.repeat(lines, times)
+
+
+def _read(path: Path, genuine: bool, reading: ReadOptions) -> tuple[Array, Array]:
+    """The scores, and their lines."""
+    if arrays := open_arrays(path):
+        scores = _of_arrays(arrays, genuine, path, reading.columns)
+        return scores, np.arange(1, len(scores) + 1)
+    table = Table(path, limits.SCORE_BYTES)
+    if not (found := _ROLES.find(table, reading.columns)):
+        layout = table.of_numbers()
+        if _is_one_row(layout):
+            scores = read_columns(table, layout, [], range(layout.width)).numbers[0]
+            return scores, np.full(len(scores), layout.sample[0].line)
+        found = _only_column(layout, path)
+    elif not reading.columns:
+        require_one_score(found, path)
+    require_direction(found, reading.similarity, path)
+    labelled = [found.positions["label"]] if "label" in found.positions else []
+    columns = read_columns(table, found.layout, labelled, [found.positions["score"]])
+    for labels in columns.texts.values():
+        meanings = {MEANING.get(label.lower()) for label in labels.different}
+        if (not genuine) in meanings and None not in meanings:
+            raise InputError(
+                f"{path} has scores that are labelled as the other kind. Check which file is which "
+                f"or, if it has both kinds, give it to {Option('scores')}."
+            )
+    found.tell(path, f"{len(columns.lines):,} {'genuine' if genuine else 'impostor'} scores")
+    return columns.numbers[:, 0], columns.lines
+
+
+def _of_arrays(arrays: Arrays, genuine: bool, path: Path, columns: str | None) -> Array:
+    names = [*KIND_KEYS[not genuine], *_ROLES.plurals("score")]
+    if columns:
+        names = [_ROLES.renamed(columns).get("score", "").lower()]
+    key = key_among(arrays, names, or_only=not columns)
+    if key is None or max(arrays.shapes[key], default=0) != math.prod(arrays.shapes[key]):
+        raise InputError(
+            f"{path} needs one row or column of numbers called {names[0]}; it has "
+            f"{contents(arrays)}. Save only that."
+        )
+    return exact_floats(np.ravel(arrays.array(key)), str(path))
+
+
+def _is_one_row(layout: Layout) -> bool:
+    cells = layout.sample[0].cells[: layout.width]
+    numbers = all(number(cell) is not None for cell in cells)
+    return (
+        len(layout.sample) == 1 and numbers and (len(cells) > 3 or not any(map(str.isdigit, cells)))
+    )
+
+
+def _only_column(layout: Layout, path: Path) -> Found:
+    """The one that can hold scores. Of several with whole numbers, that is the last."""
+    numeric = [i for i in range(min(layout.width, 50)) if layout.is_numeric(i)]
+    if numeric and is_header(layout, numeric):
+        layout = layout.under_first_row()
+    cells = {i: layout.cells(i) for i in range(min(layout.width, 50)) if layout.is_numeric(i)}
+    whole = {i for i in cells if all(cell.lstrip("-").isdigit() for cell in cells[i])}
+    if layout.separator == "," and layout.width == len(whole) == 2 and not layout.header:
+        raise commas_are_unclear(path)
+    possible = [i for i in cells if any((number(cell) or 0) % 1 for cell in cells[i])]
+    if not possible:
+        varied = [i for i in cells if len(set(cells[i])) > 2]
+        possible = list(cells)[-1:] if not varied or varied[-1] == max(cells) else list(cells)
+    if len(possible) != 1:
+        choices = (str(Option("columns", "-," * i + "score")) for i in possible[:4])
+        raise InputError(
+            f"{path}, line {(layout.header or layout.sample[0]).line}: which column has the "
+            f"scores? Give {' or '.join(choices) or 'a file with a number on each line'}."
+        )
+    first, *others = cells[possible[0]] or [""]
+    if not layout.header and first == str(possible[0]) and others and all("." in c for c in others):
+        raise InputError(
+            f"{path}, line {layout.sample[0].line}: {first} could be a score, or the heading that "
+            f"pandas writes. Delete the line, or write {first}.0."
+        )
+    return Found(layout, {"score": possible[0]})

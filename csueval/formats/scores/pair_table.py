@@ -1,0 +1,244 @@
+"""Tables with one comparison a line: which column is which."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from csueval.core.arrays import Array, codes
+from csueval.core.errors import InputError, Option
+from csueval.formats.columns import Columns, Texts, read_columns
+from csueval.formats.roles import Found, Roles, heading_key, is_header
+from csueval.formats.tables import Layout, Table, is_word, number
+
+log = logging.getLogger(__name__)
+SCORE = "distance similarity dist sim sc cosine cosine_similarity cosine_distance value"
+LABEL = "lab genuine is_genuine same is_same issame match is_match truth y_true target"
+ROLES = Roles(
+    {
+        "probe": "probe_image probe_name probe_key probe_id query query_id image1 img1 file1 path1 "
+        "com_file probe_template_id probe_reference_id",
+        "gallery": "gallery_image gallery_name gallery_id reference image2 img2 file2 path2 "
+        "ref_file bio_ref_template_id bio_ref_reference_id target",
+        "template": "",  # a gallery entry that is never a probe, whatever its name
+        "probe_subject": "probe_subject_id",
+        "gallery_subject": "gallery_subject_id bio_ref_subject_id",
+        "label": LABEL,
+        "score": SCORE,
+        "attack": "probe_attack_type",
+    },
+    enough=[
+        ("probe", "gallery", "score"),
+        ("probe", "template", "score"),
+        ("probe_subject", "gallery_subject", "score"),
+        ("label", "score"),
+    ],
+    numeric=["score"],
+)
+NAMED_LAYOUTS = {
+    "long": "probe,gallery,score",
+    "pyeer": "probe,gallery,score",
+    "bob4": "gallery_subject,probe_subject,probe,score",
+    "bob5": "gallery_subject,gallery,probe_subject,probe,score",
+}
+_LAYOUTS = [
+    layout.split(",")
+    for layout in dict.fromkeys(
+        [
+            *NAMED_LAYOUTS.values(),
+            "label,score",
+            "score,label",
+            "score,probe,gallery",
+            "probe,gallery,label,score",
+            "probe,gallery,score,label",
+            "label,probe,gallery,score",
+            "score,label,probe,gallery",
+            "probe,probe_subject,gallery,gallery_subject,score",
+        ]
+    )
+]
+_GENUINE = "1 1.0 +1 true yes target tgt genuine same match mated positive"
+_IMPOSTOR = (
+    "0 0.0 -1 -1.0 false no nontarget non-target impostor imposter imp different diff nonmatch "
+    "non-match mismatch nonmated non-mated negative"
+)
+MEANING = dict.fromkeys(_GENUINE.split(), True) | dict.fromkeys(_IMPOSTOR.split(), False)
+
+
+@dataclass(frozen=True)
+class PairTable:
+    """The `texts` of each role but the score's. In `trials`, each line was chosen to count."""
+
+    path: Path
+    texts: Mapping[str, Texts]
+    scores: Array
+    lines: Array
+    found: Found | None = None
+    trials: bool = False
+    ends_midline: bool = False
+
+    def genuine(self) -> Array:
+        """By the label of each line."""
+        labels = self.texts["label"]
+        meanings = [MEANING.get(label.lower()) for label in labels.different]
+        if None in meanings:
+            odd = meanings.index(None)
+            raise InputError(
+                f"{self.path}, line {self.lines[np.argmax(labels.codes == odd)]}: the label must "
+                f"be 1 (genuine), or 0 or -1 (impostor), not '{labels.different[odd][:40]}'."
+            )
+        if {0, -1} <= set(map(number, labels.different)):
+            raise InputError(f"{self.path} has the labels 0 and -1. Use one for impostors.")
+        return np.array(meanings)[labels.codes]
+
+
+def find_header(table: Table, columns: str | None) -> Found | None:
+    if not (found := ROLES.find(table, columns)) or (columns and "=" not in columns):
+        return found
+    positions, given = dict(found.positions), columns or ""
+    if "label" in positions and "label=" not in given:
+        # A label may also be a class, and a target the gallery image.
+        cells = found.layout.cells(positions["label"])
+        if 2 * sum(cell.lower() in MEANING for cell in cells) <= len(cells):
+            del positions["label"]
+        elif positions.get("gallery") == positions["label"]:
+            del positions["gallery"]
+    if "gallery" in positions:
+        positions.pop("gallery" if "template=" in given else "template", None)
+    if "score=" not in given:
+        require_one_score(found, table.path)
+    return replace(found, positions=positions) if ROLES.suffice(positions) else None
+
+
+def require_one_score(found: Found, path: Path) -> None:
+    names = {"score", *SCORE.split()} - {"value"}
+    headings = found.layout.header.cells if found.layout.header else []
+    if len(scores := [heading for heading in headings if heading_key(heading) in names]) > 1:
+        choices = " or ".join(str(Option("columns", f"score={heading}")) for heading in scores)
+        raise InputError(f"{path} has several columns of scores. Choose with {choices}.")
+
+
+def require_direction(found: Found, similarity: bool | None, path: Path) -> None:
+    heading = found.heading("score")
+    if similarity is not None and ("dist" if similarity else "sim") in heading:
+        raise InputError(
+            f"{path} heads its scores '{heading}', which contradicts "
+            f"{Option('similarity', similarity)}. Correct one of them."
+        )
+
+
+def read_pair_table(table: Table, found: Found | None, similarity: bool | None) -> PairTable:
+    """Without a header that was `found`, in the one known layout that fits every line."""
+    if found:
+        require_direction(found, similarity, table.path)
+        others = [i for role, i in found.positions.items() if role != "score"]
+        columns = read_columns(table, found.layout, others, [found.positions["score"]])
+    else:
+        found, columns = _by_layout(table)
+    at = dict(found.positions)
+    score, attack = at.pop("score"), at.pop("attack", None)
+    texts = {role: columns.filled(position, role) for role, position in at.items()}
+    scores = columns.numbers[:, 0] if columns.numbers.size else _as_numbers(columns.texts[score])
+    from_bob = "gallery_subject" in at and found.heading("gallery_subject")[:3] in ("", "bio")
+    trials = from_bob or "label" in at
+    pairs = PairTable(table.path, texts, scores, columns.lines, found, trials, columns.ends_midline)
+    return pairs if attack is None else _without_spoofs(pairs, columns.texts[attack])
+
+
+def _without_spoofs(pairs: PairTable, attacks: Texts) -> PairTable:
+    """They are neither genuine nor impostors."""
+    real = np.array([not kind for kind in attacks.different])[attacks.codes]
+    if not real.any():
+        raise InputError(f"{pairs.path} holds only spoofs. Give the scores of real probes.")
+    if not real.all():
+        log.info("Leaving out the %s spoofs of %s.", f"{np.count_nonzero(~real):,}", pairs.path)
+    texts = {role: column[real] for role, column in pairs.texts.items()}
+    return replace(pairs, texts=texts, scores=pairs.scores[real], lines=pairs.lines[real])
+
+
+def _as_numbers(texts: Texts) -> Array:
+    return np.array(list(map(number, texts.different)), np.float64)[texts.codes]
+
+
+def _by_layout(table: Table) -> tuple[Found, Columns]:
+    layout = table.of_numbers()
+    numeric = [i for i in range(min(layout.width, 50)) if layout.is_numeric(i)]
+    layout = layout.under_first_row() if numeric and is_header(layout, numeric) else layout
+    header = layout.header.cells if layout.header else []
+    index = ["-"] * (header[:1] == [""])  # pandas's
+    possible = [roles for known in _LAYOUTS if _could_be(roles := index + known, layout)]
+    if not possible or any(map(is_word, header)):
+        raise _unclear(table.path, layout, possible)
+    # Whole numbers can be names too, and then the score comes last.
+    possible = [roles for roles in possible if roles[-3:] == _LAYOUTS[0]] or possible
+    scores = list({roles.index("score") for roles in possible})
+    numeric = scores if len(scores) == 1 else []
+    others = [i for i in range(len(index), layout.width) if i not in numeric]
+    columns = read_columns(table, layout, others, numeric)
+    texts = {tuple(r): {role: columns.texts.get(i) for i, role in enumerate(r)} for r in possible}
+    # Where none fits, the first is the manual's, and what is wrong with it is told later.
+    fitting = [roles for roles in texts if _has_both_kinds(texts[roles])] or list(texts)[:1]
+    fitting = [roles for roles in fitting if _has_one_subject_a_name(texts[roles])] or fitting
+    if len(fitting) > 1:
+        raise _unclear(table.path, layout, fitting)
+    if len(fitting[0]) == len(index) + 3 and np.isin(columns.numbers, (-1, 0, 1)).all():
+        raise InputError(
+            f"{table.path} has only 0 and 1 or -1 where its scores should be, so it lists labelled "
+            f"pairs. Give a table with scores or, if these are scores, "
+            f"{Option('columns', ','.join(fitting[0]))}."
+        )
+    return Found(layout, {role: i for i, role in enumerate(fitting[0]) if role != "-"}), columns
+
+
+def _could_be(roles: Sequence[str], layout: Layout) -> bool:
+    """By the first rows. A few odd cells are named later."""
+
+    def mostly(position: int, role: str) -> bool:
+        cells = layout.cells(position)[:200]
+        if role == "label":
+            return 2 * sum(cell.lower() in MEANING for cell in cells) > len(cells)
+        fractions = sum(number(c) is not None and ("." in c or "," in c) for c in cells)
+        return layout.is_numeric(position) if role == "score" else 2 * fractions <= len(cells)
+
+    return len(roles) == layout.width and all(map(mostly, range(len(roles)), roles))
+
+
+def _has_both_kinds(texts: Mapping[str, Texts | None]) -> bool:
+    if (score := texts["score"]) and any(map(is_word, score.different)):
+        return False
+    if labels := texts.get("label"):
+        return {MEANING.get(label.lower()) for label in labels.different} == {True, False}
+    first, second = texts.get("probe_subject"), texts.get("gallery_subject")
+    if not (first and second):
+        return True
+    people = codes([*first.different, *second.different]).astype(np.int32)
+    same = people[first.codes] == people[len(first.different) :][second.codes]
+    return bool(same.any() and not same.all())
+
+
+def _has_one_subject_a_name(texts: Mapping[str, Texts | None]) -> bool:
+    sides = ((texts.get(side), texts.get(f"{side}_subject")) for side in ("probe", "gallery"))
+    return not any(
+        len(names.different) > 1 and subject_of(names, subjects)[1].any()
+        for names, subjects in sides
+        if names and subjects
+    )
+
+
+def subject_of(names: Texts, subjects: Texts) -> tuple[Array, Array]:
+    """For each name its last subject, and for each line whether it gives another."""
+    last = np.zeros(len(names.different), np.int32)
+    last[names.codes] = subjects.codes
+    return last, last[names.codes] != subjects.codes
+
+
+def _unclear(path: Path, layout: Layout, layouts: Sequence[Sequence[str]]) -> InputError:
+    first = layout.header or layout.sample[0]
+    choices = " or ".join(str(Option("columns", ",".join(roles))) for roles in layouts)
+    choices = choices or f"their roles in order with {Option('columns')}, and - to skip one"
+    return InputError(
+        f"{path}, line {first.line}: which of these columns is which ({' '.join(first.cells)[:60]})"
+        f"? Head them probe, gallery, label and score, or give {choices}."
+    )
