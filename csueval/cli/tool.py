@@ -45,7 +45,7 @@ def _stop_now(lost: "sys.UnraisableHookArgs") -> None:
     """Python drops a stop that lands in a finaliser, of which h5py runs many."""
     if not isinstance(lost.exc_value, KeyboardInterrupt | SystemExit):
         return sys.__unraisablehook__(lost)
-    from csueval.formats.output import remove_scratch
+    from csueval.formats.scratch import remove_scratch
 
     remove_scratch()
     os._exit(128 + (signal.SIGTERM if isinstance(lost.exc_value, SystemExit) else signal.SIGINT))

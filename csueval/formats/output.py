@@ -2,21 +2,17 @@
 
 import errno
 import os
-import platform
-import secrets
 import shutil
 import sys
-import zlib
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from csueval.core.errors import InputError, UsageError
 from csueval.core.limits import size_text
+from csueval.formats.scratch import scratch_path
 from csueval.formats.streams import COMPRESSORS, STANDARD_STREAM
-
-_SCRATCH_PREFIX = f".csueval-{zlib.crc32(platform.node().encode()):x}-"
-_SCRATCH_FOLDERS: set[Path] = set()
+from csueval.formats.syncing import sync
 
 
 def protect_inputs(output: Path, inputs: Iterable[Path | str]) -> None:
@@ -38,35 +34,6 @@ def require_space(output: Path, size: float) -> None:
         )
 
 
-def scratch_name(folder: Path) -> Path:
-    """A hidden name in `folder`, from which what killed runs on this machine left is first
-    removed."""
-    _SCRATCH_FOLDERS.add(folder.absolute())
-    _remove_left(folder, lambda process: os.name == "posix" and not _is_running(process))
-    return folder / f"{_SCRATCH_PREFIX}{os.getpid()}-{secrets.token_hex(4)}.partial"
-
-
-def remove_scratch() -> None:
-    """For a process that must end at once."""
-    for folder in _SCRATCH_FOLDERS:
-        _remove_left(folder, lambda process: process == os.getpid())
-
-
-def _remove_left(folder: Path, has_ended: Callable[[int], bool]) -> None:
-    for left in folder.glob(f"{_SCRATCH_PREFIX}*.partial"):
-        with suppress(OSError, ValueError):
-            if has_ended(int(left.name.split("-")[2])):
-                shutil.rmtree(left) if left.is_dir() else left.unlink()
-
-
-def _is_running(process: int) -> bool:
-    try:
-        os.kill(process, 0)
-    except ProcessLookupError:
-        return False
-    return True
-
-
 @contextmanager
 def blaming(output: Path) -> Iterator[None]:
     """Report a failure to write under the name that the user gave, not a scratch name."""
@@ -84,19 +51,17 @@ def blaming(output: Path) -> Iterator[None]:
 
 @contextmanager
 def new_file(path: Path) -> Iterator[Path]:
-    """Yield a scratch path beside `path`, which takes its place if all goes well."""
+    """Yield a scratch path near `path`, which takes its place if all goes well."""
     if path.exists() and not path.is_file():
         raise UsageError(f"{path} is not an ordinary file. Name a file to write.")
     target = path.resolve()
     target.parent.mkdir(parents=True, exist_ok=True)
-    scratch = scratch_name(target.parent)
-    try:
-        with blaming(path):
-            scratch.touch()
-            yield scratch
-            scratch.replace(target)
-    finally:
-        scratch.unlink(missing_ok=True)
+    with blaming(path), scratch_path(target.parent) as scratch:
+        scratch.touch()
+        yield scratch
+        sync(scratch)
+        scratch.replace(target)
+        sync(target.parent)
 
 
 def write_lines(path: Path, pieces: Iterable[str]) -> None:

@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -12,7 +11,8 @@ from typing import Any
 
 from csueval.core.errors import InputError, UsageError
 from csueval.formats.images import sfi
-from csueval.formats.output import blaming, scratch_name, write_lines
+from csueval.formats.output import blaming, write_lines
+from csueval.formats.scratch import scratch_path
 
 MANIFEST = ".csueval.json"
 _LOCK = ".csueval.lock"
@@ -143,18 +143,14 @@ def new_folder(
         raise UsageError(f"{path} is a file. Name a folder to write into.")
     _earlier(path, kind)
     path.absolute().parent.mkdir(parents=True, exist_ok=True)
-    scratch = scratch_name(path if path.exists() else path.absolute().parent)
-    try:
-        with blaming(path):
-            scratch.mkdir()
-            yield (folder := NewFolder(scratch, path))
-            files = sorted(folder.checksums)
-            manifest = Manifest(kind, files, settings, True, folder.checksums, folder.pictures)
-            _write_manifest(scratch, manifest)
-            if path.exists() or not _renamed(scratch, path):
-                _merge(scratch, path, manifest, inputs, keep_earlier)
-    finally:
-        shutil.rmtree(scratch, ignore_errors=True)
+    with blaming(path), scratch_path(path if path.exists() else path.absolute().parent) as scratch:
+        scratch.mkdir()
+        yield (folder := NewFolder(scratch, path))
+        files = sorted(folder.checksums)
+        manifest = Manifest(kind, files, settings, True, folder.checksums, folder.pictures)
+        _write_manifest(scratch, manifest)
+        if path.exists() or not _renamed(scratch, path):
+            _merge(scratch, path, manifest, inputs, keep_earlier)
 
 
 def _renamed(scratch: Path, path: Path) -> bool:
