@@ -7,6 +7,8 @@ import signal
 import subprocess
 import sys
 import time
+from pathlib import Path
+from unittest import mock
 
 import h5py
 import numpy as np
@@ -131,16 +133,22 @@ def test_two_tools_on_one_output_leave_one_whole_result(start, output):
         ] * 400
 
 
-def test_a_folder_whose_last_step_broke_off_is_refused_and_then_mended(run, study, here):
+@pytest.mark.parametrize("call", ["unlink", "replace"])
+def test_a_folder_whose_last_step_broke_off_is_refused_and_then_mended(run, study, here, call):
     arguments = ["preprocess", study / "photos", "--preset", "resize", "-o", "out"]
     run(*arguments)
-    (here / "out/s05/1.sfi").unlink()
-    (here / "out/s05/1.sfi").mkdir()
-    run.refused(*arguments, "--light", "none")
+    original = getattr(Path, call)
+
+    def failing(path, *given, **options):
+        if path.match("s05/1.sfi"):
+            raise KeyboardInterrupt
+        return original(path, *given, **options)
+
+    with mock.patch.object(Path, call, failing):
+        run(*arguments, "--light", "none", status=130)
     with pytest.raises(csueval.InputError, match="did not finish"):
         scan_images(here / "out")
-    (here / "out/s05/1.sfi").rmdir()
-    run(*arguments)
+    run(*arguments, "--size", "20x20")
     assert len(scan_images(here / "out").names) == 64
 
 

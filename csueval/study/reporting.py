@@ -15,7 +15,7 @@ from csueval.evaluate.operating_points import OperatingPoints
 from csueval.formats.images.files import encode_image, read_image, stretched
 from csueval.formats.images.folders import ImageFolder, scan_images
 from csueval.formats.output import protect_inputs, write_lines
-from csueval.formats.stored.folder import new_folder
+from csueval.formats.stored.folder import new_folder, require_replaceable
 from csueval.report.figure_set import draw_all
 from csueval.report.page import report_page
 from csueval.study.analysis import Analysis
@@ -37,6 +37,8 @@ def write_report(
     folder = scan_images(images) if images else None
     inputs = [*analysis.files(), *(folder.paths() if folder else ())]
     protect_inputs(output, inputs)
+    if figures:
+        require_replaceable(figures, "figures")
     rates = analysis.compare(for_figures=True, **settings)
     # The ranks have settled the direction, over all probe sets at once.
     settled = replace(analysis, rules=replace(analysis.rules, allow_worse_than_chance=True))

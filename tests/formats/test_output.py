@@ -1,8 +1,10 @@
 import json
+import os
 
 import pytest
 
 from csueval.core.errors import InputError
+from csueval.formats import syncing
 from csueval.formats.output import new_file
 from csueval.formats.stored.folder import MANIFEST, new_folder, read_manifest
 
@@ -64,3 +66,55 @@ def test_bad_manifests(tmp_path, change, cause):
     )
     with pytest.raises(InputError, match=cause):
         read_manifest(tmp_path)
+
+
+@pytest.mark.parametrize("kind", ["file", "folder", "dangling link", "file for a folder"])
+def test_nothing_of_the_users_gives_way(tmp_path, kind):
+    fill(tmp_path, "old")
+    mine = tmp_path / ("sub" if kind == "file for a folder" else "sub/b")
+    mine.parent.mkdir(exist_ok=True)
+    make = {"folder": mine.mkdir, "dangling link": lambda: mine.symlink_to("nowhere")}
+    make.get(kind, lambda: mine.write_text("mine"))()
+    before = visible(tmp_path), read_manifest(tmp_path)
+    with pytest.raises(InputError, match=f"{mine} would be lost"):
+        fill(tmp_path, "a", "sub/b")
+    assert (visible(tmp_path), read_manifest(tmp_path)) == before
+
+
+def test_the_same_bytes_may_be_written_again(tmp_path):
+    (tmp_path / "a").write_text("a")
+    fill(tmp_path, "a", "b")
+    assert read_manifest(tmp_path).files == ["a", "b"]
+
+
+@pytest.mark.parametrize("name", ["a", "b"], ids=["replaced", "removed"])
+def test_an_edit_made_during_the_work_is_kept(tmp_path, name):
+    fill(tmp_path, "a", "b")
+    with pytest.raises(InputError, match="lost"), new_folder(tmp_path, "things", {}) as folder:
+        folder.write("a", b"new")
+        (tmp_path / name).write_text("edited")
+    assert (tmp_path / name).read_text() == "edited"
+
+
+def test_the_files_of_a_run_that_got_there_first_are_ours(tmp_path):
+    with new_folder(tmp_path, "things", {}) as folder:
+        fill(tmp_path, "a")
+        folder.contested(["a"])
+        folder.write("a", b"later")
+    assert (tmp_path / "a").read_text() == "later"
+
+
+@pytest.mark.parametrize("count", [2, 300])
+@pytest.mark.parametrize("in_one_call", [False, True])
+def test_every_file_of_a_folder_is_synced_first(tmp_path, monkeypatch, count, in_one_call):
+    synced, out = set(), tmp_path / "out"
+
+    def sync_file_system(folder):
+        if in_one_call and not out.exists():
+            synced.update(path.stat().st_ino for path in folder.rglob("*"))
+        return in_one_call
+
+    monkeypatch.setattr(syncing, "sync_file_system", sync_file_system)
+    monkeypatch.setattr(os, "fsync", lambda file: out.exists() or synced.add(os.fstat(file).st_ino))
+    fill(out, *(f"sub/{number}" for number in range(count)))
+    assert {path.stat().st_ino for path in (out, *out.rglob("*"))} <= synced

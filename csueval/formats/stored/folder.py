@@ -1,44 +1,31 @@
-"""Output folders, and the hidden manifest that says which of their files are ours."""
+"""Output folders: their files are collected out of sight, and take the place of ours alone."""
 
-import json
+import logging
 import os
 import zlib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field, replace
-from pathlib import Path, PureWindowsPath
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
 from typing import Any
 
-from csueval.core.errors import InputError, UsageError
-from csueval.formats.images import sfi
-from csueval.formats.output import blaming, write_lines
+from csueval.core.errors import InputError, UsageError, counted, some
+from csueval.formats.output import blaming
+from csueval.formats.ownership import refuse_to_replace
 from csueval.formats.scratch import scratch_path
+from csueval.formats.stored.manifest import MANIFEST as MANIFEST
+from csueval.formats.stored.manifest import Manifest, write_manifest
+from csueval.formats.stored.manifest import changed as changed
+from csueval.formats.stored.manifest import read_manifest as read_manifest
+from csueval.formats.stored.manifest import stays_inside as stays_inside
+from csueval.formats.syncing import sync, sync_all, sync_file_system
 
-MANIFEST = ".csueval.json"
+log = logging.getLogger(__name__)
+
 _LOCK = ".csueval.lock"
-FORMAT_VERSION = 2
-
-
-@dataclass(frozen=True)
-class Manifest:
-    """`checksums` has one for each file, since CSU's formats carry none of their own.
-
-    `pictures` has, for each face, the checksum of the photograph that it was made from.
-    """
-
-    kind: str
-    files: list[str]
-    settings: Mapping[str, Any]
-    finished: bool
-    checksums: Mapping[str, int]
-    pictures: Mapping[str, str] = field(default_factory=dict)
-    format_version: int = FORMAT_VERSION
-
-
-def stays_inside(name: str) -> bool:
-    """Whether `name`, as a path, is a visible file below the folder that it is joined to."""
-    hidden_or_upward = any(not part or part.startswith(".") for part in name.split("/"))
-    return not (hidden_or_upward or "\\" in name or "\0" in name or PureWindowsPath(name).drive)
+_FILES_A_SYNC = 256
 
 
 def visible_files(root: Path, *, below_ours: bool = False) -> Iterator[tuple[str, list[str], bool]]:
@@ -72,50 +59,117 @@ def _loops(folder: Path) -> bool:
     return folder.is_symlink() and any(map(folder.samefile, folder.absolute().parents))
 
 
-def read_manifest(folder: Path, *, unfinished_too: bool = False) -> Manifest | None:
-    path = folder / MANIFEST
-    if not path.exists():
-        return None
-    try:
-        stored = json.loads(path.read_bytes())
-        if stored["format_version"] > FORMAT_VERSION:
-            raise InputError(f"{folder} was written by a newer csueval. Upgrade to read it.")
-        own_checksum, manifest = stored.pop("checksum"), Manifest(**stored)
-        intact = not manifest.finished or own_checksum == zlib.crc32(json.dumps(stored).encode())
-        if not intact or not all(map(stays_inside, manifest.files)):
-            raise ValueError
-    except (ValueError, TypeError, KeyError, AttributeError):
-        raise InputError(f"{path} is damaged. Delete the folder and make it again.") from None
-    if not manifest.finished and not unfinished_too:
-        raise InputError(f"the run that wrote {folder} did not finish. Run it again.")
-    return manifest
+class _Destination:
+    """What an output folder holds already."""
+
+    def __init__(self, path: Path, kind: str, inputs: Iterable[Path | str] = ()) -> None:
+        if path.exists() and not path.is_dir():
+            raise UsageError(f"{path} is a file. Name a folder to write into.")
+        self.path, self.kind, self._inputs = path, kind, inputs
+        self._as_written: dict[str, tuple[int, ...]] = {}
+        self.earlier = self.manifest()
+
+    def manifest(self) -> Manifest:
+        found = read_manifest(self.path, unfinished_too=True)
+        if found and found.kind != self.kind:
+            raise UsageError(
+                f"{self.path} holds {found.kind}. Write the {self.kind} to another folder."
+            )
+        return found or Manifest(self.kind, [], {}, True, {})
+
+    @cached_property
+    def _read(self) -> set[tuple[int, int]]:
+        return {(found.st_dev, found.st_ino) for found in map(_status, self._inputs) if found}
+
+    def in_the_way(self, names: Iterable[str], scratch: Path | None = None) -> list[str]:
+        """Those that may not be removed, or replaced by their namesakes in `scratch`."""
+        return [name for name in names if not self._may_replace(name, scratch)]
+
+    def _may_replace(self, name: str, scratch: Path | None) -> bool:
+        if not (found := _status(file := f"{self.path}/{name}")):
+            return not os.path.lexists(file)
+        if (found.st_dev, found.st_ino) in self._read:
+            raise UsageError(f"the output {file} is also an input. Write somewhere else.")
+        # Files are judged before the work and after it, but read again only if they were touched.
+        state = found.st_ino, found.st_size, found.st_mtime_ns, found.st_ctime_ns
+        if self._as_written.get(name) == state or self.earlier.may_replace(self.path, name):
+            self._as_written[name] = state
+            return True
+        return scratch is not None and self.earlier.may_replace(self.path, name, scratch / name)
+
+    def refuse(self, names: Collection[str]) -> None:
+        # If another run has written here meanwhile, the merge judges anew, under its lock.
+        if names and self.manifest() == self.earlier:
+            refuse_to_replace(self.path / name for name in names)
+
+    def require_unedited(self) -> None:
+        # After a broken run, format 1 may have the checksums of files that never arrived.
+        if self.earlier.finished:
+            self.refuse(self.in_the_way(self.earlier.files))
+
+    def require_folders(self, names: Iterable[str]) -> None:
+        root = self.path.resolve()
+        for folder in _folders(names):
+            place = self.path / folder
+            if place.is_symlink() and not place.resolve().is_relative_to(root):
+                raise InputError(
+                    f"{place} is a link that leaves {self.path}. Write somewhere else."
+                )
+            if os.path.lexists(place) and not place.is_dir():
+                refuse_to_replace([place])
 
 
-def changed(file: Path) -> InputError:
-    return InputError(
-        f"{file} has changed since csueval wrote it. Make it again or, if you changed it on "
-        f"purpose, delete the hidden {MANIFEST} of its folder."
-    )
+def require_replaceable(path: Path, kind: str | None = None, names: Iterable[str] = ()) -> None:
+    """Refuse now a folder that is written later, if it has edited files or others' of these
+    `names`."""
+    manifest = read_manifest(path, unfinished_too=True)
+    destination = _Destination(path, kind or (manifest.kind if manifest else ""))
+    destination.require_unedited()
+    destination.refuse(destination.in_the_way(names))
 
 
 class NewFolder:
     """Files on their way into an output folder."""
 
-    def __init__(self, scratch: Path, target: Path) -> None:
-        self._scratch = scratch
-        self._target = target
+    def __init__(
+        self,
+        scratch: Path,
+        destination: _Destination,
+        disk: ThreadPoolExecutor,
+        keeps_earlier: bool,
+    ) -> None:
+        self._scratch, self._destination, self._disk = scratch, destination, disk
+        self.path, self.earlier = destination.path, destination.earlier
+        self.keeps_earlier = keeps_earlier
         self.checksums: dict[str, int] = {}
+        self.byte_checksums: dict[str, int] = {}
         self.pictures: dict[str, str] = {}
+        self.source = ""
         self._made: set[str] = {""}
+        self._contested: set[str] = set()
+        self._syncs: list[Future[bool]] = []
+
+    def contested(self, names: Iterable[str]) -> set[str]:
+        """Those that someone else's files have. Only the same bytes may take their place, so write
+        these first: a refusal then comes before the rest of the work."""
+        if not self.path.exists():
+            return set()
+        self._destination.require_folders(names := list(filter(stays_inside, names)))
+        found = set(self._destination.in_the_way(names))
+        self._contested |= found
+        return found
 
     def written(self, name: str) -> Path:
         """Where a file is until the folder is finished."""
         return self._scratch / name
 
     def write(self, name: str, content: bytes, checksum: int | None = None) -> None:
-        self.checksums[name] = zlib.crc32(content) if checksum is None else checksum
+        """`checksum` is for readers that check something other than the bytes."""
         if not stays_inside(name):
-            raise InputError(f"'{name}' cannot be the name of a file in {self._target}. Rename it.")
+            raise InputError(f"'{name}' cannot be the name of a file in {self.path}. Rename it.")
+        self.checksums[name] = zlib.crc32(content)
+        if checksum is not None:
+            self.byte_checksums[name], self.checksums[name] = self.checksums[name], checksum
         if (parent := name.rpartition("/")[0]) not in self._made:
             (self._scratch / parent).mkdir(parents=True, exist_ok=True)
             self._made.add(parent)
@@ -123,9 +177,33 @@ class NewFolder:
             with (self._scratch / name).open("xb") as file:
                 file.write(content)
         except FileExistsError:
-            raise InputError(
-                f"two files of {self._target} would be '{name}'. Rename one."
-            ) from None
+            raise InputError(f"two files of {self.path} would be '{name}'. Rename one.") from None
+        if name in self._contested:
+            if self._destination.in_the_way([name], self._scratch):
+                self._destination.refuse(self._contested)
+            self._contested.remove(name)
+        # The disk works while we do, so that little is left to wait for at the end.
+        if not len(self.checksums) % _FILES_A_SYNC and all(s.done() for s in self._syncs[-1:]):
+            self._syncs.append(self._disk.submit(sync_file_system, self._scratch))
+
+    def finish(self, settings: Mapping[str, Any]) -> Manifest:
+        # In order, so that the manifest does not depend on which file was written first.
+        files = sorted(self.checksums)
+        manifest = Manifest(
+            self._destination.kind,
+            files,
+            settings,
+            finished=True,
+            checksums=dict(sorted(self.checksums.items())),
+            pictures=dict(sorted(self.pictures.items())),
+            byte_checksums=dict(sorted(self.byte_checksums.items())),
+            source=self.source,
+        )
+        for started in self._syncs:
+            started.result()
+        sync_all(self._scratch, [*files, *_folders(files)])
+        write_manifest(self._scratch, manifest)
+        return manifest
 
 
 @contextmanager
@@ -139,18 +217,22 @@ def new_folder(
 ) -> Iterator[NewFolder]:
     """Collect files out of sight, then put them in `path` in place of an earlier run's, or beside
     them."""
-    if path.exists() and not path.is_dir():
-        raise UsageError(f"{path} is a file. Name a folder to write into.")
-    _earlier(path, kind)
-    path.absolute().parent.mkdir(parents=True, exist_ok=True)
-    with blaming(path), scratch_path(path if path.exists() else path.absolute().parent) as scratch:
+    destination, parent = _Destination(path, kind, inputs), path.absolute().parent
+    if not keep_earlier:
+        destination.require_unedited()
+    parent.mkdir(parents=True, exist_ok=True)
+    with (
+        blaming(path),
+        scratch_path(path if path.exists() else parent) as scratch,
+        ThreadPoolExecutor(1) as disk,
+    ):
         scratch.mkdir()
-        yield (folder := NewFolder(scratch, path))
-        files = sorted(folder.checksums)
-        manifest = Manifest(kind, files, settings, True, folder.checksums, folder.pictures)
-        _write_manifest(scratch, manifest)
-        if path.exists() or not _renamed(scratch, path):
-            _merge(scratch, path, manifest, inputs, keep_earlier)
+        yield (folder := NewFolder(scratch, destination, disk, keep_earlier))
+        manifest = folder.finish(settings)
+        if not path.exists() and _renamed(scratch, path):
+            sync(parent)
+        else:
+            _merge(scratch, destination, manifest, keep_earlier)
 
 
 def _renamed(scratch: Path, path: Path) -> bool:
@@ -160,85 +242,77 @@ def _renamed(scratch: Path, path: Path) -> bool:
     return not scratch.exists()
 
 
-def _merge(
-    scratch: Path, path: Path, manifest: Manifest, inputs: Iterable[Path | str], keep_earlier: bool
-) -> None:
+def _merge(scratch: Path, into: _Destination, manifest: Manifest, keep_earlier: bool) -> None:
     from filelock import FileLock
 
+    path, new = into.path, manifest.files
+    into.refuse(into.in_the_way(new, scratch))  # before the lock leaves its file there
     with FileLock(path / _LOCK):
-        earlier, new = _earlier(path, manifest.kind), manifest.files
-        stale = sorted(set(earlier.files) - set(new)) if earlier else []
-        if earlier and keep_earlier and earlier.finished:
-            kept, stale = [name for name in stale if (path / name).exists()], []
-            # Files made in different ways have no one record.
-            settings = {} if kept and earlier.settings != manifest.settings else manifest.settings
-            checksums = {**earlier.checksums, **manifest.checksums}
-            pictures = {**earlier.pictures, **manifest.pictures}
-            manifest = Manifest(manifest.kind, new + kept, settings, True, checksums, pictures)
-        _check_destinations(path, new + stale, inputs)
-        # CSU names distance files like images, so one mistyped folder could destroy its faces.
-        if not earlier and (
-            lost := [n for n in new if _is_face(path / n) and not _is_face(scratch / n)]
-        ):
-            raise UsageError(
-                f"{path / lost[0]} is a face. Write the {manifest.kind} to another folder."
-            )
-        _write_manifest(path, replace(manifest, files=manifest.files + stale, finished=False))
+        earlier = into.earlier = into.manifest()
+        into.require_folders([*new, *earlier.files])
+        others = [name for name in set(earlier.files) - set(new) if (path / name).exists()]
+        stale = [] if keep_earlier else sorted(others)
+        lost = [*into.in_the_way(new, scratch), *into.in_the_way(stale)]
+        refuse_to_replace(path / name for name in lost)
+        if keep_earlier and others:
+            manifest = _with_earlier(manifest, earlier, sorted(others))
+        # Wherever this is cut short, the manifest describes the files that are there.
+        write_manifest(path, replace(earlier, finished=False))
+        for name in new:
+            (path / name).unlink(missing_ok=True)
         _remove(path, stale)
-        for parent_name in {name.rpartition("/")[0] for name in new}:
-            (path / parent_name).mkdir(parents=True, exist_ok=True)
+        write_manifest(path, replace(manifest, finished=False))
+        for folder in _folders(new):
+            (path / folder).mkdir(exist_ok=True)
         for name in new:
             (scratch / name).replace(path / name)
-        _write_manifest(path, manifest)
+        sync_all(path, _folders(new))
+        write_manifest(path, manifest)
+    if stale:
+        count = counted(len(stale), "file")
+        log.warning("Removed %s of an earlier run from %s: %s.", count, path, some(stale))
+
+
+def _with_earlier(manifest: Manifest, earlier: Manifest, kept: list[str]) -> Manifest:
+    return replace(
+        manifest,
+        files=manifest.files + [name for name in kept if name in earlier.checksums],
+        # Files made in different ways have no one record.
+        settings=manifest.settings if earlier.settings == manifest.settings else {},
+        source=manifest.source if earlier.source == manifest.source else "",
+        checksums={**earlier.checksums, **manifest.checksums},
+        pictures={**earlier.pictures, **manifest.pictures},
+        byte_checksums={**earlier.byte_checksums, **manifest.byte_checksums},
+    )
 
 
 def remove_folder(path: Path) -> None:
-    """Remove the files that we wrote there, and the folder if that empties it."""
+    """Remove the files that we wrote there, unless one was edited, and the folder if that empties
+    it."""
     if manifest := read_manifest(path, unfinished_too=True):
-        _check_destinations(path, manifest.files, ())
-        _remove(path, [*manifest.files, MANIFEST, _LOCK])
-        with suppress(OSError):
-            path.rmdir()
+        destination = _Destination(path, manifest.kind)
+        destination.require_folders(manifest.files)
+        if not destination.in_the_way(manifest.files):
+            _remove(path, [*manifest.files, MANIFEST, _LOCK])
+            with suppress(OSError):
+                path.rmdir()
 
 
 def _remove(path: Path, names: list[str]) -> None:
     for name in names:
         (path / name).unlink(missing_ok=True)
-        for parent in list(Path(name).parents)[:-1]:
-            with suppress(OSError):
-                (path / parent).rmdir()
+    for folder in reversed(_folders(names)):
+        with suppress(OSError):
+            (path / folder).rmdir()
 
 
-def _check_destinations(path: Path, names: list[str], inputs: Iterable[Path | str]) -> None:
-    root = path.resolve()
-    for parent in {name.rpartition("/")[0] for name in names}:
-        if not (root / parent).resolve().is_relative_to(root):
-            raise InputError(f"{path / parent} is a link that leaves {path}. Write somewhere else.")
-    read = {(found.st_dev, found.st_ino) for found in map(_status, inputs) if found}
-    for name in names:
-        if (found := _status(root / name)) and (found.st_dev, found.st_ino) in read:
-            raise UsageError(f"the output {path / name} is also an input. Write somewhere else.")
-
-
-def _is_face(file: Path) -> bool:
-    with suppress(OSError), file.open("rb") as stream:
-        return stream.read(len(sfi.MAGIC)) == sfi.MAGIC
-    return False
+def _folders(names: Iterable[str]) -> list[str]:
+    """All that lead to these files, each before those in it."""
+    parents = {name.rpartition("/")[0] for name in names} - {""}
+    return sorted({*parents, *_folders(parents)}) if parents else []
 
 
 def _status(path: Path | str) -> os.stat_result | None:
     with suppress(OSError):
-        return Path(path).stat()
+        return os.stat(path)  # noqa: PTH116  (twice as quick for thousands of files)
     return None
-
-
-def _earlier(path: Path, kind: str) -> Manifest | None:
-    earlier = read_manifest(path, unfinished_too=True)
-    if earlier and earlier.kind != kind:
-        raise UsageError(f"{path} holds {earlier.kind}. Write the {kind} to another folder.")
-    return earlier
-
-
-def _write_manifest(folder: Path, manifest: Manifest) -> None:
-    checksum = zlib.crc32(json.dumps(vars(manifest)).encode())
-    write_lines(folder / MANIFEST, [json.dumps({**vars(manifest), "checksum": checksum})])
