@@ -4,15 +4,18 @@ import errno
 import os
 import shutil
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 
 from csueval.core.errors import InputError, UsageError
 from csueval.core.limits import size_text
 from csueval.formats.scratch import scratch_path
 from csueval.formats.streams import COMPRESSORS, STANDARD_STREAM
-from csueval.formats.syncing import sync
+from csueval.formats.syncing import sync, synced
+
+_VET: ContextVar[Callable[[Path, Path], None] | None] = ContextVar("vet", default=None)
 
 
 def protect_inputs(output: Path, inputs: Iterable[Path | str]) -> None:
@@ -50,6 +53,17 @@ def blaming(output: Path) -> Iterator[None]:
 
 
 @contextmanager
+def vetting(vet: Callable[[Path, Path], None]) -> Iterator[None]:
+    """For a caller that chooses the names itself: ``vet(path, scratch)`` is called just before each
+    `new_file` takes its place."""
+    token = _VET.set(vet)
+    try:
+        yield
+    finally:
+        _VET.reset(token)
+
+
+@contextmanager
 def new_file(path: Path) -> Iterator[Path]:
     """Yield a scratch path near `path`, which takes its place if all goes well."""
     if path.exists() and not path.is_file():
@@ -58,8 +72,10 @@ def new_file(path: Path) -> Iterator[Path]:
     target.parent.mkdir(parents=True, exist_ok=True)
     with blaming(path), scratch_path(target.parent) as scratch:
         scratch.touch()
-        yield scratch
-        sync(scratch)
+        with synced(scratch):
+            yield scratch
+        if vet := _VET.get():
+            vet(path, scratch)
         scratch.replace(target)
         sync(target.parent)
 

@@ -3,10 +3,14 @@
 import errno
 import os
 import sys
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
+from threading import Event
 
 _MANY = 64
+_SECONDS = 0.25
 
 
 def sync(path: Path | str) -> None:
@@ -22,6 +26,25 @@ def sync(path: Path | str) -> None:
             raise OSError(error.errno, error.strerror, str(path)) from None
     finally:
         os.close(descriptor)
+
+
+@contextmanager
+def synced(file: Path) -> Iterator[None]:
+    """Sync a file while it is being written too, so that little is left to wait for at the end."""
+    done = Event()
+
+    def keep_up() -> None:
+        while not done.wait(_SECONDS):
+            sync(file)
+
+    with ThreadPoolExecutor(1) as pool:
+        try:
+            keeping_up = pool.submit(keep_up)
+            yield
+        finally:
+            done.set()
+    keeping_up.result()  # The system reports a failed write only once.
+    sync(file)
 
 
 def sync_all(folder: Path, names: Collection[str]) -> None:

@@ -1,14 +1,18 @@
 """What keeps output whole on a machine that others use, and that may lose its power."""
 
+import errno
 import os
 import subprocess
 import sys
+import threading
 import time
 from pathlib import Path
 
 import pytest
 
-from csueval.formats.output import write_lines
+from csueval.core.errors import InputError
+from csueval.formats import syncing
+from csueval.formats.output import new_file, write_lines
 
 # It waits with half of its file written. Its process number is of no use, as in another container.
 WRITER = """
@@ -67,4 +71,19 @@ def test_a_file_is_synced_before_it_takes_its_name_and_its_folder_after(here, mo
         os, "fsync", lambda file: synced.append((os.fstat(file).st_ino, Path("out").exists()))
     )
     write_lines(Path("out"), ["text"])
-    assert synced == [(Path("out").stat().st_ino, False), (here.stat().st_ino, True)]
+    assert synced[-2:] == [(Path("out").stat().st_ino, False), (here.stat().st_ino, True)]
+
+
+def test_a_failure_that_only_an_early_sync_hears_of_is_reported(here, monkeypatch):
+    heard = threading.Event()
+
+    def failing_once(file):
+        if not heard.is_set():
+            heard.set()
+            raise OSError(errno.EIO, "lost")
+
+    monkeypatch.setattr(os, "fsync", failing_once)
+    monkeypatch.setattr(syncing, "_SECONDS", 0)
+    with pytest.raises(InputError, match="cannot write out"), new_file(Path("out")):
+        assert heard.wait(60)
+    assert not list(here.iterdir())
