@@ -29,7 +29,7 @@ FORMATS = {
     ),
     "npz": Format("scores.npz:read_npz", "scores.npz:write_npz", (".npz",)),
     "npy": Format("scores.npz:read_npy", suffixes=(".npy",)),
-    "bee": Format("scores.bee:read_bee", "scores.bee:write_bee", (".mtx",)),
+    "bee": Format("scores.bee:read_bee", "scores.bee_writer:write_bee", (".mtx",)),
     "mat": Format("scores.matlab:read_mat", "scores.matlab:write_mat", (".mat",)),
     "mat73": Format("scores.matlab:read_mat", "scores.matlab:write_mat73"),
     "csv": _text("scores.grid_text:labelled_matrix_text", ".csv"),
