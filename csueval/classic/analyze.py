@@ -30,8 +30,8 @@ def _opened(
 
 
 def _write(prefix: str, texts: Mapping[str, str], read: list[Path]) -> None:
-    common.write_files(
-        {Path(prefix + ending): text.encode() for ending, text in texts.items()}, read
+    common.write_derived(
+        ((Path(prefix + ending), text.encode()) for ending, text in texts.items()), read
     )
 
 
@@ -101,16 +101,20 @@ def permute(
     image_list: Path, prefix: str, directories: tuple[str, ...], trials: int, seed: int
 ) -> None:
     """Run the permutation test, and write CSU's histograms, curves and page."""
-    from csueval.classic.result_files import permutation_files
+    from csueval.classic.result_files import permutation_endings, permutation_files
     from csueval.core.results import Results
     from csueval.evaluate.permute import run_trials
     from csueval.evaluate.search import STRICT
+    from csueval.formats.derived import require_replaceable
     from csueval.formats.lists.samples import read_list
 
     listed = read_list(image_list)
     matrices = _opened(
         [Path(path).absolute().name for path in directories], directories, listed.names
     )
+    outputs = [Path(prefix + ending) for ending in permutation_endings(matrices)]
+    if not all(map(Path.exists, outputs)):  # A whole set may have the very bytes that will come.
+        require_replaceable(outputs)
     permuted = run_trials(matrices, listed, STRICT, trials, seed, workers=workers(None))
     _write(prefix, permutation_files(permuted), [image_list])
     _tell(Results([row for result in permuted.values() for row in result.caveats]))

@@ -59,10 +59,13 @@ def train(
     from csueval.algorithms.bayesian import HALVES, Bayesian
     from csueval.classic.training_files import encode_training_file
     from csueval.classic.two_stage import short_listed
+    from csueval.formats.derived import require_replaceable
     from csueval.formats.images.folders import scan_images
     from csueval.formats.lists.samples import read_list
     from csueval.study import training
 
+    outputs = {half: Path(f"{prefix}.{half}") for half in HALVES}
+    require_replaceable(outputs.values())
     model, listed, folder = (
         training.untrained("bayesian", common.given(flags)),
         read_list(image_list),
@@ -84,10 +87,10 @@ def train(
     for half in HALVES:
         arrays = {key: fitted.state[f"{half}_{key}"] for key in ("values", "basis")}
         arrays["mean"] = np.zeros(len(fitted.state["origin"]))
-        files[Path(f"{prefix}.{half}")] = encode_training_file(
+        files[outputs[half]] = encode_training_file(
             arrays, fitted, False, image_list, command_line()
         )
-    common.write_files(files, [image_list])
+    common.write_derived(files.items(), [image_list])
 
 
 @common.classic("csuBayesianProject")
@@ -115,6 +118,7 @@ def project(
 
     common.require_distinct([ml_dir, map_dir])
     model, (listed, spelling) = read_bayesian(intra, extra), common.spelled_list(image_list)
+    common.require_free([ml_dir, map_dir], spelling)
     read = [intra, extra, image_list, images, *([distances] if distances else [])]
     # CSU scores one more than it is asked to.
     scored = (

@@ -1,7 +1,7 @@
 """What CSU's commands share: the style of their flags, their lists and their directories."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -133,14 +133,34 @@ def write_distances(
     write_csu_directory(matrix, Path(output), read, spelling=spelling, number_format=number_format)
 
 
-def write_files(files: Mapping[Path, bytes], read: Sequence[Path]) -> None:
-    """None replaces its old version before all are written."""
-    from contextlib import ExitStack
+def require_free(folders: Sequence[Path | str], spelling: Mapping[str, str]) -> None:
+    """Refuse a later distance directory before the first is written, which has its own check."""
+    from csueval.formats.stored.folder import require_replaceable
+    from csueval.formats.stored.manifest import DISTANCES
 
+    for folder in folders[1:]:
+        require_replaceable(Path(folder), DISTANCES, spelling.values())
+
+
+def write_named(path: Path, content: bytes, read: Sequence[Path]) -> None:
     from csueval.formats.output import new_file, protect_inputs
 
-    for path in files:
-        protect_inputs(path, read)
-    with ExitStack() as stack:
-        for path, content in files.items():
-            stack.enter_context(new_file(path)).write_bytes(content)
+    protect_inputs(path, read)
+    with new_file(path) as scratch:
+        scratch.write_bytes(content)
+
+
+def write_derived(files: Iterable[tuple[Path, bytes]], read: Sequence[Path]) -> None:
+    """Files that the user did not name. None replaces its old version before all are written."""
+    from csueval.formats.derived import derived_files
+    from csueval.formats.output import protect_inputs
+
+    inputs = {path.resolve() for path in read}
+
+    def checked() -> Iterator[tuple[Path, list[bytes]]]:
+        for path, content in files:
+            protect_inputs(path, inputs & {path.resolve()})
+            yield path, [content]
+
+    with derived_files(checked()):
+        pass

@@ -33,12 +33,11 @@ def _write_each(
 
     protect_inputs(output, [image_dir, *read])
     (listed, spelling), folder = common.spelled_list(image_list), scan_images(image_dir)
-    faces, files = (
-        Faces.of(folder, folder.full_names(listed.names, listed.source)),
-        [spelling[name] for name in listed.names],
-    )
-    batches = spans(len(files), 48)
     with new_folder(output, kind, {}, [image_list], keep_earlier=True) as written:
+        contested = written.contested(spelling[name] for name in listed.names)
+        names = sorted(listed.names, key=lambda name: spelling[name] not in contested)
+        faces = Faces.of(folder, folder.full_names(names, listed.source))
+        files, batches = [spelling[name] for name in names], spans(len(names), 48)
         made = workers(None).map(
             lambda span: list(encode(faces.read(span), files[span])), batches, "Working"
         )
@@ -141,6 +140,7 @@ def measure(image_list: Path, face_graph_dir: Path, outputs: tuple[str, ...]) ->
     common.require_distinct(outputs[1::2])
     read_manifest(face_graph_dir)
     (listed, spelling), threads = common.spelled_list(image_list), workers(None)
+    common.require_free(outputs[1::2], spelling)
     files = [face_graph_dir / spelling[name] for name in listed.names]
     first = read_face_graph(files[0])
 

@@ -127,6 +127,7 @@ def _write_faces(
     from csueval.formats.output import protect_inputs
     from csueval.formats.stored.folder import new_folder
     from csueval.preprocess.normalise import inside_mask
+    from csueval.study.earlier_faces import protect_other_faces, way_to
     from csueval.study.preprocessing import plan_jobs, run_jobs
 
     inside_mask(settings)
@@ -140,6 +141,9 @@ def _write_faces(
             )
             for place in {place.resolve() for place in folders.values()}
         }
+        for folder in opened.values():
+            folder.source = way_to(images, folder.path)
+            protect_other_faces(folder, {job.name + suffix: job.path for job in jobs})
         writers = {kind: opened[place.resolve()] for kind, place in folders.items()}
         run_jobs(jobs, settings, writers, eyes, workers(None), suffix)
 

@@ -56,6 +56,12 @@ def two_stage_files(first: Array, second: Array, combined: Array, probes: int) -
     }
 
 
+def permutation_endings(names: Iterable[str]) -> list[str]:
+    """Those of `permutation_files`, which are known before the trials."""
+    tables = ("HistCounts", "HistProbs", "CMCurve")
+    return ["_Rank1.html", *(f"{name}_{table}.txt" for name in names for table in tables)]
+
+
 def permutation_files(permuted: Mapping[str, Permuted]) -> dict[str, str]:
     files = {"_Rank1.html": _rank_one_page(permuted)}
     for name, result in permuted.items():

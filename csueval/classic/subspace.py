@@ -31,7 +31,7 @@ def train(image_list: Path, training_file: Path, images: Path, lda: bool, **flag
     fitted = training.train(model, folder, read_list(image_list), workers=workers(None)).algorithm
     assert isinstance(fitted, Subspace)
     content = encode_training_file(fitted.state, fitted, lda, image_list, command_line())
-    common.write_files({training_file: content}, [image_list, *map(Path, folder.paths())])
+    common.write_named(training_file, content, [image_list, *map(Path, folder.paths())])
 
 
 @common.classic("csuSubspaceProject")
@@ -45,6 +45,7 @@ def project(training_file: Path, image_list: Path, outputs: tuple[str, ...], ima
     listed, spelling = common.spelled_list(image_list)
     wanted = common.in_pairs(outputs, "a directory and then a measure")
     common.require_distinct(outputs[::2])
+    common.require_free(outputs[::2], spelling)
     measures = ["YamborDistance" if name == "YamborDist" else name for _, name in wanted]
     models = [ready_model(training_file, {"measure": name}) for name in measures]
     for (folder, _), model in zip(wanted, models):

@@ -1,6 +1,7 @@
 """csuToolsReplicates, csuToolsPGM2SFI and csuToolsSFI2PGM."""
 
 import re
+from collections.abc import Iterator
 from pathlib import Path
 
 import click
@@ -25,8 +26,8 @@ def replicates(source: Path, target: Path) -> None:
                 f"{source}: {name} does not start with a subject's number. Use csu-lists."
             )
         lines.setdefault(int(digits[0]), []).append(spelling[name] + " ")
-    common.write_files(
-        {target: "".join("\t".join(lines[n]) + "\n" for n in sorted(lines)).encode()}, [source]
+    common.write_named(
+        target, "".join("\t".join(lines[n]) + "\n" for n in sorted(lines)).encode(), [source]
     )
 
 
@@ -37,8 +38,8 @@ def pgm_to_sfi(files: tuple[Path, ...]) -> None:
     from csueval.formats.images.files import read_image
     from csueval.formats.images.sfi import encode_sfi
 
-    for file in files:
-        common.write_files({file.with_suffix(".sfi"): encode_sfi(read_image(file))}, [file])
+    made = ((f.with_suffix(".sfi"), encode_sfi(read_image(f))) for f in dict.fromkeys(files))
+    common.write_derived(made, files)
 
 
 @common.classic("csuToolsSFI2PGM")
@@ -54,7 +55,7 @@ def sfi_to_pgm(files: tuple[Path, ...], every_channel: bool) -> None:
     from csueval.formats.images.sfi import decode_sfi
     from csueval.formats.streams import read_bytes
 
-    for file in files:
+    def pictures(file: Path) -> Iterator[tuple[Path, bytes]]:
         pixels = decode_sfi(read_bytes(file, limits.IMAGE_BYTES), file)
         if not np.isfinite(pixels).all():
             raise InputError(f"{file} has pixels that are not numbers. Make it again.")
@@ -63,8 +64,7 @@ def sfi_to_pgm(files: tuple[Path, ...], every_channel: bool) -> None:
             if every_channel
             else [file.stem]
         )
-        made = {
-            file.with_name(f"{name}.pgm"): encode_image(stretched(pixels[:, :, i]), "PPM")
-            for i, name in enumerate(names)
-        }
-        common.write_files(made, [file])
+        for i, name in enumerate(names):
+            yield file.with_name(f"{name}.pgm"), encode_image(stretched(pixels[:, :, i]), "PPM")
+
+    common.write_derived((made for file in dict.fromkeys(files) for made in pictures(file)), files)

@@ -209,6 +209,8 @@ def test_small_tools(csu, here):
     shutil.copyfile("theirs/sfi/default/00001aa.sfi", "00001aa.sfi")
     csu("csuToolsSFI2PGM 00001aa.sfi")
     same_bytes(here, "00001aa.pgm", "theirs/other")
+    assert "00001aa.sfi would be lost" in csu("csuToolsPGM2SFI 00001aa.pgm", 1).stderr
+    (here / "00001aa.sfi").unlink()
     csu("csuToolsPGM2SFI 00001aa.pgm")
     np.testing.assert_array_equal(
         read_image(here / "00001aa.sfi"), read_image(here / "00001aa.pgm")
