@@ -97,6 +97,8 @@ def test_only_what_a_change_affects_is_redone_and_nothing_is_stale(run, project,
     )
     assert redone() == [step for step in everything if step != "convert"]
     shutil.copyfile("out/matrices/pca.h5", "out/matrices/lbp,weights=none.h5")
+    assert "lbp,weights=none.h5 would be lost" in run.refused("run", "study.toml", "-o", "out")
+    (project / "out/matrices/lbp,weights=none.h5").unlink()
     assert redone()[0] == "distances"
     monkeypatch.setattr(runner, "code_version", lambda: "another")
     assert redone() == everything
