@@ -1,7 +1,5 @@
 """The steps of a study, and how the library carries each out."""
 
-import inspect
-import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -67,17 +65,7 @@ def _analyse(report: Call, tables: list[Path], workers: Workers, command: str) -
 
 
 def code_of(kind: type) -> list[Path]:
-    """The source of another package's algorithm. Ours is part of every step's version."""
-    package = sys.modules[kind.__module__.partition(".")[0]]
-    if package.__name__ == "csueval":
-        return []
-    if hasattr(package, "__path__"):
-        return sorted(file for folder in package.__path__ for file in Path(folder).rglob("*.py"))
-    # A single module, with those beside it that it uses.
-    modules, folder = [package], Path(inspect.getfile(package)).parent
-    for module in modules:
-        for used in map(inspect.getmodule, list(vars(module).values())):
-            beside = Path(getattr(used, "__file__", None) or "/").parent == folder
-            if used and beside and used not in modules:
-                modules.append(used)
-    return [Path(inspect.getfile(module)) for module in modules]
+    """The files of another package's algorithm. Ours are part of every step's version."""
+    from csueval.study.plug_ins import plug_in_files
+
+    return [] if kind.__module__.partition(".")[0] == "csueval" else plug_in_files(kind)
