@@ -33,6 +33,7 @@ _FLAGS = {
     "output": "-o",
     "parameters": "-p",
 }
+_OWN_PROCESS = object()
 HELP = {"help_option_names": ["-h", "--help"], "max_content_width": 100}
 
 
@@ -55,7 +56,7 @@ class _Executable(click.Command):
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
         """Only an executable starts here, so only here may the whole process be set up."""
         # We spread work over threads ourselves; BLAS need not start its own.
-        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+        os.environ["OPENBLAS_NUM_THREADS"] = "1"
         # Looking for garbage among the libraries' objects, as they load and again at exit, would
         # take a tenth of a short run.
         gc.set_threshold(1_000_000)
@@ -65,7 +66,7 @@ class _Executable(click.Command):
         sys.unraisablehook = _stop_now
         # Our own limit on pixels lies above the one that Pillow warns at.
         warnings.filterwarnings("ignore", "Image size .* could be decompression bomb")
-        return super().__call__(*arguments, **keywords)
+        return super().__call__(*arguments, obj=_OWN_PROCESS, **keywords)
 
 
 class Tool(_Executable):
@@ -84,8 +85,14 @@ class Tool(_Executable):
         raise click.UsageError(f"{option} takes one value. Give it once.", context)
 
     def invoke(self, context: click.Context) -> Any:
+        from csueval.core.workers import ALL_CORES, at_most
+
+        jobs = context.params.get("jobs")
+        # polars sizes its pool as it loads, which is later.
+        if context.obj is _OWN_PROCESS and (jobs or "POLARS_MAX_THREADS" not in os.environ):
+            os.environ["POLARS_MAX_THREADS"] = str(jobs or ALL_CORES.width)
         try:
-            with _messages_shown(context.params.pop("quiet", False)):
+            with _messages_shown(context.params.pop("quiet", False)), at_most(jobs):
                 return super().invoke(context)
         except UsageError as error:
             raise click.UsageError(error.spelled(as_flag), context) from None

@@ -1,8 +1,7 @@
 """Sizes past which input is refused. docs/formats.md lists them for users."""
 
-import os
-
 from csueval.core.errors import InputError
+from csueval.core.machine import available_memory
 
 PHOTOGRAPH_PIXELS = 150_000_000
 FACE_PIXELS = 4_000_000
@@ -25,11 +24,9 @@ def size_text(size: float) -> str:
 
 def require_memory(size: float, what: str, cure: str) -> None:
     """Refuse at once what could only end in swapping or in being killed."""
-    if not hasattr(os, "sysconf"):
-        return
-    memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+    memory, whose = available_memory()
     if size > memory:
         raise InputError(
-            f"{what} would need {size_text(size)} of memory, and this machine has "
-            f"{size_text(memory)}. {cure}"
+            f"{what} would need {size_text(size)} of memory, and {whose} {size_text(memory)}. "
+            f"{cure}"
         )

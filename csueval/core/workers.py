@@ -4,26 +4,45 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cache
+from importlib import import_module
 from pathlib import Path
 from typing import Any, TypeVar
 
 from csueval.core.errors import Option, UsageError
 from csueval.core.limits import require_memory
+from csueval.core.machine import available_cores
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 Progress = Callable[[Iterable[Any], int, str], Iterable[Any]]
 
+_MOST: ContextVar[int | None] = ContextVar("most", default=None)
 
-def available_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+@contextmanager
+def at_most(jobs: int | None) -> Iterator[None]:
+    """Bind the work that is handed no workers, such as the reading of a matrix."""
+    token = _MOST.set(jobs or _MOST.get())
+    try:
+        yield
+    finally:
+        _MOST.reset(token)
+
+
+def _pool(threads: int, most: int | None) -> ThreadPoolExecutor:
+    """A new thread does not inherit the bound by itself."""
+    return ThreadPoolExecutor(threads, initializer=_MOST.set, initargs=(most,))
 
 
 @cache
 def _blas() -> Any:
-    import numpy  # noqa: F401  (loads the library that the controller looks for)
+    # The controller finds only the libraries that are loaded, and scipy brings a BLAS of its own.
+    # That is slow to load, and needs no control if it will start with one thread.
+    import_module("numpy" if os.environ.get("OPENBLAS_NUM_THREADS") == "1" else "scipy.linalg")
     from threadpoolctl import ThreadpoolController
 
     return ThreadpoolController()
@@ -37,7 +56,10 @@ def single_threaded_blas() -> Any:
 def read_ahead(items: Iterable[Item]) -> Iterator[Item]:
     """The same items, while another thread makes the next. None may be None."""
     remaining = iter(items)
-    with ThreadPoolExecutor(1) as pool:
+    if ALL_CORES.width == 1:
+        yield from remaining
+        return
+    with _pool(1, _MOST.get()) as pool:
         coming = pool.submit(next, remaining, None)
         while (item := coming.result()) is not None:
             coming = pool.submit(next, remaining, None)
@@ -84,7 +106,7 @@ class Workers:
     @property
     def width(self) -> int:
         """How many pieces of work run at once."""
-        return self.jobs or available_cores()
+        return self.jobs or _MOST.get() or available_cores()
 
     def tracked(self, results: Iterable[Result], total: int, label: str) -> Iterator[Result]:
         return iter(self.progress(results, total, label) if self.progress and label else results)
@@ -92,7 +114,8 @@ class Workers:
     def _results(self, work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
         jobs = self.width
         pending: deque[Future[Result]] = deque()
-        with single_threaded_blas(), ThreadPoolExecutor(jobs) as pool:
+        share = max(1, jobs // max(1, len(items)))  # for the work that a piece itself spreads
+        with single_threaded_blas(), _pool(jobs, share) as pool:
             try:
                 for item in items:
                     pending.append(pool.submit(work, item))
