@@ -11,7 +11,7 @@ from csueval.core.identity import own_list
 from csueval.core.protocol import Protocol
 from csueval.core.results import Results
 from csueval.core.scores import IN_MEMORY, Scores, UnnamedScores
-from csueval.core.workers import ALL_CORES, Workers
+from csueval.core.workers import ALL_CORES, Workers, at_most
 from csueval.evaluate.crossval import cross_validation
 from csueval.evaluate.identification import identification, with_list_to_permute
 from csueval.evaluate.inference import Inference
@@ -87,7 +87,10 @@ class Analysis:
     def compare(self, **settings: Any) -> Results:
         """Whatever the protocol allows. The `settings` are those of `identification`."""
         given = self.systems, self.protocol, self.rules, self.inference
-        return identification(*given, covariates=self.covariates, workers=self.workers, **settings)
+        with at_most(self.workers.jobs):
+            return identification(
+                *given, covariates=self.covariates, workers=self.workers, **settings
+            )
 
     def permute(self, **settings: Any) -> Results:
         protocol = with_list_to_permute(self.protocol, self.systems)
@@ -106,7 +109,8 @@ class Analysis:
                 f"two algorithms would be labelled '{min(twice)}'. Label one yourself."
             )
         given = {**self.systems, **(lists or {})}, self.protocol, self.rules, self.inference
-        return verification(*given, points, as_lists=not self.systems, workers=self.workers)
+        with at_most(self.workers.jobs):
+            return verification(*given, points, as_lists=not self.systems, workers=self.workers)
 
 
 def _opened(label: str, given: Scores | Path | str, protocol: Protocol) -> Scores:

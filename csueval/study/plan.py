@@ -68,6 +68,7 @@ class _Planner:
         except UsageError as error:
             raise InputError(f"{self.study.path}, {label}: {error}") from None
         code, faces, name = code_of(kind), self.faces(variant.preprocess), f"{_file_name(label)}.h5"
+        code = [file for file in code if file != self.study.path.resolve()]
         reads = [faces, *code, *(given for given in parameters.values() if isinstance(given, Path))]
         ready: str | Path = model.name
         if model.algorithm.needs_training:

@@ -27,6 +27,7 @@ from csueval.formats.streams import read_bytes
 from csueval.preprocess.geometry import Eyes
 from csueval.preprocess.normalise import inside_mask, normalise
 from csueval.preprocess.settings import Settings, make_settings
+from csueval.study.earlier_faces import protect_other_faces, way_to
 
 log = logging.getLogger(__name__)
 
@@ -59,12 +60,14 @@ def preprocess(
     eyes: Path | None = None,
     png: bool = False,
     contact_sheet: bool = False,
+    rerun: bool = False,
     workers: Workers = ALL_CORES,
     **look: Any,
 ) -> int:
     """Write an ``.sfi`` file for each image, or report every fault and write nothing.
 
-    `look` has the arguments of `make_settings`. Returns the number of faces.
+    `look` has the arguments of `make_settings`. A `rerun` may replace the faces of other
+    photographs. Returns the number of faces.
     """
     settings, images = make_settings(**look), workers.reachable(images)
     if (eyes is None) == (settings.geometry == "eyes"):
@@ -78,6 +81,9 @@ def preprocess(
     require_space(output, 4 * len(jobs) * settings.size[0] * settings.size[1])
     inputs = [job.path for job in jobs] + ([eyes] if eyes else [])
     with new_folder(output, FACES, settings.record(), inputs) as folder:
+        folder.source = way_to(images, output)
+        if not rerun:
+            protect_other_faces(folder, {job.name: job.path for job in jobs})
         run_jobs(
             jobs,
             settings,
@@ -150,6 +156,12 @@ def run_jobs(
     """Normalise each image and save it in each kind's folder; then raise one error for all that
     failed."""
     kinds = list(folders)
+    contested = {
+        name.removesuffix(f"{suffix}.{kind}")
+        for kind, folder in folders.items()
+        for name in folder.contested(f"{job.name}{suffix}.{kind}" for job in jobs)
+    }
+    jobs = sorted(jobs, key=lambda job: job.name not in contested)
 
     def attempt(job: Job) -> tuple[str, list[bytes]] | str:
         try:

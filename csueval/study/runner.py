@@ -106,7 +106,8 @@ def _run_locked(
         if current:
             continue
         with vetting(partial(record.vet, step.writes)):
-            step.run(contents.workers, cluster, spell(step.calls[-1]))
+            rerun = step.writes[0] in record.entries
+            step.run(contents.workers, cluster, spell(step.calls[-1]), rerun)
         for path in step.writes:
             contents.known.pop(path, None)
             record.entries[path] = [cause, contents.of(path)]

@@ -29,13 +29,14 @@ class Step:
     reads: Sequence[Path]
     writes: Sequence[Path]
 
-    def run(self, local: Workers, cluster: Workers, command: str) -> None:
-        """`command` is what the last call's output records of its making."""
+    def run(self, local: Workers, cluster: Workers, command: str, rerun: bool) -> None:
+        """`command` is what the last call's output records of its making. In a `rerun`, the study
+        has written that output before."""
         from csueval.study import conversion, distances, preprocessing, training
 
         *tables, call = self.calls
         if call.tool == "preprocess":
-            preprocessing.preprocess(*call.arguments, **call.options, workers=cluster)
+            preprocessing.preprocess(*call.arguments, **call.options, workers=cluster, rerun=rerun)
         elif call.tool == "train":
             training.write_trained(*call.arguments, **call.options, workers=local, command=command)
         elif call.tool == "distances":

@@ -186,4 +186,4 @@ def test_a_mask_alone_gives_no_self_matches_and_no_input_or_face_is_overwritten(
         assert "also an input" in run.refused("rank", *arguments, status=2)
     (here / "faces").mkdir()
     (here / f"faces/{names[0]}.sfi").write_bytes(b"CSU_SFI 1 1 1\n1234")
-    assert "is a face" in run.refused("convert", "m.npz", "faces", status=2)
+    assert "would be lost" in run.refused("convert", "m.npz", "faces")

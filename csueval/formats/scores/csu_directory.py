@@ -19,10 +19,10 @@ from csueval.formats.stored.folder import (
     stays_inside,
     visible_files,
 )
+from csueval.formats.stored.manifest import DISTANCES
 from csueval.formats.stored.samples import all_sample_lists, samples_from
 from csueval.formats.streams import decode, read_bytes
 
-DISTANCES = "distances"
 _LINES_A_BATCH = 1 << 18
 
 
@@ -52,7 +52,10 @@ def write_csu_directory(
         "provenance": {**matrix.provenance, **(dict([NEGATED]) if matrix.similarity else {})},
     }
     with new_folder(path, DISTANCES, settings, inputs) as folder:
-        for rows, block in matrix.blocks():
+        contested = folder.contested(files := [spelled[name] for name in matrix.probes])
+        first = np.array([file in contested for file in files])
+        parts = [part for part in (np.flatnonzero(first), np.flatnonzero(~first)) if len(part)]
+        for rows, block in ((p[at], block) for p in parts for at, block in matrix.blocks(p)):
             if np.isnan(block).any():
                 row, column = np.argwhere(np.isnan(block))[0]
                 raise InputError(
