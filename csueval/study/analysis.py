@@ -13,7 +13,7 @@ from csueval.core.results import Results
 from csueval.core.same_person import by_folder
 from csueval.core.samples import Samples
 from csueval.core.scores import IN_MEMORY, Scores, UnnamedScores
-from csueval.core.workers import ALL_CORES, Workers
+from csueval.core.workers import ALL_CORES, Workers, at_most
 from csueval.evaluate.crossval import cross_validation
 from csueval.evaluate.identification import identification, with_list_to_permute
 from csueval.evaluate.inference import Inference
@@ -95,7 +95,10 @@ class Analysis:
     def compare(self, **settings: Any) -> Results:
         """Whatever the protocol allows. The `settings` are those of `identification`."""
         given = self.systems, self.protocol, self.rules, self.inference
-        return identification(*given, covariates=self.covariates, workers=self.workers, **settings)
+        with at_most(self.workers.jobs):
+            return identification(
+                *given, covariates=self.covariates, workers=self.workers, **settings
+            )
 
     def permute(self, **settings: Any) -> Results:
         protocol = with_list_to_permute(self.protocol, self.systems)
@@ -114,13 +117,12 @@ class Analysis:
             raise UsageError(
                 f"two algorithms would be labelled '{min(twice)}'. Label one yourself."
             )
-        protocol = (
-            self.protocol
-            if self.systems
-            else _with_subjects(self.protocol, self.subject_folder, lists)
-        )
+        protocol = self.protocol
+        if not self.systems:
+            protocol = _with_subjects(protocol, self.subject_folder, lists)
         given = {**self.systems, **lists}, protocol, self.rules, self.inference
-        return verification(*given, points, as_lists=not self.systems, workers=self.workers)
+        with at_most(self.workers.jobs):
+            return verification(*given, points, as_lists=not self.systems, workers=self.workers)
 
     def _subjects_of(self, samples: Samples) -> list[str]:
         if self.protocol.subjects:
