@@ -52,9 +52,8 @@ def _tell(results: "Results") -> None:
     "-idWidth",
     "id_width",
     type=click.IntRange(1),
-    default=5,
     metavar="N",
-    help="Leading characters that name the subject.",
+    help="Leading characters that name the subject.  [default: 5, if a number ends there]",
 )
 @click.option("-imDir", expose_value=False, hidden=True)
 def rank_curve(
@@ -63,12 +62,12 @@ def rank_curve(
     directories: tuple[str, ...],
     folder: Path,
     prefix: str,
-    id_width: int,
+    id_width: int | None,
 ) -> None:
     """Write PREFIX_Images.txt and PREFIX_Curve.txt, which count gallery images from 0."""
     from csueval.classic.result_files import rank_curve_files
     from csueval.core.identity import identify
-    from csueval.core.results import Note, Results, share
+    from csueval.core.results import Note, Results, settings, share
     from csueval.evaluate.distractors import with_strangers
     from csueval.evaluate.search import STRICT, Search
     from csueval.formats.lists.protocol import open_protocol
@@ -77,8 +76,9 @@ def rank_curve(
     matrices = _opened(directories, directories, probes.names)
     protocol = open_protocol(gallery=gallery_list, probes=probes)
     lists, nearer, rows = identify(protocol, list(matrices.values()), id_width=id_width), {}, []
+    probes = lists.all_probes()
     for name, matrix in matrices.items():
-        search = Search(matrix, lists.all_probes(), lists.gallery, STRICT)
+        search = Search(matrix, probes, lists.gallery, STRICT)
         search.require_mates()
         ranked = with_strangers(search, search.ranked())
         nearer[name], ties = ranked.images_nearer, int((ranked.ties > 0).sum())
@@ -88,7 +88,7 @@ def rank_curve(
         ]
     texts = rank_curve_files(nearer, [spelling[name] for name in probes.names], len(lists.gallery))
     _write(f"{folder}/{prefix}", texts, [probe_list, gallery_list])
-    _tell(Results(rows, [Note("identity", lists.rule)]))
+    _tell(Results([*rows, *settings(copies=lists.copies)], [Note("identity", lists.rule)]))
 
 
 @common.classic("csuAnalyzePermute")

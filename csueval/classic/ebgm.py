@@ -105,7 +105,7 @@ def face_graph(
     from csueval.algorithms.ebgm.gabor import Bank
     from csueval.classic.graph_files import FaceGraph, encode_face_graph
     from csueval.formats.learned.ebgm import read_alike_graphs, read_wavelets
-    from csueval.formats.stored.folder import read_manifest
+    from csueval.formats.stored.manifest import read_manifest
 
     read_manifest(graph_dir)
     bank = Bank(read_wavelets(wavelet)["wavelets"], dc_free)
@@ -131,7 +131,7 @@ def measure(image_list: Path, face_graph_dir: Path, outputs: tuple[str, ...]) ->
     from csueval.classic.graph_files import read_face_graph
     from csueval.core.samples import Samples
     from csueval.core.scores import Matrix
-    from csueval.formats.stored.folder import read_manifest
+    from csueval.formats.stored.manifest import read_manifest
 
     wanted = [
         (choose(name, GRAPH_MEASURES, "measure"), folder)

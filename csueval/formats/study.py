@@ -12,7 +12,10 @@ from csueval.core.errors import InputError
 from csueval.formats.toml import known_keys, read_toml
 
 # The keys of each table, and their types. Most are the tools' options of the same names.
-_DATA = {"images": Path, "eyes": Path, "protocol": Path, "seed": int}
+_DATA = {"images": Path, "eyes": Path, "protocol": Path, "seed": int} | {
+    "columns": str,
+    "subject_folder": int,
+}
 _PREPROCESS = {"preset": str, "light": str, "size": str, "eye_targets": str, "mask": str}
 _MATRIX = (
     dict.fromkeys(
@@ -29,7 +32,7 @@ _MATRIX = (
         ),
         Path,
     )
-    | {"measure": str, "scores": str, "from": str, "variable": str}
+    | {"measure": str, "scores": str, "from": str, "variable": str, "columns": str}
     | dict.fromkeys(("transpose", "symmetric", "labels_are_subjects"), bool)
 )
 _REPORT = {
@@ -41,6 +44,7 @@ _REPORT = {
     "failures": str,
     "covariates": Path,
     "by": list,
+    "columns": str,
 } | dict.fromkeys(("allow_worse_than_chance", "figures", "faces"), bool)
 _SAID = {int: "a whole number", float: "a fraction", bool: "true or false", list: "a list"}
 
@@ -129,10 +133,12 @@ def _typed(table: Any, kinds: Mapping[str, type], path: Path, name: str) -> dict
 
 def _matrix(entry: Any, path: Path, name: str) -> dict[str, Any]:
     entries = _typed({"path": entry} if isinstance(entry, str) else entry, _MATRIX, path, name)
-    for_features = entries.keys() & {"features", "names", "measure"}
-    if not (for_features == entries.keys() and "features" in entries) and (
-        for_features or "path" not in entries
-    ):
+    for_features = {"features", "names", "measure"}
+    if "features" in entries:
+        fits = entries.keys() <= {*for_features, "columns"}
+    else:
+        fits = "path" in entries and for_features.isdisjoint(entries)
+    if not fits:
         raise InputError(
             f"{path}, [{name}]: give a path with csu-convert's options, or features with names and "
             f"measure."

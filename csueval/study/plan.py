@@ -31,7 +31,12 @@ def _file_name(label: str) -> str:
 class _Planner:
     def __init__(self, study: Study, output: Path) -> None:
         self.study, self.data, self.output, self.steps = study, study.data, output, list[Step]()
-        protocol = self.protocol = open_protocol(self.data.get("protocol"))
+        self.level = self.data.get("subject_folder")
+        # What the analysis is to count as failed must first get through the other steps.
+        self.failures = "miss" if study.report.get("failures", "").lower() == "miss" else None
+        protocol = self.protocol = open_protocol(
+            self.data.get("protocol"), subject_folder=self.level
+        )
         tested = (protocol.gallery, *protocol.probes.values(), protocol.permute, protocol.subjects)
         self.lists = [Path(images.source) for images in tested if images]
         if Path(protocol.source).is_file():
@@ -51,6 +56,7 @@ class _Planner:
         name = "-".join(["faces", *(f"{key}={value}" for key, value in sorted(settings.items()))])
         eyes = None if settings.get("preset", "").lower() == "resize" else self.data.get("eyes")
         images, options = self.data["images"], {"eyes": eyes, **settings, "contact_sheet": True}
+        options |= {"columns": eyes and self.data.get("columns"), "failures": self.failures}
         return self.add(
             "preprocess", [images], self.output / _file_name(name), [images, eyes], **options
         )
@@ -86,6 +92,7 @@ class _Planner:
                 "parameters": parameters,
                 "images": faces,
                 **lists,
+                "subject_folder": self.level,
                 "seed": self.data.get("seed"),
             }
             ready = self.add(
@@ -97,6 +104,7 @@ class _Planner:
             )
             parameters, reads = {}, [faces, ready, *code]
         options = {"parameters": parameters, "images": faces, "protocol": self.data.get("protocol")}
+        options["subject_folder"] = self.level
         return self.add(
             "distances", [ready], self.output / "matrices" / name, [*reads, *self.lists], **options
         )
@@ -110,6 +118,7 @@ class _Planner:
                 {"measure": options.pop("measure")} if "measure" in options else {}
             )
             options["protocol"] = self.data.get("protocol")
+            options |= {"subject_folder": self.level, "failures": self.failures}
             return self.add("distances", [], target, reads + self.lists, **options)
         source = options.pop("path")
         reads += files_of(source, options.get("format")) if source.is_file() else []
@@ -122,6 +131,7 @@ class _Planner:
             raise InputError(f"{self.study.path}: a label cannot start with a dash. Rename it.")
         options = {
             "protocol": self.data.get("protocol"),
+            "subject_folder": self.level,
             **self.study.report,
             "seed": self.data.get("seed"),
         }

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from csueval.formats.output import write_lines
 from csueval.formats.ownership import file_digest, may_replace, refuse_to_replace
-from csueval.formats.stored.folder import remove_folder, require_replaceable, stays_inside
+from csueval.formats.stored.folder import remove_folder, require_replaceable
+from csueval.formats.stored.manifest import stays_inside
 
 RECORD = ".csueval-run.json"
 

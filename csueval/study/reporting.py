@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
+from csueval.core.errors import InputError
 from csueval.core.results import Note, Results
 from csueval.core.scores import Matrix, Scores
 from csueval.evaluate.operating_points import OperatingPoints
@@ -79,6 +80,9 @@ def _provenance(systems: Mapping[str, Scores]) -> list[Note]:
 
 def _thumbnail(folder: ImageFolder, name: str) -> bytes:
     (full_name,) = folder.full_names([name], "the protocol")
-    picture = Image.fromarray(stretched(read_image(folder.path(full_name))))
+    try:
+        picture = Image.fromarray(stretched(read_image(folder.path(full_name))))
+    except InputError:  # The hardest probes include those that failed to enrol.
+        picture = Image.new("L", (130, 150), 230)
     picture.thumbnail((130, 170))
     return encode_image(np.asarray(picture))

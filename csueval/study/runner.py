@@ -19,7 +19,8 @@ from csueval.core.errors import InputError
 from csueval.core.workers import Workers
 from csueval.formats.output import vetting
 from csueval.formats.ownership import file_digest
-from csueval.formats.stored.folder import MANIFEST, visible_files
+from csueval.formats.stored.folder import visible_files
+from csueval.formats.stored.manifest import MANIFEST
 from csueval.study.record import Record
 from csueval.study.steps import Call, Step
 

@@ -6,7 +6,8 @@ import pytest
 from csueval.core.errors import InputError
 from csueval.formats import syncing
 from csueval.formats.output import new_file
-from csueval.formats.stored.folder import MANIFEST, new_folder, read_manifest
+from csueval.formats.stored.folder import new_folder
+from csueval.formats.stored.manifest import MANIFEST, read_manifest
 
 
 def fill(path, *names, kind="things", inputs=()):

@@ -1,6 +1,7 @@
 """A folder of photographs or preprocessed faces, found by name."""
 
 import logging
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,13 +16,17 @@ from csueval.core.samples import UNKNOWN_CONTENT
 from csueval.core.workers import Workers
 from csueval.formats.images.files import is_image, picture_checksum
 from csueval.formats.roles import Roles
-from csueval.formats.stored.folder import changed, read_manifest, visible_files
+from csueval.formats.stored.folder import visible_files
+from csueval.formats.stored.manifest import changed, read_manifest
 from csueval.formats.streams import read_bytes
 from csueval.formats.tables import Table
 
 log = logging.getLogger(__name__)
 FACES = "preprocessed faces"
 FAILURES = "failures.csv"  # beside faces: the pictures that gave none, and why
+_NO_PICTURE = re.compile(
+    r"^(readme|licen[cs]e)|\.(txt|csv|tsv|md|json|xml|toml|srt|db|ini|log|h5|py)$", re.IGNORECASE
+)
 _FAILED = Roles({"image": ""}, [["image"]])
 
 
@@ -112,7 +117,7 @@ def scan_images(root: Path, *, sources_only: bool = False) -> ImageFolder:
         for name in names:
             if has_image_extension(name) or is_image(root / prefix / name):
                 files.setdefault(image_name(prefix + name), []).append(prefix + name)
-            else:
+            elif not _NO_PICTURE.search(name):
                 others.append(prefix + name)
     if not files:
         found = f", only files such as {some(others)}" * bool(others)

@@ -260,7 +260,7 @@ def _lists_best_candidates(raw: RawScores) -> bool:
     # Each step halves the chance that this order is an accident. A protocol may put the genuine
     # pair first, which a good system's scores follow, so the first step does not count.
     rising, falling = np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)
-    return not min(rising, falling) and max(rising, falling) - len(each) >= 20
+    return bool(not min(rising, falling) and max(rising, falling) - len(each) >= 20)
 
 
 def _counts(raw: RawScores, own: Array) -> str:
