@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
+from itertools import starmap
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +12,7 @@ import polars as pl
 from csueval.core.arrays import Array
 from csueval.core.errors import InputError
 from csueval.core.spreadsheet import from_spreadsheet
+from csueval.core.workers import read_ahead
 from csueval.formats.scores.arrays import strings
 from csueval.formats.tables import (
     MISSING,
@@ -71,16 +74,17 @@ def read_columns(
     seen: dict[int, dict[str, int]] = {position: {} for position in texts}
     codes: dict[int, list[Array]] = {position: [] for position in texts}
     numbers, lines, block = [], [], "\n"
-    for first_line, block in table.blocks(first_line_of(layout)):
-        cells, their_lines = _split(
-            block, first_line, layout, max([*texts, *numeric]) + 1, table.path
-        )
+    split = partial(_split, layout=layout, needed=max([*texts, *numeric]) + 1, path=table.path)
+    pieces = read_ahead(starmap(split, read_ahead(table.blocks(first_line_of(layout)))))
+    for block, cells, their_lines in pieces:
         if not len(their_lines):
             continue
         for position, known in seen.items():
             column = cells.gather_every(width, position)
             different = column.unique(maintain_order=True)
-            renumbered = np.array([known.setdefault(c, len(known)) for c in different], np.int32)
+            renumbered = np.array(
+                [known.setdefault(c, len(known)) for c in different.to_list()], np.int32
+            )
             codes[position].append(
                 renumbered[column.cast(pl.Enum(different)).to_physical().to_numpy()]
             )
@@ -107,16 +111,14 @@ def _joined(parts: list[Array]) -> Array:
 
 
 def _split(
-    block: str, first_line: int, layout: Layout, needed: int, path: Path
-) -> tuple[pl.Series, Array]:
-    """All the cells in a row, and the line of each row."""
+    first_line: int, block: str, layout: Layout, needed: int, path: Path
+) -> tuple[str, pl.Series, Array]:
+    """The block, all its cells in a row, and the line of each row."""
     if (cells := _plain_cells(block, layout)) is not None:
-        return cells, np.arange(
-            first_line, first_line + len(cells) // layout.width, dtype=np.uint32
-        )
+        return block, cells, first_line + np.arange(len(cells) // layout.width, dtype=np.uint32)
     rows = list(fitted(rows_in(block, first_line, layout, path), layout, needed, path))
     cells = pl.Series([cell for row in rows for cell in row.cells], dtype=pl.String)
-    return cells, np.array([row.line for row in rows], np.uint32)
+    return block, cells, np.array([row.line for row in rows], np.uint32)
 
 
 def _plain_cells(block: str, layout: Layout) -> pl.Series | None:

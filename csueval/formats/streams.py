@@ -99,14 +99,14 @@ def read_text(path: Path, limit: int = limits.LIST_BYTES) -> str:
     return decode(_unpacked(path, limit) or read_bytes(path, limit), path)
 
 
-def text_blocks(path: Path, limit: int) -> Iterator[str]:
-    """The same text, a few megabytes of whole lines at a time."""
+def text_blocks(path: Path, limit: int) -> Iterator[tuple[int, str]]:
+    """The same text, a few megabytes of whole lines at a time, each with its first line's number."""
     unpacked, line, held = _unpacked(path, limit), 1, b""
     for piece in [unpacked] if unpacked else _pieces(path, limit):
         end = held.rfind(b"\n") + 1 or held.rfind(b"\r", 0, -1) + 1
         # A quoted cell may go on in the next line.
-        if end and (held.count(b'"', 0, end) % 2 == 0 or end > 2 * _STEP):
-            yield (block := decode(held[:end], path, line))
+        if end and not (b'"' in held and held.count(b'"', 0, end) % 2 and end <= 2 * _STEP):
+            yield line, (block := decode(held[:end], path, line))
             line, held = line + block.count("\n"), held[end:]
         held += piece
-    yield decode(held, path, line)
+    yield line, decode(held, path, line)

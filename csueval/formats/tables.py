@@ -136,8 +136,8 @@ class Table:
     def __init__(self, path: Path, limit: int = limits.LIST_BYTES, text: str | None = None) -> None:
         self.path, self._start = path, text or ""
         self._blocks = text_blocks(path, limit) if text is None else iter(())
-        while self._start.count("\n") < _TOP_LINES and (block := next(self._blocks, "")):
-            self._start += block
+        while self._start.count("\n") < _TOP_LINES and (block := next(self._blocks, None)):
+            self._start += block[1]
         end = _TOP_CHARACTERS
         for _ in range(_TOP_LINES):  # A wide matrix may have less than a line in that much.
             end = self._start.find("\n", end) + 1 or len(self._start)
@@ -183,9 +183,7 @@ class Table:
     def blocks(self, first_line: int) -> Iterator[tuple[int, str]]:
         """The text from that line on, each piece with the number of its first line."""
         start, self._start = [*self._start.split("\n", first_line - 1), ""][first_line - 1], ""
-        for block in filter(None, chain([start], self._blocks)):
-            yield first_line, block
-            first_line += block.count("\n")
+        return (block for block in chain([(first_line, start)], self._blocks) if block[1])
 
     def rows(self, layout: Layout) -> Iterator[Row]:
         """Those under the header, however wide they are."""
