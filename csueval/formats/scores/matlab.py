@@ -1,12 +1,16 @@
 """MATLAB's .mat files: version 5 (also called 6 and 7), and 7.3, which is HDF5."""
 
+import math
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import h5py
 import numpy as np
 
+from csueval.core.arrays import Array
 from csueval.core.errors import InputError, Option
 from csueval.core.limits import require_memory
 from csueval.core.scores import Scores
@@ -22,82 +26,152 @@ from csueval.formats.stored import hdf5
 from csueval.formats.stored.samples import all_sample_lists
 
 _HEADER_BYTES = 512
-_NO_STRINGS = "Save names as a cell array of character vectors (cellstr), and scores with full()."
+_TEXT = ("char", "cell")
+_INTEGERS = [f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)]
+_NUMBERS = ("double", "single", "logical", *_INTEGERS)
+
+# A variable's name, shape and MATLAB class.
+_Variable = tuple[str, tuple[int, ...], str]
+
+
+class MatFile:
+    """A .mat file, whose variables are read one by one, oriented as MATLAB shows them.
+
+    In `shapes`, text has one dimension. Whatever is no plain array has none: it is never taken
+    for scores, and labels of that kind are refused when they are asked for, and not overlooked.
+    """
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        with path.open("rb") as file, self._reading():
+            # The first files of version 7.3 call themselves 7.0.
+            is_hdf5 = file.read(6) == b"MATLAB" and h5py.is_hdf5(path)
+            self._hdf5 = hdf5.open_for_reading(path) if is_hdf5 else None
+            found = list(_list_5(file) if self._hdf5 is None else _list_7_3(self._hdf5))
+        self._classes = {name: kind for name, _, kind in found}
+        self.shapes = {name: _shape(shape, kind) for name, shape, kind in found}
+
+    def array(self, key: str) -> Array:
+        if self._classes[key] in _TEXT:
+            return np.array(self.strings(key), dtype=str)
+        return self._load(key)
+
+    def strings(self, key: str) -> list[str]:
+        values = self._load(key)
+        with self._reading():
+            if self._classes[key] == "cell":
+                return ["".join(strings(self._cell(cell, key))) for cell in values.ravel("F")]
+            return [name.rstrip() for name in strings(values)]  # A character matrix pads its rows.
+
+    def require_plain(self, key: str) -> None:
+        if self.shapes.get(key) == ():
+            raise self._not_plain(key)
+
+    def _load(self, key: str) -> Any:
+        self.require_plain(key)
+        size = 8 * math.prod(self.shapes[key])
+        require_memory(size, f"'{key}' in {self.path}", "Store it as .h5.")
+        with self._reading():
+            if self._hdf5 is not None:
+                return self._values_7_3(self._hdf5[key], key)
+            from scipy.io import loadmat
+
+            values = loadmat(self.path, appendmat=False, variable_names=[key])[key]
+        if not isinstance(values, np.ndarray):  # A sparse logical is listed as a full one.
+            raise self._not_plain(key)
+        return values
+
+    def _cell(self, cell: Any, key: str) -> Any:
+        values = cell if self._hdf5 is None else self._values_7_3(self._hdf5[cell], key)
+        if not isinstance(values, np.ndarray) or values.dtype.kind not in "Ufiub":
+            raise self._not_plain(key)
+        return values
+
+    def _values_7_3(self, stored: Any, key: str) -> Array:
+        kind = _class_7_3(stored)
+        if kind not in _NUMBERS + _TEXT:
+            raise self._not_plain(key)
+        if stored.attrs.get("MATLAB_empty"):
+            return np.empty((0, 0))
+        # MATLAB stores columns first, so everything appears transposed.
+        values = np.asarray(hdf5.own_dataset(stored, key, self.path)[()]).T
+        if kind == "char":
+            return np.array([row.astype("<u2").tobytes().decode("utf-16-le") for row in values])
+        return values
+
+    def _not_plain(self, key: str) -> InputError:
+        return InputError(
+            f"{self.path}: '{key}' is or holds a string array, a table, a struct, an object or a "
+            "sparse matrix. Save names with cellstr(), and numbers as a matrix, with full() or "
+            "table2array()."
+        )
+
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
+        from scipy.io.matlab import MatReadError
+
+        try:
+            yield
+        except (
+            MatReadError,
+            OSError,
+            ValueError,
+            TypeError,
+            LookupError,
+            RuntimeError,
+            zlib.error,
+        ):
+            raise InputError(
+                f"{self.path} is truncated, damaged or not MATLAB's. Save it again."
+            ) from None
+
+
+def _shape(shape: tuple[int, ...], kind: str) -> tuple[int, ...]:
+    if kind in _TEXT:
+        return shape[:1] if kind == "char" else (math.prod(shape),)
+    return shape if kind in _NUMBERS else ()
+
+
+def _list_5(file: IO[bytes]) -> Iterator[_Variable]:
+    from scipy.io.matlab import loadmat, matfile_version, varmats_from_mat, whosmat
+
+    if matfile_version(file)[0] != 1:
+        yield from whosmat(file)
+        return
+    # One at a time, since scipy cannot list a file that has an object in it.
+    for name, part in varmats_from_mat(file):
+        if not name:  # The contents of all the objects.
+            continue
+        try:
+            yield from whosmat(part)
+        except TypeError:
+            # Where scipy has no name for an object, the name is its first field.
+            yield loadmat(part)[name].item(0)[0].decode() if name == "None" else name, (), "object"
+
+
+def _list_7_3(file: h5py.File) -> Iterator[_Variable]:
+    for name in file:
+        if name[0] != "#" and file.get(name, getlink=True, getclass=True) is h5py.HardLink:
+            stored = file[name]
+            shape = (0, 0) if stored.attrs.get("MATLAB_empty") else getattr(stored, "shape", ())
+            yield name, shape[::-1], _class_7_3(stored)
+
+
+def _class_7_3(stored: Any) -> str:
+    if not isinstance(stored, h5py.Dataset) or "MATLAB_object_decode" in stored.attrs:
+        return "object"
+    kind = stored.attrs.get("MATLAB_class", "double")
+    return kind.decode() if isinstance(kind, bytes) else kind
 
 
 def read_mat(path: Path, reading: ReadOptions) -> RawScores:
-    with path.open("rb") as file:
-        version_7_3 = file.read(10) == b"MATLAB 7.3"
-    return _read_7_3(path, reading) if version_7_3 else _read_5(path, reading)
-
-
-def _read_5(path: Path, reading: ReadOptions) -> RawScores:
-    from scipy.io import loadmat, whosmat
-    from scipy.io.matlab import MatReadError
-
-    try:
-        listed = whosmat(path, appendmat=False)
-        if any(kind == "opaque" or (kind == "sparse") for _, _, kind in listed):
-            raise InputError(
-                f"{path} holds a string array, an object or a sparse matrix. {_NO_STRINGS}"
-            )
-        shapes = {name: shape for name, shape, _ in listed}
-        key = scores_key(shapes, reading.variable, path)
-        require_memory(8 * int(np.prod(shapes[key], dtype=float)), str(path), "Store it as .h5.")
-        variables = loadmat(path, appendmat=False, variable_names=[key, *NAME_KEYS])
-        named = {name: _names_5(variables[name]) for name in NAME_KEYS if name in variables}
-    except (
-        MatReadError,
-        OSError,
-        ValueError,
-        TypeError,
-        IndexError,
-        KeyError,
-        NotImplementedError,
-        zlib.error,
-    ):
-        raise InputError(
-            f"{path} is truncated, damaged, or holds what we cannot read. {_NO_STRINGS}"
-        ) from None
-    return scores_from_arrays(key, variables[key], named, path)
-
-
-def _names_5(values: Any) -> list[str]:
-    if values.dtype == object:
-        return ["".join(strings(cell)) for cell in values.ravel(order="F")]
-    return [name.rstrip() for name in strings(values)]  # A character matrix pads its rows.
-
-
-def _read_7_3(path: Path, reading: ReadOptions) -> RawScores:
-    with hdf5.reading(path), h5py.File(path, "r", locking=False) as file:
-        plain = [
-            name for name in file if file.get(name, getlink=True, getclass=True) is h5py.HardLink
-        ]
-        shapes = {name: getattr(file[name], "shape", ()) for name in plain if name[0] != "#"}
-        key = scores_key(shapes, reading.variable, path)
-        named = {name: _names_7_3(file, name, path) for name in NAME_KEYS if name in shapes}
-        # MATLAB stores columns first, so everything appears transposed.
-        return scores_from_arrays(key, hdf5.read_array(file, key, path).T, named, path)
-
-
-def _names_7_3(file: h5py.File, name: str, path: Path) -> list[str]:
-    def text(codes: Any) -> str:
-        return np.asarray(codes, "<u2").tobytes().decode("utf-16-le")
-
-    def cell(stored: h5py.Dataset) -> str:
-        values = hdf5.own_dataset(stored, name, path)[()]
-        if stored.attrs.get("MATLAB_empty"):
-            return ""
-        return text(values) if stored.attrs["MATLAB_class"] == b"char" else "".join(strings(values))
-
-    values, attributes = hdf5.read_array(file, name, path), file[name].attrs
-    if attributes["MATLAB_class"] == b"cell":
-        return [cell(file[reference]) for reference in values.ravel()]
-    if attributes["MATLAB_class"] == b"char":
-        return [text(row).rstrip() for row in values.T]
-    if "MATLAB_object_decode" in attributes:
-        raise InputError(f"{path}: {name} is a string array or an object. {_NO_STRINGS}")
-    return strings(values)
+    file = MatFile(path)
+    # Another matrix must not stand in for scores that cannot be read.
+    for key in [reading.variable] if reading.variable else ["distances", "similarities"]:
+        file.require_plain(key)
+    key = scores_key(file.shapes, reading.variable, path)
+    named = {name: file.strings(name) for name in NAME_KEYS if name in file.shapes}
+    return scores_from_arrays(key, file.array(key), named, path)
 
 
 def write_mat(matrix: Scores, path: Path) -> None:

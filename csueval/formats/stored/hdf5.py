@@ -52,10 +52,16 @@ def reading(path: Path | str) -> Iterator[None]:
         raise InputError(f"{path} is truncated or damaged ({error}). Make it again.") from None
 
 
+def open_for_reading(path: Path) -> h5py.File:
+    # HDF5 shares a file that one process opens twice with one driver, and then insists on the same
+    # locking. With a driver that h5py's users do not have, neither of us shuts out the other.
+    return h5py.File(path, "r", driver="stdio", locking=False)
+
+
 def open_file(path: Path, kind: str) -> h5py.File:
     path.open("rb").close()  # Python's message for an absent or unreadable file is the clearer.
     with reading(path):
-        file = h5py.File(path, "r", locking=False)
+        file = open_for_reading(path)
         found = read_attributes(file).get("format")
         if found and found != f"csueval {kind}":
             raise InputError(f"{path} is a {found}, where a {kind} is needed.")
