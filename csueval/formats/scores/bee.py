@@ -4,22 +4,26 @@ import math
 import re
 from collections.abc import Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path, PureWindowsPath
 
 import numpy as np
 
-from csueval.core.arrays import Array, codes
+from csueval.core.arrays import Array, codes, spans
 from csueval.core.errors import InputError, Option
+from csueval.core.limits import require_memory
+from csueval.core.names import image_name
 from csueval.core.scores import Scores
 from csueval.formats.lists.samples import read_labels
-from csueval.formats.lists.sigset import encode_sigset
+from csueval.formats.lists.sigset import encode_sigset, read_sigset
 from csueval.formats.output import new_file, protect_inputs, require_space
 from csueval.formats.scores.raw import Labels, RawScores, ReadOptions
+from csueval.formats.streams import content_suffix
 
 _GENUINE, _IMPOSTOR, _IGNORED = 0xFF, 0x7F, 0x00
+_LARGEST = np.finfo(np.float32).max
 _HEADER = re.compile(
-    rb"([SD])2\n(.*)\n(.*)\nM([FB]) (\d{1,9}) (\d{1,9}) (\x78\x56\x34\x12|\x12\x34\x56\x78)\n"
+    rb"([SDM])2\n(.*)\n(.*)\nM([FB]) (\d{1,9}) (\d{1,9}) (\x78\x56\x34\x12|\x12\x34\x56\x78)\n"
 )
 
 
@@ -34,7 +38,7 @@ class _Stored:
 def _read(path: Path, kind: bytes) -> _Stored:
     with path.open("rb") as file:
         header = _HEADER.match(file.read(10_000))
-    if not header or header[4] != kind:
+    if not header or header[4] != kind or (header[1], kind) == (b"M", b"F"):
         raise InputError(
             f"{path} does not start as a BEE {'matrix' if kind == b'F' else 'mask'} does. Check "
             f"the file."
@@ -58,18 +62,32 @@ def _read(path: Path, kind: bytes) -> _Stored:
 
 def read_bee(path: Path, reading: ReadOptions) -> RawScores:
     stored = _read(path, b"F")
-    values, rows, columns = stored.values, None, None
+    values, rows, columns = _with_failures(stored), None, None
     places, inferred = None, False
+    mask_file = reading.mask or path.with_suffix(".mask")
+    mask = _read(mask_file, b"B").values if reading.mask or mask_file.is_file() else None
+    if mask is not None and (
+        mask.shape != values.shape or not np.isin(mask, (_GENUINE, _IMPOSTOR, _IGNORED)).all()
+    ):
+        raise InputError(f"{mask_file} is not the mask of {path}. Give that with {Option('mask')}.")
+    height, width = values.shape
     lists = reading.probes or stored.probes, reading.gallery or stored.gallery
     if reading.probes or all(file.suffix.lower() == ".xml" and file.is_file() for file in lists):
-        rows, columns = (read_labels(file, count) for file, count in zip(lists, values.shape))
-    mask_file = reading.mask or path.with_suffix(".mask")
-    if reading.mask or mask_file.is_file():
-        mask = _read(mask_file, b"B").values
-        if mask.shape != values.shape or not np.isin(mask, (_GENUINE, _IMPOSTOR, _IGNORED)).all():
-            raise InputError(
-                f"{mask_file} is not the mask of {path}. Give that with {Option('mask')}."
-            )
+        rows = _labels(lists[0], height)
+        try:
+            columns = _labels(lists[1], width)
+        except InputError:
+            if width > 1:
+                raise
+            pairs = _listed_pairs(values, rows, _labels(lists[1], height), mask, mask_file, path)
+            return replace(pairs, similarity=stored.similarity)
+    elif width == 1:
+        raise InputError(
+            f"{path} has one column, which is either one gallery image or a list of pairs. Put "
+            f"its sigsets ({stored.probes.name}, {stored.gallery.name}) beside it, or give "
+            f"{Option('probes', '', 'convert')} and {Option('gallery')}."
+        )
+    if mask is not None:
         ignored = mask == _IGNORED
         if rows and columns:  # An image against itself is never used, so its score may stay.
             ignored &= ~_same(rows.names, columns.names)
@@ -100,6 +118,60 @@ def read_bee(path: Path, reading: ReadOptions) -> RawScores:
         )
     made = values[places] if places else values
     return RawScores(made, rows, columns, stored.similarity, None, {}, places, inferred)
+
+
+def _with_failures(stored: _Stored) -> Array:
+    """OpenBR gives a failed comparison the lowest float32, which is the highest as a distance."""
+    values = stored.values
+    for span in spans(len(values), max(1, (1 << 22) // values.shape[1])):
+        failed = (values[span] if stored.similarity else -np.abs(values[span])) == -_LARGEST
+        if failed.any():
+            if not values.flags.writeable:  # Without failures, the scores can stay on the disk.
+                require_memory(values.nbytes, "a BEE matrix with failures", "Split it by rows.")
+                values = values.copy()
+            values[span][failed] = np.nan
+    return values
+
+
+def _labels(path: Path, count: int) -> Labels:
+    if content_suffix(path) == ".xml" and len((labels := read_sigset(path, count)).names) == count:
+        return labels
+    return read_labels(path, count)
+
+
+def _listed_pairs(
+    values: Array, queries: Labels, targets: Labels, mask: Array | None, mask_file: Path, path: Path
+) -> RawScores:
+    """One column of scores, in which query i was compared with target i."""
+    names = [image_name(name) for name in (*queries.names, *targets.names)]
+    images = codes(names).reshape(2, -1)
+    stated = queries.subjects and targets.subjects
+    subjects = [*(queries.subjects or ()), *(targets.subjects or ())] if stated else []
+    made = np.arange(len(values))
+    if mask is not None:
+        made = np.flatnonzero(mask != _IGNORED)
+        if not stated:
+            mates = images[:, mask[:, 0] == _GENUINE]
+            groups = _linked(mates[0], mates[1], images.max() + 1)
+            subjects = [f"subject-{group + 1}" for group in groups[images.ravel()]]
+        people = codes(subjects).reshape(2, -1, 1)
+        _require_cells(people[0] == people[1], mask, mask_file)
+    subject_of: dict[str, str] = {}
+    for name, subject in zip(names, subjects):
+        if subject_of.setdefault(name, subject) != subject:
+            raise InputError(
+                f"the lists of {path} give {name} the subjects {subject_of[name]} and {subject}. "
+                "Give it one."
+            )
+    if not len(made):
+        raise InputError(f"{mask_file} ignores every pair. Give the mask that belongs to {path}.")
+    sides = [[names[first + i] for i in made] for first in (0, len(values))]
+    rows, columns = (
+        Labels(once, [subject_of[name] for name in once] if subjects else None)
+        for once in (list(dict.fromkeys(side)) for side in sides)
+    )
+    places, inferred = tuple(map(codes, sides)), bool(subjects and not stated)
+    return RawScores(values[made, 0], rows, columns, places=places, subjects_inferred=inferred)
 
 
 def _same(rows: Sequence[str], columns: Sequence[str]) -> Array:
@@ -133,15 +205,11 @@ def _is_one_list(mask: Array) -> bool:
 
 def _from_mask(mask: Array, path: Path) -> tuple[Labels, Labels]:
     """Rows and columns that genuine cells link are one subject."""
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
     height, width = mask.shape
     linked = mask == _GENUINE
     one_list = _is_one_list(mask)
     rows, columns = np.nonzero(linked | np.eye(height, dtype=bool) if one_list else linked)
-    links = coo_array((np.ones(len(rows), bool), (rows, height + columns)), (height + width,) * 2)
-    people = connected_components(links, directed=False)[1]
+    people = _linked(rows, height + columns, height + width)
     _require_agreement(people, mask, path)
 
     def labels(side: str, numbers: Array) -> Labels:
@@ -151,8 +219,20 @@ def _from_mask(mask: Array, path: Path) -> tuple[Labels, Labels]:
     return labels("probe", people[:height]), labels("gallery", people[height:])
 
 
+def _linked(first: Array, second: Array, count: int) -> Array:
+    """Number the groups that these links make of `count` images."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    links = coo_array((np.ones(len(first), bool), (first, second)), (count, count))
+    return connected_components(links, directed=False)[1]
+
+
 def _require_agreement(people: Array, mask: Array, path: Path) -> None:
-    same = people[: len(mask), None] == people[len(mask) :]
+    _require_cells(people[: len(mask), None] == people[len(mask) :], mask, path)
+
+
+def _require_cells(same: Array, mask: Array, path: Path) -> None:
     if len(wrong := np.argwhere(np.where(same, mask == _IMPOSTOR, mask == _GENUINE))):
         row, column = wrong[0] + 1
         raise InputError(
