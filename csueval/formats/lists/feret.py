@@ -20,14 +20,22 @@ _FOLDERS: list[dict[str, str]] = [
     | {"dupI": "probe_dup1*.names", "dupII": "probe_dup2*.names"},
     {"gallery": "fa.txt", "fb": "fb.txt", "dupI": "dup1.txt", "dupII": "dup2.txt"},
 ]
+# What the grey release's discs call them. Other files that fit a pattern are then no rivals.
+_ON_THE_DISCS = {
+    "probe_fafb_expression.names",
+    "probe_fafc_diffcamera_diffillum.names",
+    "probe_dup1_temporal_zero_to_34_months.names",
+    "probe_dup2_at_least_18_months.names",
+}
 
 
 def feret_lists(folder: Path) -> dict[str, str]:
     """The file for each role and probe set in CSU's or NIST's folder of lists."""
     patterns = next((kind for kind in _FOLDERS if (folder / kind["gallery"]).exists()), _FOLDERS[0])
-    found = {
-        role: [path.name for path in folder.glob(pattern)] for role, pattern in patterns.items()
-    }
+    found = {}
+    for role, pattern in patterns.items():
+        files = {path.name for path in folder.glob(pattern)}
+        found[role] = files & _ON_THE_DISCS or files
     if unclear := [patterns[role] for role, files in found.items() if len(files) != 1]:
         raise InputError(
             f"{folder} is not a folder of FERET lists: it needs one each of {', '.join(unclear)}. "
