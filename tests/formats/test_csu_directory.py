@@ -1,3 +1,5 @@
+from glob import glob
+
 import numpy as np
 import pytest
 
@@ -60,3 +62,41 @@ def test_what_the_format_cannot_hold_is_refused(tmp_path, name, value):
     with pytest.raises(InputError, match="cannot hold"):
         save_scores(csueval.from_distances([[value]], [name], ["g"]), tmp_path / "out", "csu")
     assert list(tmp_path.iterdir()) == []
+
+
+def write_directory(path, probes, gallery, values):
+    for probe, row in zip(probes, values):
+        (file := path / f"{probe}.sfi").parent.mkdir(parents=True, exist_ok=True)
+        file.write_text("".join(f"{name}.sfi {value}\n" for name, value in zip(gallery, row)))
+
+
+@pytest.mark.parametrize("writer", ["csu", "ours"])
+@pytest.mark.parametrize("below", ["", "feret/"])
+@pytest.mark.parametrize("spelling", ["0000{}f{}", "s{}/{}"])
+def test_a_parent_folder_is_refused_with_a_cure(run, here, writer, below, spelling):
+    gallery, probes = ([spelling.format(person, kind) for person in "12"] for kind in "ab")
+    for name, values in {"good": [[1, 2], [2, 1]], "half": [[1, 2], [1, 2]]}.items():
+        (folder := here / "all" / below / name).mkdir(parents=True)
+        if writer == "csu":
+            write_directory(folder, probes, gallery, values)
+        else:
+            save_scores(csueval.from_distances(values, probes, gallery), folder)
+    (here / "all/README").write_text("Two algorithms.\n")
+    message = run.refused("rank", "all")
+    assert "has others in it" in message
+    (here / "who.srt").write_text("".join(f"{a} {b}\n" for a, b in zip(gallery, probes)))
+    named = sorted(glob(message.split()[-1]))  # noqa: PTH207
+    results = run.json("rank", *named, "--subjects", "who.srt")["results"]
+    assert [(row["algorithm"], row["rate"]) for row in results] == [("good", 1), ("half", 0.5)]
+
+
+def test_a_parent_of_one_directory_does_not_match_pictures_with_themselves(tmp_path):
+    write_directory(tmp_path / "PCA", "ab", "ab", [[0, 1], [1, 0]])
+    with pytest.raises(InputError, match="has others in it"):
+        load_scores(tmp_path)
+
+
+@pytest.mark.parametrize("gallery", [["s1/1", "s2/1"], ["s1", "s2"], ["s1_a", "s2_a"]])
+def test_subfolders_of_subjects_are_one_directory(tmp_path, gallery):
+    write_directory(tmp_path, ["s1/2", "s2/2"], gallery, [[1, 2], [3, 4]])
+    assert load_scores(tmp_path).to_array().tolist() == [[1, 2], [3, 4]]

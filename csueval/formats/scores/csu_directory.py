@@ -1,5 +1,7 @@
 """CSU's distance directory: a text file for each probe, with a line for each gallery image."""
 
+import re
+import shlex
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
@@ -80,6 +82,8 @@ def read_csu_directory(path: Path, needed: Sequence[str] = ()) -> Matrix:
     fullest = path / max(wanted or files, key=lambda file: (path / file).stat().st_size)
     lines = _parse_lines(read_bytes(fullest, limits.LIST_BYTES), fullest)
     gallery = list(lines)
+    if not manifest:
+        _refuse_parent(path, probes, gallery)
     if not manifest and set(gallery) < set(probes):
         gallery += [name for name in probes if name not in lines]
     reader = _Reader(gallery, [spelling for spelling, _ in lines.values()], fullest)
@@ -120,12 +124,35 @@ def _checksum(values: Array) -> int:
 
 
 def _probe_files(path: Path) -> list[str]:
-    files = [prefix + name for prefix, names, _ in visible_files(path) for name in names]
+    files = []
+    for prefix, names, ours in visible_files(path):
+        if ours and prefix:
+            raise _parent_folder(path, prefix)
+        files += [prefix + name for name in names]
     if not files:
         raise InputError(f"{path} is empty. Name a folder with a file of distances for each probe.")
     # Beside files named like images, a README or a log is no probe.
     named_like_images = list(filter(has_image_extension, files))
     return named_like_images if 2 * len(named_like_images) >= len(files) else files
+
+
+def _refuse_parent(path: Path, probes: Sequence[str], gallery: list[str]) -> None:
+    """Subfolders are part of the probes' names only if the gallery is named in the same way."""
+    depth = max(name.count("/") for name in gallery)
+    deeper = [name.split("/") for name in probes if name.count("/") > depth]
+    folders = {"/".join(parts[: -depth - 1]) for parts in deeper}
+    inner = {"/".join(parts[-depth - 1 :]) for parts in deeper}
+    # The probes s1/2 and s2/2 may well go with a gallery of s1 and s2, or of s1_a and s2_a.
+    words = {word for name in gallery for word in (name, *re.split(r"[/_.-]", name))}
+    if not folders & words and (len(inner) < len(deeper) or inner.intersection(gallery)):
+        raise _parent_folder(path, min(folders) + "/")
+
+
+def _parent_folder(path: Path, prefix: str) -> InputError:
+    return InputError(
+        f"{path} is not a CSU directory, but has others in it, such as {path / prefix}. Name "
+        f"those that you want, or all as {shlex.quote(str(path))}/{'*/' * prefix.count('/')}"
+    )
 
 
 class _Reader:
