@@ -1,9 +1,11 @@
 """Image files, as grey arrays."""
 
-import io
 import re
 import zlib
+from functools import cache
+from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 
 import numpy as np
 import xxhash
@@ -15,12 +17,26 @@ from csueval.formats.images import sfi
 from csueval.formats.stored.folder import changed
 from csueval.formats.streams import read_bytes
 
-# Pillow knows more, but some of the rest (EPS) start other programs. The common ones come first
-# because asking for a rare one loads every plugin.
-_FORMATS = ("PPM", "JPEG", "PNG", "GIF", "BMP", "TIFF", "WEBP", "JPEG2000")
-# FERET's usual form. Pillow holds the GIL while it parses one, which stalls the other threads.
-_PLAIN_PGM = re.compile(rb"P5\n([1-9]\d{0,3}) ([1-9]\d{0,3})\n255\n")
-_ONE_CHANNEL = ("F", "I", "I;16", "I;16L", "I;16B")
+# A file's start decides its decoder, and no other is tried: some (EPS, video) start programs.
+_SIGNATURES = {
+    # Two letters are all the signature that Netpbm and BMP have, and text can start with them.
+    "PPM": rb"P[1-6f]\s+[#\d]",
+    "BMP": rb"BM.{0,29}\0",
+    "JPEG": rb"\xff\xd8\xff",
+    "PNG": rb"\x89PNG\r\n\x1a\n",
+    "GIF": rb"GIF8[79]a",
+    "TIFF": rb"II[*+]\0|MM\0[*+]",
+    "WebP": rb"RIFF....WEBP",
+    "JPEG2000": rb"\xff\x4f\xff\x51|\0\0\0\x0cjP  ",
+    # A general brand may come first, and the codec's among those after it.
+    "AVIF": rb"....ftyp(m[is]f1(....)+?)?avi[fs]",
+    "HEIC": rb"....ftyp(hei[cxms]|hev[cxms]|m[is]f1)",
+}
+_ANY_SIGNATURE = re.compile(
+    b"|".join(b"(?P<%s>%s)" % (name.encode(), start) for name, start in _SIGNATURES.items()),
+    re.DOTALL,
+)
+_SIGNATURE_BYTES = 64
 
 
 def read_image(path: Path, checksum: int | None = None) -> Array:
@@ -43,12 +59,6 @@ def decode_image(content: bytes, path: Path) -> Array:
         if channels.shape[2] != 1:
             raise InputError(f"{path} has {channels.shape[2]} channels. Save it as one, in grey.")
         pixels = channels[:, :, 0]
-    elif (pgm := _PLAIN_PGM.match(content)) and len(content) - pgm.end() == int(pgm[1]) * int(
-        pgm[2]
-    ):
-        pixels = np.frombuffer(content, np.uint8, offset=pgm.end()).reshape(
-            int(pgm[2]), int(pgm[1])
-        )
     else:
         pixels = _decode(content, path)
     if pixels.dtype != np.uint8 and not np.isfinite(pixels).all():
@@ -56,48 +66,32 @@ def decode_image(content: bytes, path: Path) -> Array:
     return pixels
 
 
-def _decode(content: bytes, path: Path) -> Array:
-    from PIL import Image, ImageOps, UnidentifiedImageError
+def _format_of(content: bytes) -> str | None:
+    found = _ANY_SIGNATURE.match(content, 0, _SIGNATURE_BYTES)
+    return found and found.lastgroup
 
-    too_large = f"{path} has more than the limit of {limits.PHOTOGRAPH_PIXELS:,} pixels. Shrink it."
-    try:
-        image: Image.Image = Image.open(io.BytesIO(content), formats=_FORMATS)
-        if image.width * image.height > limits.PHOTOGRAPH_PIXELS:
-            raise InputError(too_large)
-        ImageOps.exif_transpose(image, in_place=True)
-        if image.mode == "L":
-            return np.asarray(image)
-        if image.mode not in _ONE_CHANNEL:
-            image = (
-                image.convert("RGBA" if image.mode == "P" else "RGB").convert("RGB").convert("F")
-            )
-        return np.asarray(image).astype(np.float32)
-    except Image.DecompressionBombError:
-        raise InputError(too_large) from None
-    except UnidentifiedImageError:
-        raise InputError(f"{path} is not a readable image. Save it as PNG or JPEG.") from None
-    except (OSError, ValueError, SyntaxError, EOFError) as error:
-        raise InputError(f"{path} is truncated or damaged ({error}). Copy it again.") from None
+
+def _decode(content: bytes, path: Path) -> Array:
+    if not content:
+        raise InputError(f"{path} is empty. Copy it again.")
+    if not (file_format := _format_of(content)):
+        raise InputError(f"{path} is not a readable image. Save it as PNG or JPEG.")
+    return _plugin().decode(content, file_format, path)
+
+
+@cache
+def _plugin() -> ModuleType:
+    """Faces are read without it, and an import statement would cost a little for each picture."""
+    return import_module("csueval.formats.images.plugin")
 
 
 def is_image(path: Path) -> bool:
     """Whether a file whose extension says nothing starts as an image does."""
-    from PIL import Image
-
     if not path.is_file():
         return False
     with path.open("rb") as file:
-        head = file.read(32)
-    if head.startswith(sfi.MAGIC):
-        return True
-    # Two letters are all the signature that BMP and Netpbm have, and text can start with them.
-    if head.startswith(b"P"):
-        return re.match(rb"P[1-6]\s+[#\d]", head) is not None
-    if head.startswith(b"BM"):
-        return b"\0" in head
-    Image.init()
-    accepts = (Image.OPEN[name][1] for name in _FORMATS if name in Image.OPEN)
-    return any(accept(head) for accept in accepts if accept)
+        head = file.read(_SIGNATURE_BYTES)
+    return head.startswith(sfi.MAGIC) or _format_of(head) is not None
 
 
 def stretched(face: Array) -> Array:
@@ -107,8 +101,4 @@ def stretched(face: Array) -> Array:
 
 
 def encode_image(pixels: Array, file_format: str = "PNG") -> bytes:
-    from PIL import Image
-
-    content = io.BytesIO()
-    Image.fromarray(pixels).save(content, file_format)
-    return content.getvalue()
+    return _plugin().encode(pixels, file_format)
