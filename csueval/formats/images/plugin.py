@@ -9,7 +9,7 @@ import re
 from functools import cache
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import Any
+from typing import Any, cast
 
 import imageio.v3 as iio
 import numpy as np
@@ -44,7 +44,7 @@ _AVIF_EXIF_ITEM = re.compile(rb"(infe\x02.{7})Exif", re.DOTALL)
 
 def decode(content: bytes, file_format: str, path: Path) -> Array:
     try:
-        return iio.imread(content, plugin=GreyPlugin, file_format=file_format)  # type: ignore[arg-type]
+        return iio.imread(content, plugin=GreyPlugin, extension=f".{file_format}")  # type: ignore[arg-type]
     except Image.DecompressionBombError:
         raise InputError(f"{path} {TOO_LARGE}") from None
     except Unreadable as error:
@@ -62,14 +62,15 @@ def decode(content: bytes, file_format: str, path: Path) -> Array:
 
 
 def encode(pixels: Array, file_format: str) -> bytes:
-    return iio.imwrite("<bytes>", pixels, plugin=GreyPlugin, file_format=file_format)  # type: ignore[call-overload]
+    return iio.imwrite("<bytes>", pixels, plugin=GreyPlugin, extension=f".{file_format}")  # type: ignore[call-overload]
 
 
 class GreyPlugin(PluginV3):
-    """Gives the picture as it is displayed, in grey."""
+    """Gives the picture as it is displayed, in grey. The extension is the name of the format."""
 
-    def read(self, *, index: int = 0, file_format: str = "PNG") -> Array:
-        content, exif, xmp = self.request.get_file().read(), b"", b""
+    def read(self, *, index: int = 0) -> Array:
+        content, file_format = cast(bytes, self.request.raw_uri), self.request.extension[1:]
+        exif = xmp = b""
         if file_format == "TIFF":
             from csueval.formats.images.tiff import read_tiff
 
@@ -80,10 +81,8 @@ class GreyPlugin(PluginV3):
         require_size(image.width * image.height)
         if file_format == "PPM" and image.mode == "L" and image.tile[0].codec_name == "raw":
             # FERET's form. Its pixels need no decoding, and Pillow would copy them twice.
-            pixels = np.frombuffer(
-                content, np.uint8, image.width * image.height, image.tile[0].offset
-            )
-            return pixels.reshape(image.height, image.width)
+            (width, height), start = image.size, image.tile[0].offset
+            return np.frombuffer(content, np.uint8, width * height, start).reshape(height, width)
         deep = _deep_colour(image, content)
         pixels = grey_of_image(image) if deep is None else grey_of_samples(deep)
         if file_format == "HEIC":  # Its decoder has turned it, and the metadata only repeats that.
@@ -91,10 +90,12 @@ class GreyPlugin(PluginV3):
         exif, xmp = exif or image.info.get("exif", b""), xmp or image.info.get("xmp", b"")
         return upright(pixels, orientation(exif, xmp))
 
-    def write(self, ndimage: Any, file_format: str = "PNG") -> bytes:
-        Image.fromarray(ndimage).save(content := io.BytesIO(), file_format)
-        self.request.get_file().write(content.getvalue())
+    def write(self, ndimage: Any) -> bytes:
+        Image.fromarray(ndimage).save(content := io.BytesIO(), self.request.extension[1:])
         return content.getvalue()
+
+    def close(self) -> None:
+        """Pictures come and go as bytes, so no file is open."""
 
 
 def _open(content: bytes, file_format: str) -> ImageFile.ImageFile:
