@@ -58,5 +58,5 @@ def test_the_recipe_for_hard_light_on_yale_b(run, shared, here):
     run("train", "lbp", *recipe, "--images", "faces", *protocol, "-o", "model.h5")
     run("distances", "model.h5", "--images", "faces", *protocol, "-o", "m.h5")
     results = run.json("rank", *protocol, "m.h5")["results"]
-    assert [row["rate"] for row in results] == pytest.approx([1, 1, 0.991, 0.989, 0.966], abs=CLOSE)
+    assert [row["rate"] for row in results] == pytest.approx([1, 1, 0.991, 0.987, 0.959], abs=CLOSE)
     assert [row["in_training"] for row in results] == [0] * 5

@@ -73,11 +73,36 @@ def _smoothed_part(
 
 
 def resize(image: Array, size: tuple[int, int]) -> Array:
-    """Stretch the whole image to `size`, averaging where it shrinks."""
+    """Stretch the whole image to `size`, averaging where it shrinks, in whole grey levels.
+
+    Averaging leaves ripples of a fraction of a level on a flat backdrop, and they would decide the
+    codes of a descriptor that only asks which pixel is the brighter.
+    """
     from PIL import Image
 
     resized = Image.fromarray(image.astype(np.float32)).resize(size, Image.Resampling.BILINEAR)
-    return np.asarray(resized).astype(np.float64)
+    anchor, step = (0.0, 1.0) if image.dtype == np.uint8 else _grey_levels(image)
+    return anchor + step * np.floor((np.asarray(resized, np.float64) - anchor) / step + 0.5)
+
+
+def _grey_levels(image: Array) -> tuple[float, float]:
+    """One grey level of a picture that is not 8-bit grey, and the step to the next.
+
+    That level is its commonest value, so that a backdrop never lies half way between two.
+    """
+    sample = image[:: 1 + image.shape[0] // 256, :: 1 + image.shape[1] // 256].astype(np.float64)
+    values, counts = np.unique(sample, return_counts=True)
+    commonest = values[counts.argmax()]
+    # A picture that was once 8-bit still has those levels, on whatever scale.
+    closest = np.diff(values).min() if len(values) > 16 else 0
+    own_step = closest if 256 * closest > np.ptp(values) else 0
+    # The luma of 8-bit colour comes in thousandths.
+    is_luma = np.array_equal(values.round(3).astype(np.float32), values)
+    if is_luma and values[0] >= 0 and 1 < values[-1] <= 255:
+        return commonest, min(own_step or 1, 1)
+    # Any other gets 256 levels over the range that it uses, stray pixels aside.
+    span = np.ptp(np.percentile(sample, [0.1, 99.9])) or np.ptp(image)
+    return commonest, own_step or span / 255 or 1
 
 
 def crop(image: Array, settings: Settings) -> Array:

@@ -67,7 +67,9 @@ class Settings:
 
     def record(self) -> dict[str, Any]:
         """As JSON holds them."""
-        return {k: list(v) if isinstance(v, tuple) else v for k, v in asdict(self).items()}
+        record = {k: list(v) if isinstance(v, tuple) else v for k, v in asdict(self).items()}
+        # Faces that say only "resize" kept fractions of a grey level, and must not mix with these.
+        return record | {"geometry": "rounded resize"} if self.geometry == "resize" else record
 
 
 PRESETS = {
