@@ -27,8 +27,8 @@ from csueval.formats.stored.samples import all_sample_lists
 
 _HEADER_BYTES = 512
 _TEXT = ("char", "cell")
-_NUMBERS = ("double", "single", "logical")
-_NUMBERS += tuple(f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64))
+_INTEGERS = [f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)]
+_NUMBERS = ("double", "single", "logical", *_INTEGERS)
 
 # A variable's name, shape and MATLAB class.
 _Variable = tuple[str, tuple[int, ...], str]
