@@ -66,6 +66,8 @@ class _Executable(click.Command):
         sys.unraisablehook = _stop_now
         # Our own limit on pixels lies above the one that Pillow warns at.
         warnings.filterwarnings("ignore", "Image size .* could be decompression bomb")
+        # It remarks on odd tags, which do the pixels no harm.
+        logging.getLogger("tifffile").setLevel(logging.CRITICAL)
         return super().__call__(*arguments, obj=_OWN_PROCESS, **keywords)
 
 

@@ -100,7 +100,7 @@ def read_text(path: Path, limit: int = limits.LIST_BYTES) -> str:
 
 
 def text_blocks(path: Path, limit: int) -> Iterator[tuple[int, str]]:
-    """The same text, a few megabytes of whole lines at a time, each with its first line's number."""
+    """The same text, in pieces of whole lines, each with the number of its first."""
     unpacked, line, held = _unpacked(path, limit), 1, b""
     for piece in [unpacked] if unpacked else _pieces(path, limit):
         end = held.rfind(b"\n") + 1 or held.rfind(b"\r", 0, -1) + 1

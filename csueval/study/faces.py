@@ -85,6 +85,8 @@ class Faces:
                 f"{key} is {self.preprocessing.get(key)}, not {value}"
                 for key, value in model.preprocessing.items()
                 if self.preprocessing.get(key) != value
+                # Faces with fractions of a grey level can no longer be made for a stored model.
+                and (value, self.preprocessing.get(key)) != ("resize", "rounded resize")
             ]
         if differences:
             raise InputError(

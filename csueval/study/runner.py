@@ -26,7 +26,8 @@ from csueval.study.steps import Call, Step
 
 log = logging.getLogger(__name__)
 
-_LIBRARIES = ("numpy", "scipy", "numba", "pillow", "statsmodels", "matplotlib")
+_LIBRARIES = ("numpy", "scipy", "numba", "statsmodels", "matplotlib")
+_DECODERS = ("imageio", "imagecodecs", "pillow", "pillow-heif", "tifffile")
 
 
 def _digest(*parts: object) -> str:
@@ -38,7 +39,7 @@ def code_version() -> str:
     """Changes with any line of csueval, and with the libraries that compute or draw."""
     root = Path(csueval.__file__).parent
     sources = sorted(path for pattern in ("*.py", "*.jinja") for path in root.rglob(pattern))
-    return _digest(list(map(file_digest, sources)), list(map(version, _LIBRARIES)))
+    return _digest(list(map(file_digest, sources)), list(map(version, _LIBRARIES + _DECODERS)))
 
 
 class _Contents:

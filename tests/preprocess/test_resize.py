@@ -64,12 +64,13 @@ def test_a_hot_pixel_does_not_coarsen_the_levels():
     assert np.abs(resize(image, SIZE) - clean)[2:].max() <= 4
 
 
-def test_faces_that_kept_fractions_do_not_mix_with_new_ones(run, here, study):
+def test_a_new_model_refuses_faces_that_kept_fractions_and_a_stored_one_goes_on(run, here, study):
     shutil.copytree(study / "photos", "photos", ignore=shutil.ignore_patterns("s0[3-9]", "s1?"))
     old = json.loads((STORED / "faces/.csueval.json").read_text())["settings"]
     assert (old["geometry"], old["size"]) == ("resize", [16, 16])
     run("preprocess", "photos", "--preset", "resize", "--size", "16x16", "-o", "faces")
     run("train", "pca", "--images", "faces", "--list", "photos", "-o", "new.h5")
-    for model, faces in (("new.h5", STORED / "faces"), (STORED / "pca.model.h5", "faces")):
-        assert "rounded resize" in run.refused("distances", model, "--images", faces, "-o", "m.h5")
-    run("distances", "new.h5", "--images", "faces", "-o", "m.h5")
+    refusal = run.refused("distances", "new.h5", "--images", STORED / "faces", "-o", "m.h5")
+    assert "rounded resize" in refusal
+    for model in ("new.h5", STORED / "pca.model.h5"):
+        run("distances", model, "--images", "faces", "-o", "m.h5")

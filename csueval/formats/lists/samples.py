@@ -77,7 +77,7 @@ def read_labels(path: Path, count: int, *, alone: bool = False) -> Labels:
     The lines of an ``.srt`` file say who is who only if it is `alone`, with no second list. A
     column of subjects alone serves as the names too.
     """
-    labels, text = _stated(path, None)
+    labels, text = _stated(path, None, count)
     labels = labels or _one_column(Table(path, text=text), count)
     if labels is None:
         lines = [line.strip() for line in text.split("\n") if line.strip()]
@@ -105,14 +105,14 @@ def _one_column(table: Table, count: int) -> Labels | None:
     return Labels(cells, cells if role == "subject" else None)
 
 
-def _stated(path: Path, columns: str | None) -> tuple[Labels | None, str]:
+def _stated(path: Path, columns: str | None, count: int | None = None) -> tuple[Labels | None, str]:
     """The labels of a list whose form says what they are, and the text of one that may not."""
     if arrays := open_arrays(path):
         return _of_arrays(arrays, path), ""
     if content_suffix(path) == ".xml":
         from csueval.formats.lists.sigset import read_sigset
 
-        return read_sigset(path), ""
+        return read_sigset(path, count), ""
     table = Table(path, text=(text := read_text(path)))
     headed = _BOTH.find(table, columns)
     found = headed or _name_and_class(table)

@@ -2,8 +2,6 @@
 
 import math
 import re
-from collections.abc import Sequence
-from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path, PureWindowsPath
 
@@ -13,15 +11,14 @@ from csueval.core.arrays import Array, codes, spans
 from csueval.core.errors import InputError, Option
 from csueval.core.limits import require_memory
 from csueval.core.names import image_name
-from csueval.core.scores import Scores
+from csueval.core.same_person import linked_people
+from csueval.core.same_picture import same_pictures
+from csueval.core.samples import Samples
 from csueval.formats.lists.samples import read_labels
-from csueval.formats.lists.sigset import encode_sigset, read_sigset
-from csueval.formats.output import new_file, protect_inputs, require_space
 from csueval.formats.scores.raw import Labels, RawScores, ReadOptions
-from csueval.formats.streams import content_suffix
 
-_GENUINE, _IMPOSTOR, _IGNORED = 0xFF, 0x7F, 0x00
-_LARGEST = np.finfo(np.float32).max
+GENUINE, IMPOSTOR, IGNORED = 0xFF, 0x7F, 0x00
+LARGEST = np.finfo(np.float32).max
 _HEADER = re.compile(
     rb"([SDM])2\n(.*)\n(.*)\nM([FB]) (\d{1,9}) (\d{1,9}) (\x78\x56\x34\x12|\x12\x34\x56\x78)\n"
 )
@@ -67,19 +64,21 @@ def read_bee(path: Path, reading: ReadOptions) -> RawScores:
     mask_file = reading.mask or path.with_suffix(".mask")
     mask = _read(mask_file, b"B").values if reading.mask or mask_file.is_file() else None
     if mask is not None and (
-        mask.shape != values.shape or not np.isin(mask, (_GENUINE, _IMPOSTOR, _IGNORED)).all()
+        mask.shape != values.shape or not np.isin(mask, (GENUINE, IMPOSTOR, IGNORED)).all()
     ):
         raise InputError(f"{mask_file} is not the mask of {path}. Give that with {Option('mask')}.")
     height, width = values.shape
     lists = reading.probes or stored.probes, reading.gallery or stored.gallery
     if reading.probes or all(file.suffix.lower() == ".xml" and file.is_file() for file in lists):
-        rows = _labels(lists[0], height)
+        rows = read_labels(lists[0], height)
         try:
-            columns = _labels(lists[1], width)
+            columns = read_labels(lists[1], width)
         except InputError:
             if width > 1:
                 raise
-            pairs = _listed_pairs(values, rows, _labels(lists[1], height), mask, mask_file, path)
+            pairs = _listed_pairs(
+                values, rows, read_labels(lists[1], height), mask, mask_file, path
+            )
             return replace(pairs, similarity=stored.similarity)
     elif width == 1:
         raise InputError(
@@ -88,9 +87,12 @@ def read_bee(path: Path, reading: ReadOptions) -> RawScores:
             f"{Option('probes', '', 'convert')} and {Option('gallery')}."
         )
     if mask is not None:
-        ignored = mask == _IGNORED
+        ignored = mask == IGNORED
         if rows and columns:  # An image against itself is never used, so its score may stay.
-            ignored &= ~_same(rows.names, columns.names)
+            own = same_pictures(
+                *(Samples(side.names, source=str(path)) for side in (rows, columns))
+            )
+            ignored &= own[:, None] != np.arange(width)
         elif _is_one_list(mask):
             np.fill_diagonal(ignored, False)
         # Where cells are ignored, two groups that no cell links may still be one person.
@@ -124,19 +126,13 @@ def _with_failures(stored: _Stored) -> Array:
     """OpenBR gives a failed comparison the lowest float32, which is the highest as a distance."""
     values = stored.values
     for span in spans(len(values), max(1, (1 << 22) // values.shape[1])):
-        failed = (values[span] if stored.similarity else -np.abs(values[span])) == -_LARGEST
+        failed = (values[span] if stored.similarity else -np.abs(values[span])) == -LARGEST
         if failed.any():
             if not values.flags.writeable:  # Without failures, the scores can stay on the disk.
                 require_memory(values.nbytes, "a BEE matrix with failures", "Split it by rows.")
                 values = values.copy()
             values[span][failed] = np.nan
     return values
-
-
-def _labels(path: Path, count: int) -> Labels:
-    if content_suffix(path) == ".xml" and len((labels := read_sigset(path, count)).names) == count:
-        return labels
-    return read_labels(path, count)
 
 
 def _listed_pairs(
@@ -149,10 +145,10 @@ def _listed_pairs(
     subjects = [*(queries.subjects or ()), *(targets.subjects or ())] if stated else []
     made = np.arange(len(values))
     if mask is not None:
-        made = np.flatnonzero(mask != _IGNORED)
+        made = np.flatnonzero(mask != IGNORED)
         if not stated:
-            mates = images[:, mask[:, 0] == _GENUINE]
-            groups = _linked(mates[0], mates[1], images.max() + 1)
+            mates = images[:, mask[:, 0] == GENUINE]
+            groups = linked_people(mates[0], mates[1], images.max() + 1)
             subjects = [f"subject-{group + 1}" for group in groups[images.ravel()]]
         people = codes(subjects).reshape(2, -1, 1)
         _require_cells(people[0] == people[1], mask, mask_file)
@@ -172,11 +168,6 @@ def _listed_pairs(
     )
     places, inferred = tuple(map(codes, sides)), bool(subjects and not stated)
     return RawScores(values[made, 0], rows, columns, places=places, subjects_inferred=inferred)
-
-
-def _same(rows: Sequence[str], columns: Sequence[str]) -> Array:
-    numbers = codes([*rows, *columns])
-    return numbers[: len(rows), None] == numbers[len(rows) :]
 
 
 def files_beside(path: Path) -> list[Path]:
@@ -200,16 +191,16 @@ def _refuse_candidates(distances: Array, path: Path) -> None:
 
 def _is_one_list(mask: Array) -> bool:
     """A square mask that ignores its diagonal compares one list with itself."""
-    return len(mask) == mask.shape[1] and bool((mask.diagonal() == _IGNORED).all())
+    return len(mask) == mask.shape[1] and bool((mask.diagonal() == IGNORED).all())
 
 
 def _from_mask(mask: Array, path: Path) -> tuple[Labels, Labels]:
     """Rows and columns that genuine cells link are one subject."""
     height, width = mask.shape
-    linked = mask == _GENUINE
+    linked = mask == GENUINE
     one_list = _is_one_list(mask)
     rows, columns = np.nonzero(linked | np.eye(height, dtype=bool) if one_list else linked)
-    people = _linked(rows, height + columns, height + width)
+    people = linked_people(rows, height + columns, height + width)
     _require_agreement(people, mask, path)
 
     def labels(side: str, numbers: Array) -> Labels:
@@ -219,63 +210,14 @@ def _from_mask(mask: Array, path: Path) -> tuple[Labels, Labels]:
     return labels("probe", people[:height]), labels("gallery", people[height:])
 
 
-def _linked(first: Array, second: Array, count: int) -> Array:
-    """Number the groups that these links make of `count` images."""
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
-    links = coo_array((np.ones(len(first), bool), (first, second)), (count, count))
-    return connected_components(links, directed=False)[1]
-
-
 def _require_agreement(people: Array, mask: Array, path: Path) -> None:
     _require_cells(people[: len(mask), None] == people[len(mask) :], mask, path)
 
 
 def _require_cells(same: Array, mask: Array, path: Path) -> None:
-    if len(wrong := np.argwhere(np.where(same, mask == _IMPOSTOR, mask == _GENUINE))):
+    if len(wrong := np.argwhere(np.where(same, mask == IMPOSTOR, mask == GENUINE))):
         row, column = wrong[0] + 1
         raise InputError(
             f"{path}, row {row}, column {column}: this cell contradicts who is who in the sigsets "
             "or in the rest of the mask. Give the mask that belongs to the matrix."
         )
-
-
-def _companions(path: Path) -> list[Path]:
-    """The mask and the two sigsets that are written beside a matrix."""
-    return [path.with_suffix(suffix) for suffix in (".mask", ".gallery.xml", ".probes.xml")]
-
-
-def write_bee(matrix: Scores, path: Path, inputs: list[Path | str]) -> None:
-    for file in _companions(path):
-        protect_inputs(file, inputs)
-    if not matrix.rows.subjects or not matrix.columns.subjects:
-        raise InputError(
-            f"BEE's sigsets cannot hold images without subjects. Give {Option('subjects')}."
-        )
-    height, width = matrix.shape
-    require_space(path, 5 * height * width)
-    people = codes([*matrix.rows.subjects, *matrix.columns.subjects])
-    images = codes([*matrix.probes, *matrix.gallery])
-    sigsets = "".join(f"{file.name}\n" for file in _companions(path)[1:]).encode()
-    header = b"D2\n" + sigsets.replace(b"%", b"%%") + b"M%s %d %d \x78\x56\x34\x12\n"
-    with ExitStack() as stack:
-        scratch = [stack.enter_context(new_file(file)) for file in (path, *_companions(path))]
-        scratch[2].write_bytes(encode_sigset(matrix.gallery, matrix.columns.subjects))
-        scratch[3].write_bytes(encode_sigset(matrix.probes, matrix.rows.subjects))
-        scores, mask = (stack.enter_context(file.open("wb")) for file in scratch[:2])
-        scores.write(header % (b"F", height, width))
-        mask.write(header % (b"B", height, width))
-        for row, columns, distances in matrix.comparisons():
-            values, truth = np.full(width, np.nan, "<f4"), np.full(width, _IGNORED, np.uint8)
-            with np.errstate(over="ignore"):
-                values[columns] = distances
-            if not np.array_equal(values[columns], distances, equal_nan=True):
-                raise InputError(
-                    "a BEE matrix cannot hold these distances: it has float32, and rounding can "
-                    f"make ties. Round them on purpose with {Option('float32', True, 'convert')}."
-                )
-            truth[columns] = np.where(people[row] == people[height + columns], _GENUINE, _IMPOSTOR)
-            truth[images[row] == images[height:]] = _IGNORED
-            scores.write(values.tobytes())
-            mask.write(truth.tobytes())

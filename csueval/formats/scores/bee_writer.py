@@ -7,11 +7,12 @@ import numpy as np
 
 from csueval.core.arrays import codes
 from csueval.core.errors import InputError, Option
+from csueval.core.same_picture import same_pictures
 from csueval.core.scores import PairScores, Scores
 from csueval.formats.derived import derived_files
 from csueval.formats.lists.sigset import encode_sigset
 from csueval.formats.output import new_file, protect_inputs, require_space
-from csueval.formats.scores.bee import _GENUINE, _IGNORED, _IMPOSTOR
+from csueval.formats.scores.bee import GENUINE, IGNORED, IMPOSTOR, LARGEST
 
 
 def _companions(path: Path) -> list[Path]:
@@ -51,16 +52,16 @@ def _mask(matrix: Scores, path: Path, subjects: list[str]) -> Iterator[bytes]:
     # OpenBR negates whatever starts with D, which would turn every cell of a mask into 'ignored'.
     yield _header("S", "B", matrix, path)
     height, width = matrix.shape
-    people, images = codes(subjects), codes([*matrix.probes, *matrix.gallery])
+    people, own = codes(subjects), same_pictures(matrix.rows, matrix.columns)
     compared = (
         (columns for _, columns, _ in matrix.comparisons())
         if isinstance(matrix, PairScores)
         else [np.arange(width)] * height
     )
     for row, columns in enumerate(compared):
-        truth = np.full(width, _IGNORED, np.uint8)
-        truth[columns] = np.where(people[row] == people[height + columns], _GENUINE, _IMPOSTOR)
-        truth[images[row] == images[height:]] = _IGNORED
+        truth = np.full(width, IGNORED, np.uint8)
+        truth[columns] = np.where(people[row] == people[height + columns], GENUINE, IMPOSTOR)
+        truth[np.arange(width) == own[row]] = IGNORED
         yield truth.tobytes()
 
 
@@ -74,5 +75,9 @@ def _distances(matrix: Scores, path: Path) -> Iterator[bytes]:
             raise InputError(
                 "a BEE matrix cannot hold these distances: it has float32, and rounding can "
                 f"make ties. Round them on purpose with {Option('float32', True, 'convert')}."
+            )
+        if (abs(values) == LARGEST).any():
+            raise InputError(
+                "a BEE matrix cannot hold the largest float32, which marks a failure. Write .h5."
             )
         yield values.tobytes()

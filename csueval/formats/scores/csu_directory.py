@@ -14,14 +14,8 @@ from csueval.core.names import NameIndex, distinct_names, has_image_extension, i
 from csueval.core.scores import NEGATED, Matrix, Scores
 from csueval.core.workers import ALL_CORES
 from csueval.formats.output import require_space
-from csueval.formats.stored.folder import (
-    changed,
-    new_folder,
-    read_manifest,
-    stays_inside,
-    visible_files,
-)
-from csueval.formats.stored.manifest import DISTANCES
+from csueval.formats.stored.folder import new_folder, visible_files
+from csueval.formats.stored.manifest import DISTANCES, changed, read_manifest, stays_inside
 from csueval.formats.stored.samples import all_sample_lists, samples_from
 from csueval.formats.streams import decode, read_bytes
 

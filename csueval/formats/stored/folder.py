@@ -15,11 +15,13 @@ from csueval.core.errors import InputError, UsageError, counted, some
 from csueval.formats.output import blaming
 from csueval.formats.ownership import refuse_to_replace
 from csueval.formats.scratch import scratch_path
-from csueval.formats.stored.manifest import MANIFEST as MANIFEST
-from csueval.formats.stored.manifest import Manifest, write_manifest
-from csueval.formats.stored.manifest import changed as changed
-from csueval.formats.stored.manifest import read_manifest as read_manifest
-from csueval.formats.stored.manifest import stays_inside as stays_inside
+from csueval.formats.stored.manifest import (
+    MANIFEST,
+    Manifest,
+    read_manifest,
+    stays_inside,
+    write_manifest,
+)
 from csueval.formats.syncing import sync, sync_all, sync_file_system
 
 log = logging.getLogger(__name__)
