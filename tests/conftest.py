@@ -45,10 +45,11 @@ def csu_lists(shared):
 class Runner:
     """Runs a tool in this process."""
 
+    def attempt(self, *arguments, stdin=None):
+        return CliRunner().invoke(command, list(map(str, arguments)), stdin, catch_exceptions=False)
+
     def __call__(self, *arguments, status=0, stdin=None):
-        result = CliRunner().invoke(
-            command, list(map(str, arguments)), stdin, catch_exceptions=False
-        )
+        result = self.attempt(*arguments, stdin=stdin)
         assert result.exit_code == status, result.output
         return result
 

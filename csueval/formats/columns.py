@@ -18,7 +18,6 @@ from csueval.formats.tables import (
     MISSING,
     Layout,
     Table,
-    first_line_of,
     fitted,
     may_group_thousands,
     rows_in,
@@ -75,7 +74,7 @@ def read_columns(
     codes: dict[int, list[Array]] = {position: [] for position in texts}
     numbers, lines, block = [], [], "\n"
     split = partial(_split, layout=layout, needed=max([*texts, *numeric]) + 1, path=table.path)
-    pieces = read_ahead(starmap(split, read_ahead(table.blocks(first_line_of(layout)))))
+    pieces = read_ahead(starmap(split, read_ahead(table.blocks(layout))))
     for block, cells, their_lines in pieces:
         if not len(their_lines):
             continue

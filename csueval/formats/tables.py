@@ -2,6 +2,7 @@
 
 import csv
 import io
+import logging
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -13,10 +14,11 @@ from statistics import median_high
 from typing import NamedTuple
 
 from csueval.core import limits
-from csueval.core.errors import InputError
+from csueval.core.errors import InputError, some
 from csueval.core.spreadsheet import for_spreadsheet
 from csueval.formats.streams import text_blocks
 
+log = logging.getLogger(__name__)
 SEPARATORS = "\t;|, "  # Commas come late, since they may mark decimals.
 ONE_COLUMN = "\x1f"  # a separator that no text has
 MISSING = ("", "na", "n/a", "#n/a", "<na>", "nan", "-nan", "null", "none")
@@ -180,19 +182,20 @@ class Table:
         title = next((i for i, is_title in enumerate(titles) if not is_title), 0)
         return Layout(separator, None, rows[title:])
 
-    def blocks(self, first_line: int) -> Iterator[tuple[int, str]]:
-        """The text from that line on, each piece with the number of its first line."""
-        start, self._start = [*self._start.split("\n", first_line - 1), ""][first_line - 1], ""
-        return (block for block in chain([(first_line, start)], self._blocks) if block[1])
+    def blocks(self, layout: Layout) -> Iterator[tuple[int, str]]:
+        """The text of the rows, each piece with the number of its first line."""
+        top = (layout.header or layout.sample[0]).line - 1
+        above = top + bool(layout.header)
+        *lines, start = (self._start + "\n" * (self._start.count("\n") < above)).split("\n", above)
+        if title := [line for line in lines[:top] if re.match(r"(?!#)\W*\w", line)]:
+            log.info("Passing over the title of %s: %s.", self.path, some(t[:40] for t in title))
+        self._start = ""
+        return (block for block in chain([(above + 1, start)], self._blocks) if block[1])
 
     def rows(self, layout: Layout) -> Iterator[Row]:
         """Those under the header, however wide they are."""
-        for line, block in self.blocks(first_line_of(layout)):
+        for line, block in self.blocks(layout):
             yield from rows_in(block, line, layout, self.path)
-
-
-def first_line_of(layout: Layout) -> int:
-    return layout.header.line + 1 if layout.header else layout.sample[0].line
 
 
 def rows_in(block: str, line: int, layout: Layout, path: Path) -> Iterator[Row]:
@@ -236,13 +239,14 @@ def _has_numbers(split: tuple[str, list[Row]]) -> bool:
 
 
 def _is_title(row: Row, below: Row | None, width: int) -> bool:
-    """Too few cells for a header, or words above another row of words."""
+    """Too few cells for a header, or, in a narrow table, words above more words."""
     filled = [cell for cell in row.cells if cell]
     if len(filled) < width - 1 and len(row.cells) < width:
         return sum(not is_word(cell) for cell in filled) <= 1 or is_word(filled[-1])
-    if len(filled) == 1 and width > 2 and is_word(row.cells[0]):  # as a spreadsheet pads it
+    if len(filled) == 1 and width > 1 and is_word(row.cells[0]):  # A spreadsheet may pad it.
         return True
-    return bool(below and all(is_word(cell) for cell in (*filled, *below.cells) if cell))
+    cells = [*filled, *filter(None, below.cells)] if below and width <= 2 else []
+    return bool(cells) and all(is_word(cell) and not is_vector(cell) for cell in cells)
 
 
 def join_line(cells: Sequence[str], separator: str) -> str:

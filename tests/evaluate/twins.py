@@ -1,5 +1,6 @@
 """Slow, obvious versions of the analyses."""
 
+from fractions import Fraction
 from itertools import permutations
 
 import numpy as np
@@ -29,3 +30,20 @@ def closed_form_scores(distances, subjects, rank=1):
             chances.append(nearer[:rank].sum())
         scores.append(np.mean(chances))
     return np.array(scores)
+
+
+def plain_hits(distances, same):
+    """How many rows have a mate as their nearest column."""
+    return int(same[np.arange(len(distances)), distances.argmin(axis=1)].sum())
+
+
+def plain_eer(genuine, impostor):
+    """The mean of both rates where they are closest; of two such places, the lower."""
+    rates = [
+        (
+            Fraction(int((impostor <= t).sum()), len(impostor)),
+            Fraction(int((genuine > t).sum()), len(genuine)),
+        )
+        for t in np.unique([*genuine, *impostor])
+    ]
+    return float(sum(min(rates, key=lambda both: (abs(both[0] - both[1]), sum(both)))) / 2)

@@ -7,6 +7,8 @@ from csueval.core.errors import InputError, Option, some
 from csueval.core.scores import Scores
 from csueval.core.spreadsheet import from_spreadsheet
 from csueval.formats.columns import read_columns
+from csueval.formats.roles import heading_key
+from csueval.formats.scores.pair_table import ROLES
 from csueval.formats.scores.raw import Labels, RawScores
 from csueval.formats.tables import Layout, Table, join_line, number
 
@@ -30,7 +32,9 @@ def read_labelled_matrix(table: Table) -> RawScores:
     assert layout.header
     headings, texts = layout.header.cells[: layout.width], text_columns(layout)
     unheaded = [position for position, heading in enumerate(headings) if not heading]
-    corner = next(iter([i for i in unheaded if i in texts] or unheaded[:1] or texts or [0]))
+    distinct = [i for i in texts if len(set(layout.cells(i))) == len(layout.sample)]
+    headed_first = [0] * (heading_key(headings[0]) in (*ROLES.plurals("probe"), "image", "name"))
+    corner = [*headed_first, *(i for i in unheaded if i in texts), *unheaded, *distinct, 0][0]
     if number(headings[corner]) is not None:
         raise InputError(
             f"{table.path} starts with a number, so it has no names. Give them with "

@@ -1,0 +1,237 @@
+"""The role of each column, on inputs whose right values are known."""
+
+import tracemalloc
+
+import numpy as np
+import pytest
+from scipy import io
+
+import csueval
+from csueval.core.errors import InputError
+from csueval.formats import streams
+from csueval.formats.lists.covariates import read_covariates
+from csueval.formats.lists.eyes import read_eyes
+from csueval.formats.scores.features import read_features
+
+# At 0.6 one of each kind is wrong.
+GENUINE, IMPOSTOR = [0.9, 0.8, 0.35, 0.6, 0.7], [0.65, 0.4, 0.3, 0.2, 0.1]
+
+
+def eer(run, *arguments):
+    return run.json("verify", *arguments, "--similarity")["results"][0]["eer"]
+
+
+@pytest.mark.parametrize(
+    ("header", "line", "between"),
+    [
+        ("score,label\n", "{0},{1}", "\n"),
+        (",0\n", "{2},{0}", "\n"),
+        ("", "{0} {1}", "\n"),
+        ("", "{0} a{2} b{2}", "\n"),
+        ("frame quality score\n", "{2} 0.5{2} {0}", "\n"),
+        ('"x"\n', '"{2}" {0}', "\n"),
+        ("", "{0}", ","),
+        ("", "{0}", " "),
+    ],
+)
+def test_scores_of_one_kind(run, here, header, line, between):
+    for file, scores, label in (("g", GENUINE, 1), ("i", IMPOSTOR, 0)):
+        lines = (line.format(score, label, i) for i, score in enumerate(scores))
+        (here / file).write_text(header + between.join(lines) + "\n")
+    assert eer(run, "--genuine", "g", "--impostor", "i") == 0.2
+
+
+def test_pandas_heading_of_a_single_column_is_no_score(run, here):
+    (here / "g").write_text("0\n" + "\n".join(map(str, GENUINE)))
+    np.savetxt("i", IMPOSTOR)
+    message = run.refused("verify", "--genuine", "g", "--impostor", "i", "--similarity")
+    assert "line 1: 0 could be a score, or the heading" in message
+
+
+def test_scores_as_arrays(run, here):
+    scores, labels = np.array(GENUINE + IMPOSTOR), np.arange(10) < 5
+    np.save("g.npy", GENUINE), np.save("i.npy", np.c_[IMPOSTOR])
+    np.save("both.npy", np.c_[scores, labels])
+    np.savez("kinds.npz", genuine=GENUINE, impostor=IMPOSTOR)
+    np.savez("labelled.npz", scores=scores, labels=labels)
+    io.savemat("labelled.mat", {"Score": scores, "label": 2.0 * labels - 1, "about": "a test"})
+    io.savemat("g.mat", {"anything": GENUINE})
+    for file in ("both.npy", "kinds.npz", "labelled.npz", "labelled.mat"):
+        assert eer(run, "--scores", file) == 0.2
+    for file in ("g.npy", "g.mat", "kinds.npz"):
+        assert eer(run, "--genuine", file, "--impostor", "i.npy") == 0.2
+    assert "one row or column" in run.refused(
+        "verify", "--genuine", "both.npy", "--impostor", "i.npy", "--similarity"
+    )
+
+
+def test_trials_that_number_models_and_tests_apart(run, here):
+    places = ["1 1", "1 2", "2 3", "2 4", "3 5", "2 2", "3 3", "1 4", "3 1", "2 5"]
+    lines = (f"{p} {int(i < 5)} {s}\n" for i, (p, s) in enumerate(zip(places, GENUINE + IMPOSTOR)))
+    (here / "s").write_text("".join(lines))
+    assert (
+        eer(run, "--scores", "s")
+        == eer(run, "--scores", "s", "--columns", "probe,gallery,label,score")
+        == 0.2
+    )
+
+
+def test_real_speakers_from_their_own_file(run, shared):
+    file = shared / "scores/voxceleb/resnetse34v2_H-eval_scores.csv.xz"
+    result = run("verify", "--scores", file, "--similarity", "--format", "json")
+    assert "275,488 genuine, among 1,190 people" in result.stderr
+    assert '"eer": 0.02402' in result.stdout and '"subject_aware": true' in result.stdout
+
+
+@pytest.mark.parametrize(
+    ("note", "count"),
+    [('"two\nlines, or more"', 4), ('5" tall', 4), ('"open', None), ('"open\nx,9,5"', None)],
+)
+def test_a_quote_never_swallows_rows(here, note, count):
+    (here / "a.csv").write_text(f"image,subject,note\na,1,\nb,1,{note}\nc,2,ok\nd,2,ok\n")
+    if count:
+        assert len(csueval.read_list("a.csv")) == count
+    else:
+        with pytest.raises(InputError, match="line 3: a quote opens"):
+            csueval.read_list("a.csv")
+
+
+def test_a_fault_far_down_has_its_own_line(here, monkeypatch):
+    monkeypatch.setattr(streams, "_STEP", 500)
+    lines = ["probe,gallery,score", *(f"p{i},g,0.5" for i in range(400))]
+    lines[100] = ""
+    for fault, cause in (("p,g,O.5", "'O.5' is not a number"), ('p,g,"0,5"', "'0,5' has a comma")):
+        (here / "s.csv").write_text("\n".join([*lines, fault, "q,g,1.5\n"]))
+        with pytest.raises(InputError, match=f"line 402: {cause}"):
+            csueval.load("s.csv", similarity=True)
+
+
+def test_a_long_table_takes_little_memory(here):
+    # This counts Python's and numpy's memory, which is all that grows with the table.
+    order = np.random.default_rng(0).permutation(1_000_000)
+    lines = (f"p{k // 1000},{k // 1000},g{k % 1000},{k % 1000},0.{k}\n" for k in order.tolist())
+    (here / "s.csv").write_text(
+        "probe,probe_subject,gallery,gallery_subject,score\n" + "".join(lines)
+    )
+    (here / "small.csv").write_text("a,b,1\na,c,2\n")
+    csueval.load("small.csv", similarity=True)
+    tracemalloc.start()
+    matrix = csueval.load("s.csv", similarity=True)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert matrix.shape == (1000, 1000) and peak < 80 * len(order)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a/1.jpg 0\na/2.jpg 0\nb/1.jpg 1\n",
+        "7,a/1\n7,a/2\n8,b/1\n",
+        "filename,person_name,label\na/1,Ann,0\na/2,Ann,1\nb/1,Bo,0\n",
+        '"image" "subject"\n"1" "a/1" "Ann Lee"\n"2" "a/2" "Ann Lee"\n"3" "b/1" "Bo"\n',
+        "# image,subject\na/1,x\na/2,x\nb/1,y\n",
+    ],
+)
+def test_lists(here, text):
+    (here / "list.txt").write_text(text)
+    assert list(csueval.read_list("list.txt").groups().values()) == [["a/1", "a/2"], ["b/1"]]
+
+
+def test_lists_that_do_not_say_who_is_who(here):
+    (here / "a.csv").write_text("file,who,label\na,Ann,0\nb,Bo,1\nc,Cy,1\n")
+    with pytest.raises(InputError, match="label has only 0 and 1"):
+        csueval.read_list("a.csv")
+    assert csueval.read_list("a.csv", columns="subject=who").subjects == ("Ann", "Bo", "Cy")
+    (here / "a.xlsx").write_bytes(b"PK\3\4\0")
+    with pytest.raises(InputError, match="Save its sheet as CSV"):
+        csueval.read_list("a.xlsx")
+
+
+EYES, REST = "60 80 120 82", "90 112 68 140 112 141"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"a 30 20 150 170 {EYES} {REST}",
+        f"a 30 20 120 150 0.99 {EYES} {REST}",
+        f"a 17 {EYES} {REST}",
+        f"a {EYES} {REST} 30 20 150 170",
+        f"a {EYES} 0.98",
+        "a 60 120 90 68 112 80 82 112 140 141",
+        f"1\nlefteye_x lefteye_y righteye_x righteye_y nose_x nose_y a b c d\na {EYES} {REST}",
+        "file,x1,y1,x2,y2,lx,ly,rx,ry\na,30,20,150,170,60,80,120,82",
+    ],
+)
+def test_the_eyes_among_other_numbers(here, text):
+    (here / "e.txt").write_text(text + "\n")
+    (line,), faults = read_eyes(here / "e.txt")
+    assert (line.name, line.eyes, faults) == ("a", (60, 80, 120, 82), {})
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a 30 20 150 170",
+        "image,x1,y1,x2,y2\na,30,20,150,170",
+        f"a 30 90 120 130 {EYES}",
+        "file,x,y,w,h\na,30,90,120,130",
+    ],
+)
+def test_a_box_is_never_taken_for_the_eyes(here, text):
+    (here / "e.txt").write_text(text + "\n")
+    with pytest.raises(InputError, match="which of these numbers are the eyes"):
+        read_eyes(here / "e.txt")
+
+
+VALUES = np.random.default_rng(0).normal(size=(6, 4)).round(3)
+NAMES = [f"p{i // 2}/{i}" for i in range(6)]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "{name},{person},{commas}",
+        "{name},{commas},{person}",
+        '{name},"[{commas}]"',
+        "{name},[{spaces}]",
+        "{name},{spaces}",
+        "{name}\t[{commas}]",
+        "{name} [ {spaces} ]",
+    ],
+)
+def test_features_without_a_header(here, line):
+    cells = ({"commas": ",".join(map(str, r)), "spaces": " ".join(map(str, r))} for r in VALUES)
+    lines = (line.format(name=NAMES[i], person=i // 2, **c) + "\n" for i, c in enumerate(cells))
+    (here / "f.txt").write_text("".join(lines))
+    features = read_features(here / "f.txt")
+    assert features.samples.names == tuple(NAMES) and (features.values == VALUES).all()
+
+
+def test_features_as_arrays_with_only_their_people(here):
+    np.save("f.npy", VALUES), np.save("labels.npy", np.arange(6) // 2)
+    io.savemat("f.mat", {"features": VALUES.T, "labels": np.arange(6.0) // 2})
+    for features in (
+        read_features(here / "f.npy", here / "labels.npy"),
+        read_features(here / "f.mat"),
+    ):
+        assert features.samples.subjects == tuple("001122") and (features.values == VALUES).all()
+
+
+def test_a_shortened_vector_is_refused(here):
+    (here / "f.csv").write_text("image,embedding\na,[0.1 0.2 ... 0.4]\nb,[0.3 0.1 ... 0.2]\n")
+    with pytest.raises(InputError, match=r"line 2: .* is not a whole list"):
+        read_features(here / "f.csv")
+
+
+def test_covariates(here):
+    probes = csueval.ImageList(["x/1", "x/2", "x/3"], ["07", "8", "9"])
+    (here / "a.csv").write_text("subject,name,age\n7,1,20\n8,Bo,30\n9,Cy,30\n")
+    assert list(read_covariates(here / "a.csv", ["age"]).levels(probes)["age"][1]) == [
+        "20",
+        "30",
+        "30",
+    ]
+    (here / "a.csv").write_text("subject,age\n7,20\n8,3O\n9,30\n")
+    with pytest.raises(InputError, match="line 3: '3O' is not a number, unlike the rest of age"):
+        read_covariates(here / "a.csv", ["age"])
