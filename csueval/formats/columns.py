@@ -20,6 +20,7 @@ from csueval.formats.tables import (
     Table,
     fitted,
     may_group_thousands,
+    refuse_summary,
     rows_in,
 )
 
@@ -91,11 +92,13 @@ def read_columns(
         wanted = cells.gather(places.ravel())
         numbers.append(parser.parse(wanted, their_lines).reshape(places.shape))
         lines.append(their_lines)
+        last_start = cells[-width]
         if not block[-1].isspace():
             parser.refuse_cut_number(block, wanted)
     if not lines:
         raise InputError(f"{table.path} holds no numbers. Check its separator and its header.")
     parser.require_clear_commas()
+    refuse_summary(last_start, lines[-1][-1], table.path)
     found = {p: Texts(list(map(from_spreadsheet, seen[p])), _joined(codes[p])) for p in texts}
     return Columns(table.path, found, _joined(numbers), _joined(lines), not block[-1].isspace())
 

@@ -23,6 +23,7 @@ SEPARATORS = "\t;|, "  # Commas come late, since they may mark decimals.
 ONE_COLUMN = "\x1f"  # a separator that no text has
 MISSING = ("", "na", "n/a", "#n/a", "<na>", "nan", "-nan", "null", "none")
 _BRACKETED = re.compile(r"(\w*\()?[\[(]+\s*-?\.?\d.*[,\s]", re.DOTALL)
+_QUOTED = re.compile(r'(?<![^\s,;|])"(?:[^"]|"")*"(?![^\s,;|])')
 _TOP_CHARACTERS, _TOP_LINES = 1 << 18, 5
 
 
@@ -154,12 +155,14 @@ class Table:
 
     def separators(self) -> Iterator[tuple[str, list[Row]]]:
         """Each that parts most of the first rows, with those rows. Last, the lines as they are."""
+        lines = (line.strip(" ") for line in _QUOTED.sub("x", self._top).split("\n"))
+        filled = [line for line in lines if line.strip() and not re.match("#( |$)", line)]
         for separator in SEPARATORS:
-            if separator in self._top or (separator == " " and "\t" in self._top):
-                rows = self.top(separator)
-                kept = [row for row in rows if not is_comment(row)]
-                if 2 * sum(len(row.cells) > 1 for row in kept) >= max(len(kept), 1):
-                    yield separator, rows
+            parted = sum(
+                separator in line or (separator == " " and "\t" in line) for line in filled
+            )
+            if 2 * parted >= max(len(filled), 1):
+                yield separator, self.top(separator)
         yield ONE_COLUMN, self.top(ONE_COLUMN)
 
     def of_numbers(self) -> Layout:
@@ -225,6 +228,15 @@ def fitted(rows: Iterable[Row], layout: Layout, needed: int, path: Path) -> Iter
             )
 
 
+def refuse_summary(cell: str, line: int, path: Path) -> None:
+    """`cell` starts the last row, or heads the last column."""
+    if re.fullmatch(r"(?i)(grand )?(totals?|sum|mean|average):?", cell):
+        raise InputError(
+            f"{path}, line {line}: it ends with '{cell}', which is not an image. Delete that row "
+            "or column."
+        )
+
+
 def commas_are_unclear(path: Path) -> InputError:
     return InputError(
         f"{path}: its commas could mark decimals or columns. Save it with decimal points."
@@ -239,13 +251,14 @@ def _has_numbers(split: tuple[str, list[Row]]) -> bool:
 
 
 def _is_title(row: Row, below: Row | None, width: int) -> bool:
-    """Too few cells for a header, or, in a narrow table, words above more words."""
+    """Too few cells for a header, or a few words above more words."""
     filled = [cell for cell in row.cells if cell]
     if len(filled) < width - 1 and len(row.cells) < width:
         return sum(not is_word(cell) for cell in filled) <= 1 or is_word(filled[-1])
     if len(filled) == 1 and width > 1 and is_word(row.cells[0]):  # A spreadsheet may pad it.
         return True
-    cells = [*filled, *filter(None, below.cells)] if below and width <= 2 else []
+    groups = len(set(filled)) < width - 1  # The upper line of a header names groups of columns.
+    cells = [*filled, *filter(None, below.cells)] if below and (width <= 2 or groups) else []
     return bool(cells) and all(is_word(cell) and not is_vector(cell) for cell in cells)
 
 

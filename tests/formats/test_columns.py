@@ -235,3 +235,10 @@ def test_covariates(here):
     (here / "a.csv").write_text("subject,age\n7,20\n8,3O\n9,30\n")
     with pytest.raises(InputError, match="line 3: '3O' is not a number, unlike the rest of age"):
         read_covariates(here / "a.csv", ["age"])
+
+
+def test_a_total_is_no_score(run, here):
+    (here / "g").write_text("name,score\na,0.9\nb,0.8\nTotal,1.7\n")
+    np.savetxt("i", IMPOSTOR)
+    message = run.refused("verify", "--genuine", "g", "--impostor", "i", "--similarity")
+    assert "line 4: it ends with 'Total'" in message

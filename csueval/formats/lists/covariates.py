@@ -42,6 +42,10 @@ def _read_table(
             f"column with {Option('columns', 'subject=HEADING')} or image=HEADING."
         )
     rows, headings = found.rows(table), found.layout.header.cells[: found.layout.width]
+    if not rows:
+        raise InputError(
+            f"{table.path} has only a header. Give it a row for each image or subject."
+        )
     cells = {
         name: [from_spreadsheet(row.cells[i]) for row in rows]
         for i, name in enumerate(headings)

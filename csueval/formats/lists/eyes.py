@@ -13,7 +13,7 @@ from csueval.core.spreadsheet import from_spreadsheet
 from csueval.formats.lists import feret
 from csueval.formats.roles import IMAGE, Found, Roles
 from csueval.formats.streams import read_text
-from csueval.formats.tables import Layout, Row, Table, finite_number, is_word
+from csueval.formats.tables import Layout, Row, Table, finite_number, is_word, refuse_summary
 from csueval.preprocess.geometry import Eyes
 
 _POINTS = {
@@ -72,6 +72,8 @@ def _read_table(table: Table, columns: str | None) -> list[tuple[int, list[str]]
         rows = found.rows(table)
     else:
         rows = [row for row in table.rows(found.layout) if not row.cells[0].startswith("#")]
+    for last in rows[-1:]:
+        refuse_summary(last.cells[0], last.line, table.path)
     found.tell(table.path, f"{len(rows):,} faces")
     places = [found.positions[role] for role in _ORDER]
     return [(row.line, [row.cells[i] for i in places if i < len(row.cells)]) for row in rows]

@@ -10,10 +10,9 @@ from csueval.formats.columns import read_columns
 from csueval.formats.roles import heading_key
 from csueval.formats.scores.pair_table import ROLES
 from csueval.formats.scores.raw import Labels, RawScores
-from csueval.formats.tables import Layout, Table, join_line, number
+from csueval.formats.tables import Layout, Table, join_line, number, refuse_summary
 
 log = logging.getLogger(__name__)
-_SUMMARIES = ("total", "sum", "mean", "average")
 
 
 def read_bare_matrix(table: Table) -> RawScores:
@@ -48,11 +47,7 @@ def read_labelled_matrix(table: Table) -> RawScores:
     columns = read_columns(table, layout, [corner], numeric)
     probes = columns.filled(corner, "name").each()
     gallery = [from_spreadsheet(headings[i]) for i in numeric]
-    if summaries := [name for name in (*probes[-1:], *gallery[-1:]) if name.lower() in _SUMMARIES]:
-        raise InputError(
-            f"{table.path} ends with '{summaries[0]}', which is not an image. Delete that row or "
-            "column."
-        )
+    refuse_summary(headings[-1], layout.header.line, table.path)
     passed = f", and passed over the text under {some(headings[i] for i in notes)}" * bool(notes)
     log.info("Read %s as a matrix with a row for each probe%s.", table.path, passed)
     return RawScores(columns.numbers, Labels(probes), Labels(gallery))

@@ -180,9 +180,11 @@ def _by_layout(table: Table) -> tuple[Found, Columns]:
     texts = {tuple(r): {role: columns.texts.get(i) for i, role in enumerate(r)} for r in possible}
     # Where none fits, the first is the manual's, and what is wrong with it is told later.
     fitting = [roles for roles in texts if _has_both_kinds(texts[roles])] or list(texts)[:1]
-    fitting = [roles for roles in fitting if _has_one_subject_a_name(texts[roles])] or fitting
-    if len(fitting) > 1:
-        raise _unclear(table.path, layout, fitting)
+    sound = [roles for roles in fitting if _names_have_subjects(texts[roles])]
+    # Bob's labels need not name pictures, but on both sides that would hide a wrong layout.
+    if len(sound or fitting) > 1 or not (sound or "gallery" not in fitting[0]):
+        raise _unclear(table.path, layout, sound or fitting)
+    fitting = sound or fitting
     if len(fitting[0]) == len(index) + 3 and np.isin(columns.numbers, (-1, 0, 1)).all():
         raise InputError(
             f"{table.path} has only 0 and 1 or -1 where its scores should be, so it lists labelled "
@@ -218,13 +220,15 @@ def _has_both_kinds(texts: Mapping[str, Texts | None]) -> bool:
     return bool(same.any() and not same.all())
 
 
-def _has_one_subject_a_name(texts: Mapping[str, Texts | None]) -> bool:
+def _names_have_subjects(texts: Mapping[str, Texts | None]) -> bool:
     sides = ((texts.get(side), texts.get(f"{side}_subject")) for side in ("probe", "gallery"))
-    return not any(
-        len(names.different) > 1 and subject_of(names, subjects)[1].any()
-        for names, subjects in sides
-        if names and subjects
-    )
+    return not any(len(n.different) > 1 and are_shared(n, s) for n, s in sides if n and s)
+
+
+def are_shared(names: Texts, subjects: Texts) -> bool:
+    """Whether most names are of several people, as Bob's "x" is, and so name no picture."""
+    torn = subject_of(names, subjects)[1]
+    return bool(2 * np.count_nonzero(np.bincount(names.codes[torn])) > len(names.different))
 
 
 def subject_of(names: Texts, subjects: Texts) -> tuple[Array, Array]:

@@ -11,7 +11,7 @@ from csueval.core.same_person import folder_levels, folder_rule, linked_people
 from csueval.core.same_picture import require_one_extension, same_pictures
 from csueval.core.samples import Samples
 from csueval.formats.columns import truncated
-from csueval.formats.scores.pair_table import PairTable, subject_of
+from csueval.formats.scores.pair_table import PairTable, are_shared, subject_of
 from csueval.formats.scores.raw import Labels, RawScores, ReadOptions
 from csueval.formats.scores.true_pairs import with_true_pairs
 
@@ -93,13 +93,13 @@ def _without_repeats(raw: RawScores, table: PairTable) -> RawScores:
 
 
 def _shares_names(table: PairTable, role: str) -> bool:
-    """Whether most names are of several people, as Bob's "x" is, and so name no picture."""
+    """If only a few names have several subjects, those are mistakes."""
     names = table.texts.get(role)
     subjects = table.texts.get("probe_subject" if role == "probe" else "gallery_subject")
     if not (names and subjects):
         return False
     last, torn = subject_of(names, subjects)
-    if not torn.any() or 2 * len(np.unique(names.codes[torn])) > len(names.different):
+    if not torn.any() or are_shared(names, subjects):
         return bool(torn.any())
     at = int(torn.argmax())
     raise InputError(

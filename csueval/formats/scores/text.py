@@ -4,6 +4,7 @@ from pathlib import Path
 
 from csueval.core import limits
 from csueval.core.errors import InputError, Option, UsageError
+from csueval.formats.roles import heading_key
 from csueval.formats.scores.grid_text import read_bare_matrix, read_labelled_matrix, text_columns
 from csueval.formats.scores.pair_table import MEANING, NAMED_LAYOUTS, find_header, read_pair_table
 from csueval.formats.scores.pairs import ranking_scores
@@ -39,6 +40,12 @@ def _is_matrix(table: Table) -> bool:
         )
     layout, first = whole.under_first_row(), whole.sample[0].cells
     texts = text_columns(layout)
+    if (
+        heading_key(first[0]) == "probe"
+        and len(set(layout.cells(0))) == len(layout.sample)
+        and len(texts) < 2
+    ):
+        return True
     names = layout.cells(texts[0] if texts else 0)
     if len(texts) > 1:  # The others may be notes.
         return len(set(names)) == len(names) and layout.width - len(texts) > 2
