@@ -83,6 +83,11 @@ class Workers:
         """Yield ``work(item)`` in order, never running far ahead of the reader."""
         return self.tracked(self._results(work, items), len(items), label)
 
+    def stream(self, work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+        """The same for large items that come one by one, of which few are held at a time."""
+        with _pool(self.width, 1) as pool:
+            yield from _in_order(pool, work, items, ahead=self.width)
+
     def keep(
         self,
         work: Callable[[Item], Any],
@@ -113,18 +118,24 @@ class Workers:
 
     def _results(self, work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
         jobs = self.width
-        pending: deque[Future[Result]] = deque()
         share = max(1, jobs // max(1, len(items)))  # for the work that a piece itself spreads
         with single_threaded_blas(), _pool(jobs, share) as pool:
-            try:
-                for item in items:
-                    pending.append(pool.submit(work, item))
-                    if len(pending) > 3 * jobs:
-                        yield pending.popleft().result()
-                while pending:
-                    yield pending.popleft().result()
-            finally:
-                pool.shutdown(cancel_futures=True)
+            yield from _in_order(pool, work, items, ahead=3 * jobs)
+
+
+def _in_order(
+    pool: ThreadPoolExecutor, work: Callable[[Item], Result], items: Iterable[Item], ahead: int
+) -> Iterator[Result]:
+    pending: deque[Future[Result]] = deque()
+    try:
+        for item in items:
+            pending.append(pool.submit(work, item))
+            if len(pending) > ahead:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 ALL_CORES = Workers()

@@ -111,10 +111,20 @@ def _read(
     rivals = np.zeros((len(drawn.marked), -(-len(pairs.images) // 64)), np.uint64)
     chances, gains = np.zeros(len(pairs.images)), np.zeros((people, people), np.int64)
     ties, ranked = 0, []
-    for probes, block in search.blocks():
+
+    def examine(piece: tuple[Array, Array]) -> tuple[int, Array, tuple[Array, Ranked]]:
+        # Blocks fill different parts of `rivals` and `chances`, but a subject may span several.
+        (probes, block), who = piece, search.probe_people
         mark_rivals(block, probes, pairs.bounds, drawn.first_marked, drawn.mates, rivals)
-        ties += add_chances(block, probes, pairs.bounds, search.probe_people, rank, chances, gains)
-        ranked.append(search.rank(probes, block))
+        own_gains = np.zeros((len(probes), people), np.int64)
+        tied = add_chances(block, probes, pairs.bounds, who, rank, chances, own_gains)
+        return tied, own_gains, search.rank(probes, block)
+
+    for tied, own_gains, part in ALL_CORES.stream(examine, search.blocks()):
+        for subject, gained in zip(search.probe_people[part[0]], own_gains):
+            gains[subject] += gained
+        ties += tied
+        ranked.append(part)
     search.checked(Ranked.joined(ranked))
 
     def estimate(kept: Array) -> Estimate:

@@ -49,9 +49,9 @@ def add_chances(
     chances: Array,
     gains: Array,
 ) -> int:
-    """For the images `probes`: set their shares of their subjects' `chances` of a hit, and add to
-    `gains[s, t]` what s would gain without t. Returns how many of their pairs have a tie."""
-    subjects, images, tied_pairs = len(gains), len(subject_of), 0
+    """For the images `probes`: set their shares of their subjects' `chances` of a hit, and in
+    `gains[row, t]` what each would gain without t. Returns how many of their pairs have a tie."""
+    subjects, images, tied_pairs = gains.shape[1], len(subject_of), 0
     who, nearer = np.empty(subjects, np.intp), np.zeros(subjects, np.intp)
     shares, gained = np.zeros(subjects), np.zeros(subjects)
     before, after = np.empty((subjects + 1, rank)), np.empty(rank)
@@ -98,6 +98,6 @@ def add_chances(
         pairs = (stop - start) * (stop - start - 1)
         chances[probe] = total / pairs
         for other in who[:found]:
-            gains[subject_of[probe], other] += np.int64(gained[other] / pairs / GAIN_UNIT)
+            gains[row, other] = np.int64(gained[other] / pairs / GAIN_UNIT)
             nearer[other] = gained[other] = 0
     return tied_pairs
