@@ -48,8 +48,12 @@ class Cases:
 
     def false_rejections(self, thresholds: Sequence[float]) -> list[Estimate]:
         sizes = np.bincount(self.owners, minlength=self.people)
-        rejected = (self.owners[self.genuine > threshold] for threshold in thresholds)
-        return [rate(np.bincount(owners, minlength=self.people), sizes) for owners in rejected]
+        scores, owners, found = self.genuine, self.owners, {}
+        for threshold in sorted(thresholds):  # Each more lenient one sifts what the last left.
+            rejected = np.flatnonzero(scores > threshold)
+            scores, owners = scores[rejected], owners[rejected]
+            found[threshold] = rate(np.bincount(owners, minlength=self.people), sizes)
+        return [found[threshold] for threshold in thresholds]
 
 
 def compared(blocks: Callable[[], Iterable[Block]], people: int, dtype: np.dtype[Any]) -> Cases:
@@ -81,7 +85,9 @@ def compared(blocks: Callable[[], Iterable[Block]], people: int, dtype: np.dtype
 
 def _places(chosen: Array) -> tuple[Array, ...]:
     """As `np.nonzero`, but several times as fast."""
-    return np.divmod(np.flatnonzero(chosen), chosen.shape[1])
+    cells = np.flatnonzero(chosen)
+    rows = cells // chosen.shape[1]
+    return rows, cells - rows * chosen.shape[1]
 
 
 def _at(places: tuple[Array, ...], values: Array) -> Array:

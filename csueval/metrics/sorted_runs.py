@@ -5,15 +5,17 @@ import weakref
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator
 from itertools import cycle
+from threading import Lock
 from typing import IO, Any
 
 import numpy as np
 
 from csueval.core.arrays import Array, spans
-from csueval.core.workers import read_ahead
+from csueval.core.workers import ALL_CORES, read_ahead
 
 _RUN_BYTES = 128 << 20
 _MARK_EVERY = 1024
+_FILE_POSITION = Lock()
 
 
 class _Run:
@@ -47,10 +49,10 @@ class _Run:
         if not self._file:
             return self._scores[start:stop]
         size = self.marks.itemsize
-        self._file.seek(self._offset + start * size)
-        return np.frombuffer(
-            self._file.read((min(stop, self.length) - start) * size), self.marks.dtype
-        )
+        with _FILE_POSITION:
+            self._file.seek(self._offset + start * size)
+            content = self._file.read((min(stop, self.length) - start) * size)
+        return np.frombuffer(content, self.marks.dtype)
 
 
 class SortedRuns:
@@ -92,16 +94,20 @@ class SortedRuns:
     def counts(self, limits: Array) -> tuple[Array, Array]:
         """How many scores are below, and how many at most, each of the increasing `limits`."""
         below, at_most = np.zeros((2, len(limits)), np.int64)
-        for run in self._runs:
-            # A few limits at a time meet only a short stretch of the run, which stays in the cache.
-            for span in spans(len(limits), 1024):
-                some = limits[span]
+
+        def count(span: slice) -> None:
+            some = limits[span]
+            for run in self._runs:
                 start, stretch = run.stretch(some[0], some[-1])
                 found = stretch.searchsorted(some, "right")
                 at_most[span] += start + found
                 if len(stretch) and (tied := stretch[found - 1] == some).any():
                     found[tied] = stretch.searchsorted(some[tied])
                 below[span] += start + found
+
+        # A few limits at a time meet only a short stretch of a run, which stays in the cache.
+        pieces = spans(len(limits), max(1024, len(limits) // 256))
+        list(ALL_CORES.stream(count, pieces) if len(self._runs) > 1 else map(count, pieces))
         return below, at_most
 
     def nth(self, n: int) -> float:
