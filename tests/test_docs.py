@@ -7,6 +7,7 @@ import doctest
 import inspect
 import re
 import runpy
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -31,6 +32,8 @@ def script(page):
 @pytest.mark.parametrize("page", list(filter(script, PAGES)), ids=lambda page: page.name)
 def test_commands_run(page, here, shell_environment):
     madeup.write_study(here)
+    if "csu-lists" in script(page):  # It makes its own.
+        shutil.rmtree(here / "lists")
     run = subprocess.run(
         ["bash", "-euo", "pipefail", "-c", script(page)],
         env=shell_environment,
