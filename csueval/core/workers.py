@@ -33,9 +33,19 @@ def at_most(jobs: int | None) -> Iterator[None]:
         _MOST.reset(token)
 
 
-def _pool(threads: int, most: int | None) -> ThreadPoolExecutor:
-    """A new thread does not inherit the bound by itself."""
-    return ThreadPoolExecutor(threads, initializer=_MOST.set, initargs=(most,))
+@contextmanager
+def _pool(threads: int, most: int | None) -> Iterator[ThreadPoolExecutor]:
+    """For a generator. A new thread does not inherit the bound by itself."""
+    pool, wait = ThreadPoolExecutor(threads, initializer=_MOST.set, initargs=(most,)), True
+    try:
+        yield pool
+    except GeneratorExit:
+        # The collector closes a generator that was left, at any moment and in any thread. If that
+        # thread holds one of threading's own locks, waiting for another would never end.
+        wait = False
+        raise
+    finally:
+        pool.shutdown(wait, cancel_futures=True)
 
 
 @cache
@@ -127,15 +137,12 @@ def _in_order(
     pool: ThreadPoolExecutor, work: Callable[[Item], Result], items: Iterable[Item], ahead: int
 ) -> Iterator[Result]:
     pending: deque[Future[Result]] = deque()
-    try:
-        for item in items:
-            pending.append(pool.submit(work, item))
-            if len(pending) > ahead:
-                yield pending.popleft().result()
-        while pending:
+    for item in items:
+        pending.append(pool.submit(work, item))
+        if len(pending) > ahead:
             yield pending.popleft().result()
-    finally:
-        pool.shutdown(cancel_futures=True)
+    while pending:
+        yield pending.popleft().result()
 
 
 ALL_CORES = Workers()
