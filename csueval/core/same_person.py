@@ -76,6 +76,11 @@ def prefix_rule(width: int | None) -> NameRule:
     return subject
 
 
+def without_last_number(name: str) -> str:
+    """As in Ann_Lee_0001."""
+    return re.sub(r"\d+$", "", base_name(name))
+
+
 def name_rules(names: Sequence[str], width: int | None) -> dict[str, NameRule]:
     """Each way in which these names might tell their subjects, by its description."""
     levels = folder_levels(names)

@@ -15,7 +15,7 @@ import xxhash
 from csueval.core.arrays import Array
 from csueval.core.errors import InputError, some
 from csueval.core.names import image_name, photograph_extension
-from csueval.core.samples import UNKNOWN_CONTENT, Samples
+from csueval.core.samples import OF_A_FACE, UNKNOWN_CONTENT, Samples
 
 Kind = TypeVar("Kind", bound=Samples)
 
@@ -41,10 +41,11 @@ def same_pictures(samples: Samples, others: Samples) -> Array:
 
 
 def differ_in_content(samples: Samples, i: int, others: Samples, j: int) -> bool:
-    """Whether both checksums are known, and unlike."""
+    """Whether both checksums are known, and unlike. A face's says nothing of a photograph's."""
     if not (samples.checksums and others.checksums):
         return False
-    return len({samples.checksums[i], others.checksums[j]} - {UNKNOWN_CONTENT}) == 2
+    both = {samples.checksums[i], others.checksums[j]} - {UNKNOWN_CONTENT}
+    return len(both) == 2 and len({checksum.startswith(OF_A_FACE) for checksum in both}) == 1
 
 
 def _first_with_content(samples: Samples) -> dict[str, int]:
@@ -103,7 +104,9 @@ def fingerprint(samples: Samples) -> tuple[str, str, str]:
     first = min(samples.names)
     ends = zip(first.split("/")[:-1], max(samples.names).split("/")[:-1])
     folders = sum(len(a) + 1 for a, _ in takewhile(lambda pair: pair[0] == pair[1], ends))
-    contents = digest(samples.checksums) if samples.checksums else UNKNOWN_CONTENT
+    # One photograph gives other faces when it is preprocessed in other ways.
+    known = not any(each.startswith(OF_A_FACE) for each in samples.checksums or OF_A_FACE)
+    contents = digest(samples.checksums or ()) if known else UNKNOWN_CONTENT
     return first, digest(name[folders:] for name in samples.names), contents
 
 

@@ -32,9 +32,11 @@ def common_number(systems: Mapping[str, Scores]) -> int:
     named = {n: s.who for n, s in systems.items() if isinstance(s, MatrixWithDistractors) and s.who}
     for (a, one), (b, other) in combinations(named.items(), 2):
         if not same_set(one, other):
+            how = f"whose first are {one[0]} and {other[0]}"
+            how = "though both begin with " + one[0] if one[0] == other[0] else how
             raise InputError(
-                f"{a} and {b} were searched among different distractors, whose first are {one[0]} "
-                f"and {other[0]}. Give them all the same ones."
+                f"{a} and {b} were searched among different distractors, {how}. Give them all the "
+                "same ones."
             )
     return max(totals.values())
 

@@ -97,10 +97,11 @@ class Search:
             "" if name == self.probes.names[probe] else f" (the first is one picture with {name})"
         )
 
-    def only(self, kept: Array) -> "Search":
-        """The search with only these of its probes."""
-        probes = self.probes.take(np.flatnonzero(kept).tolist())
-        return Search(self.scores, probes, self.gallery, self.rules, self.known)
+    def only(self, probes: Array, gallery: Array) -> "Search":
+        """The search with only these of its probes and gallery images."""
+        sides = (self.probes, probes), (self.gallery, gallery)
+        fewer, enrolled = (side.take(np.flatnonzero(kept).tolist()) for side, kept in sides)
+        return Search(self.scores, fewer, enrolled, self.rules, self.known)
 
     def _named(self, chosen: Array) -> str:
         return some(self.probes.names[i] for i in np.flatnonzero(chosen).tolist())
@@ -223,12 +224,13 @@ class Search:
         if self.rules.allow_worse_than_chance or not scored.any():
             return ranked
         mid_ranks = (ranked.rank - ranked.ties / 2)[scored]
-        excess = mid_ranks - ranked.chance[scored]
+        rivals, chance = ranked.rivals[scored], ranked.chance[scored]
+        excess = mid_ranks - chance
         # One person's probes rise and fall together, which can only widen the error.
         by_subject = np.bincount(self.probe_people[scored], excess - excess.mean())
-        variance = max(len(excess) * (self.enrolled**2 - 1) / 12, (by_subject**2).sum())
-        worst = (self.enrolled - ranked.chance[scored]).sum()
-        if looks_reversed(excess.sum(), variance**0.5, worst, len(excess)):
+        variance = max(((rivals + 1.0) ** 2 - 1).sum() / 12, (by_subject**2).sum())
+        worst = (rivals + 1 - chance).sum()
+        if looks_reversed(excess.sum(), variance**0.5, worst, int(np.count_nonzero(rivals))):
             raise InputError(
                 f"{self.scores.source} is far worse than chance: its mates' mean rank is "
                 f"{mid_ranks.mean():.1f} of {self.enrolled:,}. {REVERSED}"
@@ -238,8 +240,11 @@ class Search:
     @cached_property
     def training(self) -> Overlap:
         if not self.scores.training:
-            return Overlap(*np.zeros((2, len(self.rows)), bool))
-        return training_overlap(self.scores.training, *self._as_stored, self.known)
+            sides = self.rows, self.rows, self.columns
+            return Overlap(*(np.zeros(len(side), bool) for side in sides))
+        return training_overlap(
+            self.scores.training, *self._as_stored, self.known, self.rules.id_width
+        )
 
     def count_seen(self, positions: Any = slice(None)) -> int | None:
         """None where training is not recorded."""

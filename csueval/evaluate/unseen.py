@@ -1,13 +1,16 @@
 """What a system was trained on, and the probes on which two systems can still be compared."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import compress
+from os.path import commonprefix
 
 import numpy as np
 
 from csueval.core.arrays import Array, codes
-from csueval.core.same_person import folder_rule, plain_label, prefix_rule
+from csueval.core.names import base_name
+from csueval.core.same_person import folder_rule, plain_label, prefix_rule, without_last_number
 from csueval.core.same_picture import differ_in_content, same_pictures
 from csueval.core.samples import ImageList, Samples
 
@@ -16,11 +19,13 @@ from csueval.core.samples import ImageList, Samples
 class Overlap:
     """For each probe: whether its picture was `trained` on, and whether it is `seen`.
 
-    It is seen if that picture was trained on, or any picture of its person but the gallery's.
+    It is seen if that picture was trained on, or any picture of its person other than those
+    that are only in the gallery. `seen_in_gallery` says which gallery images are of such people.
     """
 
     trained: Array
     seen: Array
+    seen_in_gallery: Array
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,32 +50,63 @@ def unseen_probes(seen: Mapping[str, Array], pairs: Sequence[tuple[str, str]]) -
 
 
 def training_overlap(
-    training: Samples, probes: ImageList, gallery: ImageList, known: ImageList | None
+    training: Samples,
+    probes: ImageList,
+    gallery: ImageList,
+    known: ImageList | None,
+    id_width: int | None,
 ) -> Overlap:
-    """`known` says who is who, in the labels of the probes and the gallery."""
+    """`known` says who is who, in the labels of the probes and the gallery.
+
+    Any sign that two people are one counts, since a leak that is missed makes a false finding.
+    """
     groups = training.subjects or training.names
-    stated = _states_people(training) and _states_people(gallery) and gallery.stated
+    by_name = [same_pictures(training, side) for side in (probes, gallery)]
+    by_content = [_alike(training, side, at) for side, at in zip((probes, gallery), by_name)]
+    # Two data sets may name their pictures alike, but then the contents differ. Labels decide.
+    named_apart = _states_people(training) and _states_people(gallery) and gallery.stated
+    named_apart = named_apart and not all(map(np.array_equal, by_name, by_content))
+    in_probes, in_gallery = by_content if named_apart else by_name
 
-    def among(samples: Samples, others: Samples) -> Array:
-        """Two data sets may number their pictures alike, but then their contents differ too."""
-        found = same_pictures(samples, others)
-        for i, j in enumerate(found.tolist()):
-            if j >= 0 and stated and differ_in_content(samples, i, others, j):
-                found[i] = -1
-        return found
+    signs = [groups] if named_apart else _signs(training, groups, probes, gallery, known, id_width)
+    signs += [_labels_at(probes, in_probes), _labels_at(gallery, in_gallery)]
+    beyond_gallery = set(compress(groups, (in_gallery < 0) | (in_probes >= 0)))
+    met = {
+        plain_label(label)
+        for labels in signs
+        for group, label in zip(groups, labels)
+        if group in beyond_gallery
+    }
+    trained = _alike(probes, training, same_pictures(probes, training)) >= 0
+    seen, enrolled = ([plain_label(s) in met for s in side.subjects] for side in (probes, gallery))
+    return Overlap(trained, trained | seen, np.array(enrolled))
 
-    people: dict[str, set[str]] = {group: {plain_label(group)} for group in groups}
-    for side in (probes, gallery):
-        for group, position in zip(groups, among(training, side).tolist()):
-            people[group] |= {plain_label(side.subjects[position])} if position >= 0 else set()
-    for labels in _other_labels(training, probes, None if stated else gallery, known):
-        for group, label in zip(groups, labels):
-            people[group].add(plain_label(label))
 
-    beyond_gallery = {g for g, at in zip(groups, among(training, gallery)) if at < 0}
-    met = set().union(*(people[group] for group in beyond_gallery))
-    trained = among(probes, training) >= 0
-    return Overlap(trained, trained | [plain_label(label) in met for label in probes.subjects])
+def _alike(samples: Samples, others: Samples, positions: Array) -> Array:
+    """Without the pictures that only share a name."""
+    pairs = enumerate(positions.tolist())
+    return np.array(
+        [-1 if j < 0 or differ_in_content(samples, i, others, j) else j for i, j in pairs]
+    )
+
+
+def _labels_at(images: ImageList, positions: Iterable[int]) -> list[str]:
+    return [images.subjects[at] if at >= 0 else "" for at in positions]
+
+
+def _signs(
+    training: Samples,
+    groups: Sequence[str],
+    probes: ImageList,
+    gallery: ImageList,
+    known: ImageList | None,
+    id_width: int | None,
+) -> list[Sequence[str]]:
+    """Lists of a label for each training picture, or "". Whom `known` tells needs no other."""
+    told = _labels_at(known, known.index.match(training.names)) if known else []
+    settled = set(compress(groups, told))
+    others = (groups, *_labels_by_name(training, probes, gallery, id_width))
+    return [told, *([label * (g not in settled) for g, label in zip(groups, o)] for o in others)]
 
 
 def _states_people(samples: Samples) -> bool:
@@ -78,19 +114,19 @@ def _states_people(samples: Samples) -> bool:
     return not all(map(samples.index.candidates, set(samples.subjects or ())))
 
 
-def _other_labels(
-    training: Samples, probes: ImageList, gallery: ImageList | None, known: ImageList | None
+def _labels_by_name(
+    training: Samples, probes: ImageList, gallery: ImageList, id_width: int | None
 ) -> Iterator[list[str]]:
-    """The training pictures' people by `known` and, given a `gallery`, by each rule on the names
-    that tells the tested people rightly."""
-    if known:
-        yield [known.subjects[at] if at >= 0 else "" for at in known.index.match(training.names)]
-    if not gallery:
-        return
+    """The training pictures' people, by each rule on names that fits the tested people."""
     names, labels = [*probes.names, *gallery.names], [*probes.subjects, *gallery.subjects]
-    # Labels that were taken from the starts of the names show how much was taken.
-    widths = (None, None if gallery.stated else len(labels[0]))
-    for rule in (*map(folder_rule, (-1, -2, -3)), *map(prefix_rule, widths)):
-        if np.array_equal(codes(map(rule, names)), codes(labels)):
+    files = defaultdict(list)
+    for name, label in zip(names, labels):
+        files[label].append(base_name(name))
+    shared = min(len(commonprefix(theirs)) for theirs in files.values())  # noqa: RUF071
+    widths = {None, id_width, shared or None}
+    people = codes(labels)
+    for rule in (*map(folder_rule, (-1, -2, -3)), *map(prefix_rule, widths), without_last_number):
+        if np.array_equal(codes(map(rule, names)), people):
             label_of = defaultdict(str, zip(map(rule, names), labels))
+            label_of.pop("", None)
             yield [label_of[rule(name)] for name in training.names]

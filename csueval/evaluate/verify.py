@@ -100,10 +100,12 @@ def _on_unseen(
         seen = {algorithm: search.training.seen for algorithm, search in searches.items()}
         for subset in unseen_probes(seen, pairs) if seen else ():
             found[name][subset] = defaultdict(dict)
-            fewer = [search.only(subset.kept) for search in searches.values() if subset.kept.any()]
-            for algorithm, search, count in zip(
-                searches, fewer, count_each(fewer) if fewer else []
-            ):
+            # A pair has two people, and training on either makes it easier.
+            met = np.any([searches[a].training.seen_in_gallery for a in subset.algorithms], axis=0)
+            if met.all() or not subset.kept.any():
+                continue
+            fewer = [search.only(subset.kept, ~met) for search in searches.values()]
+            for algorithm, search, count in zip(searches, fewer, count_each(fewer)):
                 if algorithm in subset.algorithms:
                     again.append(
                         (subset, _Job(Row(algorithm, set=name), search.scores, count, search))

@@ -13,8 +13,8 @@ class Ranked:
     `images_nearer` their images that are at least as near, which is CSU's rank.
 
     `mate` is the distance to the nearest image of its own subject, and `impostor` that to the
-    nearest of anybody else's; each has its column. `chance` is the mid-rank to be expected of an
-    algorithm that knows nothing.
+    nearest of anybody else's; each has its column. `rivals` counts the other subjects at a finite
+    distance, and `chance` is the mid-rank among them of an algorithm that knows nothing.
     """
 
     rank: Array
@@ -24,6 +24,7 @@ class Ranked:
     mate_column: Array
     impostor: Array
     impostor_column: Array
+    rivals: Array
     chance: Array
 
     def __getitem__(self, chosen: Array) -> "Ranked":
@@ -68,6 +69,7 @@ def rank_block(distances: Array, subjects: Array, starts: Array, own_columns: Ar
         at_least_as_near if one_each else np.count_nonzero(others <= mate[:, None], axis=1)
     )
     ties = np.count_nonzero(best == mate[:, None], axis=1)
+    rivals = np.count_nonzero(best < np.inf, axis=1)
     others[probes[mated, None], own[mated]] = np.inf
     impostor_column = others.argmin(axis=1)
 
@@ -83,5 +85,6 @@ def rank_block(distances: Array, subjects: Array, starts: Array, own_columns: Ar
         mate_column=own[probes, nearest_own],
         impostor=others[probes, impostor_column],
         impostor_column=impostor_column,
-        chance=1 + beaten_by,
+        rivals=rivals,
+        chance=1 + beaten_by * rivals / max(len(sizes) - 1, 1),
     )

@@ -36,7 +36,8 @@ class Marks:
     def figure(self, row: Row, text: str) -> Cell:
         if not self.shown:
             return Cell(text)
-        wins = [pair for pair in family_of(self.results, row) if pair.finding == row.algorithm]
+        own = [p for p in family_of(self.results, row) if row.algorithm in (p.algorithm, p.against)]
+        wins = [pair for pair in own if pair.finding == row.algorithm]
         beaten = {name for pair in wins for name in (pair.algorithm, pair.against)} - {
             row.algorithm
         }
@@ -47,7 +48,8 @@ class Marks:
         leader = best(self.results.select(row.measure, set=row.set, at=row.at))
         between = "" if self.lettered and all(len(run) == 1 for run in runs) else ","
         # A lead that rests on probes seen in training is none.
-        leads = row.value == leader.value and bool(wins or not row.seen)
+        unbeaten = all(pair.finding in ("", row.algorithm) for pair in own)
+        leads = row.value == leader.value and unbeaten and bool(wins or not row.seen)
         return Cell(text, leads, between.join(runs))
 
 

@@ -20,6 +20,7 @@ from csueval.formats.lists.protocol import ProbeSets, open_protocol, with_folder
 from csueval.formats.lists.samples import Listed
 from csueval.formats.scores.features import read_features, read_vectors
 from csueval.formats.scores.files import output_format, save_scores
+from csueval.study.listing import each_picture_once
 from csueval.study.systems import face_source, face_system, feature_system, vector_source
 from csueval.study.training import parameter_files, ready_model
 
@@ -71,10 +72,10 @@ def open_distances(
         if distractors:
             others = scan_images(workers.reachable(distractors))
             checksums = others.picture_checksums(others.names, workers)
-            strangers = (
-                face_source(ready, others, others.names),
-                Samples(others.names, checksums=checksums),
+            who = each_picture_once(
+                Samples(others.names, None, str(distractors), checksums=checksums)
             )
+            strangers = face_source(ready, others, who.names), who
     else:
         raise UsageError(
             f"give an algorithm or a model with {Option('images')}, or else {Option('features')}."

@@ -7,7 +7,7 @@ from pathlib import Path
 from csueval.core.errors import InputError, Option, UsageError, counted, some
 from csueval.core.names import base_name
 from csueval.core.same_person import by_folder, prefix_rule, require_clear_labels
-from csueval.core.same_picture import without_copies
+from csueval.core.same_picture import Kind, without_copies
 from csueval.core.samples import ImageList
 from csueval.core.workers import ALL_CORES
 from csueval.formats.images.folders import scan_images
@@ -37,8 +37,12 @@ def list_images(
     require_clear_labels(listed, listed)
     if not folder:
         return listed
-    kept = without_copies(replace(listed, checksums=folder.picture_checksums(names, ALL_CORES)))
-    if copies := [name for name in names if name not in kept.index]:
+    return each_picture_once(replace(listed, checksums=folder.picture_checksums(names, ALL_CORES)))
+
+
+def each_picture_once(samples: Kind) -> Kind:
+    kept = without_copies(samples)
+    if copies := [name for name in samples.names if name not in kept.index]:
         log.info(
             "Leaving out %s, as copies of others: %s.",
             counted(len(copies), "picture"),

@@ -35,7 +35,8 @@ def other_pictures(people):
         (ImageList.from_groups([["00003y", "00003z"], ["00099y"]]), 0, 2),
         (ImageList.from_groups([["elsewhere", NAMES[6]]]), 0, 2),
         (Samples(["a", "b"], ["3", "stranger"]), 0, 2),
-        (Samples(["00003y"], ["stranger"]), 0, 0),
+        # Two lists may each number their people in their own way.
+        (Samples(["00003y"], ["class 0"]), 0, 2),
     ],
 )
 def test_who_is_seen(training, trained, seen):
@@ -43,11 +44,74 @@ def test_who_is_seen(training, trained, seen):
     assert (found["in_training"], found["seen"]) == (trained, seen)
 
 
+def counts(matrix, **options):
+    (found,) = csueval.rank(matrix, **options).to_dict()["results"]
+    return found["in_training"], found["seen"]
+
+
+@pytest.mark.parametrize("form", ["p{:02}_{}", "Ann_{}_000{}", "site/{}/{}"])
+def test_the_names_tell_a_training_list_without_labels(form):
+    names = [form.format(i // 3, i % 3) for i in range(120)]
+    matrix = csueval.from_distances(madeup.scores(40, 3)[2], names, subjects=SUBJECTS)
+    training = ImageList.from_groups([[form.format(1, 7)], [form.format(41, 7)]])
+    assert counts(replace(matrix, training=training)) == (0, 3)
+
+
+def test_a_gallery_image_that_is_a_probe_too_makes_its_person_seen():
+    assert counts(system(0, 2, Samples(NAMES[:1], SUBJECTS[:1]))) == (1, 3)
+
+
+def test_the_list_of_subjects_overrules_the_training_lists_labels():
+    matrix = system(0, 2, Samples(["x", "y"], [SUBJECTS[0], "other"]))
+    known = ImageList([*NAMES, "x", "y"], [*SUBJECTS, "stranger", "another"])
+    assert (counts(matrix, **LISTS), counts(matrix, **LISTS, subjects=known)) == ((0, 2), (0, 0))
+
+
+@pytest.mark.parametrize(
+    ("checksum", "label", "right"),
+    [
+        ("other", "stranger", (0, 0)),  # another data set
+        ("other", SUBJECTS[1], (0, 2)),
+        ("other", NAMES[1], (0, 2)),  # With no labels, it could be the picture in another format.
+        ("~face", "stranger", (1, 2)),  # A face's checksum cannot tell it from a photograph.
+    ],
+)
+def test_a_training_picture_with_a_probes_name_and_other_content(checksum, label, right):
+    matrix = system(0, 2, Samples(NAMES[1:2], [label], checksums=[checksum]))
+    known = replace(matrix.rows, checksums=NAMES)
+    assert counts(replace(matrix, rows=known, columns=known), **LISTS) == right
+
+
+def test_a_system_that_is_beaten_is_not_bold():
+    seen = np.equal.outer(SUBJECTS, SUBJECTS) * (np.arange(120) < 30)[:, None]
+    good, lost = madeup.scores(40, 3, 0, 2)[2], madeup.scores(40, 3, 2, 0.01)[2]
+    results = csueval.rank(
+        {
+            "leak": replace(
+                csueval.from_distances(np.where(seen, -9, good), NAMES, subjects=SUBJECTS),
+                training=other_pictures(10),
+            ),
+            "clean": csueval.from_distances(
+                np.where(seen, 9, good - 0.3 * np.equal.outer(SUBJECTS, SUBJECTS)),
+                NAMES,
+                subjects=SUBJECTS,
+            ),
+            "poor": csueval.from_distances(lost, NAMES, subjects=SUBJECTS),
+        }
+    )
+    leak, clean, _ = (row["rate"] for row in results.to_dict()["results"])
+    assert leak > clean
+    assert [pair.finding for pair in results.comparisons("rate")][:2] == ["clean", "leak"]
+    assert "**" not in results.to_text("markdown")
+
+
 @pytest.mark.parametrize("analysis", [csueval.rank, csueval.verify])
 def test_a_comparison_is_that_on_the_unseen_probes_and_the_rates_stay(analysis):
     clean = {"a": system(0, 1.5), "b": system(1, 3)}
     leaking = analysis(clean | {"b": system(1, 3, other_pictures(15))}, **LISTS).to_dict()
-    fewer = analysis(clean, gallery=GALLERY, probes=PROBES.take(range(30, 80))).to_dict()
+    # In verification, a pair with a seen person on either side is left out.
+    gallery = GALLERY if analysis is csueval.rank else GALLERY.take(range(15, 40))
+    fewer = analysis(clean, gallery=gallery, probes=PROBES.take(range(30, 80))).to_dict()
     for ours, theirs in zip(leaking["comparisons"], fewer["comparisons"]):
         assert ours["unseen"] == 50 and "unseen probes only" in ours["conclusion"]
         for key in ("difference", "interval", "p_value", "finding"):
@@ -128,13 +192,29 @@ def test_distractors_are_compared_by_name(run, here):
     assert "different distractors" in run.refused("rank", "a.h5", "c.h5")
 
 
-@pytest.mark.parametrize("people", [3, 4, 6])
+def test_distractors_count_once_however_their_faces_were_made(run, study, here):
+    shutil.copytree(study / "photos/s00", "strangers")
+    shutil.copyfile("strangers/1.png", "strangers/copy.png")
+    lists = ["--gallery", study / "lists/gallery.srt", "--probes", study / "lists/probes.srt"]
+    for size in ("32x32", "40x40"):
+        for photos in (study / "photos", here / "strangers"):
+            run(
+                "preprocess", photos, "--preset", "resize", "--size", size, "-o", photos.name + size
+            )
+            (here / f"{photos.name}{size}/.csueval.json").unlink()  # as if CSU had made them
+        faces = ["--images", f"photos{size}", "--distractors", f"strangers{size}"]
+        run("distances", "lbp", *faces, *lists, "-o", f"{size}.h5")
+    assert "and 4 distractors" in run("rank", "32x32.h5", "40x40.h5", *lists).stdout
+
+
+@pytest.mark.parametrize(("people", "failed"), [(3, 0), (4, 0), (6, 0), (5, 1), (8, 2)])
 @pytest.mark.parametrize("analysis", [csueval.rank, csueval.verify])
-def test_a_small_reversed_matrix_is_refused(analysis, people):
+def test_a_small_reversed_matrix_is_refused(analysis, people, failed):
     scores = np.random.default_rng(0).random((people, people)) + 2 * np.eye(people)
+    scores[:, :failed] = np.nan
     probes, gallery = ([f"{i}/{side}" for i in range(people)] for side in "ab")
     with pytest.raises(csueval.InputError, match="far worse than chance"):
-        analysis(csueval.from_distances(scores, probes, gallery), subject_folder=1)
+        analysis(csueval.from_distances(scores, probes, gallery), subject_folder=1, failures="miss")
 
 
 def test_small_studies_that_know_nothing_are_seldom_refused():

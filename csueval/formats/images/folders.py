@@ -12,7 +12,7 @@ from csueval.core.arrays import spans
 from csueval.core.errors import InputError, counted, some
 from csueval.core.limits import IMAGE_BYTES
 from csueval.core.names import NameIndex, has_image_extension, image_name
-from csueval.core.samples import UNKNOWN_CONTENT
+from csueval.core.samples import OF_A_FACE, UNKNOWN_CONTENT
 from csueval.core.workers import Workers
 from csueval.formats.images.files import is_image, picture_checksum
 from csueval.formats.roles import Roles
@@ -72,7 +72,8 @@ class ImageFolder:
         if name in self.pictures or len(self.files.get(name, ())) != 1:
             return self.pictures.get(name, UNKNOWN_CONTENT)
         content = read_bytes(self.path(name), IMAGE_BYTES)
-        return picture_checksum(content) if content else UNKNOWN_CONTENT
+        mark = OF_A_FACE * content.startswith(b"CSU_SFI")
+        return mark + picture_checksum(content) if content else UNKNOWN_CONTENT
 
     def picture_checksums(self, names: Sequence[str], workers: Workers) -> list[str]:
         batches = [names[span] for span in spans(len(names), 256)]
