@@ -49,15 +49,17 @@ def run_study(
 ) -> None:
     from csueval.formats.output import write_lines
     from csueval.formats.streams import STANDARD_STREAM, read_text
-    from csueval.formats.study import read_study
+    from csueval.formats.study import as_key, read_study
     from csueval.study.plan import plan
     from csueval.study.runner import run_steps
 
     steps = plan(read_study(study), output)
     try:
         run_steps(steps, output, shell_command, workers(jobs), workers(jobs, scheduler))
-    except UsageError as error:
-        raise InputError(f"{study} has a step that cannot run: {error.spelled(as_flag)}") from None
+    except InputError as error:
+        message = error.spelled(lambda option: as_key(option) or as_flag(option))
+        whose = f"{study} has a step that cannot run: " * isinstance(error, UsageError)
+        raise InputError(whose + message) from None
     log.info("")
     write_lines(STANDARD_STREAM, [read_text(output / "results.txt")])
     log.info("\nThe report is %s.", output / "report.html")

@@ -8,11 +8,15 @@ from pathlib import Path
 from typing import Any
 
 from csueval.core import limits
-from csueval.core.errors import InputError
+from csueval.core.errors import InputError, Option
 from csueval.formats.toml import known_keys, read_toml
 
 # The keys of each table, and their types. Most are the tools' options of the same names.
-_DATA = {"images": Path, "eyes": Path, "protocol": Path, "seed": int} | {
+_DATA = {
+    "images": Path,
+    "eyes": Path,
+    "protocol": Path,
+    "seed": int,
     "columns": str,
     "subject_folder": int,
 }
@@ -110,6 +114,26 @@ def _table(found: Any, path: Path, name: str) -> dict[str, Any]:
     if not isinstance(found, dict):
         raise InputError(f"{path}: {name} must be a table, headed [{name}].")
     return found
+
+
+def as_key(option: Option) -> str | None:
+    """How a study spells an option that a message names, if it has it."""
+    name, value = option.name, str(option.value)
+    if name == "similarity":
+        name, value = "scores", "similarity" if value == "True" else "distance"
+    tables: dict[str, Mapping[str, type]] = {
+        "data": _DATA,
+        "preprocess": _PREPROCESS,
+        "matrices": _MATRIX,
+        "report": _REPORT,
+    }
+    kinds = {f"under [{table}]": keys[name] for table, keys in tables.items() if name in keys}
+    if name in ("subjects", "gallery", "probes"):
+        kinds = {"in the protocol": Path, **kinds}
+    if not kinds or option.tool not in ("", "convert"):
+        return None
+    value = f'"{value}"' if {str, Path} & set(kinds.values()) and value else value.lower()
+    return f"{name}{f' = {value}' * bool(value)} {' or '.join(kinds)}"
 
 
 def _typed(table: Any, kinds: Mapping[str, type], path: Path, name: str) -> dict[str, Any]:

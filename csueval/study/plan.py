@@ -104,7 +104,7 @@ class _Planner:
             )
             parameters, reads = {}, [faces, ready, *code]
         options = {"parameters": parameters, "images": faces, "protocol": self.data.get("protocol")}
-        options["subject_folder"] = self.level
+        options |= {"subject_folder": self.level, "failures": self.failures}
         return self.add(
             "distances", [ready], self.output / "matrices" / name, [*reads, *self.lists], **options
         )

@@ -151,7 +151,18 @@ def plan_jobs(
         jobs.append(job)
     passed_over = [name for name in folder.names if name not in first_line]
     if every_image:
-        jobs += [
+        # A line that finds no picture is no failure to enrol. It may be misspelled.
+        lost = [job for job in jobs if job.name not in first_line]
+        if lost and passed_over:
+            raise InputError(
+                f"{eye_file}, line {lost[0].line}: {lost[0].fault}, and there is no line for "
+                f"{some(passed_over)}. Correct or delete {counted(len(lost), 'such line')}."
+            )
+        if lost:
+            log.warning(
+                "Passing over the lines of absent pictures: %s.", some(j.name for j in lost)
+            )
+        jobs = [job for job in jobs if job.name in first_line] + [
             Job(name, eye_file, fault=f"it has no usable line in {eye_file}")
             for name in passed_over
         ]

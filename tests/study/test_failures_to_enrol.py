@@ -80,3 +80,26 @@ def test_pictures_that_are_passed_over_are_counted(run, study, here):
     (here / "photos/s00/5.cr3").write_bytes(b"\0\0\0\x18ftypcrx ")
     (here / "photos/README.md").write_text("Our pictures")
     assert "Passing over 1 file in photos" in run("lists", "photos", "-o", "lists").stderr
+
+
+def test_a_line_that_finds_no_picture_invents_no_failure(run, study, here):
+    shutil.copytree(study / "photos", "photos")
+    (here / "eyes.txt").write_text((study / "eyes.txt").read_text().replace("s05/2", "s05/22"))
+    command = ["preprocess", "photos", "--eyes", "eyes.txt", "--failures", "miss", "-o", "faces"]
+    assert "there is no line for s05/2." in run.refused(*command)
+    (here / "photos/s05/2.png").unlink()
+    assert "absent pictures: s05/22" in run(*command).stderr
+    assert not (here / "faces/failures.csv").exists()
+
+
+def test_a_study_is_advised_in_its_own_keys_and_carries_an_absent_picture(run, study, here):
+    shutil.copytree(study, here, dirs_exist_ok=True, ignore=shutil.ignore_patterns("faces"))
+    (here / "photos/s09/2.png").unlink()
+    text = '[data]\nimages = "photos"\nprotocol = "lists"\n'
+    text += '[preprocess]\npreset = "resize"\n[algorithms.lbp]\n'
+    (here / "study.toml").write_text(text)
+    assert 'failures = "miss" under [report]' in run.refused("run", "study.toml", "-o", "out")
+    (here / "study.toml").write_text(text + '[report]\nfailures = "miss"\n')
+    assert "counted as the worst: 8 for lbp" in " ".join(
+        run("run", "study.toml", "-o", "out").stdout.split()
+    )
