@@ -113,7 +113,7 @@ PARSERS = {
     "list.txt": (BOB, lambda path: read_score_list(path, SIMILARITIES)),
     "two.txt": (b"1 0.5\n-1 0.25\n-1 nan\n", lambda path: read_score_list(path, SIMILARITIES)),
     "trials.txt": (
-        b"1 1 1 0.9\n1 2 0 0.8\n2 3 1 0.3\n2 2 0 0.1\n",
+        b"1 1 1 0.9\n1 2 0 0.8\n2 3 1 0.3\n2 1 0 0.1\n",
         lambda path: read_score_list(path, SIMILARITIES),
     ),
     "labelled.csv": (

@@ -185,14 +185,24 @@ class Roles:
         if self.numeric:
             headed = is_header(layout, [i for role, i in positions.items() if role in self.numeric])
         else:
-            headed = any(heading_key(first[i]) in self.known for i in positions.values())
+            headed = any(
+                heading_key(first[i]) in self.known or _stands_out(layout.cells(i))
+                for i in positions.values()
+            )
         return Found(layout.under_first_row() if headed else layout, positions)
+
+
+def _stands_out(column: Sequence[str]) -> bool:
+    """Whether the first cell is plain words, above cells that are all numbered or are files."""
+    plain = [re.fullmatch(r"[^\d./]+", cell) is not None for cell in column]
+    return len(plain) > 2 and plain[0] and not any(plain[1:])
 
 
 def is_header(layout: Layout, numeric: Sequence[int]) -> bool:
     """Whether the first row heads the others, of which these columns hold numbers."""
     first, *below = layout.sample
     cells = [first.cells[min(i, len(first.cells) - 1)] for i in numeric]
+    cells = cells[1:] if cells[1:] and numeric[0] == 0 and not cells[0] else cells  # R's corner
     # One letter among digits is a slip, and not a heading.
     if all(
         is_word(cell) and not re.fullmatch(r"[-.\d]*.[.,]\d+|\d+[.,]\d*.\d*", cell)

@@ -62,7 +62,7 @@ def is_word(cell: str) -> bool:
 
 def is_vector(cell: str) -> bool:
     """Whether a cell holds a list of numbers."""
-    return bool(_BRACKETED.match(cell) or re.match(r"(-?\d*\.\d\S*\s+){2}-?\d*\.\d", cell))
+    return bool(_BRACKETED.match(cell) or re.match(r"(-?\d*\.\d[^\s,]*[\s,]+){2}-?\d*\.\d", cell))
 
 
 def words_by_line(text: str) -> list[Row]:
@@ -244,10 +244,16 @@ def commas_are_unclear(path: Path) -> InputError:
 
 
 def _has_numbers(split: tuple[str, list[Row]]) -> bool:
-    cells = (cell for row in split[1][-20:] for cell in (*row.cells[:20], *row.cells[-20:]))
-    # After a tab, numbers with spaces between them are cells of their own.
-    is_list = _BRACKETED.match if split[0] == "\t" else is_vector
-    return any(number(cell) is not None or is_list(cell) for cell in cells)
+    separator, rows = split[0], split[1][-20:]
+    if separator == "," and all(re.search(r"\s-?\d*\.\d[\de+-]*$", row.cells[0]) for row in rows):
+        return False  # The commas are inside a list of numbers, which a space parts from its name.
+    cells = (cell for row in rows for cell in (*row.cells[:20], *row.cells[-20:]))
+    # After a tab, numbers with only spaces between them are cells of their own.
+    return any(
+        number(cell) is not None
+        or (is_vector(cell) and (separator != "\t" or re.search("[,[(]", cell)))
+        for cell in cells
+    )
 
 
 def _is_title(row: Row, below: Row | None, width: int) -> bool:

@@ -10,7 +10,7 @@ from csueval.core.errors import Option, UsageError
 from csueval.core.identity import own_list, relabelled
 from csueval.core.protocol import Protocol
 from csueval.core.results import Results
-from csueval.core.same_person import by_folder
+from csueval.core.same_person import by_folder, prefix_rule
 from csueval.core.samples import Samples
 from csueval.core.scores import IN_MEMORY, Scores, UnnamedScores
 from csueval.core.workers import ALL_CORES, Workers, at_most
@@ -111,7 +111,7 @@ class Analysis:
 
     def verify(self, points: OperatingPoints, files: "ScoreFiles | None" = None) -> Results:
         """The `files` of scores are further algorithms."""
-        says_who = self.protocol.subjects or self.subject_folder is not None
+        says_who = self.protocol.subjects or self.subject_folder is not None or self.rules.id_width
         lists = files.open(self._subjects_of if says_who else None) if files else {}
         if twice := self.systems.keys() & lists.keys():
             raise UsageError(
@@ -127,6 +127,8 @@ class Analysis:
     def _subjects_of(self, samples: Samples) -> list[str]:
         if self.protocol.subjects:
             return self.protocol.subjects.subjects_of(samples)
+        if self.subject_folder is None:
+            return list(map(prefix_rule(self.rules.id_width), samples.names))
         return by_folder(samples.names, samples.source, self.subject_folder)
 
 

@@ -106,6 +106,8 @@ def write_scores():
     write("unlabelled.csv", "probe,gallery,score", pairs(*"pgd"))
     write("odd.csv", "a,b,c,d", pairs(*"pgld"))
     write("several.csv", "label,distance,similarity", pairs(*"lds"))
+    decided = ([d, int(d < 0.5), label] for d, label in pairs(*"dl"))
+    write("decided.csv", "score,match,really", decided)
     write("similar.csv", "label,similarity", pairs(*"ls"))
     write("labels.csv", "", pairs(*"ld"))
     write("trials.csv", "", pairs(*"pgL"))
@@ -159,6 +161,8 @@ def write_features():
         "",
         ([i, *np.round(1e4 * row + 1e5).astype(int)] for i, row in enumerate(FEATURES)),
     )
+    boxed = ([name, '"[1, 2, 9, 9]"', *row] for name, row in zip(NAMES, FEATURES))
+    write("boxed.csv", "image,box,e1,e2,e3,e4,e5,e6", boxed)
     write("numbers.csv", "image,subject", enumerate(PEOPLE))
 
 

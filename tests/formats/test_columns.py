@@ -30,6 +30,7 @@ def eer(run, *arguments):
         ("", "{0} a{2} b{2}", "\n"),
         ("frame quality score\n", "{2} 0.5{2} {0}", "\n"),
         ('"x"\n', '"{2}" {0}', "\n"),
+        ('"","x"\n', '"{2}",{0}', "\n"),
         ("", "{0}", ","),
         ("", "{0}", " "),
     ],
@@ -41,11 +42,58 @@ def test_scores_of_one_kind(run, here, header, line, between):
     assert eer(run, "--genuine", "g", "--impostor", "i") == 0.2
 
 
-def test_pandas_heading_of_a_single_column_is_no_score(run, here):
-    (here / "g").write_text("0\n" + "\n".join(map(str, GENUINE)))
+@pytest.mark.parametrize(
+    ("text", "options", "cause"),
+    [
+        ("0\n0.9\n0.4", [], "line 1: 0 could be a score, or the heading"),
+        ("0\n0.9\n0.4", ["--columns", "score"], "line 1: 0 could be a score, or the heading"),
+        ("# similarity of pairs\n1 2 0.9\n3 4 0.4", [], "which column has the scores"),
+        ("a 40.5 90\nb 33.1 40", [], "which column has the scores"),
+    ],
+)
+def test_scores_of_one_kind_that_have_two_readings(run, here, text, options, cause):
+    (here / "g").write_text(text + "\n")
     np.savetxt("i", IMPOSTOR)
-    message = run.refused("verify", "--genuine", "g", "--impostor", "i", "--similarity")
-    assert "line 1: 0 could be a score, or the heading" in message
+    assert cause in run.refused(
+        "verify", "--genuine", "g", "--impostor", "i", "--similarity", *options
+    )
+
+
+@pytest.mark.parametrize(
+    ("header", "line", "options"),
+    [
+        ("score,match,actual", "{score},{decision},{truth}", []),
+        ("label,prediction,score", "{truth},{decision},{score}", []),
+        ("score,match,really", "{score},{decision},{truth}", ["--columns", "label=really"]),
+        ("", "{truth:.18e} {score:.18e}", []),
+        ("label,score", "{letter},{score}", []),
+        ("", "p{i} p{other} {truth} {score}", []),
+        ("probe,gallery,score", "p{i}_1,p{other}_2,{score}", ["--id-width", "2"]),
+        ("one,two,label,score\nx.jpg,x.jpg,1,1.0", "a{i}.jpg,b{other}.jpg,{truth},{score}", []),
+    ],
+)
+def test_the_truth_of_each_pair(run, here, header, line, options):
+    lines = [header]
+    for n, score in enumerate(GENUINE + IMPOSTOR):
+        truth, i = int(n < 5), n % 5
+        cells = {"decision": score > 0.5, "letter": "FT"[truth], "other": (i + 1 - truth) % 5}
+        lines.append(line.format(score=score, truth=truth, i=i, **cells))
+    (here / "s").write_text("\n".join(lines) + "\n")
+    (found,) = run.json("verify", "--scores", "s", "--similarity", *options)["results"]
+    assert (found["eer"], found["auc"]) == pytest.approx((0.2, 0.88))
+
+
+def test_pandas_numbers_above_labels_and_scores_are_no_impostor(run, here):
+    (here / "s").write_text("0,1\n1,0.9\n1,0.4\n0,0.5\n0,0.1\n")
+    assert "the heading that pandas" in run.refused("verify", "--scores", "s", "--similarity")
+
+
+def test_a_table_of_all_pairs_whose_sides_are_named_from_two_folders(run, here):
+    products, order = VALUES @ VALUES.T, [3, 0, 5, 1, 4, 2]
+    lines = (f"../{NAMES[i]},/home/{NAMES[j]},{products[i, j]}\n" for i in range(6) for j in order)
+    (here / "s").write_text("".join(lines))
+    options = ["--scores", "s", "--similarity", "--subject-folder", "-1"]
+    assert "compares each with itself" in run.refused("verify", *options)
 
 
 def test_scores_as_arrays(run, here):
@@ -60,6 +108,7 @@ def test_scores_as_arrays(run, here):
         assert eer(run, "--scores", file) == 0.2
     for file in ("g.npy", "g.mat", "kinds.npz"):
         assert eer(run, "--genuine", file, "--impostor", "i.npy") == 0.2
+    assert eer(run, "--scores", "both.npy", "--columns", "score,label") == 0.2
     assert "one row or column" in run.refused(
         "verify", "--genuine", "both.npy", "--impostor", "i.npy", "--similarity"
     )
@@ -142,6 +191,13 @@ def test_lists_that_do_not_say_who_is_who(here):
     with pytest.raises(InputError, match="label has only 0 and 1"):
         csueval.read_list("a.csv")
     assert csueval.read_list("a.csv", columns="subject=who").subjects == ("Ann", "Bo", "Cy")
+    (here / "a.csv").write_text(
+        "file,who,class\na,Ann,f\nb,Ann,f\nc,Bo,m\nd,Bo,m\ne,Cy,m\nf,Cy,m\n"
+    )
+    with pytest.raises(InputError, match="class has fewer values"):
+        csueval.read_list("a.csv")
+    (here / "a.csv").write_text("picture,celebrity\na.jpg,1\nb.jpg,1\nc.jpg,2\n")
+    assert csueval.read_list("a.csv", columns="image,subject").names == ("a", "b", "c")
     (here / "a.xlsx").write_bytes(b"PK\3\4\0")
     with pytest.raises(InputError, match="Save its sheet as CSV"):
         csueval.read_list("a.xlsx")
@@ -160,6 +216,8 @@ EYES, REST = "60 80 120 82", "90 112 68 140 112 141"
         f"a {EYES} 0.98",
         "a 60 120 90 68 112 80 82 112 140 141",
         f"1\nlefteye_x lefteye_y righteye_x righteye_y nose_x nose_y a b c d\na {EYES} {REST}",
+        f"file x0 y0 x1 y1 x2 y2 x3 y3 x4 y4\na {EYES} {REST}",
+        f"file x1 y1 x2 y2 x3 y3 x4 y4 x5 y5\na {EYES} {REST}",
         "file,x1,y1,x2,y2,lx,ly,rx,ry\na,30,20,150,170,60,80,120,82",
     ],
 )
@@ -176,6 +234,8 @@ def test_the_eyes_among_other_numbers(here, text):
         "image,x1,y1,x2,y2\na,30,20,150,170",
         f"a 30 90 120 130 {EYES}",
         "file,x,y,w,h\na,30,90,120,130",
+        "\n".join(f"a{i} 130 {250 - 4 * i} 230 260" for i in range(28)),
+        "image,x1,y1,x2,y2,x3,y3,x4,y4,x5,y5\na,135,100,115,101,65,100,85,101,100,135",
     ],
 )
 def test_a_box_is_never_taken_for_the_eyes(here, text):
@@ -198,6 +258,8 @@ NAMES = [f"p{i // 2}/{i}" for i in range(6)]
         "{name},{spaces}",
         "{name}\t[{commas}]",
         "{name} [ {spaces} ]",
+        "{name}\t{commas}",
+        "{name} {commas}",
     ],
 )
 def test_features_without_a_header(here, line):
@@ -206,6 +268,26 @@ def test_features_without_a_header(here, line):
     (here / "f.txt").write_text("".join(lines))
     features = read_features(here / "f.txt")
     assert features.samples.names == tuple(NAMES) and (features.values == VALUES).all()
+
+
+@pytest.mark.parametrize(
+    ("header", "line", "cause"),
+    [
+        ("0,1,2,3,4", "{name},{commas}", None),
+        ("image,box,embedding", '{name},"[1, 2, 9, 9]","[{commas}]"', None),
+        ("image,box,e0,e1,e2,e3", '{name},"[1, 2, 9, 9]",{commas}', "several sets of numbers"),
+        ("", "{name},{person},{camera},{commas}", "column 3 has whole numbers"),
+    ],
+)
+def test_features_beside_other_numbers(here, header, line, cause):
+    cells = ({"commas": ",".join(map(str, r)), "camera": i % 2} for i, r in enumerate(VALUES))
+    lines = (line.format(name=NAMES[i], person=i // 2, **c) for i, c in enumerate(cells))
+    (here / "f.csv").write_text("\n".join([header, *lines, ""]))
+    if cause:
+        with pytest.raises(InputError, match=cause):
+            read_features(here / "f.csv")
+    else:
+        assert (read_features(here / "f.csv").values == VALUES).all()
 
 
 def test_features_as_arrays_with_only_their_people(here):

@@ -1,5 +1,6 @@
 """Eye coordinates: CSU's ``name x1 y1 x2 y2``, or a table with named columns."""
 
+import re
 from dataclasses import dataclass
 from itertools import takewhile
 from pathlib import Path
@@ -11,7 +12,7 @@ from csueval.core.errors import InputError, Option, UsageError
 from csueval.core.names import image_name
 from csueval.core.spreadsheet import from_spreadsheet
 from csueval.formats.lists import feret
-from csueval.formats.roles import IMAGE, Found, Roles
+from csueval.formats.roles import IMAGE, Found, Roles, heading_key
 from csueval.formats.streams import read_text
 from csueval.formats.tables import Layout, Row, Table, finite_number, is_word, refuse_summary
 from csueval.preprocess.geometry import Eyes
@@ -64,10 +65,8 @@ def read_eyes(path: Path, columns: str | None = None) -> tuple[list[EyeLine], di
 def _read_table(table: Table, columns: str | None) -> list[tuple[int, list[str]]]:
     """The number of each line, and its name and coordinates."""
     found = _ROLES.find(table, columns) or _without_header(table)
-    if not columns and found.heading("left_x") == "x1":  # Boxes are headed so too.
-        points = _numbers(found.layout, [found.positions[role] for role in _POINTS])
-        if _LEVEL_DEGREES < _lean(points) < _STEEP_DEGREES:
-            raise _unclear(table.path, [[found.positions[role] for role in _POINTS]], found)
+    if not columns and found.heading("left_x") == "x1":
+        found = _among_numbered_points(found, table.path)
     if found.layout.header:
         rows = found.rows(table)
     else:
@@ -77,6 +76,19 @@ def _read_table(table: Table, columns: str | None) -> list[tuple[int, list[str]]
     found.tell(table.path, f"{len(rows):,} faces")
     places = [found.positions[role] for role in _ORDER]
     return [(row.line, [row.cells[i] for i in places if i < len(row.cells)]) for row in rows]
+
+
+def _among_numbered_points(found: Found, path: Path) -> Found:
+    """x1 and x2 also head the corners of a box, and any two of a face's landmarks."""
+    layout, eyes = found.layout, [found.positions[role] for role in _POINTS]
+    headings = map(heading_key, layout.header.cells if layout.header else ())
+    at = {heading: i for i, heading in enumerate(headings) if re.fullmatch(r"[xy]\d+", heading)}
+    if len(at) == 4 and not _could_be_boxes(_numbers(layout, eyes)):
+        return found
+    first = [at.get(heading, -1) for heading in ("x0", "y0", "x1", "y1")] if "x0" in at else eyes
+    if len(at) != 10 or -1 in first or not _has_nose_and_mouth(layout, first, layout.width):
+        raise _unclear(path, [eyes if -1 in first else first], found)
+    return Found(layout, found.positions | dict(zip(_POINTS, first)))
 
 
 def _without_header(table: Table) -> Found:
@@ -94,19 +106,16 @@ def _without_header(table: Table) -> Found:
     if width > 10:  # MTCNN gives five x, then five y.
         places.append([width - 10, width - 5, width - 9, width - 4])
     faces = [p for p in places if _has_nose_and_mouth(layout, p, width)]
-    level = [
-        p for p in places if p[0] in (1, 2, 5, 6) and _lean(_numbers(layout, p)) < _LEVEL_DEGREES
-    ]
+    # The eyes come first, or after a number, a box, or a box and its score.
+    usual = [p for p in places if p[0] in (1, 2, 5, 6)]
+    level = [p for p in usual if _lean(_numbers(layout, p)) < _LEVEL_DEGREES]
     first = [1, 2, 3, 4]
-    # Eyes above one another are faults of their lines, whose message says more.
-    alone = width <= 5 and not _LEVEL_DEGREES < _lean(_numbers(layout, first)) < _STEEP_DEGREES
-    chosen = (
-        faces[0]
-        if len(faces) == 1 or first in faces
-        else first
-        if alone or level == [first]
-        else None
-    )
+    if len(faces) == 1 or first in faces:
+        chosen = faces[0]
+    elif width <= 5:
+        chosen = [] if _could_be_boxes(_numbers(layout, first)) else first
+    else:
+        chosen = first if level == [first] else []
     found = Found(layout, dict(zip(_ORDER, [0, *(chosen or first)])))
     if headed or not chosen:
         raise _unclear(table.path, faces or level or [first], found)
@@ -121,11 +130,20 @@ def _numbers(layout: Layout, places: list[int]) -> Array:
     return values[~np.isnan(values).any(axis=1)].view(np.complex128)
 
 
-def _lean(eyes: Array) -> float:
-    """Of the middle face, in degrees. Eyes at one point are as far from level as can be."""
+def _could_be_boxes(points: Array) -> bool:
+    """By two corners, or by a corner and a size, which would lean every way.
+
+    Eyes above one another are faults of their lines, whose message says more.
+    """
+    steeper = _lean(points, 0.75 if len(points) >= 20 else 0.5)
+    return steeper > _LEVEL_DEGREES and _lean(points) < _STEEP_DEGREES
+
+
+def _lean(eyes: Array, quantile: float = 0.5) -> float:
+    """In degrees. Eyes at one point are as far from level as can be."""
     across = eyes[:, 1] - eyes[:, 0]
     degrees = np.where(across, np.degrees(np.arctan2(abs(across.imag), abs(across.real))), 90)
-    return float(np.median(degrees)) if len(eyes) else 90
+    return float(np.quantile(degrees, quantile)) if len(eyes) else 90
 
 
 def _has_nose_and_mouth(layout: Layout, eyes: list[int], width: int) -> bool:

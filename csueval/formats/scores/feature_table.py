@@ -3,6 +3,7 @@
 import logging
 import re
 from collections import Counter
+from collections.abc import Sequence
 from itertools import groupby
 from pathlib import Path
 
@@ -70,6 +71,22 @@ def _holds_vectors(layout: Layout, position: int) -> bool:
     return any(map(is_vector, layout.cells(position)[:3]))
 
 
+def _holding_numbers(layout: Layout, positions: Sequence[int], path: Path) -> list[int]:
+    """One column of lists, or those of single numbers. Beside the other, either may be a box."""
+    lists = [i for i in positions if _holds_vectors(layout, i)]
+    singles = [i for i in positions if layout.is_numeric(i) and any(layout.cells(i))]
+    if len(choices := [[i] for i in lists] + [singles] * (len(singles) > 2)) > 1:
+        roles = (
+            ["features" if i in c else "-" if i else "image" for i in range(layout.width)]
+            for c in choices
+        )
+        raise InputError(
+            f"{path} has several sets of numbers that could be the features. Give "
+            f"{' or '.join(str(spelled(each)) for each in roles)}."
+        )
+    return lists or [i for i in positions if layout.is_numeric(i)]
+
+
 def _is_headed(layout: Layout) -> bool:
     first = layout.sample[0].cells[: layout.width]
     numeric = [i for i in range(layout.width) if layout.is_numeric(i)]
@@ -82,8 +99,7 @@ def _is_headed(layout: Layout) -> bool:
 
 
 def _by_content(layout: Layout, path: Path) -> list[str]:
-    vectors = [i for i in range(layout.width) if _holds_vectors(layout, i)]
-    numeric = vectors or [i for i in range(layout.width) if layout.is_numeric(i)]
+    numeric = _holding_numbers(layout, range(layout.width), path)
     if len(numeric) == layout.width and any(map(is_word, layout.cells(0))):
         numeric = numeric[1:]  # Some of the names are numbers.
     roles = ["features" if i in numeric else "-" for i in range(layout.width)]
@@ -116,8 +132,11 @@ def _by_headings(layout: Layout, given: dict[str, str], path: Path) -> list[str]
             i for i in free if re.fullmatch(rf"{heading_key(given['features'])}[\d_]*", keys[i])
         ]
     else:
-        numeric = [i for i in free if _holds_vectors(layout, i)]
-        numeric = numeric or [i for i in free if layout.is_numeric(i) and any(layout.cells(i))]
+        named = [i for i in free if keys[i] in ROLES.plurals("features")]
+        numeric = [i for i in named if _holds_vectors(layout, i)][:1]
+        numeric = numeric or _holding_numbers(
+            layout, [i for i in free if any(layout.cells(i))], path
+        )
     if absent := [
         name
         for role, name in given.items()
@@ -141,7 +160,7 @@ def _by_headings(layout: Layout, given: dict[str, str], path: Path) -> list[str]
         )
     # A column of features that is all slips or empty must not be passed over as text.
     alike = (i for i in free if "#" in usual and re.sub(r"\d+", "#", keys[i]) == usual)
-    for position in () if "features" in given else alike:
+    for position in () if "features" in given else set(alike) - {*at.values()}:
         roles[position] = "features"
     return roles
 

@@ -154,15 +154,22 @@ def _without_class_numbers(
             np.array_equal(codes(column), codes(each)) for each in (*known, labels.subjects or ())
         ):
             log.info("A column of whole numbers in %s tells the people, and is no feature.", path)
-            return np.delete(values, end, axis=1), Labels(labels.names, labels.subjects or column)
+            roles = [*roles]
+            roles[_feature_position(roles, end)] = "-" if "subject" in roles else "subject"
+            labels = Labels(labels.names, labels.subjects or column)
+            return _without_class_numbers(np.delete(values, end, axis=1), labels, roles, path)
         raise _could_be_labels(roles, end, path)
     return values, labels
+
+
+def _feature_position(roles: list[str], end: int) -> int:
+    return [i for i, role in enumerate(roles) if role == "features"][end]
 
 
 def _could_be_labels(roles: list[str], end: int, path: Path) -> InputError:
     from csueval.formats.scores.feature_table import spelled
 
-    at = [i for i, role in enumerate(roles) if role == "features"][end]
+    at = _feature_position(roles, end)
     others = (role for role in ("subject", "image", "-") if role == "-" or role not in roles)
     choices = (str(spelled([*roles[:at], role, *roles[at + 1 :]])) for role in others)
     return InputError(

@@ -14,8 +14,9 @@ from csueval.formats.roles import Found, Roles, is_header
 from csueval.formats.scores.array_files import Arrays, contents, key_among, open_arrays
 from csueval.formats.scores.pair_table import (
     LABEL,
-    MEANING,
     SCORE,
+    meaning,
+    refuse_numbered_heading,
     require_direction,
     require_one_score,
 )
@@ -57,19 +58,21 @@ def _read(path: Path, genuine: bool, reading: ReadOptions) -> tuple[Array, Array
         scores = _of_arrays(arrays, genuine, path, reading.columns)
         return scores, np.arange(1, len(scores) + 1)
     table = Table(path, limits.SCORE_BYTES)
-    if not (found := _ROLES.find(table, reading.columns)):
-        layout = table.of_numbers()
-        if _is_one_row(layout):
-            scores = read_columns(table, layout, [], range(layout.width)).numbers[0]
-            return scores, np.full(len(scores), layout.sample[0].line)
-        found = _only_column(layout, path)
-    elif not reading.columns:
+    found = _ROLES.find(table, reading.columns)
+    layout = found.layout if found else table.of_numbers()
+    if _is_one_row(layout) and reading.columns in (None, "score"):
+        scores = read_columns(table, layout, [], range(layout.width)).numbers[0]
+        return scores, np.full(len(scores), layout.sample[0].line)
+    if found and not reading.columns:
         require_one_score(found, path)
+        _refuse_prose(found, path)
+    found = found or _only_column(layout, path)
+    refuse_numbered_heading(found, path)
     require_direction(found, reading.similarity, path)
     labelled = [found.positions["label"]] if "label" in found.positions else []
     columns = read_columns(table, found.layout, labelled, [found.positions["score"]])
     for labels in columns.texts.values():
-        meanings = {MEANING.get(label.lower()) for label in labels.different}
+        meanings = set(map(meaning, labels.different))
         if (not genuine) in meanings and None not in meanings:
             raise InputError(
                 f"{path} has scores that are labelled as the other kind. Check which file is which "
@@ -93,6 +96,8 @@ def _of_arrays(arrays: Arrays, genuine: bool, path: Path, columns: str | None) -
 
 
 def _is_one_row(layout: Layout) -> bool:
+    if layout.header:
+        return False
     cells = layout.sample[0].cells[: layout.width]
     numbers = all(number(cell) is not None for cell in cells)
     return (
@@ -109,20 +114,32 @@ def _only_column(layout: Layout, path: Path) -> Found:
     whole = {i for i in cells if all(cell.lstrip("-").isdigit() for cell in cells[i])}
     if layout.separator == "," and layout.width == len(whole) == 2 and not layout.header:
         raise commas_are_unclear(path)
-    possible = [i for i in cells if any((number(cell) or 0) % 1 for cell in cells[i])]
+    possible = [i for i in cells if _has_fractions(layout, i)]
     if not possible:
         varied = [i for i in cells if len(set(cells[i])) > 2]
         possible = list(cells)[-1:] if not varied or varied[-1] == max(cells) else list(cells)
+    elif (last := layout.width - 1) in whole and None in map(meaning, cells[last]):
+        possible.append(last)  # where PyEER has them
     if len(possible) != 1:
-        choices = (str(Option("columns", "-," * i + "score")) for i in possible[:4])
-        raise InputError(
-            f"{path}, line {(layout.header or layout.sample[0]).line}: which column has the "
-            f"scores? Give {' or '.join(choices) or 'a file with a number on each line'}."
-        )
-    first, *others = cells[possible[0]] or [""]
-    if not layout.header and first == str(possible[0]) and others and all("." in c for c in others):
-        raise InputError(
-            f"{path}, line {layout.sample[0].line}: {first} could be a score, or the heading that "
-            f"pandas writes. Delete the line, or write {first}.0."
-        )
+        raise _unclear(layout, possible, path)
     return Found(layout, {"score": possible[0]})
+
+
+def _has_fractions(layout: Layout, position: int) -> bool:
+    return any((number(cell) or 0) % 1 for cell in layout.cells(position))
+
+
+def _refuse_prose(found: Found, path: Path) -> None:
+    """A title may have as many words as there are columns, and one of them may be "score"."""
+    layout, at = found.layout, found.positions["score"]
+    fractional = [i for i in range(layout.width) if _has_fractions(layout, i)]
+    if layout.separator == " " and fractional and at not in fractional:
+        raise _unclear(layout, [*fractional, at], path)
+
+
+def _unclear(layout: Layout, possible: list[int], path: Path) -> InputError:
+    choices = (str(Option("columns", "-," * i + "score")) for i in possible[:4])
+    return InputError(
+        f"{path}, line {(layout.header or layout.sample[0]).line}: which column has the scores? "
+        f"Give {' or '.join(choices) or 'a file with a number on each line'}."
+    )

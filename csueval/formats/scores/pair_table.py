@@ -1,6 +1,7 @@
 """Tables with one comparison a line: which column is which."""
 
 import logging
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -14,8 +15,11 @@ from csueval.formats.roles import Found, Roles, heading_key, is_header
 from csueval.formats.tables import Layout, Table, is_word, number
 
 log = logging.getLogger(__name__)
-SCORE = "distance similarity dist sim sc cosine cosine_similarity cosine_distance value"
-LABEL = "lab genuine is_genuine same is_same issame match is_match truth y_true target"
+SCORE = (
+    "distance similarity dissimilarity dist sim sc cosine cosine_similarity cosine_distance value"
+)
+_TRUTH = "lab genuine is_genuine truth ground_truth true_label y_true actual target"
+LABEL = f"{_TRUTH} same is_same issame match is_match"  # The last may head a decision too.
 ROLES = Roles(
     {
         "probe": "probe_image probe_name probe_key probe_id query query_id image1 img1 file1 path1 "
@@ -59,12 +63,18 @@ _LAYOUTS = [
         ]
     )
 ]
-_GENUINE = "1 1.0 +1 true yes target tgt genuine same match mated positive"
+_GENUINE = "true t yes y target tgt genuine same match mated positive"
 _IMPOSTOR = (
-    "0 0.0 -1 -1.0 false no nontarget non-target impostor imposter imp different diff nonmatch "
+    "false f no n nontarget non-target impostor imposter imp different diff nonmatch "
     "non-match mismatch nonmated non-mated negative"
 )
-MEANING = dict.fromkeys(_GENUINE.split(), True) | dict.fromkeys(_IMPOSTOR.split(), False)
+_WORDS = dict.fromkeys(_GENUINE.split(), True) | dict.fromkeys(_IMPOSTOR.split(), False)
+_NUMBERS: dict[float | None, bool] = {1: True, 0: False, -1: False}
+
+
+def meaning(label: str) -> bool | None:
+    """Whether it says genuine; None if it is no label."""
+    return _WORDS.get(label.lower(), _NUMBERS.get(number(label)))
 
 
 @dataclass(frozen=True)
@@ -82,7 +92,7 @@ class PairTable:
     def genuine(self) -> Array:
         """By the label of each line."""
         labels = self.texts["label"]
-        meanings = [MEANING.get(label.lower()) for label in labels.different]
+        meanings = list(map(meaning, labels.different))
         if None in meanings:
             odd = meanings.index(None)
             raise InputError(
@@ -100,16 +110,54 @@ def find_header(table: Table, columns: str | None) -> Found | None:
     positions, given = dict(found.positions), columns or ""
     if "label" in positions and "label=" not in given:
         # A label may also be a class, and a target the gallery image.
-        cells = found.layout.cells(positions["label"])
-        if 2 * sum(cell.lower() in MEANING for cell in cells) <= len(cells):
+        if _are_labels(found.layout.cells(positions["label"])):
+            _require_one_label(found, table.path)
+            if positions.get("gallery") == positions["label"]:
+                del positions["gallery"]
+        elif ROLES.suffice(positions.keys() - {"label"}):
             del positions["label"]
-        elif positions.get("gallery") == positions["label"]:
-            del positions["gallery"]
     if "gallery" in positions:
         positions.pop("gallery" if "template=" in given else "template", None)
     if "score=" not in given:
         require_one_score(found, table.path)
     return replace(found, positions=positions) if ROLES.suffice(positions) else None
+
+
+def _are_labels(cells: Sequence[str]) -> bool:
+    """A few odd cells are named later."""
+    return 2 * sum(meaning(cell) is not None for cell in cells) > len(cells)
+
+
+def _require_one_label(found: Found, path: Path) -> None:
+    """The system's own decisions, taken for the truth, would make it perfect."""
+    layout, at = found.layout, found.positions["label"]
+    headings = layout.header.cells[: layout.width] if layout.header else []
+    plain, labels = found.heading("label") in ("label", *_TRUTH.split()), layout.cells(at)
+    for i, heading in enumerate(headings):
+        known = heading_key(heading) in _TRUTH.split()
+        free = heading and i not in found.positions.values() and (known or not plain)
+        if not free or None in (others := list(map(meaning, layout.cells(i)))):
+            continue
+        if len({a == b for a, b in zip(map(meaning, labels), others)}) > 1:
+            choices = (str(Option("columns", f"label={each}")) for each in (headings[at], heading))
+            raise InputError(
+                f"{path} has two columns that could say which pairs are genuine, and they differ. "
+                f"Choose the truth with {' or '.join(choices)}."
+            )
+
+
+def with_unheaded_names(found: Found) -> Found:
+    """Two other columns of files are the pair, whose order does not matter in verification."""
+    if found.positions.keys() & {"probe", "gallery", "template"}:
+        return found
+    others = (i for i in range(found.layout.width) if i not in found.positions.values())
+    files = [i for i in others if all(map(_is_file, found.layout.cells(i)))]
+    names = dict(zip(("probe", "gallery"), files)) if len(files) == 2 else {}
+    return replace(found, positions=found.positions | names)
+
+
+def _is_file(cell: str) -> bool:
+    return re.search(r"\.[A-Za-z]\w\w+$|[A-Za-z].*[/\\].*\d", cell) is not None
 
 
 def require_one_score(found: Found, path: Path) -> None:
@@ -122,10 +170,24 @@ def require_one_score(found: Found, path: Path) -> None:
 
 def require_direction(found: Found, similarity: bool | None, path: Path) -> None:
     heading = found.heading("score")
-    if similarity is not None and ("dist" if similarity else "sim") in heading:
+    if similarity is not None and re.search(
+        "dist|dissim" if similarity else "(?<!dis)sim", heading
+    ):
         raise InputError(
             f"{path} heads its scores '{heading}', which contradicts "
             f"{Option('similarity', similarity)}. Correct one of them."
+        )
+
+
+def refuse_numbered_heading(found: Found, path: Path) -> None:
+    layout, at = found.layout, found.positions["score"]
+    first, *others = layout.cells(at) or [""]
+    if layout.header or not others or not all("." in cell for cell in others):
+        return
+    if layout.sample[0].cells[: at + 1] == list(map(str, range(at + 1))):
+        raise InputError(
+            f"{path}, line {layout.sample[0].line}: {first} could be a score, or the heading that "
+            f"pandas writes. Delete the line, or write {first}.0."
         )
 
 
@@ -133,10 +195,12 @@ def read_pair_table(table: Table, found: Found | None, similarity: bool | None) 
     """Without a header that was `found`, in the one known layout that fits every line."""
     if found:
         require_direction(found, similarity, table.path)
+        refuse_numbered_heading(found, table.path)
         others = [i for role, i in found.positions.items() if role != "score"]
         columns = read_columns(table, found.layout, others, [found.positions["score"]])
     else:
         found, columns = _by_layout(table)
+        refuse_numbered_heading(found, table.path)
     at = dict(found.positions)
     score, attack = at.pop("score"), at.pop("attack", None)
     texts = {role: columns.filled(position, role) for role, position in at.items()}
@@ -200,7 +264,7 @@ def _could_be(roles: Sequence[str], layout: Layout) -> bool:
     def mostly(position: int, role: str) -> bool:
         cells = layout.cells(position)[:200]
         if role == "label":
-            return 2 * sum(cell.lower() in MEANING for cell in cells) > len(cells)
+            return _are_labels(cells)
         fractions = sum(number(c) is not None and ("." in c or "," in c) for c in cells)
         return layout.is_numeric(position) if role == "score" else 2 * fractions <= len(cells)
 
@@ -211,7 +275,7 @@ def _has_both_kinds(texts: Mapping[str, Texts | None]) -> bool:
     if (score := texts["score"]) and any(map(is_word, score.different)):
         return False
     if labels := texts.get("label"):
-        return {MEANING.get(label.lower()) for label in labels.different} == {True, False}
+        return set(map(meaning, labels.different)) == {True, False}
     first, second = texts.get("probe_subject"), texts.get("gallery_subject")
     if not (first and second):
         return True

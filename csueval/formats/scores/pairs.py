@@ -153,12 +153,14 @@ def _named_apart(table: PairTable, raw: RawScores, own: Array) -> bool:
     (probes, gallery), (rows, columns) = _sides(raw), raw.places or ()
     if any(len(n.different) == 1 < len(s.names) for n, s in zip(names, (probes, gallery)) if n):
         return True  # One label for everybody names nothing.
+    itself = own.astype(np.int32)[rows] == columns
+    if "label" in table.texts and (table.genuine() == itself).all():  # They name the people.
+        return not _are_self_matches(raw, own, itself) or int(itself.sum()) < 3
     if not _is_numbered(table):
         return False
     enrolled = gallery.subjects
     if enrolled and any(enrolled[j] != s for s, j in zip(probes.subjects or (), own) if j >= 0):
         return True
-    itself = own.astype(np.int32)[rows] == columns
     if np.count_nonzero(itself) < 3:
         return table.trials and bool(itself.any())
     if _are_self_matches(raw, own, itself):

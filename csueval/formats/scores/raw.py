@@ -131,6 +131,8 @@ def as_scores(raw: RawScores, reading: ReadOptions, source: str) -> Scores:
     if not (cells[1:] >= cells[:-1]).all():
         values = values[np.argsort(cells, kind="stable")]
         cells.sort()
+    if len(cells) == len(probes) * len(gallery):
+        _refuse_unnamed_diagonal(values.reshape(len(probes), -1), probes, gallery, reading, source)
     distances = -values if details["similarity"] else values
     listed = PairScores(probes, gallery, values.dtype, cells, distances, **details)
     return listed.as_matrix_if_whole()
@@ -140,9 +142,12 @@ def _refuse_unnamed_diagonal(
     values: Array, probes: Samples, gallery: Samples, reading: ReadOptions, source: str
 ) -> None:
     """Each picture would be its own best match."""
-    if len(probes) != len(gallery) or not is_one_list(values):
+    if len(probes) != len(gallery):
         return
-    if (same_pictures(probes, gallery) < 0).all():
+    by_name = np.ix_(*(np.argsort(side.names)[:20] for side in (probes, gallery)))
+    if (is_one_list(values) or is_one_list(values[by_name])) and (
+        same_pictures(probes, gallery) < 0
+    ).all():
         cure = f"Name the columns as the rows, such as {probes.names[0]} for {gallery.names[0]}"
         if reading.labels_are_subjects:
             cure = f"Add {Option('symmetric', True)}, which leaves it out"

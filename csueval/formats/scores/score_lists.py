@@ -10,7 +10,13 @@ from csueval.core.scores import Scores, UnnamedScores, exact_floats
 from csueval.formats.columns import Texts
 from csueval.formats.scores.array_files import Arrays, contents, key_among, open_arrays
 from csueval.formats.scores.one_kind import KIND_KEYS, read_two_kinds
-from csueval.formats.scores.pair_table import ROLES, PairTable, find_header, read_pair_table
+from csueval.formats.scores.pair_table import (
+    ROLES,
+    PairTable,
+    find_header,
+    read_pair_table,
+    with_unheaded_names,
+)
 from csueval.formats.scores.pairs import has_sides, listed_scores
 from csueval.formats.scores.raw import ReadOptions, as_scores
 from csueval.formats.tables import Table
@@ -24,7 +30,10 @@ def read_score_list(path: Path, reading: ReadOptions) -> Scores | UnnamedScores:
         table = _of_arrays(arrays, path, reading.columns)
     else:
         text = Table(path, limits.SCORE_BYTES)
-        table = read_pair_table(text, find_header(text, reading.columns), reading.similarity)
+        found = find_header(text, reading.columns)
+        if found and found.layout.header and "=" in (reading.columns or "="):
+            found = with_unheaded_names(found)
+        table = read_pair_table(text, found, reading.similarity)
     if not has_sides(table):
         genuine, similarity = table.genuine(), bool(reading.similarity)
         if table.found:
@@ -44,7 +53,8 @@ def read_score_list(path: Path, reading: ReadOptions) -> Scores | UnnamedScores:
 
 def _of_arrays(arrays: Arrays, path: Path, columns: str | None) -> PairTable:
     """Their names are the headings. An only array has a label and a score in each row."""
-    given = ROLES.renamed(columns) if columns else {}
+    in_order = columns.split(",") if columns and "=" not in columns else []
+    given = ROLES.renamed(columns) if columns and not in_order else {}
     keys = {
         role: key_among(arrays, [given[role].lower()] if role in given else ROLES.plurals(role))
         for role in ROLES.headings
@@ -53,7 +63,13 @@ def _of_arrays(arrays: Arrays, path: Path, columns: str | None) -> PairTable:
     if len(arrays.shapes) == 1 and not found:
         values = arrays.array(next(iter(arrays.shapes)))
         sides = list(values.T) if values.shape[1:] == (2,) else []
-        if (labelled := [bool(np.isin(side, (-1, 0, 1)).all()) for side in sides]).count(True) == 1:
+        if in_order and values.shape[1:] == (len(in_order),):
+            found = {role: side for role, side in zip(in_order, values.T) if role in ROLES.headings}
+        elif (
+            not in_order
+            and (labelled := [bool(np.isin(side, (-1, 0, 1)).all()) for side in sides]).count(True)
+            == 1
+        ):
             found = {"label": sides[labelled.index(True)], "score": sides[labelled.index(False)]}
     if not ROLES.suffice(found) or len(set(map(len, found.values()))) > 1:
         raise InputError(

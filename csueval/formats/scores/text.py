@@ -6,7 +6,7 @@ from csueval.core import limits
 from csueval.core.errors import InputError, Option, UsageError
 from csueval.formats.roles import heading_key
 from csueval.formats.scores.grid_text import read_bare_matrix, read_labelled_matrix, text_columns
-from csueval.formats.scores.pair_table import MEANING, NAMED_LAYOUTS, find_header, read_pair_table
+from csueval.formats.scores.pair_table import NAMED_LAYOUTS, find_header, meaning, read_pair_table
 from csueval.formats.scores.pairs import ranking_scores
 from csueval.formats.scores.raw import RawScores, ReadOptions
 from csueval.formats.tables import Table, is_word, number
@@ -52,6 +52,6 @@ def _is_matrix(table: Table) -> bool:
     if layout.width > 6 or not (layout.header and layout.header.cells[0]):
         return True
     if not texts and any("." in cell and number(cell) is not None for cell in [first[0], *names]):
-        return whole.width > 2 or not {*whole.cells(0), *whole.cells(1)} & MEANING.keys()
+        return whole.width > 2 or {None} == set(map(meaning, whole.cells(0) + whole.cells(1)))
     headed = is_word(first[-1]) and not (texts and texts[-1] == layout.width - 1)
     return len({first[0], *names}) > len(names) and (headed or texts in ([0], []))
