@@ -10,10 +10,19 @@ from pathlib import Path
 
 from csueval.core.errors import InputError, Option, UsageError, choose, some
 from csueval.core.spreadsheet import from_spreadsheet
-from csueval.formats.tables import ONE_COLUMN, Layout, Row, Table, fitted, is_comment, is_word
+from csueval.formats.tables import (
+    ONE_COLUMN,
+    Layout,
+    Row,
+    Table,
+    fitted,
+    is_comment,
+    is_fraction,
+    is_word,
+)
 
 log = logging.getLogger(__name__)
-_HEADER_WITHIN = 50
+_HEADER_WITHIN, _FEW_GROUPS = 50, 7
 # The headings of a role. Where a table has several, the earlier counts.
 IMAGE = "file filename file_name image_name path image_path file_path filepath img name"
 SUBJECT = "subject_id person person_id identity person_name label class class_id"
@@ -52,6 +61,20 @@ class Found:
                 f"{self.heading(role) or role} is empty. Fill it in, or delete the line."
             )
         return cells
+
+    def refuse_groups(self, rows: Sequence[Row], others: Iterable[int], path: Path) -> None:
+        """A label may be a sex or a region, which one of the `others` parts into people."""
+        if (heading := self.heading("subject")) not in ("label", "class"):
+            return
+        whole = [row.cells for row in rows if len(row.cells) >= self.layout.width]
+        labels = [cells[self.positions["subject"]] for cells in whole]
+        for position in others if len(set(labels)) <= _FEW_GROUPS else ():
+            finer = [cells[position] for cells in whole]
+            if len(set(labels)) < len(set(finer)) == len(set(zip(finer, labels))) <= len(whole) / 2:
+                raise InputError(
+                    f"{path}: the column {heading} has fewer values than another, and need not be "
+                    "people. Head the column that names the people subject."
+                )
 
     def tell(self, path: Path, counts: str) -> None:
         """The one line that says what was read."""
@@ -134,10 +157,14 @@ class Roles:
             row = Row(row.line, row.cells[1:])
         if not row.cells or (commented and below and row.width != below[0].width):
             return None
+        if self.numeric and is_fraction(row.cells[-1]):
+            return None  # The line says "score: 0.9".
         layout = replace(layout, header=row, sample=below)
         shifted = replace(layout, sample=[row, *below]).under_first_row()
         positions = self.positions(row.cells, renamed)
-        numbered = layout.separator != "," and all(map(str.isdigit, shifted.cells(0)))
+        # R numbers the rows, under no heading. A decimal comma would lengthen them too.
+        pointed = any(is_fraction(cell) for other in below[:9] for cell in other.cells)
+        numbered = (pointed or layout.separator != ",") and all(map(str.isdigit, shifted.cells(0)))
         if numbered or (self.unheaded and self.unheaded not in positions):
             layout = shifted
             assert layout.header

@@ -24,6 +24,7 @@ ONE_COLUMN = "\x1f"  # a separator that no text has
 MISSING = ("", "na", "n/a", "#n/a", "<na>", "nan", "-nan", "null", "none")
 _BRACKETED = re.compile(r"(\w*\()?[\[(]+\s*-?\.?\d.*[,\s]", re.DOTALL)
 _QUOTED = re.compile(r'(?<![^\s,;|])"(?:[^"]|"")*"(?![^\s,;|])')
+_ENDS_IN_A_NUMBER = re.compile(r"[\s,;|]-?\d*\.\d[\de+-]*$")
 _TOP_CHARACTERS, _TOP_LINES = 1 << 18, 5
 
 
@@ -60,9 +61,16 @@ def is_word(cell: str) -> bool:
     return number(cell) is None and cell.lower() not in MISSING
 
 
+def is_fraction(cell: str) -> bool:
+    """Whether a cell is a number with a decimal point."""
+    return "." in cell and number(cell) is not None
+
+
 def is_vector(cell: str) -> bool:
     """Whether a cell holds a list of numbers."""
-    return bool(_BRACKETED.match(cell) or re.match(r"(-?\d*\.\d[^\s,]*[\s,]+){2}-?\d*\.\d", cell))
+    return bool(
+        _BRACKETED.match(cell) or re.match(r"(-?\d*\.\d[^\s,;|]*[\s,;|]+){2}-?\d*\.\d", cell)
+    )
 
 
 def words_by_line(text: str) -> list[Row]:
@@ -245,15 +253,23 @@ def commas_are_unclear(path: Path) -> InputError:
 
 def _has_numbers(split: tuple[str, list[Row]]) -> bool:
     separator, rows = split[0], split[1][-20:]
-    if separator == "," and all(re.search(r"\s-?\d*\.\d[\de+-]*$", row.cells[0]) for row in rows):
-        return False  # The commas are inside a list of numbers, which a space parts from its name.
+    if all(_is_parted_amiss(row.cells) for row in rows[-3:]) and separator not in " " + ONE_COLUMN:
+        return False
     cells = (cell for row in rows for cell in (*row.cells[:20], *row.cells[-20:]))
     # After a tab, numbers with only spaces between them are cells of their own.
     return any(
         number(cell) is not None
-        or (is_vector(cell) and (separator != "\t" or re.search("[,[(]", cell)))
+        or (is_vector(cell) and (separator != "\t" or re.search("[,;|[(]", cell)))
         for cell in cells
     )
+
+
+def _is_parted_amiss(cells: list[str]) -> bool:
+    """With two separators in a line, the wrong one leaves the first of a list, or the only
+    fraction, in a cell of text."""
+    fractions = sum(map(is_fraction, cells[:20]))
+    glued = cells[0] if fractions >= 2 else "" if fractions else cells[-1]
+    return bool(_ENDS_IN_A_NUMBER.search(glued)) and not is_vector(glued)
 
 
 def _is_title(row: Row, below: Row | None, width: int) -> bool:

@@ -37,6 +37,7 @@ RIGHT = {
     "EER_MISS": plain_eer(*(np.where(FAILED, 9, D)[kind] for kind in (SAME, ~SAME))),
     "EER_OPEN": plain_eer(D[:, 1:][SAME[:, 1:]], D[:, 1:][~SAME[:, 1:]]),
     "PERFECT": 20,
+    "EER_PERFECT": 0,
     "FACES": 12,  # The made-up faces have so little noise that every probe is found.
     "FACES_BUT_ONE": 11,
 }
@@ -107,7 +108,10 @@ def write_scores():
     write("odd.csv", "a,b,c,d", pairs(*"pgld"))
     write("several.csv", "label,distance,similarity", pairs(*"lds"))
     decided = ([d, int(d < 0.5), label] for d, label in pairs(*"dl"))
-    write("decided.csv", "score,match,really", decided)
+    write("decided.csv", "score,same,really", decided)
+    write("perfect.csv", "score,match", ([d + 9 * (1 - label), label] for d, label in pairs(*"dl")))
+    twice = ([model, *row] for model in "ab" for row in pairs(*"ld"))
+    write("models.csv", "model,label,score", twice)
     write("similar.csv", "label,similarity", pairs(*"ls"))
     write("labels.csv", "", pairs(*"ld"))
     write("trials.csv", "", pairs(*"pgL"))

@@ -3,6 +3,7 @@
 import tracemalloc
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import io
 
@@ -31,6 +32,10 @@ def eer(run, *arguments):
         ("frame quality score\n", "{2} 0.5{2} {0}", "\n"),
         ('"x"\n', '"{2}" {0}', "\n"),
         ('"","x"\n', '"{2}",{0}', "\n"),
+        ("", "{2},7 {0}", "\n"),
+        ("", "{2}\ta.jpg b.jpg {0}", "\n"),
+        ("", "score: {0}", "\n"),
+        ("similarity,match\n", "{0},yes", "\n"),
         ("", "{0}", ","),
         ("", "{0}", " "),
     ],
@@ -66,6 +71,14 @@ def test_scores_of_one_kind_that_have_two_readings(run, here, text, options, cau
         ("label,prediction,score", "{truth},{decision},{score}", []),
         ("score,match,really", "{score},{decision},{truth}", ["--columns", "label=really"]),
         ("", "{truth:.18e} {score:.18e}", []),
+        ('"label","score"', '"{i}{truth}",{truth},{score}', []),
+        ("i,j,label,score\n7,7,1,1.0\n8,8,1,1.0\n9,9,1,1.0", "{i},1{other},{truth},{score}", []),
+        (
+            "source,target,label,score\nx.jpg,x.jpg,1,1.0",
+            "a{i}.jpg,b{other}.jpg,{truth},{score}",
+            [],
+        ),
+        ("model,test,label,score", "m{truth}{i},t{other},{truth},{score}", []),
         ("label,score", "{letter},{score}", []),
         ("", "p{i} p{other} {truth} {score}", []),
         ("probe,gallery,score", "p{i}_1,p{other}_2,{score}", ["--id-width", "2"]),
@@ -81,6 +94,23 @@ def test_the_truth_of_each_pair(run, here, header, line, options):
     (here / "s").write_text("\n".join(lines) + "\n")
     (found,) = run.json("verify", "--scores", "s", "--similarity", *options)["results"]
     assert (found["eer"], found["auc"]) == pytest.approx((0.2, 0.88))
+
+
+def test_files_are_not_bobs_subjects(run, here):
+    (here / "s").write_text("a.jpg a.jpg 1 0.9\na.jpg b.jpg 2 0.5\nb.jpg b.jpg 3 0.8\n")
+    assert "which of these columns" in run.refused("verify", "--scores", "s", "--similarity")
+
+
+def test_matrices_as_pandas_saves_them(here):
+    table = pd.DataFrame(VALUES, NAMES, list("wxyz")).rename_axis("probe")
+    table.reset_index().to_csv("named.csv")
+    named = csueval.load("named.csv", similarity=False)
+    assert named.probes == tuple(NAMES) and (named.to_array() == VALUES).all()
+    (here / "p").write_text("\n".join(NAMES)), (here / "g").write_text("w\nx\ny\nz")
+    for index in (True, False):
+        pd.DataFrame(VALUES).to_csv("bare.csv", index=index)
+        bare = csueval.load("bare.csv", similarity=False, probes="p", gallery="g")
+        assert (bare.to_array() == VALUES).all()
 
 
 def test_pandas_numbers_above_labels_and_scores_are_no_impostor(run, here):
@@ -234,6 +264,7 @@ def test_the_eyes_among_other_numbers(here, text):
         "image,x1,y1,x2,y2\na,30,20,150,170",
         f"a 30 90 120 130 {EYES}",
         "file,x,y,w,h\na,30,90,120,130",
+        "\n".join(f"a{i} {300 + 9 * i} 180 148 175 0.99" for i in range(12)),
         "\n".join(f"a{i} 130 {250 - 4 * i} 230 260" for i in range(28)),
         "image,x1,y1,x2,y2,x3,y3,x4,y4,x5,y5\na,135,100,115,101,65,100,85,101,100,135",
     ],
@@ -260,10 +291,12 @@ NAMES = [f"p{i // 2}/{i}" for i in range(6)]
         "{name} [ {spaces} ]",
         "{name}\t{commas}",
         "{name} {commas}",
+        "{name},{semicolons}",
     ],
 )
 def test_features_without_a_header(here, line):
-    cells = ({"commas": ",".join(map(str, r)), "spaces": " ".join(map(str, r))} for r in VALUES)
+    between = {"commas": ",", "spaces": " ", "semicolons": ";"}
+    cells = ({key: mark.join(map(str, r)) for key, mark in between.items()} for r in VALUES)
     lines = (line.format(name=NAMES[i], person=i // 2, **c) + "\n" for i, c in enumerate(cells))
     (here / "f.txt").write_text("".join(lines))
     features = read_features(here / "f.txt")
@@ -277,10 +310,15 @@ def test_features_without_a_header(here, line):
         ("image,box,embedding", '{name},"[1, 2, 9, 9]","[{commas}]"', None),
         ("image,box,e0,e1,e2,e3", '{name},"[1, 2, 9, 9]",{commas}', "several sets of numbers"),
         ("", "{name},{person},{camera},{commas}", "column 3 has whole numbers"),
+        ("", "{name},112,112,{commas}", "with columns='image,-,-,features'"),
+        ("path,who,label,e0,e1,e2,e3", "{name},p{person},{sex},{commas}", "label has fewer values"),
     ],
 )
 def test_features_beside_other_numbers(here, header, line, cause):
-    cells = ({"commas": ",".join(map(str, r)), "camera": i % 2} for i, r in enumerate(VALUES))
+    cells = (
+        {"commas": ",".join(map(str, r)), "camera": i % 2, "sex": "fm"[i < 2]}
+        for i, r in enumerate(VALUES)
+    )
     lines = (line.format(name=NAMES[i], person=i // 2, **c) for i, c in enumerate(cells))
     (here / "f.csv").write_text("\n".join([header, *lines, ""]))
     if cause:
@@ -314,6 +352,8 @@ def test_covariates(here):
         "30",
         "30",
     ]
+    (here / "a.csv").write_text("label,person,age\n9,7,20\n8,8,30\n7,9,30\n")
+    assert read_covariates(here / "a.csv", ["age"]).levels(probes)["age"][1][0] == "20"
     (here / "a.csv").write_text("subject,age\n7,20\n8,3O\n9,30\n")
     with pytest.raises(InputError, match="line 3: '3O' is not a number, unlike the rest of age"):
         read_covariates(here / "a.csv", ["age"])

@@ -57,13 +57,14 @@ def _read_table(
             for role in _ROLES.renamed(columns)
         ]
     else:  # A column called name may hold files or people. The probes will show which.
-        images = [name for name in cells if heading_key(name) in _ROLES.plurals("image")]
-        people = [
-            name for name in cells if heading_key(name) in (*_ROLES.plurals("subject"), "name")
-        ]
+        # Of those that find them all, the one with the plainest heading counts.
+        columns_by_key = {heading_key(name): column for name, column in cells.items()}
+        wanted = {False: _ROLES.plurals("image"), True: [*_ROLES.plurals("subject"), "name"]}
         keys = [
-            *(Key(cells[name], False) for name in images),
-            *(Key(cells[name], True) for name in people),
+            Key(columns_by_key[heading], by_subject)
+            for by_subject, headings in wanted.items()
+            for heading in headings
+            if heading in columns_by_key
         ]
     return keys, cells, [row.line for row in rows]
 

@@ -115,10 +115,11 @@ def _without_header(table: Table) -> Found:
     elif width <= 5:
         chosen = [] if _could_be_boxes(_numbers(layout, first)) else first
     else:
-        chosen = first if level == [first] else []
+        chosen = first if level == [first] and not _could_be_boxes(_numbers(layout, first)) else []
     found = Found(layout, dict(zip(_ORDER, [0, *(chosen or first)])))
     if headed or not chosen:
-        raise _unclear(table.path, faces or level or [first], found)
+        likeliest = sorted(places, key=lambda p: _lean(_numbers(layout, p)))[:1]
+        raise _unclear(table.path, faces or likeliest or [first], found)
     return found
 
 
@@ -135,8 +136,15 @@ def _could_be_boxes(points: Array) -> bool:
 
     Eyes above one another are faults of their lines, whose message says more.
     """
+    if len(points) >= 10 and _spread(points[:, 0]) > 2.5 * _spread(points[:, 1]) + 2:
+        return True  # One eye does not move without the other.
     steeper = _lean(points, 0.75 if len(points) >= 20 else 0.5)
     return steeper > _LEVEL_DEGREES and _lean(points) < _STEEP_DEGREES
+
+
+def _spread(points: Array) -> float:
+    """The usual step from one to the next, which a few wild ones do not change."""
+    return float(np.median(abs(np.diff(points))))
 
 
 def _lean(eyes: Array, quantile: float = 0.5) -> float:

@@ -17,12 +17,11 @@ from csueval.formats.roles import IMAGE, SUBJECT, Found, Roles
 from csueval.formats.scores.array_files import Arrays, key_among, open_arrays
 from csueval.formats.scores.raw import Labels
 from csueval.formats.streams import content_suffix, read_text
-from csueval.formats.tables import ONE_COLUMN, Layout, Row, Table, join_line, words_by_line
+from csueval.formats.tables import ONE_COLUMN, Layout, Table, join_line, words_by_line
 
 log = logging.getLogger(__name__)
 Listed: TypeAlias = ImageList | Path | str
 NAME_ARRAYS, SUBJECT_ARRAYS = ("names", "paths", "filenames", "files"), ("subjects", "labels")
-_FEW_GROUPS = 7  # such as sexes or regions
 _HEADINGS = {"image": IMAGE, "subject": SUBJECT}
 _BOTH, _EITHER = (
     Roles(_HEADINGS, [("image", "subject")]),
@@ -129,24 +128,19 @@ def _stated(path: Path, columns: str | None, count: int | None = None) -> tuple[
     rows = found.rows(table)
     names, subjects = (found.filled(rows, role, path) for role in ("image", "subject"))
     if not columns and found.heading("subject") in ("label", "class"):
-        _refuse_other_classes(found, rows, subjects, path)
+        _refuse_yes_and_no(found, subjects, path)
+        found.refuse_groups(rows, {*range(found.layout.width)} - {*found.positions.values()}, path)
     if not (headed and [found.heading(role) for role in _HEADINGS] == list(_HEADINGS)):
         found.tell(path, f"{len(names):,} images of {len(set(subjects)):,} people")
     return Labels(names, subjects), text
 
 
-def _refuse_other_classes(found: Found, rows: list[Row], subjects: list[str], path: Path) -> None:
-    """A label may be a yes or no, or a group that another column parts into people."""
-    heading, classes = found.heading("subject"), set(subjects)
-    for i in set(range(found.layout.width)) - {*found.positions.values()}:
-        cells = [row.cells[i] for row in rows]
-        finer = len(classes) < len(set(cells)) == len(set(zip(cells, subjects))) <= len(rows) / 2
-        if (finer and len(classes) <= _FEW_GROUPS) or classes == {"0", "1"}:
-            values = "fewer values than another" if classes != {"0", "1"} else "only 0 and 1"
-            raise InputError(
-                f"{path}: the column {heading} has {values}, which need not be people. Head the "
-                "column that names the people subject."
-            )
+def _refuse_yes_and_no(found: Found, subjects: list[str], path: Path) -> None:
+    if found.layout.width > 2 and set(subjects) == {"0", "1"}:
+        raise InputError(
+            f"{path}: the column {found.heading('subject')} has only 0 and 1, which need not be "
+            "people. Head the column that names the people subject."
+        )
 
 
 def _name_and_class(table: Table) -> Found | None:

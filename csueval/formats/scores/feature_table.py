@@ -60,6 +60,8 @@ def read_feature_table(path: Path, columns: str | None) -> tuple[Array, Labels, 
     values = _vectors(read.texts[wrapped[0]].each(), read.lines, path) if wrapped else read.numbers
     texts = {role: read.filled(position, role).each() for role, position in at.items()}
     found, names = Found(layout, at), texts.get("image", [])
+    if not columns:
+        found.refuse_groups(layout.sample, [i for i, r in enumerate(roles) if r == "-"], path)
     if layout.header and found.heading("image") in _ROW_NUMBERS:
         names = [] if names == list(map(str, range(len(names)))) else names  # pandas's index
     counts = "{:,} rows of {:,} features".format(*values.shape)
@@ -170,7 +172,7 @@ def _vectors(cells: list[str], lines: Array, path: Path) -> Array:
     for line, cell in zip(lines, cells):
         inner = re.sub(r"^[\w.]*\(|, *dtype=.*|[\[\]()]", "", cell)
         try:
-            rows.append(np.array(re.split(r"[,;\s]+", inner.strip(", ") or "nan"), np.float64))
+            rows.append(np.array(re.split(r"[,;|\s]+", inner.strip(", ") or "nan"), np.float64))
         except ValueError:
             raise InputError(
                 f"{path}, line {line}: '{cell[:40]}' is not a whole list of numbers. Save them all."

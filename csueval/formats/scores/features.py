@@ -109,7 +109,8 @@ def _read(path: Path, columns: str | None) -> tuple[Array, Labels]:
         from csueval.formats.scores.feature_table import read_feature_table
 
         values, labels, roles = read_feature_table(path, columns)
-    return (values, labels) if columns else _without_class_numbers(values, labels, roles, path)
+    told = columns and ("=" not in columns or "features" in columns)
+    return (values, labels) if told else _without_class_numbers(values, labels, roles, path)
 
 
 def _of_arrays(arrays: Arrays, path: Path, columns: str | None) -> tuple[Array, Labels]:
@@ -146,7 +147,9 @@ def _without_class_numbers(
     with np.errstate(invalid="ignore"):
         whole = np.count_nonzero(some_rows % 1 > 0, axis=0) == 0
     for end in (0, -1):
-        if not whole[end] or 2 * whole.sum() >= len(whole) or not np.ptp(some_rows[:, end]) > 0:
+        step = 1 + 2 * end
+        run = int(np.argmin(whole[::step]))  # A feature that is always 0 does no harm.
+        if 2 * whole.sum() >= len(whole) or not np.nansum(abs(some_rows[:, ::step][:, :run])):
             continue
         column, names = strings(values[:, end]), list(map(image_name, labels.names))
         known = [map(folder_rule(level), names) for level in folder_levels(names or [""])]
@@ -158,7 +161,7 @@ def _without_class_numbers(
             roles[_feature_position(roles, end)] = "-" if "subject" in roles else "subject"
             labels = Labels(labels.names, labels.subjects or column)
             return _without_class_numbers(np.delete(values, end, axis=1), labels, roles, path)
-        raise _could_be_labels(roles, end, path)
+        raise _could_be_labels(roles, end, run, path)
     return values, labels
 
 
@@ -166,12 +169,14 @@ def _feature_position(roles: list[str], end: int) -> int:
     return [i for i, role in enumerate(roles) if role == "features"][end]
 
 
-def _could_be_labels(roles: list[str], end: int, path: Path) -> InputError:
+def _could_be_labels(roles: list[str], end: int, run: int, path: Path) -> InputError:
     from csueval.formats.scores.feature_table import spelled
 
     at = _feature_position(roles, end)
     others = (role for role in ("subject", "image", "-") if role == "-" or role not in roles)
-    choices = (str(spelled([*roles[:at], role, *roles[at + 1 :]])) for role in others)
+    before, after = roles[: at + end * (run - 1)], roles[at + 1 + (end + 1) * (run - 1) :]
+    fillings = [[role] for role in others] if run == 1 else [["-"] * run]
+    choices = (str(spelled([*before, *filling, *after])) for filling in fillings)
     return InputError(
         f"{path}: column {at + 1} has whole numbers, unlike the features. Say what it is with "
         f"{' or '.join(choices)}; or, if it is a feature, with {spelled(roles)}."

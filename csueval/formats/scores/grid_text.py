@@ -7,17 +7,20 @@ from csueval.core.errors import InputError, Option, some
 from csueval.core.scores import Scores
 from csueval.core.spreadsheet import from_spreadsheet
 from csueval.formats.columns import read_columns
-from csueval.formats.roles import heading_key
+from csueval.formats.roles import heading_key, is_header
 from csueval.formats.scores.pair_table import ROLES
 from csueval.formats.scores.raw import Labels, RawScores
-from csueval.formats.tables import Layout, Table, join_line, number, refuse_summary
+from csueval.formats.tables import Layout, Table, is_word, join_line, number, refuse_summary
 
 log = logging.getLogger(__name__)
 
 
 def read_bare_matrix(table: Table) -> RawScores:
     layout = table.of_numbers()
-    return RawScores(read_columns(table, layout, [], range(layout.width)).numbers)
+    first, numeric = layout.sample[0].cells, range(layout.width)
+    if not is_word(first[-1]) and is_header(layout, numeric):  # pandas's numbers
+        layout, numeric = layout.under_first_row(), numeric[not first[0] :]
+    return RawScores(read_columns(table, layout, [], numeric).numbers)
 
 
 def text_columns(layout: Layout) -> list[int]:
@@ -33,7 +36,17 @@ def read_labelled_matrix(table: Table) -> RawScores:
     unheaded = [position for position, heading in enumerate(headings) if not heading]
     distinct = [i for i in texts if len(set(layout.cells(i))) == len(layout.sample)]
     headed_first = [0] * (heading_key(headings[0]) in (*ROLES.plurals("probe"), "image", "name"))
-    corner = [*headed_first, *(i for i in unheaded if i in texts), *unheaded, *distinct, 0][0]
+    # Where pandas's index only counts the rows, the names come after it.
+    counting = layout.cells(0) == [str(n) for n in range(len(layout.sample))]
+    index = [0] * (not headings[0] and counting and 1 in distinct)
+    corner = [
+        *headed_first,
+        *[1] * len(index),
+        *(i for i in unheaded if i in texts),
+        *unheaded,
+        *distinct,
+        0,
+    ][0]
     if number(headings[corner]) is not None:
         raise InputError(
             f"{table.path} starts with a number, so it has no names. Give them with "
@@ -43,7 +56,7 @@ def read_labelled_matrix(table: Table) -> RawScores:
     # With few rows, a slip cannot be told from a column of notes.
     notes = [i for i in texts if i != corner and not any(map(number, layout.cells(i)))]
     notes = notes if len(layout.sample) > 1 else []
-    numeric = [i for i in range(layout.width) if i != corner and i not in notes]
+    numeric = [i for i in range(layout.width) if i not in (corner, *notes, *index)]
     columns = read_columns(table, layout, [corner], numeric)
     probes = columns.filled(corner, "name").each()
     gallery = [from_spreadsheet(headings[i]) for i in numeric]

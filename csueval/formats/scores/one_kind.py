@@ -13,8 +13,8 @@ from csueval.formats.columns import read_columns
 from csueval.formats.roles import Found, Roles, is_header
 from csueval.formats.scores.array_files import Arrays, contents, key_among, open_arrays
 from csueval.formats.scores.pair_table import (
-    LABEL,
     SCORE,
+    TRUTH,
     meaning,
     refuse_numbered_heading,
     require_direction,
@@ -23,7 +23,7 @@ from csueval.formats.scores.pair_table import (
 from csueval.formats.scores.raw import ReadOptions
 from csueval.formats.tables import Layout, Table, commas_are_unclear, number
 
-_ROLES = Roles({"score": SCORE, "label": LABEL}, enough=[["score"]], numeric=["score"])
+_ROLES = Roles({"score": SCORE, "label": TRUTH}, enough=[["score"]], numeric=["score"])
 # What the array of each kind may be called.
 KIND_KEYS = (("genuine", "positives"), ("impostor", "impostors", "negatives"))
 
@@ -115,6 +115,7 @@ def _only_column(layout: Layout, path: Path) -> Found:
     if layout.separator == "," and layout.width == len(whole) == 2 and not layout.header:
         raise commas_are_unclear(path)
     possible = [i for i in cells if _has_fractions(layout, i)]
+    possible = [i for i in possible if any("." in cell for cell in cells[i])] or possible
     if not possible:
         varied = [i for i in cells if len(set(cells[i])) > 2]
         possible = list(cells)[-1:] if not varied or varied[-1] == max(cells) else list(cells)

@@ -4,34 +4,41 @@ import logging
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import combinations
 from pathlib import Path
 
 import numpy as np
 
+from csueval.core import limits
 from csueval.core.arrays import Array, codes
-from csueval.core.errors import InputError, Option
+from csueval.core.errors import InputError, Option, some
+from csueval.core.names import has_image_extension
 from csueval.formats.columns import Columns, Texts, read_columns
 from csueval.formats.roles import Found, Roles, heading_key, is_header
-from csueval.formats.tables import Layout, Table, is_word, number
+from csueval.formats.tables import Layout, Table, finite_number, is_word, number
 
 log = logging.getLogger(__name__)
 SCORE = (
     "distance similarity dissimilarity dist sim sc cosine cosine_similarity cosine_distance value"
 )
-_TRUTH = "lab genuine is_genuine truth ground_truth true_label y_true actual target"
-LABEL = f"{_TRUTH} same is_same issame match is_match"  # The last may head a decision too.
+TRUTH = (
+    "lab genuine is_genuine truth ground_truth gt gt_label true_label y_true actual actual_label "
+    "target"
+)
+LABEL = f"{TRUTH} same is_same issame match is_match"  # The last may head a decision too.
 ROLES = Roles(
     {
-        "probe": "probe_image probe_name probe_key probe_id query query_id image1 img1 file1 path1 "
-        "com_file probe_template_id probe_reference_id",
-        "gallery": "gallery_image gallery_name gallery_id reference image2 img2 file2 path2 "
-        "ref_file bio_ref_template_id bio_ref_reference_id target",
+        "probe": "probe_image probe_path probe_file probe_name probe_key probe_id query query_id "
+        "image1 img1 file1 path1 com_file probe_template_id probe_reference_id",
+        "gallery": "gallery_image gallery_path gallery_file gallery_name gallery_id reference "
+        "image2 img2 file2 path2 ref_file bio_ref_template_id bio_ref_reference_id target",
         "template": "",  # a gallery entry that is never a probe, whatever its name
         "probe_subject": "probe_subject_id",
         "gallery_subject": "gallery_subject_id bio_ref_subject_id",
         "label": LABEL,
         "score": SCORE,
         "attack": "probe_attack_type",
+        "system": "algorithm method model model_name network matcher",
     },
     enough=[
         ("probe", "gallery", "score"),
@@ -132,9 +139,15 @@ def _require_one_label(found: Found, path: Path) -> None:
     """The system's own decisions, taken for the truth, would make it perfect."""
     layout, at = found.layout, found.positions["label"]
     headings = layout.header.cells[: layout.width] if layout.header else []
-    plain, labels = found.heading("label") in ("label", *_TRUTH.split()), layout.cells(at)
+    plain, labels = found.heading("label") in ("label", *TRUTH.split()), layout.cells(at)
+    if "match" in found.heading("label") and _follow_the_scores(found):
+        raise InputError(
+            f"{path}: the column {headings[at]} follows the scores exactly, as a system's own "
+            "decisions do. Add a column called label or, if this is the truth, give "
+            f"{Option('columns', f'label={headings[at]}')}."
+        )
     for i, heading in enumerate(headings):
-        known = heading_key(heading) in _TRUTH.split()
+        known = heading_key(heading) in TRUTH.split()
         free = heading and i not in found.positions.values() and (known or not plain)
         if not free or None in (others := list(map(meaning, layout.cells(i)))):
             continue
@@ -146,14 +159,50 @@ def _require_one_label(found: Found, path: Path) -> None:
             )
 
 
+def _sampled(found: Found) -> tuple[list[list[str]], Array, Array]:
+    """The first rows that have a score: their cells, their scores, and which are genuine."""
+    at = found.positions
+    rows = [row.cells for row in found.layout.sample if len(row.cells) >= found.layout.width]
+    rows = [cells for cells in rows if finite_number(cells[at["score"]]) is not None]
+    genuine = [meaning(cells[at["label"]]) if "label" in at else True for cells in rows]
+    return rows, np.array([number(cells[at["score"]]) for cells in rows]), np.array(genuine, bool)
+
+
+def _stand_apart(scores: Array, chosen: Array) -> bool:
+    """Whether these scores are all above the others, or all below."""
+    ours, others = scores[chosen], scores[~chosen]
+    return bool(
+        len(ours) and len(others) and (ours.min() > others.max() or ours.max() < others.min())
+    )
+
+
+def _follow_the_scores(found: Found) -> bool:
+    return _stand_apart(*_sampled(found)[1:])
+
+
 def with_unheaded_names(found: Found) -> Found:
-    """Two other columns of files are the pair, whose order does not matter in verification."""
-    if found.positions.keys() & {"probe", "gallery", "template"}:
+    """The pair is two columns that show self-matches, or else two of files.
+
+    Their order does not matter in verification.
+    """
+    at, (rows, scores, genuine) = found.positions, _sampled(found)
+    if "probe" in at and at.keys() & {"gallery", "template"}:
         return found
-    others = (i for i in range(found.layout.width) if i not in found.positions.values())
-    files = [i for i in others if all(map(_is_file, found.layout.cells(i)))]
-    names = dict(zip(("probe", "gallery"), files)) if len(files) == 2 else {}
-    return replace(found, positions=found.positions | names)
+    taken = {i for role, i in at.items() if role not in ("probe", "gallery")}
+    free = {
+        i: [cells[i] for cells in rows]
+        for i in range(min(found.layout.width, 30))
+        if i not in taken
+    }
+    free = {i: cells for i, cells in free.items() if len(set(cells)) > 1}
+    files = [i for i, cells in free.items() if all(map(_is_file, cells))]
+    couples = [tuple(files)] * (len(files) == 2)
+    for couple in combinations(free, 2):
+        alike = np.equal(*(np.array(free[i]) for i in couple))
+        if "label" in at and (genuine & ~alike).any() and _stand_apart(scores, alike):
+            couples.append(couple)
+    names = dict(zip(("probe", "gallery"), couples[0])) if couples else {}
+    return replace(found, positions=at | names)
 
 
 def _is_file(cell: str) -> bool:
@@ -202,13 +251,31 @@ def read_pair_table(table: Table, found: Found | None, similarity: bool | None) 
         found, columns = _by_layout(table)
         refuse_numbered_heading(found, table.path)
     at = dict(found.positions)
-    score, attack = at.pop("score"), at.pop("attack", None)
+    score, attack, system = at.pop("score"), at.pop("attack", None), at.pop("system", None)
     texts = {role: columns.filled(position, role) for role, position in at.items()}
+    if system is not None:
+        _require_one_system(columns.texts[system], texts, found, table.path)
     scores = columns.numbers[:, 0] if columns.numbers.size else _as_numbers(columns.texts[score])
     from_bob = "gallery_subject" in at and found.heading("gallery_subject")[:3] in ("", "bio")
     trials = from_bob or "label" in at
     pairs = PairTable(table.path, texts, scores, columns.lines, found, trials, columns.ends_midline)
     return pairs if attack is None else _without_spoofs(pairs, columns.texts[attack])
+
+
+def _require_one_system(
+    systems: Texts, texts: Mapping[str, Texts], found: Found, path: Path
+) -> None:
+    """Several have the same lines, but for the score. A "model" may also be an enrolled person."""
+    if not 1 < len(systems.different) <= min(limits.STUDY_MATRICES, len(systems.codes) / 4):
+        return
+    first, second = (systems.codes == n for n in (0, 1))
+    if all(np.array_equal(each.codes[first], each.codes[second]) for each in texts.values()):
+        roles = {i: role for role, i in found.positions.items() if role != "system"}
+        pooled = ",".join(roles.get(i, "-") for i in range(max(roles) + 1))
+        raise InputError(
+            f"{path} holds the scores of several systems: {some(systems.different)}. Give each a "
+            f"file of its own or, if they are one, give {Option('columns', pooled)}."
+        )
 
 
 def _without_spoofs(pairs: PairTable, attacks: Texts) -> PairTable:
@@ -265,6 +332,8 @@ def _could_be(roles: Sequence[str], layout: Layout) -> bool:
         cells = layout.cells(position)[:200]
         if role == "label":
             return _are_labels(cells)
+        if role.endswith("subject") and all(map(has_image_extension, cells)):
+            return False
         fractions = sum(number(c) is not None and ("." in c or "," in c) for c in cells)
         return layout.is_numeric(position) if role == "score" else 2 * fractions <= len(cells)
 

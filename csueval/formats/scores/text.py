@@ -9,7 +9,7 @@ from csueval.formats.scores.grid_text import read_bare_matrix, read_labelled_mat
 from csueval.formats.scores.pair_table import NAMED_LAYOUTS, find_header, meaning, read_pair_table
 from csueval.formats.scores.pairs import ranking_scores
 from csueval.formats.scores.raw import RawScores, ReadOptions
-from csueval.formats.tables import Table, is_word, number
+from csueval.formats.tables import Table, is_fraction, is_word
 
 
 def read_text_scores(path: Path, reading: ReadOptions) -> RawScores:
@@ -51,7 +51,7 @@ def _is_matrix(table: Table) -> bool:
         return len(set(names)) == len(names) and layout.width - len(texts) > 2
     if layout.width > 6 or not (layout.header and layout.header.cells[0]):
         return True
-    if not texts and any("." in cell and number(cell) is not None for cell in [first[0], *names]):
+    if not texts and any(map(is_fraction, [first[0], *names])):
         return whole.width > 2 or {None} == set(map(meaning, whole.cells(0) + whole.cells(1)))
     headed = is_word(first[-1]) and not (texts and texts[-1] == layout.width - 1)
     return len({first[0], *names}) > len(names) and (headed or texts in ([0], []))
