@@ -8,7 +8,7 @@ from csueval.core.scores import Scores
 from csueval.core.spreadsheet import from_spreadsheet
 from csueval.formats.columns import read_columns
 from csueval.formats.roles import heading_key, is_header
-from csueval.formats.scores.pair_table import ROLES
+from csueval.formats.scores.pair_headings import ROLES
 from csueval.formats.scores.raw import Labels, RawScores
 from csueval.formats.tables import Layout, Table, is_word, join_line, number, refuse_summary
 

@@ -12,7 +12,7 @@ from csueval.core.scores import UnnamedScores, exact_floats
 from csueval.formats.columns import read_columns
 from csueval.formats.roles import Found, Roles, is_header
 from csueval.formats.scores.array_files import Arrays, contents, key_among, open_arrays
-from csueval.formats.scores.pair_table import (
+from csueval.formats.scores.pair_headings import (
     SCORE,
     TRUTH,
     meaning,

@@ -11,7 +11,8 @@ from csueval.core.same_person import folder_levels, folder_rule, linked_people
 from csueval.core.same_picture import require_one_extension, same_pictures
 from csueval.core.samples import Samples
 from csueval.formats.columns import truncated
-from csueval.formats.scores.pair_table import PairTable, are_shared, subject_of
+from csueval.formats.scores.pair_layouts import are_shared, subject_of
+from csueval.formats.scores.pair_table import PairTable
 from csueval.formats.scores.raw import Labels, RawScores, ReadOptions
 from csueval.formats.scores.true_pairs import with_true_pairs
 

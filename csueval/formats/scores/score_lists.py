@@ -10,13 +10,8 @@ from csueval.core.scores import Scores, UnnamedScores, exact_floats
 from csueval.formats.columns import Texts
 from csueval.formats.scores.array_files import Arrays, contents, key_among, open_arrays
 from csueval.formats.scores.one_kind import KIND_KEYS, read_two_kinds
-from csueval.formats.scores.pair_table import (
-    ROLES,
-    PairTable,
-    find_header,
-    read_pair_table,
-    with_unheaded_names,
-)
+from csueval.formats.scores.pair_headings import ROLES, find_header, with_unheaded_names
+from csueval.formats.scores.pair_table import PairTable, read_pair_table
 from csueval.formats.scores.pairs import has_sides, listed_scores
 from csueval.formats.scores.raw import ReadOptions, as_scores
 from csueval.formats.tables import Table
