@@ -22,7 +22,10 @@ def test_feret_at_full_size_against_a_plain_count(run, csu_lists, here, shell_en
             word.removesuffix(".sfi") for word in (csu_lists / f"{name}.srt").read_text().split()
         ]
 
-    gallery = listed("feret_gallery")
+    gallery, sets = listed("feret_gallery"), ("fafb", "fafc", "dup1", "dup2")
+    met = {name[:5] for name in listed("feret_training") if name not in gallery}
+    seen = [str(sum(name[:5] in met for name in listed(probes))) for probes in sets]
+    assert table[4].split()[:6] == ["(probes", "seen)", *seen]
     for algorithm in ("pca", "lbp", "lbp-weighted"):
         with h5py.File(here / "work dir" / f"{algorithm}.h5") as file:
             rows = {name: i for i, name in enumerate(file["probes"].asstr()[:])}
@@ -32,7 +35,7 @@ def test_feret_at_full_size_against_a_plain_count(run, csu_lists, here, shell_en
             np.mean(
                 [gallery[distances[rows[name]].argmin()][:5] == name[:5] for name in listed(probes)]
             )
-            for probes in ("fafb", "fafc", "dup1", "dup2")
+            for probes in sets
         ]
         printed = next(line for line in table if line.startswith(algorithm + " "))
         assert re.findall(r"\d\.\d+", printed)[:4] == [f"{rate:.3f}" for rate in rates]
@@ -44,7 +47,8 @@ def test_feret_at_full_size_against_a_plain_count(run, csu_lists, here, shell_en
     lines = run("permute", "--protocol", csu_lists, *seven, "--trials", 1000).stdout.splitlines()
     assert len(lines) <= 50 and max(map(len, lines)) <= 100
     assert sum(line.startswith("P(R(row) > R(column))") for line in lines) == 1
-    assert len(run("verify", "--protocol", csu_lists, *files[1:]).stdout.splitlines()) <= 30
+    lines = run("verify", "--protocol", csu_lists, *files[:2]).stdout.splitlines()
+    assert len(lines) <= 30 and max(map(len, lines)) <= 100
 
 
 @pytest.mark.parametrize("launcher", sorted(BIN.glob("csu-*")), ids=lambda path: path.name)

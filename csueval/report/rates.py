@@ -62,11 +62,22 @@ def paper_table(results: Results) -> Table:
     if alone:
         headings.append(f"{level(results)} interval")
         title += ", with intervals for other people like these"
-    if any(row.seen for row in rates):
-        headings.append("seen")
-        for name, cells in rows.items():
-            cells.append(Cell(seen_text(results.select("rate", algorithm=name))))
-    return Table(f"rank-{rank}-rates", title, headings, list(rows.values()), notes=notes)
+    lines, any_seen = [], any(row.seen for row in rates)
+    for name, cells in rows.items():
+        own = results.select("rate", algorithm=name)
+        lines.append(cells + [Cell(seen_text(own[0]))] * (alone and any_seen))
+        if not alone and any(row.seen for row in own):
+            lines.append(_seen_line(own))
+    headings += ["seen"] * (alone and any_seen)
+    return Table(f"rank-{rank}-rates", title, headings, lines, notes=notes)
+
+
+def _seen_line(rates: list[Row]) -> list[Cell]:
+    """Under an algorithm's rates, where a column for each set would not fit."""
+    texts = ["(probes seen)"]
+    for row in rates:
+        texts += ["", seen_text(row), ""] if row.set == PERMUTED else [seen_text(row)]
+    return list(map(Cell, texts))
 
 
 def probability_tables(results: Results, aside: bool = False) -> list[Table]:

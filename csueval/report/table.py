@@ -63,7 +63,7 @@ def by_set(
     cells = [
         [probe_set, *cells] for probe_set, cells in sorted(rows, key=lambda r: sets.index(r[0]))
     ]
-    return Table(name, title, ["probe set", *headings], cells, labels + 1, notes)
+    return Table(name, title, ["set", *headings], cells, labels + 1, notes)
 
 
 def number(value: float | None, spec: str = ".3f") -> str:
@@ -79,9 +79,9 @@ def with_counts(row: Row, spec: str = ".3f") -> str:
     return number(row.value, spec) + (f" ({row.count}/{row.of})" if row.of else "")
 
 
-def seen_text(rows: Sequence[Row]) -> str:
-    """How many probes of each set one algorithm has seen; nothing if it records no training."""
-    return "/".join(str(row.seen) for row in rows if row.seen is not None)
+def seen_text(row: Row) -> str:
+    """Nothing if the algorithm records no training."""
+    return "" if row.seen is None else str(row.seen)
 
 
 def interval(row: Row, spec: str = ".3f") -> str:

@@ -55,7 +55,7 @@ def overview_tables(results: Results, at_points: bool = True) -> list[Table]:
     def first_cells(row: Row) -> list[Cell | str]:
         area = results.figure("auc", algorithm=row.algorithm, set=row.set)
         bounds = [interval(row, ".4f")] if with_interval else []
-        seen = [seen_text([row])] if any_seen else []
+        seen = [seen_text(row)] if any_seen else []
         return [marks.figure(row, number(row.value, ".4f")), *bounds, number(area, ".4f"), *seen]
 
     first = ["algorithm", "EER", *([f"{level(results)} interval"] if with_interval else []), "AUC"]

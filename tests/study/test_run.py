@@ -149,7 +149,10 @@ def test_the_printed_commands_and_a_killed_run_give_the_same_results(
         (DATA.replace("photos", "fotos") + "[algorithms.lbp]", "'fotos' does not exist"),
         (DATA + "[algorithms.lbp]\n[matrices]\nlbp = 'deep.csv'", "two results would be labelled"),
         (DATA + "seed = -1\n[algorithms.pca]", "seed must be 0 or more"),
-        (DATA + "[preprocess]\nmask = '1,2'\n[algorithms.lbp]", "--mask takes 4 numbers"),
+        (
+            DATA + "[preprocess]\nmask = '1,2'\n[algorithms.lbp]",
+            "takes 4 numbers",
+        ),
         ("[matrices]\ndeep = 'deep.csv'", "which way its scores run"),
     ],
 )
