@@ -131,7 +131,7 @@ def _latex_table(table: Table) -> str:
 
     rows = table.cells()
     widths = [max((len(cell.marks) for cell in column), default=0) for column in zip(*rows)]
-    room = [rf"@{{\hspace{{{0.8 + 0.4 * width:.1f}em}}}}" if width else "" for width in widths]
+    room = [rf"@{{\hspace{{{0.7 + 0.33 * width:.1f}em}}}}" if width else "" for width in widths]
     columns = "".join(("l" if i < table.labels else "r") + gap for i, gap in enumerate(room))
     bold = ["The best is in bold."] if any(cell.bold for row in rows for cell in row) else []
     lines = [

@@ -151,7 +151,7 @@ def test_the_printed_commands_and_a_killed_run_give_the_same_results(
         (DATA + "seed = -1\n[algorithms.pca]", "seed must be 0 or more"),
         (
             DATA + "[preprocess]\nmask = '1,2'\n[algorithms.lbp]",
-            "takes 4 numbers",
+            "mask under [preprocess]",
         ),
         ("[matrices]\ndeep = 'deep.csv'", "which way its scores run"),
     ],
