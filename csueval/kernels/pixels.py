@@ -14,28 +14,34 @@ def _pixel(image: Array, y: int, x: int) -> float:
 @kernel
 def warp(image: Array, to_source: Array, height: int, width: int) -> Array:
     """Sample `image` bilinearly at ``to_source @ (x, y, 1)``. Outside the image it is 0."""
-    face = np.empty((height, width))
+    face, (rows, columns) = np.empty((height, width)), image.shape
+    ux, uy, u0 = to_source[0]
+    vx, vy, v0 = to_source[1]
+    across, down = np.empty(width), np.empty(width)
+    lefts, tops = np.empty(width, np.int32), np.empty(width, np.int32)
+    corners = np.empty((4, width))
+    # Three loops, of which the first and the last can be vectorised.
     for y in range(height):
         for x in range(width):
-            u = to_source[0, 0] * x + to_source[0, 1] * y + to_source[0, 2]
-            v = to_source[1, 0] * x + to_source[1, 1] * y + to_source[1, 2]
-            i, j = int(np.floor(u)), int(np.floor(v))
-            if 0 <= i < image.shape[1] - 1 and 0 <= j < image.shape[0] - 1:
+            u, v = ux * x + uy * y + u0, vx * x + vy * y + v0
+            across[x], down[x] = u - np.floor(u), v - np.floor(v)
+            lefts[x] = min(max(np.floor(u), -2.0), columns)
+            tops[x] = min(max(np.floor(v), -2.0), rows)
+        for x in range(width):
+            i, j = lefts[x], tops[x]
+            if 0 <= i < columns - 1 and 0 <= j < rows - 1:
                 # Unsigned, so that numba need not allow for counting from the end.
-                top, bottom, left, right = (
-                    np.uintp(j),
-                    np.uintp(j + 1),
-                    np.uintp(i),
-                    np.uintp(i + 1),
-                )
-                a, b = float(image[top, left]), float(image[top, right])
-                c, d = float(image[bottom, left]), float(image[bottom, right])
+                top, left, one = np.uintp(j), np.uintp(i), np.uintp(1)
+                corners[0, x], corners[1, x] = image[top, left], image[top, left + one]
+                corners[2, x], corners[3, x] = image[top + one, left], image[top + one, left + one]
             else:
-                a, b = _pixel(image, j, i), _pixel(image, j, i + 1)
-                c, d = _pixel(image, j + 1, i), _pixel(image, j + 1, i + 1)
+                corners[0, x], corners[1, x] = _pixel(image, j, i), _pixel(image, j, i + 1)
+                corners[2, x], corners[3, x] = _pixel(image, j + 1, i), _pixel(image, j + 1, i + 1)
+        for x in range(width):
+            a, b, c, d = corners[0, x], corners[1, x], corners[2, x], corners[3, x]
             # In this form a flat patch stays exactly flat.
-            upper, lower = a + (b - a) * (u - i), c + (d - c) * (u - i)
-            face[y, x] = upper + (lower - upper) * (v - j)
+            upper, lower = a + (b - a) * across[x], c + (d - c) * across[x]
+            face[y, x] = upper + (lower - upper) * down[x]
     return face
 
 

@@ -61,7 +61,8 @@ def _of_numbers(file: Path) -> int | None:
 def stays_inside(name: str) -> bool:
     """Whether `name`, as a path, is a visible file below the folder that it is joined to."""
     hidden_or_upward = any(not part or part.startswith(".") for part in name.split("/"))
-    return not (hidden_or_upward or "\\" in name or "\0" in name or PureWindowsPath(name).drive)
+    on_a_drive = ":" in name and PureWindowsPath(name).drive
+    return not (hidden_or_upward or "\\" in name or "\0" in name or on_a_drive)
 
 
 def read_manifest(folder: Path, *, unfinished_too: bool = False) -> Manifest | None:
