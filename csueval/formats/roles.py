@@ -33,6 +33,12 @@ def heading_key(heading: str) -> str:
     return re.sub(r"[\W_]+", "_", heading.casefold()).strip("_")
 
 
+def in_order(positions: Mapping[str, int]) -> Option:
+    """The option that gives each role its position, and passes over the other columns."""
+    roles = {position: role for role, position in positions.items()}
+    return Option("columns", ",".join(roles.get(i, "-") for i in range(max(roles) + 1)))
+
+
 @dataclass(frozen=True)
 class Found:
     """A table's layout, and the position of each role."""

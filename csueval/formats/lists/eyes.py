@@ -12,7 +12,7 @@ from csueval.core.errors import InputError, Option, UsageError
 from csueval.core.names import image_name
 from csueval.core.spreadsheet import from_spreadsheet
 from csueval.formats.lists import feret
-from csueval.formats.roles import IMAGE, Found, Roles, heading_key
+from csueval.formats.roles import IMAGE, Found, Roles, heading_key, in_order
 from csueval.formats.streams import read_text
 from csueval.formats.tables import Layout, Row, Table, finite_number, is_word, refuse_summary
 from csueval.preprocess.geometry import Eyes
@@ -170,8 +170,7 @@ def _has_nose_and_mouth(layout: Layout, eyes: list[int], width: int) -> bool:
 
 def _unclear(path: Path, places: list[list[int]], found: Found) -> InputError:
     def option(eyes: list[int]) -> str:
-        roles = dict(zip([found.positions["image"], *eyes], _ORDER))
-        return str(Option("columns", ",".join(roles.get(i, "-") for i in range(max(roles) + 1))))
+        return str(in_order(dict(zip(_ORDER, [found.positions["image"], *eyes]))))
 
     return InputError(
         f"{path}, line {found.layout.sample[0].line}: it is not plain which of these numbers are "

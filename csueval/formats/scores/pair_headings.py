@@ -131,9 +131,10 @@ def with_unheaded_names(found: Found) -> Found:
 
     Their order does not matter in verification.
     """
-    at, (rows, scores, genuine) = found.positions, _sampled(found)
+    at = found.positions
     if "probe" in at and at.keys() & {"gallery", "template"}:
         return found
+    rows, scores, genuine = _sampled(found)
     taken = {i for role, i in at.items() if role not in ("probe", "gallery")}
     free = {
         i: [cells[i] for cells in rows]

@@ -9,9 +9,9 @@ import numpy as np
 
 from csueval.core import limits
 from csueval.core.arrays import Array
-from csueval.core.errors import InputError, Option, some
+from csueval.core.errors import InputError, some
 from csueval.formats.columns import Texts, read_columns
-from csueval.formats.roles import Found
+from csueval.formats.roles import Found, in_order
 from csueval.formats.scores.pair_headings import meaning, refuse_numbered_heading, require_direction
 from csueval.formats.scores.pair_layouts import by_layout
 from csueval.formats.tables import Table, number
@@ -76,11 +76,10 @@ def _require_one_system(
         return
     first, second = (systems.codes == n for n in (0, 1))
     if all(np.array_equal(each.codes[first], each.codes[second]) for each in texts.values()):
-        roles = {i: role for role, i in found.positions.items() if role != "system"}
-        pooled = ",".join(roles.get(i, "-") for i in range(max(roles) + 1))
+        pooled = in_order({role: i for role, i in found.positions.items() if role != "system"})
         raise InputError(
             f"{path} holds the scores of several systems: {some(systems.different)}. Give each a "
-            f"file of its own or, if they are one, give {Option('columns', pooled)}."
+            f"file of its own or, if they are one, give {pooled}."
         )
 
 

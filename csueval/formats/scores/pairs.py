@@ -11,6 +11,7 @@ from csueval.core.same_person import folder_levels, folder_rule, linked_people
 from csueval.core.same_picture import require_one_extension, same_pictures
 from csueval.core.samples import Samples
 from csueval.formats.columns import truncated
+from csueval.formats.roles import in_order
 from csueval.formats.scores.pair_layouts import are_shared, subject_of
 from csueval.formats.scores.pair_table import PairTable
 from csueval.formats.scores.raw import Labels, RawScores, ReadOptions
@@ -170,18 +171,18 @@ def _named_apart(table: PairTable, raw: RawScores, own: Array) -> bool:
         raise InputError(
             f"{table.path} has probes and gallery entries of one number, whose scores do not look "
             "like those of a picture against itself. If they are numbered apart, give "
-            f"{Option('columns', _as_template_column(table))}; if not, delete those lines."
+            f"{_as_template_column(table)}; if not, delete those lines."
         )
     return True
 
 
-def _as_template_column(table: PairTable) -> str:
+def _as_template_column(table: PairTable) -> Option:
     assert table.found
     if heading := table.found.heading("gallery"):
-        return f"template={heading}"
-    roles = {i: role for role, i in table.found.positions.items() if role != "gallery"}
-    roles[table.found.positions["gallery"]] = "template"
-    return ",".join(roles.get(i, "-") for i in range(max(roles) + 1))
+        return Option("columns", f"template={heading}")
+    positions = dict(table.found.positions)
+    positions["template"] = positions.pop("gallery")
+    return in_order(positions)
 
 
 def _are_self_matches(raw: RawScores, own: Array, itself: Array) -> bool:
