@@ -1,10 +1,11 @@
 """A figure and each person's pull on it: all that the statistics read."""
 
+import math
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
-from scipy.special import ndtr, stdtrit
+from scipy.special import stdtrit
 
 from csueval.core.arrays import Array
 
@@ -90,15 +91,13 @@ class Estimate:
 
     def interval(self, alpha: float) -> Interval:
         """Wilson's on the effective size, with Student's quantile in place of the normal one."""
-        from statsmodels.stats.proportion import proportion_confint
-
-        size, value = self.cases, min(self.value, 1.0)
+        size, value, freedom = self.cases, min(self.value, 1.0), math.inf
         if not self.independent:
-            size = self.size
-            alpha = 2 * ndtr(-quantile(self.freedom, alpha)) if self.freedom > 0 else 0
-        if not alpha > 0:
+            size, freedom = self.size, self.freedom
+        if not freedom > 0 or not (t := quantile(freedom, alpha)) < 38:  # Nothing is known.
             return 0.0, 1.0
-        low, high = proportion_confint(value * size, size, alpha, method="wilson")
-        return float(np.clip(low, 0, value)), 1.0 if self.open_above else float(
-            np.clip(high, value, 1)
-        )
+        reach = t**2 / size
+        # statsmodels has it too, but takes a second to load, which every analysis would pay.
+        half = math.sqrt(reach * (value * (1 - value) + reach / 4))
+        low, high = ((value + reach / 2 + side * half) / (1 + reach) for side in (-1, 1))
+        return min(max(low, 0.0), value), 1.0 if self.open_above else max(min(high, 1.0), value)
