@@ -1,6 +1,6 @@
 """The columns of a table of any length, as arrays. Its text is never held whole."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import starmap
@@ -23,6 +23,8 @@ from csueval.formats.tables import (
     refuse_summary,
     rows_in,
 )
+
+_LARGEST_NAME = 1 << 24  # of the whole numbers that are looked up in an array
 
 
 @dataclass(frozen=True)
@@ -67,31 +69,38 @@ class Columns:
 
 
 def read_columns(
-    table: Table, layout: Layout, texts: Sequence[int], numeric: Sequence[int]
+    table: Table,
+    layout: Layout,
+    texts: Sequence[int],
+    numeric: Sequence[int],
+    *,
+    narrow: bool = False,
 ) -> Columns:
-    """A number that is missing is NaN."""
+    """A number that is missing is NaN.
+
+    A table of texts alone can be read `narrow`: faster, and with codes of as few bytes as will do.
+    """
     width, parser = layout.width, _Numbers(table.path)
-    seen: dict[int, dict[str, int]] = {position: {} for position in texts}
-    codes: dict[int, list[Array]] = {position: [] for position in texts}
-    numbers, lines, block = [], [], "\n"
-    split = partial(_split, layout=layout, needed=max([*texts, *numeric]) + 1, path=table.path)
+    numberings = {position: _Numbering(narrow) for position in texts}
+    numbers, lines, block = list[Array](), [], "\n"
+    needed = max([*texts, *numeric]) + 1
+    split = partial(_split, layout=layout, needed=needed, narrow=narrow, path=table.path)
     pieces = read_ahead(starmap(split, read_ahead(table.blocks(layout))))
     for block, cells, their_lines in pieces:
         if not len(their_lines):
             continue
-        for position, known in seen.items():
-            column = cells.gather_every(width, position)
-            different = column.unique(maintain_order=True)
-            renumbered = np.array(
-                [known.setdefault(c, len(known)) for c in different.to_list()], np.int32
-            )
-            codes[position].append(
-                renumbered[column.cast(pl.Enum(different)).to_physical().to_numpy()]
-            )
+        lines.append(their_lines)
+        if isinstance(cells, list):
+            for position, numbering in numberings.items():
+                numbering.add_numbers(cells[position])
+            numbers.append(np.empty((len(their_lines), 0)))
+            last_start = ""
+            continue
+        for position, numbering in numberings.items():
+            numbering.add_texts(cells.gather_every(width, position))
         places = np.arange(len(their_lines))[:, None] * width + np.array(numeric, np.intp)
         wanted = cells.gather(places.ravel())
         numbers.append(parser.parse(wanted, their_lines).reshape(places.shape))
-        lines.append(their_lines)
         last_start = cells[-width]
         if not block[-1].isspace():
             parser.refuse_cut_number(block, wanted)
@@ -99,13 +108,45 @@ def read_columns(
         raise InputError(f"{table.path} holds no numbers. Check its separator and its header.")
     parser.require_clear_commas()
     refuse_summary(last_start, lines[-1][-1], table.path)
-    found = {p: Texts(list(map(from_spreadsheet, seen[p])), _joined(codes[p])) for p in texts}
+    found = {position: numbering.texts() for position, numbering in numberings.items()}
     return Columns(table.path, found, _joined(numbers), _joined(lines), not block[-1].isspace())
+
+
+class _Numbering:
+    """Gives a column's different cells their numbers, in order of appearance."""
+
+    def __init__(self, narrow: bool) -> None:
+        self.narrow, self.known, self.parts = narrow, dict[str, int](), list[Array]()
+        self.of_number = np.zeros(_LARGEST_NAME + 2, np.int32)  # one more, so that 0 is none yet
+
+    def _numbers(self, cells: Iterable[str]) -> Array:
+        return np.array([self.known.setdefault(cell, len(self.known)) for cell in cells], np.int32)
+
+    def _keep(self, codes: Array) -> None:
+        self.parts.append(
+            codes.astype(np.min_scalar_type(len(self.known))) if self.narrow else codes
+        )
+
+    def add_texts(self, column: pl.Series) -> None:
+        different = column.unique(maintain_order=True)
+        places = column.cast(pl.Enum(different)).to_physical().to_numpy()
+        self._keep(self._numbers(different.to_list())[places])
+
+    def add_numbers(self, column: Array) -> None:
+        if not (codes := self.of_number.take(column)).all():
+            runs = column[(codes == 0) & np.append(True, column[1:] != column[:-1])]
+            new = list(dict.fromkeys(runs.tolist()))
+            self.of_number[new] = 1 + self._numbers(map(str, new))
+            codes = self.of_number.take(column)
+        self._keep(codes - 1)
+
+    def texts(self) -> Texts:
+        return Texts(list(map(from_spreadsheet, self.known)), _joined(self.parts))
 
 
 def _joined(parts: list[Array]) -> Array:
     """Each part is let go as it is copied, so that the whole is never held twice."""
-    whole = np.empty((end := sum(map(len, parts)), *parts[0].shape[1:]), parts[0].dtype)
+    whole = np.empty((end := sum(map(len, parts)), *parts[0].shape[1:]), parts[-1].dtype)
     while parts:
         whole[end - len(parts[-1]) : end] = parts[-1]
         end -= len(parts.pop())
@@ -113,14 +154,37 @@ def _joined(parts: list[Array]) -> Array:
 
 
 def _split(
-    first_line: int, block: str, layout: Layout, needed: int, path: Path
-) -> tuple[str, pl.Series, Array]:
-    """The block, all its cells in a row, and the line of each row."""
+    first_line: int, block: str, layout: Layout, needed: int, narrow: bool, path: Path
+) -> tuple[str, pl.Series | list[Array], Array]:
+    """The block; all its cells in a row, or its columns of whole numbers; and each row's line."""
+    if narrow and (columns := _whole_numbers(block, layout)):
+        return block, columns, first_line + np.arange(len(columns[0]), dtype=np.uint32)
     if (cells := _plain_cells(block, layout)) is not None:
         return block, cells, first_line + np.arange(len(cells) // layout.width, dtype=np.uint32)
     rows = list(fitted(rows_in(block, first_line, layout, path), layout, needed, path))
     cells = pl.Series([cell for row in rows for cell in row.cells], dtype=pl.String)
     return block, cells, np.array([row.line for row in rows], np.uint32)
+
+
+def _whole_numbers(block: str, layout: Layout) -> list[Array] | None:
+    """Fastest of all, where each cell is a whole number, spelled in the shortest way."""
+    if (text := block.encode()).translate(None, f"0123456789-\n{layout.separator}".encode()):
+        return None
+    schema = dict.fromkeys(map(str, range(layout.width)), pl.Int64)
+    try:
+        read = pl.read_csv(text, has_header=False, separator=layout.separator, schema=schema)
+    except pl.exceptions.PolarsError:
+        return None
+    if any(column.has_nulls() for column in read):
+        return None
+    columns, length = [column.to_numpy() for column in read], 0
+    for column in columns:
+        if column.min() < -1 or (largest := int(column.max())) > _LARGEST_NAME:
+            return None
+        longer = (column >= 10**digits for digits in range(1, len(str(largest))))
+        length += 2 * len(column) + sum(map(np.count_nonzero, (column < 0, *longer)))
+    # So 007, which is another name than 7, is read as text.
+    return columns if length == len(block) else None
 
 
 def _plain_cells(block: str, layout: Layout) -> pl.Series | None:
