@@ -6,6 +6,7 @@ from numpy.typing import ArrayLike
 from csueval.core.arrays import Array
 from csueval.core.errors import InputError, Option, UsageError, some
 from csueval.core.scores import exact_floats
+from csueval.metrics.precision import average_precision
 from csueval.metrics.ranking import rank_block
 
 
@@ -33,26 +34,7 @@ def probe_ranks(
     >>> csueval.metrics.probe_ranks(scores, ["Ann", "Bo"], ["Ann", "Bo"], similarity=True)
     array([1, 2])
     """
-    probes, values = np.ravel(subjects), exact_floats(scores, "scores")
-    enrolled = probes if gallery is None else np.ravel(gallery)
-    if values.shape != (len(probes), len(enrolled)) or not values.size:
-        raise InputError(
-            f"scores has the shape {values.shape}, for {len(probes):,} probes and "
-            f"{len(enrolled):,} gallery images. Give a row for each probe."
-        )
-    people, numbers, sizes = np.unique(enrolled, return_inverse=True, return_counts=True)
-    mated = np.isin(probes, people[sizes > (gallery is None)])
-    if not mated.all():
-        raise InputError(f"the gallery has no mate for {some(probes[~mated])}. Leave those out.")
-    order, own_columns = np.argsort(numbers, kind="stable"), np.full(len(probes), -1)
-    distances = -values[:, order] if similarity else values[:, order]
-    if gallery is None:
-        own_columns = np.argsort(order)
-        distances[np.arange(len(probes)), own_columns] = np.inf
-    if np.isnan(distances).any():
-        raise InputError("scores holds NaN. Give a failed comparison the worst score instead.")
-    starts = np.concatenate([[0], np.cumsum(sizes)])
-    return rank_block(distances, people.searchsorted(probes), starts, own_columns).rank
+    return rank_block(*_searched(scores, subjects, gallery, similarity)).rank
 
 
 def match_curve(
@@ -101,3 +83,58 @@ def recognition_rate(
     if rank < 1:
         raise UsageError(f"{Option('rank')} counts from 1.")
     return float(np.mean(probe_ranks(scores, subjects, gallery, similarity=similarity) <= rank))
+
+
+def mean_average_precision(
+    scores: ArrayLike, subjects: ArrayLike, gallery: ArrayLike | None = None, *, similarity: bool
+) -> float:
+    """The mean, over the probes, of the precisions at their mates among the gallery's images.
+
+    An impostor that ties with a mate comes before it.
+
+    Parameters
+    ----------
+    scores, subjects, gallery, similarity
+        As for `probe_ranks`.
+
+    Examples
+    --------
+    >>> csueval.metrics.mean_average_precision([[1, 4, 2, 3]], [7], [7, 7, 8, 9], similarity=False)
+    0.75
+    """
+    distances, people, starts, own_columns = _searched(scores, subjects, gallery, similarity)
+    enrolled, columns = (
+        np.repeat(np.arange(len(starts) - 1), np.diff(starts)),
+        np.arange(starts[-1]),
+    )
+    each = [
+        average_precision(row[(enrolled == person) & (columns != own)], row[enrolled != person])
+        for row, person, own in zip(distances, people, own_columns)
+    ]
+    return float(np.mean(each))
+
+
+def _searched(
+    scores: ArrayLike, subjects: ArrayLike, gallery: ArrayLike | None, similarity: bool
+) -> tuple[Array, Array, Array, Array]:
+    """As `rank_block` takes them."""
+    probes, values = np.ravel(subjects), exact_floats(scores, "scores")
+    enrolled = probes if gallery is None else np.ravel(gallery)
+    if values.shape != (len(probes), len(enrolled)) or not values.size:
+        raise InputError(
+            f"scores has the shape {values.shape}, for {len(probes):,} probes and "
+            f"{len(enrolled):,} gallery images. Give a row for each probe."
+        )
+    people, numbers, sizes = np.unique(enrolled, return_inverse=True, return_counts=True)
+    mated = np.isin(probes, people[sizes > (gallery is None)])
+    if not mated.all():
+        raise InputError(f"the gallery has no mate for {some(probes[~mated])}. Leave those out.")
+    order, own_columns = np.argsort(numbers, kind="stable"), np.full(len(probes), -1)
+    distances = -values[:, order] if similarity else values[:, order]
+    if gallery is None:
+        own_columns = np.argsort(order)
+        distances[np.arange(len(probes)), own_columns] = np.inf
+    if np.isnan(distances).any():
+        raise InputError("scores holds NaN. Give a failed comparison the worst score instead.")
+    starts = np.concatenate([[0], np.cumsum(sizes)])
+    return distances, people.searchsorted(probes), starts, own_columns

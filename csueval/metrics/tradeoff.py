@@ -24,6 +24,13 @@ def require_target(target: float, impostors: int, what: str, source: str) -> Non
         )
 
 
+def cost_weights(prior: float) -> tuple[float, float]:
+    """Of the two error rates, such that the better of accepting all and accepting none costs 1."""
+    if not 0 < prior < 1:
+        raise UsageError(f"the prior of a detection cost is between 0 and 1, not {prior:g}.")
+    return prior / min(prior, 1 - prior), (1 - prior) / min(prior, 1 - prior)
+
+
 def bounded(distances: Array) -> Array:
     """With the least finite number for -inf, which is kept for a threshold that accepts nothing."""
     return np.maximum(distances, np.finfo(distances.dtype).min)
@@ -81,6 +88,13 @@ class Tradeoff:
         kinds = (self.genuine, self.impostors)
         crossing = min(scores.first_where(lambda score: excess(score) >= 0) for scores in kinds)
         return min(self.below(crossing), crossing, key=lambda t: (abs(excess(t)), sum(rates(t))))
+
+    def cheapest_threshold(self, prior: float) -> float:
+        """Where the detection cost is least; of several such places, the strictest."""
+        thresholds, accepted, rejected = self.curve()
+        by_miss, by_match = cost_weights(prior)
+        costs = np.append(by_miss, by_miss * rejected + by_match * accepted)
+        return float(np.append(-np.inf, thresholds)[costs.argmin()])
 
     def allowed(self, target: float) -> int:
         """How many false acceptances a rate of `target` allows."""

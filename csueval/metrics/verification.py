@@ -8,8 +8,9 @@ from numpy.typing import ArrayLike
 from csueval.core.arrays import Array
 from csueval.core.errors import InputError, UsageError
 from csueval.core.scores import exact_floats
+from csueval.metrics.folds import FOLDS, blocks_of_each_kind, cross_validated
 from csueval.metrics.sorted_runs import SortedRuns
-from csueval.metrics.tradeoff import Tradeoff, bounded, require_target
+from csueval.metrics.tradeoff import Tradeoff, bounded, cost_weights, require_target
 
 
 def equal_error_rate(genuine: ArrayLike, scores: ArrayLike, *, similarity: bool) -> float:
@@ -50,6 +51,70 @@ def fnmr_at_fmr(genuine: ArrayLike, scores: ArrayLike, fmr: float, *, similarity
     tradeoff = _tradeoff(genuine, scores, similarity)
     require_target(fmr, tradeoff.impostors.count, "FMR", "scores")
     return _rates(tradeoff, tradeoff.threshold_for(fmr))[1]
+
+
+def tar_at_far(genuine: ArrayLike, scores: ArrayLike, far: float, *, similarity: bool) -> float:
+    """The true accept rate at a false accept rate of at most `far`: 1 less `fnmr_at_fmr`.
+
+    Parameters
+    ----------
+    genuine, scores, similarity
+        As for `equal_error_rate`.
+    far : float
+
+    Examples
+    --------
+    >>> csueval.metrics.tar_at_far([1, 1, 0, 0], [0.9, 0.4, 0.6, 0.1], 0.5, similarity=True)
+    1.0
+    """
+    return 1 - fnmr_at_fmr(genuine, scores, far, similarity=similarity)
+
+
+def min_dcf(genuine: ArrayLike, scores: ArrayLike, prior: float, *, similarity: bool) -> float:
+    """The least (p FNMR + (1 - p) FMR) / min(p, 1 - p). Tied scores are never split.
+
+    Parameters
+    ----------
+    genuine, scores, similarity
+        As for `equal_error_rate`.
+    prior : float
+        p, the share of genuine comparisons that the cost assumes.
+
+    Examples
+    --------
+    >>> csueval.metrics.min_dcf([1, 1, 0, 0], [0.9, 0.4, 0.6, 0.1], 0.05, similarity=True)
+    0.5
+    """
+    tradeoff, (by_miss, by_match) = _tradeoff(genuine, scores, similarity), cost_weights(prior)
+    fmr, fnmr = _rates(tradeoff, tradeoff.cheapest_threshold(prior))
+    return by_miss * fnmr + by_match * fmr
+
+
+def fold_accuracies(
+    genuine: ArrayLike, scores: ArrayLike, folds: ArrayLike | None = None, *, similarity: bool
+) -> Array:
+    """Each fold's accuracy, at the strictest of the scores that are best on the other folds.
+
+    Parameters
+    ----------
+    genuine, scores, similarity
+        As for `equal_error_rate`.
+    folds : array of the same shape, optional
+        Each pair's fold. By default there are ten: fold k is block k of each kind of pair.
+
+    Examples
+    --------
+    >>> genuine, scores = [1, 0, 1, 0], [0.9, 0.1, 0.7, 0.6]
+    >>> csueval.metrics.fold_accuracies(genuine, scores, [1, 1, 2, 2], similarity=True)
+    array([1. , 0.5])
+    """
+    same, distances = _checked(genuine, scores, similarity)
+    given = blocks_of_each_kind(same) if folds is None else np.ravel(folds)
+    labels, numbers = np.unique(given, return_inverse=True)
+    if len(numbers) != len(same) or len(labels) < (FOLDS if folds is None else 2):
+        raise InputError("each score needs a fold, of two or more; by default, of ten.")
+    wrong = cross_validated(distances, same, numbers)[0]
+    return 1 - np.bincount(numbers, wrong) / np.bincount(numbers)
 
 
 def error_rates(
@@ -109,14 +174,19 @@ def roc_auc(genuine: ArrayLike, scores: ArrayLike, *, similarity: bool) -> float
     return _tradeoff(genuine, scores, similarity).area()
 
 
-def _tradeoff(genuine: ArrayLike, scores: ArrayLike, similarity: bool) -> Tradeoff:
+def _checked(genuine: ArrayLike, scores: ArrayLike, similarity: bool) -> tuple[Array, Array]:
+    """Which comparisons are genuine, and their distances."""
     labels, values = np.asarray(genuine), exact_floats(scores, "scores")
     if labels.shape != values.shape or set(np.unique(labels).tolist()) not in ({0, 1}, {-1, 1}):
         raise InputError("genuine needs a True or False for each score, and some of each.")
     if np.isnan(values).any():
         raise InputError("scores holds NaN. Leave those out, or give them the worst score.")
-    distances = bounded(-values if similarity else values)
-    return Tradeoff(distances[labels == 1], SortedRuns.of(distances[labels != 1]))
+    return np.ravel(labels == 1), np.ravel(bounded(-values if similarity else values))
+
+
+def _tradeoff(genuine: ArrayLike, scores: ArrayLike, similarity: bool) -> Tradeoff:
+    same, distances = _checked(genuine, scores, similarity)
+    return Tradeoff(distances[same], SortedRuns.of(distances[~same]))
 
 
 def _rates(tradeoff: Tradeoff, threshold: float) -> tuple[float, float]:

@@ -13,6 +13,8 @@ OF_LISTS = {
     "eer": metrics.equal_error_rate,
     "auc": metrics.roc_auc,
     "fnmr": lambda *given, **direction: metrics.fnmr_at_fmr(*given, 0.1, **direction),
+    "tar": lambda *given, **direction: metrics.tar_at_far(*given, 0.1, **direction),
+    "cost": lambda *given, **direction: metrics.min_dcf(*given, 0.1, **direction),
     "curve": lambda *given, **direction: np.ravel(metrics.det_curve(*given, **direction)[:2]),
 }
 

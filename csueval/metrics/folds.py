@@ -1,0 +1,43 @@
+"""Decisions at thresholds that were tuned on the other folds."""
+
+import numpy as np
+
+from csueval.core.arrays import Array
+
+FOLDS = 10
+
+
+def blocks_of_each_kind(genuine: Array, folds: int = FOLDS) -> Array:
+    """Fold k is block k of the genuine pairs, with block k of the impostors'."""
+    found = np.empty(len(genuine), np.intp)
+    for kind in (genuine, ~genuine):
+        found[kind] = np.arange(kind.sum()) * folds // max(kind.sum(), 1)
+    return found
+
+
+def implied_folds(genuine: Array) -> Array | None:
+    """Those of a list in LFW's manner: ten, each with equally many pairs of either kind, which
+    come fold by fold or kind by kind."""
+    if len(genuine) % (2 * FOLDS) or 2 * np.count_nonzero(genuine) != len(genuine):
+        return None
+    by_fold, by_kind = np.ptp(genuine.reshape(FOLDS, -1).sum(axis=1)), genuine[: len(genuine) // 2]
+    return (
+        blocks_of_each_kind(genuine) if not by_fold or by_kind.all() or not by_kind.any() else None
+    )
+
+
+def cross_validated(distances: Array, genuine: Array, folds: Array) -> tuple[Array, Array, int]:
+    """Which decisions are wrong; each fold's threshold; and the fewest errors at any one threshold.
+
+    A threshold is the strictest of the scores that make the fewest errors on the other folds. No
+    threshold accepts +inf, which is a failure.
+    """
+    scores, places = np.unique(np.append(-np.inf, distances), return_inverse=True)
+    candidates, change = np.count_nonzero(scores < np.inf), np.where(genuine, -1, 1)
+
+    def errors(chosen: Array) -> Array:
+        steps = np.bincount(places[1:][chosen], change[chosen], len(scores))
+        return np.count_nonzero(genuine[chosen]) + np.cumsum(steps[:candidates])
+
+    thresholds = scores[[errors(folds != k).argmin() for k in range(folds.max() + 1)]]
+    return (distances <= thresholds[folds]) != genuine, thresholds, int(errors(folds >= 0).min())
