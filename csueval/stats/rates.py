@@ -1,11 +1,15 @@
 """The estimates of rates. Each array has an entry for each person."""
 
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from csueval.core.arrays import Array
 from csueval.stats.estimate import Couples, Estimate
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 
 def effective_count(weights: Array) -> float:
@@ -39,9 +43,9 @@ def rate_of_cases(events: Array, owners: Array, people: int = 0) -> Estimate:
     return rate(np.bincount(owners, events, people), np.bincount(owners, minlength=people))
 
 
-def with_rivals(own: Estimate, gains: Array) -> Estimate:
+def with_rivals(own: Estimate, gains: "Array | csr_array") -> Estimate:
     """A rate whose people also act as impostors. It gains `gains[s, t]` from s if t is left out."""
-    people, drawn, (losers, rivals) = len(gains), gains.sum(axis=0), np.nonzero(gains)
+    people, drawn, (losers, rivals) = len(own.pull), gains.sum(axis=0), gains.nonzero()
     # The pulls count what three people do together three times, and so do the couples: hence 2/3.
     terms = (2 / 3) ** 0.5 * gains[losers, rivals]
     couples = Couples.of(losers, rivals, terms, people, people * (people - 1) / 2)
