@@ -16,6 +16,7 @@ from csueval.kernels.products import WHOLE_TILES, aligned
 TILE = 4 * WHOLE_TILES
 _MIRRORED_BYTES = 256 << 20
 _PROBE_BYTES = 128 << 20
+_PAIRS_AT_ONCE = 1 << 19
 
 
 def gather_rows(
@@ -88,6 +89,20 @@ class Comparer:
             chosen = rows[slice(*np.searchsorted(rows, [i * TILE, (i + 1) * TILE]))] - i * TILE
             yield block if len(chosen) == len(block) else block[chosen]
 
+    def listed(self, rows: Array, columns: Array) -> Array:
+        """The distances of these pairs of a row and a column, and of no others."""
+        gallery = probes = self.columns
+        if not self.square:
+            tiles = spans(self.probes.count, TILE)
+            probes = self.workers.keep(partial(self.probes.prepared, self.measure), tiles)
+        pieces = spans(len(rows), int(np.clip(len(rows) // 16, 1, _PAIRS_AT_ONCE)))
+        work = [(probes, gallery, rows[span], columns[span]) for span in pieces]
+        found = np.empty(len(rows), self.dtype)
+        computed = self.workers.map(partial(_of_pairs, self.measure), work, "Comparing")
+        for distances, span in zip(computed, pieces):
+            found[span] = distances
+        return found
+
     def _in_groups(self, stripes: list[slice]) -> Iterator[Array]:
         for group in spans(len(stripes), max(self._tiles_at_once, self.workers.width)):
             prepared = self.workers.keep(
@@ -114,6 +129,19 @@ class Comparer:
             if i == len(rows) - 1:
                 next(computed, None)  # lets the workers and the progress bar finish
             yield np.hstack(parts)
+
+
+def _of_pairs(measure: Measure, work: tuple[list[Array], list[Array], Array, Array]) -> Array:
+    """Two tiles at a time, which stay in the cache."""
+    probes, gallery, rows, columns = work
+    tiles, found = rows // TILE * np.int64(len(gallery)) + columns // TILE, np.empty(len(rows))
+    order = np.argsort(tiles, kind="stable")
+    for pairs in np.split(order, 1 + np.flatnonzero(np.diff(tiles[order]))):
+        i, j = divmod(int(tiles[pairs[0]]), len(gallery))
+        found[pairs] = measure.of_pairs(
+            probes[i], gallery[j], rows[pairs] % TILE, columns[pairs] % TILE
+        )
+    return found
 
 
 def _reach(tiles: int) -> int:

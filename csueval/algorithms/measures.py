@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -19,6 +20,8 @@ class Measure:
     compare: Callable[[Array, Array], Array]
     symmetric: bool = True
     euclidean: bool = False  # whether it grows with the Euclidean distance between prepared rows
+    # A quicker way to what `of_pairs` gives.
+    paired: Callable[[Array, Array, Array, Array], Array] | None = None
 
     def on(self, transform: Callable[[Array], Array]) -> "Measure":
         """This measure on transformed features."""
@@ -26,7 +29,18 @@ class Measure:
 
     def then(self, finish: Callable[[Array], Array]) -> "Measure":
         """A function of this measure; an increasing one, if this is `euclidean`."""
-        return replace(self, compare=lambda probes, gallery: finish(self.compare(probes, gallery)))
+        return replace(
+            self,
+            compare=lambda probes, gallery: finish(self.compare(probes, gallery)),
+            paired=lambda *given: finish(self.of_pairs(*given)),
+        )
+
+    def of_pairs(self, probes: Array, gallery: Array, rows: Array, columns: Array) -> Array:
+        """Between two blocks of prepared rows, the distance of each pair of a row and a column."""
+        if self.paired:
+            return self.paired(probes, gallery, rows, columns)
+        pairs = zip(rows.tolist(), columns.tolist())
+        return np.array([self.compare(probes[[i]], gallery[[j]])[0, 0] for i, j in pairs])
 
     def between(self, probes: Array, gallery: Array) -> Array:
         return self.compare(self.prepare(probes), self.prepare(gallery))
@@ -55,6 +69,14 @@ def squared_distances(probes: Array, gallery: Array, lengths: Array | None = Non
             probes[rows[span]] - gallery[columns[span]]
         )
     return squares
+
+
+def _listed_sums(
+    squares: bool, probes: Array, gallery: Array, rows: Array, columns: Array
+) -> Array:
+    from csueval.kernels.listed import listed_sums
+
+    return listed_sums(probes, gallery, rows, columns, squares)
 
 
 def _in_lanes(features: Array) -> Array:
@@ -97,8 +119,10 @@ def _unshared(probes: Array, gallery: Array) -> Array:
     return _l1(probes, gallery) / np.maximum(totals, np.finfo(totals.dtype).tiny)
 
 
-INNER_PRODUCT = Measure(doubles, inner_products)
-SQUARED_EUCLIDEAN = Measure(doubles, squared_distances, euclidean=True)
+INNER_PRODUCT = Measure(doubles, inner_products, paired=partial(_listed_sums, False))
+SQUARED_EUCLIDEAN = Measure(
+    doubles, squared_distances, euclidean=True, paired=partial(_listed_sums, True)
+)
 EUCLIDEAN = SQUARED_EUCLIDEAN.then(np.sqrt)
 CITY_BLOCK = Measure(_in_lanes, _l1)
 COSINE = SQUARED_EUCLIDEAN.on(unit_rows).then(lambda squares: squares / 2)  # which is 1 - cos

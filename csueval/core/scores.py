@@ -54,6 +54,8 @@ class Scores(ABC):
     subjects_inferred: bool = field(default=False, kw_only=True)
     # Each probe has only its best scores, which are no fair sample of the impostors'.
     best_candidates: bool = field(default=False, kw_only=True)
+    # The scores came without names, and were matched to a list of pairs by their order.
+    by_position: bool = field(default=False, kw_only=True)
 
     def __post_init__(self) -> None:
         if not self.rows or not self.columns:
@@ -93,17 +95,17 @@ class Scores(ABC):
         return {f.name: getattr(self, f.name) for f in fields(Scores)}
 
     @cached_property
-    def _indexes(self) -> tuple[NameIndex, NameIndex]:
+    def indexes(self) -> tuple[NameIndex, NameIndex]:
         return (
             NameIndex(self.probes, f"the probes of {self.source}"),
             NameIndex(self.gallery, f"the gallery of {self.source}"),
         )
 
     def find_rows(self, samples: Samples) -> Array:
-        return np.array(self._indexes[0].find_all(samples.names, samples.source), np.intp)
+        return np.array(self.indexes[0].find_all(samples.names, samples.source), np.intp)
 
     def find_columns(self, samples: Samples) -> Array:
-        return np.array(self._indexes[1].find_all(samples.names, samples.source), np.intp)
+        return np.array(self.indexes[1].find_all(samples.names, samples.source), np.intp)
 
     def blocks(
         self, rows: Array | None = None, columns: Array | None = None
@@ -142,6 +144,8 @@ class Matrix(Scores):
     """
 
     stream: Callable[[Array], Iterator[Array]]
+    # What is yet to be computed can be so for some rows and columns alone, pair by pair.
+    compute: Callable[[Array, Array], Array] | None = field(default=None, kw_only=True)
 
     @staticmethod
     def from_array(scores: ArrayLike, rows: Samples, columns: Samples, **details: Any) -> "Matrix":
@@ -160,6 +164,18 @@ class Matrix(Scores):
     def read_rows(self, rows: Array) -> Iterator[Array]:
         return self.stream(rows)
 
+    def at(self, rows: Array, columns: Array) -> Array:
+        """The distance of each pair of a row and a column."""
+        if self.compute:
+            return self.compute(rows, columns)
+        order, found = np.argsort(rows, kind="stable"), np.empty(len(rows), self.dtype)
+        needed, starts = np.unique(rows[order], return_index=True)
+        pairs_of = np.split(order, starts[1:])
+        for positions, block in self.blocks(needed):
+            for position, distances in zip(positions, block):
+                found[pairs_of[position]] = distances[columns[pairs_of[position]]]
+        return found
+
     def comparisons(self) -> Iterator[tuple[int, Array, Array]]:
         columns = np.arange(self.shape[1])
         for rows, block in self.blocks():
@@ -167,7 +183,8 @@ class Matrix(Scores):
 
     def __getstate__(self) -> dict[str, Any]:
         # An open file or a computation cannot be pickled, but its numbers can.
-        return {**vars(self), "stream": partial(_rows_in_memory, self.to_array(), False)}
+        stream = partial(_rows_in_memory, self.to_array(), False)
+        return {**vars(self), "stream": stream, "compute": None}
 
 
 def _rows_in_memory(values: Array, negated: bool, rows: Array) -> Iterator[Array]:
@@ -229,6 +246,16 @@ class PairScores(Scores):
         first = int(row) * self.shape[1]
         span = slice(*self.cells.searchsorted([first, first + self.shape[1]]))
         return self.cells[span] - first, self.distances[span]
+
+    def find(self, rows: Array, columns: Array) -> Array:
+        """The position of each pair's distance, or -1. A pair's n-th time finds its n-th score."""
+        cells = rows * np.int64(self.shape[1]) + columns
+        order, places = np.argsort(cells, kind="stable"), np.empty(len(cells), np.intp)
+        cells = cells[order]
+        start, stop = self.cells.searchsorted(cells), self.cells.searchsorted(cells, "right")
+        earlier = np.arange(len(cells)) - cells.searchsorted(cells)
+        places[order] = np.where(stop > start, np.minimum(start + earlier, stop - 1), -1)
+        return places
 
     def repeats(self) -> Array:
         """The positions of the distances whose pair also comes just before."""

@@ -65,10 +65,11 @@ class System:
         gallery = self.source(gallery_names)
         probes = gallery if probe_names == gallery_names else self.source(probe_names)
         comparer = Comparer(self.measure, probes, gallery, workers)
-        stream = comparer.stream
+        stream, compute = comparer.stream, comparer.listed
         if len(probe_names) < len(rows) or len(gallery_names) < len(columns):
-            present = (np.isin(s.names, list(self.failed), invert=True) for s in (rows, columns))
-            stream = partial(_with_failed, comparer, *present)
+            has_row, has_column = (~np.isin(s.names, list(self.failed)) for s in (rows, columns))
+            stream = partial(_with_failed, comparer, has_row, has_column)
+            compute = partial(_listed_with_failed, comparer, has_row, has_column)
         if self.checksum:
             rows, columns = (
                 replace(s, checksums=list(map(self.checksum, s.names))) for s in (rows, columns)
@@ -79,6 +80,7 @@ class System:
             columns,
             comparer.dtype,
             stream,
+            compute=compute,
             training=self.training,
             provenance=provenance,
         )
@@ -164,6 +166,15 @@ def _with_failed(
         yield block
 
 
+def _listed_with_failed(
+    comparer: Comparer, has_row: Array, has_column: Array, rows: Array, columns: Array
+) -> Array:
+    found, both = np.full(len(rows), np.nan, comparer.dtype), has_row[rows] & has_column[columns]
+    places = np.cumsum(has_row)[rows[both]] - 1, np.cumsum(has_column)[columns[both]] - 1
+    found[both] = comparer.listed(*places)
+    return found
+
+
 def face_system(model: Model, folder: ImageFolder, protocol: Protocol) -> tuple[System, Model]:
     """The system, and the model held to faces like the first that `protocol` names."""
     listed = (i for name in protocol.column_names() for i in folder.index.candidates(name))
@@ -206,8 +217,12 @@ def face_source(model: Model, folder: ImageFolder, names: Sequence[str]) -> Sour
     return Source(extracted, len(names), faces.batch)
 
 
+def feature_measure(word: object) -> str:
+    return choose(str(word), GENERAL_MEASURES, "measure for features")
+
+
 def feature_system(features: Features, measure: str) -> System:
-    measure = choose(measure, GENERAL_MEASURES, "measure for features")
+    measure = feature_measure(measure)
     samples, index = features.samples, features.samples.index
     return System(
         index,

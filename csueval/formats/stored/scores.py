@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import h5py
 import numpy as np
@@ -32,6 +33,7 @@ _FLAGS = {
     "similarity": NEGATED,
     "subjects_inferred": ("subjects", "linked by genuine pairs"),
     "best_candidates": ("pairs", "each probe's best candidates"),
+    "by_position": ("matched", "by position"),
 }
 
 
@@ -84,7 +86,9 @@ def read_hdf5(path: Path, reading: ReadOptions) -> Scores:
         wanted = {"probes", "gallery"} | present.intersection(SAMPLE_KEYS)
         lists = {key: hdf5.read_strings(file, key, path) for key in wanted}
         attributes = {k: v for k, v in hdf5.read_attributes(file).items() if k != "format"}
-        flags = {field: attributes.pop(key, "") == text for field, (key, text) in _FLAGS.items()}
+        flags: dict[str, Any] = {
+            field: attributes.pop(key, "") == text for field, (key, text) in _FLAGS.items()
+        }
         dtype = exact_floats(np.empty(0, distances.dtype), str(path)).dtype
         matrix = Matrix(
             samples_from(lists, "rows", path),
