@@ -3,7 +3,7 @@
     python -m benchmarks.coverage [--repeats N] [--scores FOLDER] [CASE]...
 
 In each made-up study, a and b are equally good, and c is worse. FOLDER holds voxceleb/ and bssr1/,
-whose real people are then subsampled too.
+whose real people are then subsampled too, and lfw/, whose list is used.
 """
 
 import argparse
@@ -17,21 +17,28 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
-from scipy.stats import binomtest, norm
+from scipy.stats import binomtest, norm, sem, ttest_rel
 
 import csueval
 from benchmarks import worlds
+from csueval.core.pairs import PairList, ScoresInOrder
 from csueval.core.protocol import Protocol
 from csueval.core.results import Results, Row
 from csueval.core.scores import Matrix, Scores
 from csueval.core.workers import Workers
+from csueval.evaluate.development import Development
 from csueval.evaluate.identification import identification
 from csueval.evaluate.inference import Inference
+from csueval.evaluate.jobs import plan_scores
 from csueval.evaluate.operating_points import OperatingPoints
+from csueval.evaluate.pair_jobs import plan_pairs
+from csueval.evaluate.rank import rank_probes
+from csueval.evaluate.retrieval import Retrieval
 from csueval.evaluate.search import Rules
 from csueval.evaluate.verify import verification
 from csueval.formats.scores.raw import Labels, RawScores, ReadOptions, as_scores
-from csueval.report.findings import measure_name
+from csueval.metrics.folds import cross_validated, implied_folds
+from csueval.report.measures import measure_name
 from csueval.stats.estimate import Estimate
 from csueval.stats.rates import rate_of_cases
 from csueval.stats.regression import regression
@@ -132,19 +139,25 @@ def error_figures(
 ) -> dict[str, Figure]:
     threshold = worlds.accepting(0.01, step)
     points = OperatingPoints(fmrs, [0.1] if enrolled else [], threshold)
-    results = verification(systems, Protocol(), RULES, EachAlone(), points, workers=ONE_THREAD)
+    results = verification(
+        plan_scores(systems, Protocol(), RULES), RULES, EachAlone(), points, workers=ONE_THREAD
+    )
     truths = {("eer", None): partial(worlds.true_eer, step=step)}
     truths |= {("fnmr", fmr): partial(worlds.true_fnmr, fmr, step=step) for fmr in fmrs}
     if enrolled:
         truths["fnir", 0.1] = partial(worlds.true_fnir, 0.1, enrolled, step=step)
-    figures = {
+    at_threshold = Figure.of(results, "fmr_at_threshold", None, (norm.cdf(threshold),) * 2)
+    return against_truths(results, truths, gap) | {"FMR at a threshold": at_threshold}
+
+
+def against_truths(results: Results, truths: Mapping, gap: float) -> dict[str, Figure]:
+    """`truths` has a function of the gap for each measure and target."""
+    return {
         measure_name(Row(measure=measure, at=at)): Figure.of(
             results, measure, at, tuple(map(truth, gaps(gap)[1:]))
         )
         for (measure, at), truth in truths.items()
     }
-    at_threshold = Figure.of(results, "fmr_at_threshold", None, (norm.cdf(threshold),) * 2)
-    return figures | {"FMR at a threshold": at_threshold}
 
 
 def searched(probe_set: str, gap: float, step: float, rng: Random) -> dict[str, Figure]:
@@ -157,8 +170,7 @@ def searched(probe_set: str, gap: float, step: float, rng: Random) -> dict[str, 
 def all_pairs(
     probe_set: str, gap: float, step: float, fmrs: list[float], rng: Random
 ) -> dict[str, Figure]:
-    systems = matrices(worlds.owners(worlds.sizes_of(probe_set)), None, gap, step, rng)
-    return error_figures(systems, gap, step, fmrs)
+    return error_figures(square_systems(probe_set, gap, step, rng), gap, step, fmrs)
 
 
 def listed_scores(first: np.ndarray, second: np.ndarray, distances: np.ndarray) -> Scores:
@@ -172,16 +184,90 @@ def listed_scores(first: np.ndarray, second: np.ndarray, distances: np.ndarray) 
     return as_scores(RawScores(distances, *sides, False, places=(rows, columns)), ReadOptions(), "")
 
 
-def pair_list(people: int, gap: float, step: float, rng: Random) -> dict[str, Figure]:
+def recurring(people: int, rng: Random) -> tuple[np.ndarray, np.ndarray]:
     """3,000 pairs of each kind, as LFW has, among people who recur unequally often."""
     shares = rng.geometric(1 / 3, people)
     first = rng.choice(people, 6000, p=shares / shares.sum())
     second = np.where(
         np.arange(6000) < 3000, first, (first + rng.integers(1, people, 6000)) % people
     )
+    return first, second
+
+
+def listed_systems(people: int, gap: float, step: float, rng: Random) -> dict[str, Scores]:
+    first, second = recurring(people, rng)
     found = worlds.distances(first, second, gaps(gap), step, rng)
-    systems = {name: listed_scores(first, second, values) for name, values in zip("abc", found)}
-    return error_figures(systems, gap, step, [0.01, 0.001])
+    return {name: listed_scores(first, second, values) for name, values in zip("abc", found)}
+
+
+def pair_list(people: int, gap: float, step: float, rng: Random) -> dict[str, Figure]:
+    return error_figures(listed_systems(people, gap, step, rng), gap, step, [0.01, 0.001])
+
+
+@cache
+def lfw_people(folder: Path) -> tuple[np.ndarray, np.ndarray]:
+    (pairs,) = csueval.read_protocol(folder / "lfw" / "pairs.txt").pairs.values()
+    people = np.unique(pairs.samples.subjects, return_inverse=True)[1]
+    return people[pairs.first], people[pairs.second]
+
+
+def ten_folds(people: int | Path, gap: float, step: float, rng: Random) -> dict[str, Figure]:
+    """Among so many people, or on LFW's own list in that folder."""
+    first, second = lfw_people(people) if isinstance(people, Path) else recurring(people, rng)
+    who, places = np.unique([first, second], return_inverse=True)
+    sides = worlds.listed(np.tile(who, 2), "p"), places[0], len(who) + places[1]
+    genuine = first == second
+    found = dict(zip("abc", worlds.distances(first, second, gaps(gap), step, rng)))
+    systems = {name: {"": ScoresInOrder.of(each, name, False)} for name, each in found.items()}
+    plan = plan_pairs(systems, Protocol(pairs={"": PairList(*sides, genuine)}), RULES)
+    results = verification(plan, RULES, EachAlone(), OperatingPoints([0.1]), workers=ONE_THREAD)
+    truths = tuple(1 - worlds.true_cost(0.5, each, step) / 2 for each in gaps(gap)[1:])
+
+    a, b = ([row.value for row in results.select("fold_errors", algorithm=n)] for n in "ab")
+    wrong = [cross_validated(found[n], genuine, implied_folds(genuine))[0] for n in "ab"]
+    only_a, differing = int((wrong[0] & ~wrong[1]).sum()), int((wrong[0] != wrong[1]).sum())
+    usual = {
+        "error bars apart": abs(np.mean(a) - np.mean(b)) > sem(a) + sem(b),
+        "t-test of folds": ttest_rel(a, b).pvalue <= 0.05,
+        "McNemar": differing > 0 and binomtest(only_a, differing).pvalue <= 0.05,
+    }
+    return {"": replace(Figure.of(results, "accuracy", None, truths), usual=usual)}
+
+
+def costs_and_dev(
+    draw: Callable[[float, float, Random], dict[str, Scores]], gap: float, step: float, rng: Random
+) -> dict[str, Figure]:
+    """The thresholds come from as many other people."""
+    systems, development = draw(gap, step, rng), {}
+    for name, scores in draw(gap, step, rng).items():
+        at_eer, at_fmr = (Development.of(scores, fmrs, RULES) for fmrs in ([], [0.01]))
+        development[name] = replace(at_eer, thresholds=[*at_eer.thresholds, *at_fmr.thresholds])
+    plan, points = (
+        plan_scores(systems, Protocol(), RULES),
+        OperatingPoints([0.1], priors=[0.05, 0.01]),
+    )
+    results = verification(plan, RULES, EachAlone(), points, development, ONE_THREAD)
+    truths = {
+        ("min_dcf", prior): partial(worlds.true_cost, prior, step=step) for prior in points.priors
+    }
+    truths["hter", None] = partial(worlds.true_eer, step=step)
+    truths["hter", 0.01] = partial(worlds.true_hter, 0.01, step=step)
+    return against_truths(results, truths, gap)
+
+
+def square_systems(probe_set: str, gap: float, step: float, rng: Random) -> dict[str, Scores]:
+    return matrices(worlds.owners(worlds.sizes_of(probe_set)), None, gap, step, rng)
+
+
+def retrieved(
+    probe_set: str, mates: int, gap: float, step: float, rng: Random
+) -> dict[str, Figure]:
+    """Each person has so many `mates` in a new gallery. With none, each image seeks all others."""
+    sizes = worlds.sizes_of(probe_set)
+    gallery = worlds.owners(np.full(len(sizes), mates)) if mates else None
+    systems = matrices(worlds.owners(sizes), gallery, gap, step, rng)
+    results = rank_probes(systems, Protocol(), RULES, EachAlone(), Retrieval(precision=True))
+    return {"": Figure.of(results, "map", None)}
 
 
 def odds_ratios(probe_set: str, rng: Random) -> dict[str, Figure]:
@@ -218,7 +304,9 @@ def real_results(folder: Path, name: str, chosen: np.ndarray | None = None) -> R
     kept = slice(None) if chosen is None else chosen[first] & chosen[second]
     systems = {k: listed_scores(first[kept], second[kept], d[kept]) for k, d in distances.items()}
     points = OperatingPoints([0.01, 0.001])
-    return verification(systems, Protocol(), RULES, EachAlone(), points, workers=ONE_THREAD)
+    return verification(
+        plan_scores(systems, Protocol(), RULES), RULES, EachAlone(), points, workers=ONE_THREAD
+    )
 
 
 @cache
@@ -278,6 +366,29 @@ def cases(scores: Path | None = None) -> dict[str, Callable[[Random], dict[str, 
     found["one or two false matches"] = partial(all_pairs, "dup II", 3.3, 0, [2e-5, 4e-5])
     for people, step in ((1000, 0), (100, 0), (100, 0.25)):
         found[f"pair list, {people} people{ties[step]}"] = partial(pair_list, people, 3.8, step)
+    for people, gap, step in ((1000, 3.8, 0), (100, 3.8, 0), (100, 3.8, 0.25), (1000, 5.6, 0)):
+        found[f"accuracy, {people} people, gap {gap}{ties[step]}"] = partial(
+            ten_folds, people, gap, step
+        )
+    for gap in (4.65, 5.8) if scores else ():  # 99 % and 99.8 %
+        found[f"accuracy, LFW's list, gap {gap}"] = partial(ten_folds, scores, gap, 0)
+    for name, draw, step in (
+        ("pair list, 1000 people", partial(listed_systems, 1000), 0),
+        ("pair list, 100 people", partial(listed_systems, 100), 0),
+        ("pair list, 100 people", partial(listed_systems, 100), 0.25),
+        ("all pairs, dup II", partial(square_systems, "dup II"), 0),
+        ("all pairs, 20 people", partial(square_systems, "20 people"), 0),
+    ):
+        found[f"costs, {name}{ties[step]}"] = partial(costs_and_dev, draw, 3.8, step)
+    for name, mates, gap, step in (
+        ("dup II", 0, 2.5, 0),
+        ("dup II", 0, 4.5, 0),
+        ("20 people", 0, 2.5, 0),
+        ("dup II", 3, 2.5, 0),
+        ("dup II", 3, 2.5, 0.25),
+    ):
+        label = f"mAP, {name}, {f'{mates} mates' if mates else 'all pairs'}, gap {gap}{ties[step]}"
+        found[label] = partial(retrieved, name, mates, gap, step)
     found |= {f"odds ratio, {name}": partial(odds_ratios, name) for name in ("dup I", "dup II")}
     for name, people in (
         (("VoxCeleb", 150), ("VoxCeleb", 300), ("BSSR1", 80), ("BSSR1", 130)) if scores else ()
@@ -326,6 +437,7 @@ if __name__ == "__main__":
         n: c for n, c in cases(given.scores).items() if any(p in n for p in given.parts or [""])
     }
     columns = ["figure", "gap", "ratio", "false findings", "plain Wilson", "McNemar"]
+    columns += ["error bars apart", "t-test of folds"]
     print(f"| case | {' | '.join(columns)} |\n|---|{'--:|' * len(columns)}")
     with ProcessPoolExecutor() as pool:
         for name, measures in zip(

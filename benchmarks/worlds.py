@@ -59,7 +59,9 @@ def distances(
     """
     people, shape = max(first.max(), second.max()) + 1, np.broadcast(first, second).shape
     couple = np.minimum(first, second) * people + np.maximum(first, second)
-    sizes = (people, people, people**2, shape)
+    if people > 2000:  # Few of so many couples meet.
+        couple = np.unique(couple, return_inverse=True)[1]
+    sizes = (people, people, people**2 if people <= 2000 else couple.max() + 1, shape)
     shared, found = [rng.standard_normal(size, np.float32) for size in sizes], []
     for gap in gaps:
         attraction, difficulty, alike, noise = (
@@ -86,6 +88,17 @@ def true_fnmr(target: float, gap: float, step: float) -> float:
 def true_eer(gap: float, step: float) -> float:
     limit = (np.round(-gap / 2 / step - 0.5) + 0.5) * step if step else -gap / 2
     return float(norm.cdf(limit) + norm.sf(limit + gap)) / 2
+
+
+def true_cost(prior: float, gap: float, step: float) -> float:
+    """The least detection cost. At a prior of 0.5 it is twice the least error rate."""
+    limits = (np.arange(-40, 1) + 0.5) * step if step else np.linspace(-10, 0, 10_001)
+    costs = prior * norm.sf(limits + gap) + (1 - prior) * norm.cdf(limits)
+    return float(costs.min() / min(prior, 1 - prior))
+
+
+def true_hter(target: float, gap: float, step: float) -> float:
+    return float(norm.cdf(accepting(target, step)) + true_fnmr(target, gap, step)) / 2
 
 
 @cache

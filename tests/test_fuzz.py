@@ -26,7 +26,8 @@ from csueval.formats.lists.covariates import read_covariates
 from csueval.formats.lists.eyes import read_eyes
 from csueval.formats.lists.samples import read_labels
 from csueval.formats.lists.sigset import encode_sigset
-from csueval.formats.scores.features import read_features
+from csueval.formats.lists.templates import read_templates
+from csueval.formats.scores.features import read_feature_rows
 from csueval.formats.scores.one_kind import read_two_kinds
 from csueval.formats.scores.raw import ReadOptions
 from csueval.formats.scores.score_lists import read_score_list
@@ -64,6 +65,10 @@ MATRIX = csueval.from_similarities(DISTANCES.astype("f4"), NAMES, subjects=SUBJE
 FACE = madeup.face("a", "1", (8, 6))
 
 
+def read_features(*files):
+    return read_feature_rows(*files).named()
+
+
 def mutations(content, seed, flips_only=False):
     rng = random.Random(seed)
     for _ in range(ROUNDS):
@@ -88,6 +93,22 @@ TRAINING = (
     + b"".join(n.to_bytes(4) + np.ones(k, ">f8").tobytes() for n, k in ((2, 2), (1, 1), (1, 2)))
 )
 GRAPH = graph_files.FaceGraph(1, BOLME[:2], np.ones((2, 2)), np.ones((2, 1), complex))
+
+
+def on_pairs(path):
+    (path.parent / "s").write_text("0.9\n0.1\n")
+    return csueval.verify(path.parent / "s", pairs=path, similarity=True).to_text()
+
+
+def as_system(path, similarity=True):
+    (path.parent / "pairs").write_text("a b 1\na c 0\n")
+    return csueval.verify(path, pairs=path.parent / "pairs", similarity=similarity).to_text()
+
+
+def as_embeddings(path):
+    return as_system(path, None)
+
+
 PARSERS = {
     "a.srt": (b"a b\nc d # e\n", csueval.read_list),
     "a.csv": (b'image,subject\n"a",1\nb,2\n', csueval.read_list),
@@ -103,6 +124,23 @@ PARSERS = {
         b'[data]\nimages = "."\nprotocol = "p"\n'
         b'[algorithms.lbp]\ngrid = [1, 2]\n[matrices]\na = "l"\n',
         lambda path: plan(read_study(path), path.parent.parent / "out"),
+    ),
+    "lfw.txt": (b"1\t1\na\t1\t2\na\t1\tb\t1\n", on_pairs),
+    "calfw.txt": (b"a_1.jpg 1\na_2.jpg 1\na_1.jpg 0\nb_1.jpg 0\n", on_pairs),
+    "ijb.txt": (b"5 6 1\n5 7 0\n", on_pairs),
+    "labels.txt": (b"1\n0\n", on_pairs),
+    "folds.csv": (b"p1,p2,label,fold,id1,id2\na,b,1,1,x,x\na,c,0,2,x,y\n", on_pairs),
+    "system.txt": (b"b a 0.9\na c 0.1\n", as_system),
+    "bare.txt": (b"0.9\n0.1\n", as_system),
+    "rows.txt": (b"1.0 0.1 0.2\n1.0 0.2 0.1\n1.0 0.1 0.2\n0.1 0.9 0.5\n", as_embeddings),
+    "tid_mid.txt": (b"x.jpg 1 1\ny.jpg 1 2\nz.jpg 2 1\n", lambda path: read_templates([path])),
+    "nist.csv": (
+        b"TEMPLATE_ID,SUBJECT_ID,FILE,weight\n1,7,x,1\n1,7,y,0.5\n",
+        lambda path: read_templates([path]),
+    ),
+    "table.tsv": (
+        csueval.verify(MATRIX, fars=[0.5], allow_worse_than_chance=True).to_text("tsv").encode(),
+        lambda path: csueval.table({"a": path}),
     ),
     "weights.txt": (b"1 2\n0.5 4\n", read_weights),
     "ages.csv": (b"image,age\na,1\nb,x\n", lambda path: read_covariates(path, ["age"])),

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeAlias
 
+from csueval.api.given import Files, as_path, labelled, labelled_paths, paths
 from csueval.api.results import Results, printable
 from csueval.core.errors import UsageError
 from csueval.core.protocol import Protocol
@@ -12,11 +13,11 @@ from csueval.core.workers import Workers
 from csueval.evaluate.operating_points import OperatingPoints
 from csueval.formats.lists.protocol import ProbeSets
 from csueval.formats.lists.samples import Listed
-from csueval.formats.scores.files import label_files
-from csueval.study.analysis import Analysis, ScoreFiles, Systems
+from csueval.study.analysis import Analysis
+from csueval.study.opening import Systems
+from csueval.study.score_files import ScoreFiles
 
 Matrices: TypeAlias = Scores | Path | str | Sequence[Scores | Path | str] | Systems
-Files: TypeAlias = Path | str | Sequence[Path | str] | Mapping[str, Path | str]
 
 
 def compare(
@@ -72,7 +73,7 @@ def compare(
     'new'
     """
     analysis = Analysis.open(
-        _labelled(matrices),
+        labelled(matrices),
         protocol,
         subjects=subjects,
         baseline=baseline,
@@ -93,7 +94,12 @@ def rank(
     gallery: Listed | None = None,
     probes: ProbeSets | None = None,
     subjects: Listed | None = None,
-    rank: int = 1,
+    names: Path | str | None = None,
+    templates: Files = (),
+    rank: int | Sequence[int] = 1,
+    map: bool = False,
+    exclude_same: str | None = None,
+    rules: str | None = None,
     per_probe: bool = False,
     covariates: Path | str | None = None,
     by: Sequence[str] = (),
@@ -109,12 +115,23 @@ def rank(
 
     Parameters
     ----------
-    matrices, protocol, subjects, rank
+    matrices, protocol, subjects
     baseline, confidence_level, failures, allow_worse_than_chance, id_width, subject_folder
-        As for `compare`.
+        As for `compare`. A file of embeddings serves as a matrix, of cosine distances.
     gallery : ImageList or path, optional
     probes : ImageList or path, or a dict of them, optional
         With `gallery`, in place of a protocol.
+    names : path, optional
+        The names of the embeddings' rows, in order.
+    templates : path, or a list of them
+        Lists of the images of each template, into which the embeddings are pooled.
+    rank : int, or a list of them
+    map : bool
+        Also give the mean average precision.
+    exclude_same : str, optional
+        A column of `covariates`. A mate does not count if it has its probe's value there.
+    rules : {"market1501"}, optional
+        Follow this benchmark's rules, with people and cameras from the names.
     per_probe : bool
         Also give the rank of each probe.
     covariates : path, optional
@@ -129,11 +146,14 @@ def rank(
     120
     """
     analysis = Analysis.open(
-        _labelled(matrices),
+        labelled(matrices),
         protocol,
         gallery=gallery,
         probes=probes,
         subjects=subjects,
+        names=as_path(names),
+        templates=paths(templates),
+        exclude_same=exclude_same,
         covariates=covariates,
         by=by,
         columns=columns,
@@ -144,7 +164,7 @@ def rank(
         id_width=id_width,
         subject_folder=subject_folder,
     )
-    return printable(analysis.rank(rank, per_probe))
+    return printable(analysis.rank(rank, per_probe, map, rules))
 
 
 def permute(
@@ -178,7 +198,7 @@ def permute(
     True
     """
     analysis = Analysis.open(
-        _labelled(matrices),
+        labelled(matrices),
         listed=images,
         baseline=baseline,
         confidence_level=confidence_level,
@@ -194,15 +214,21 @@ def verify(
     matrices: Matrices = (),
     protocol: Protocol | Path | str | None = None,
     *,
-    gallery: Listed | None = None,
+    gallery: ProbeSets | None = None,
     probes: ProbeSets | None = None,
     subjects: Listed | None = None,
+    pairs: Files = (),
+    names: Path | str | None = None,
+    templates: Files = (),
     scores: Files = (),
     genuine: Files = (),
     impostor: Files = (),
+    dev: Files = (),
     similarity: bool | None = None,
-    columns: str | None = None,
+    columns: str | Sequence[str] | None = None,
     fmrs: Sequence[float] = (),
+    fars: Sequence[float] = (),
+    dcfs: Sequence[float] = (),
     fpirs: Sequence[float] = (),
     threshold: float | None = None,
     rank: int = 1,
@@ -219,19 +245,31 @@ def verify(
 
     Parameters
     ----------
-    matrices, protocol, gallery, probes, subjects
+    matrices, protocol, probes, subjects, names, templates
     baseline, confidence_level, allow_worse_than_chance, id_width, subject_folder, jobs
         As for `rank` and `compare`. A list of pairs from `load` serves as a matrix.
+    gallery : ImageList or path, or a dict of them, optional
+        Several are searched one by one.
+    pairs : path, or a list or dict of them
+        Benchmarks' lists of pairs. A matrix may then be a file of scores too, by name or in order.
     scores : path, or a list or dict of them
         Tables of scores with labels or subjects.
     genuine, impostor : path, or a list or dict of them
         Files with one kind of score each, paired by their labels or else by their order.
+    dev : path, or a list or dict of them
+        Each system's scores on a development set. They fix a threshold at each of `fmrs` or, with
+        none, at the EER.
     similarity : bool
         Whether larger is more alike in those lists.
-    columns : str, optional
-        The roles of their columns, as ``label,-,probe,gallery,score`` or ``score=sc``.
+    columns : str or list, optional
+        The roles of their columns, as ``label,-,probe,gallery,score`` or ``score=sc``; and those of
+        the pairs.
     fmrs, fpirs : sequence of float
         Where to report the FNMR and the FNIR; by default, at powers of ten.
+    fars : sequence of float
+        As `fmrs`, but shown as the TAR at a FAR.
+    dcfs : sequence of float
+        The priors at which to report the minDCF.
     threshold : float, optional
         Also report at this score. A score at a threshold is accepted.
     rank : int
@@ -247,20 +285,26 @@ def verify(
     >>> [(row["measure"], row["finding"]) for row in results.to_dict()["comparisons"]]
     [('eer', 'new'), ('fnmr', 'new')]
     """
-    points = OperatingPoints(fmrs, fpirs, threshold, rank, curve)
-    named, mates = ({k: Path(v) for k, v in _labelled(each).items()} for each in (scores, genuine))
-    others = [impostor] if isinstance(impostor, Path | str) else impostor
-    if isinstance(others, Mapping):
-        if others.keys() != mates.keys():
+    named, mates = labelled_paths(scores), labelled_paths(genuine)
+    if isinstance(impostor, Mapping):
+        if impostor.keys() != mates.keys():
             raise UsageError("genuine and impostor must have the same labels.")
-        others = [others[label] for label in mates]
-    lists = ScoreFiles(named, mates, list(map(Path, others)), similarity, columns)
+        impostor = [impostor[label] for label in mates]
+    fixing = (
+        labelled_paths(dev).items() if isinstance(dev, Mapping) else [(None, p) for p in paths(dev)]
+    )
     analysis = Analysis.open(
-        _labelled(matrices),
+        labelled(matrices),
         protocol,
         gallery=gallery,
         probes=probes,
         subjects=subjects,
+        pairs=labelled_paths(pairs),
+        names=as_path(names),
+        templates=paths(templates),
+        files=ScoreFiles(named, mates, paths(impostor), dev=list(fixing)),
+        similarity=similarity,
+        columns=columns,
         baseline=baseline,
         confidence_level=confidence_level,
         failures=failures,
@@ -269,7 +313,9 @@ def verify(
         subject_folder=subject_folder,
         workers=Workers(jobs),
     )
-    return printable(analysis.verify(points, lists))
+    where: dict[str, Any] = {"fpirs": fpirs, "threshold": threshold, "rank": rank, "priors": dcfs}
+    points = OperatingPoints.of(fmrs, fars, bool(analysis.protocol.pairs), curve=curve, **where)
+    return printable(analysis.verify(points))
 
 
 def crossval(
@@ -301,28 +347,10 @@ def crossval(
     5
     """
     analysis = Analysis.open(
-        _labelled(matrices),
+        labelled(matrices),
         listed=images,
         failures=failures,
         allow_worse_than_chance=allow_worse_than_chance,
         subject_folder=subject_folder,
     )
     return printable(analysis.crossval(folds=folds, runs=runs, k=k, seed=seed))
-
-
-def _labelled(given: Any) -> dict[str, Any]:
-    """A file is labelled by its stem, and a matrix by its algorithm and, if need be, its place."""
-    if isinstance(given, Mapping):
-        return {str(label): one for label, one in given.items()}
-    each = given if isinstance(given, list | tuple) else [given]
-    if all(isinstance(one, Path | str) for one in each):
-        return label_files(list(map(str, each)))
-    if not all(isinstance(one, Scores) for one in each):
-        raise UsageError(
-            "give paths, or matrices from csueval.from_distances and the like, or a dict that "
-            "labels them."
-        )
-    labels = [one.provenance.get("algorithm", "matrix") for one in each]
-    if len(set(labels)) < len(labels):
-        labels = [f"{label} {place}" for place, label in enumerate(labels, 1)]
-    return dict(zip(labels, each))

@@ -5,8 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from csueval.algorithms.base import Model
+from csueval.api.given import Files, as_path, labelled_paths, paths
 from csueval.core.protocol import Protocol
-from csueval.core.scores import Matrix
+from csueval.core.scores import Scores
 from csueval.core.workers import Workers
 from csueval.formats.images.folders import scan_images
 from csueval.formats.lists.protocol import ProbeSets, open_protocol
@@ -65,7 +66,7 @@ def preprocess_images(
         "columns": columns,
         "failures": failures,
     }
-    return preprocess(Path(images), Path(output), eyes=_path(eyes), workers=Workers(jobs), **look)
+    return preprocess(Path(images), Path(output), eyes=as_path(eyes), workers=Workers(jobs), **look)
 
 
 def train(
@@ -121,6 +122,8 @@ def distances(
     listed: Listed | None = None,
     gallery: Listed | None = None,
     probes: ProbeSets | None = None,
+    pairs: Files = (),
+    templates: Files = (),
     parameters: Mapping[str, object] | None = None,
     columns: str | None = None,
     folders_are_subjects: bool = False,
@@ -128,7 +131,7 @@ def distances(
     failures: str = "refuse",
     distractors: Path | str | None = None,
     jobs: int | None = None,
-) -> Matrix:
+) -> Scores:
     """The distances between faces, as csu-distances. They are computed each time they are read.
 
     Parameters
@@ -141,6 +144,10 @@ def distances(
         In place of both: a file of embeddings, and the names of its rows if it has none.
     protocol, listed, gallery, probes : optional
         What to compare; by default, everything with everything.
+    pairs : path, or a list of them
+        Lists of pairs. Only those are scored, at once, and the result is a list too.
+    templates : path, or a list of them
+        Lists of the images of each template, into which the embeddings are pooled.
     parameters : dict, optional
     columns : str, optional
         The roles of the embeddings' columns, as ``image,subject,features`` or ``image=shot``.
@@ -161,22 +168,20 @@ def distances(
     """
     return open_distances(
         model,
-        images=_path(images),
-        features=_path(features),
-        names=_path(names),
+        images=as_path(images),
+        features=as_path(features),
+        names=as_path(names),
         protocol=protocol,
         listed=listed,
         gallery=gallery,
         probes=probes,
+        pairs=labelled_paths(pairs),
+        templates=paths(templates),
         parameters=parameters,
         columns=columns,
         folders_are_subjects=folders_are_subjects,
         subject_folder=subject_folder,
         failures=failures,
-        distractors=_path(distractors),
+        distractors=as_path(distractors),
         workers=Workers(jobs),
     )[0]
-
-
-def _path(given: Path | str | None) -> Path | None:
-    return Path(given) if given else None

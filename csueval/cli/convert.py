@@ -47,6 +47,14 @@ from csueval.formats.scores.catalogue import FORMATS, WRITTEN
     help="A list that says who is who, to store in OUT.",
 )
 @options.subject_folder
+@options.pairs
+@options.protocol
+@click.option(
+    "--failures",
+    type=options.one_of("refuse", "miss", "drop"),
+    help="With --pairs: refuse those that IN lacks, store them as failures, or also leave out its "
+    "surplus.  [default: refuse]",
+)
 @options.score_columns
 @click.option(
     "--mask",
@@ -83,7 +91,8 @@ def command(
 ) -> None:
     """Convert scores from one format to another.
 
-    Text may be compressed (.gz, .bz2, .xz), and - is standard input or output.
+    Text may be compressed (.gz, .bz2, .xz), and - is standard input or output. With --pairs, OUT
+    has the scores of just those pairs, by name, and IN may be bare scores in their order.
     """
     from csueval.study.conversion import convert, describe, read_options
 
@@ -92,10 +101,14 @@ def command(
     given["similarity"] = options.chosen_direction(given.pop("distance"), given["similarity"])
     if target:
         return convert(source, target, command=command_line(), **given)
+    from csueval.formats.lists.protocol import columns_of_each
     from csueval.formats.output import write_lines
     from csueval.formats.streams import STANDARD_STREAM
     from csueval.report.info import info_text
 
+    if any([given.pop("pairs"), given.pop("protocol"), given.pop("failures")]):
+        raise UsageError("--info is about IN alone. Leave out --pairs, --protocol and --failures.")
+    given["columns"] = columns_of_each(given["columns"], False)[1]
     for_output = ("subjects", "subject_folder", "to", "float32")
     about = {key: value for key, value in given.items() if key not in for_output}
     record = describe(source, read_options(**about))

@@ -46,7 +46,7 @@ def command(
     the same folds.
     """
     from csueval.cli.results import deliver
-    from csueval.formats.scores.files import label_files
+    from csueval.formats.labels import label_files
     from csueval.study.analysis import Analysis
 
     analysis = Analysis.open(label_files(matrices), **given)

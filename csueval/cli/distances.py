@@ -18,7 +18,7 @@ from csueval.formats.scores.catalogue import WRITTEN
     metavar="FILE",
     help="Compare these embeddings instead: .npz, .npy, .mat or CSV.",
 )
-@options.columns("the embeddings", "image,subject,features or image=HEADING")
+@options.columns("the embeddings", "image,subject,features or image=HEADING", True)
 @click.option(
     "--names",
     type=options.PATH,
@@ -32,7 +32,9 @@ from csueval.formats.scores.catalogue import WRITTEN
     metavar="LIST",
     help="Compare all of these with each other.",
 )
-@options.gallery_and_probes
+@options.templates
+@options.galleries_and_probes
+@options.pairs
 @options.protocol
 @click.option(
     "--folders-are-subjects",

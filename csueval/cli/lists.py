@@ -27,21 +27,25 @@ from csueval.cli.tool import log, tool
 )
 @options.subject_folder
 @options.columns("a list", "image,-,subject or subject=HEADING")
+@click.option("--pairs", is_flag=True, help="Also draw ten folds of pairs, as pairs.csv.")
 @options.seed
-def command(source: Path, output: Path, train_share: float, seed: int, **identity: Any) -> None:
+def command(
+    source: Path, output: Path, train_share: float, pairs: bool, seed: int, **identity: Any
+) -> None:
     """Make lists and a protocol for your own data.
 
     SOURCE is a folder with a subfolder for each subject, or any list. Nobody is both trained and
     tested on. Each tested person's first image is in the gallery, and the others are probes.
     """
-    from csueval.core.splitting import split_by_subject
+    from csueval.core.splitting import draw_folds, split_by_subject
     from csueval.formats.lists.protocol import write_protocol
     from csueval.formats.output import protect_inputs
     from csueval.study.listing import list_images
 
     protect_inputs(output, [source])
     protocol = split_by_subject(list_images(source, **identity), train_share, seed)
-    write_protocol(protocol, output, [source])
+    folds = draw_folds(protocol.permute, seed) if pairs and protocol.permute else ()
+    write_protocol(protocol, output, [source], folds)
     trained, tested = (
         len(part.groups()) if part else 0 for part in (protocol.train, protocol.gallery)
     )

@@ -41,6 +41,17 @@ def _key_values(
     return pairs
 
 
+def _labelled(
+    context: click.Context, option: click.Parameter, given: tuple[str, ...]
+) -> dict[str, Path]:
+    from csueval.formats.labels import label_files
+
+    try:
+        return label_files(given)
+    except UsageError as error:
+        raise click.BadParameter(str(error)) from None
+
+
 jobs = click.option(
     "-j", "--jobs", type=click.IntRange(1, 1024), metavar="N", help="Threads.  [default: all cores]"
 )
@@ -66,20 +77,50 @@ parameters = click.option(
     help="Set a parameter; 'csueval algorithms' lists them.",
 )
 protocol = click.option(
-    "--protocol", type=PATH, help="A protocol file, or the folder of CSU's FERET lists."
+    "--protocol", type=PATH, help="A protocol file, the folder of CSU's FERET lists, or pairs."
 )
 list_to_permute = click.option(
     "--list", "listed", type=PATH, metavar="LIST", help="Two or more images of each subject."
 )
+probes = click.option(
+    "--probes",
+    type=PATH,
+    multiple=True,
+    metavar="LIST",
+    help="The images to identify; repeat for more sets.",
+)
 gallery_and_probes = together(
-    click.option("--gallery", type=PATH, metavar="LIST", help="The known images."),
+    click.option("--gallery", type=PATH, metavar="LIST", help="The known images."), probes
+)
+galleries_and_probes = together(
     click.option(
-        "--probes",
+        "--gallery",
         type=PATH,
         multiple=True,
         metavar="LIST",
-        help="The images to identify; repeat for more sets.",
+        help="The known images; repeat for more galleries.",
     ),
+    probes,
+)
+pairs = click.option(
+    "--pairs",
+    multiple=True,
+    metavar="[NAME=]PAIRS",
+    callback=_labelled,
+    help="A benchmark's list of pairs, or CFP's folder; repeatable.",
+)
+templates = click.option(
+    "--templates",
+    type=PATH,
+    multiple=True,
+    metavar="FILE",
+    help="Pool the embeddings into the templates that this lists; repeatable.",
+)
+embeddings = together(
+    click.option(
+        "--names", type=PATH, metavar="LIST", help="The names of the embeddings' rows, in order."
+    ),
+    templates,
 )
 subjects = click.option(
     "--subjects", type=PATH, metavar="LIST", help="A list that says who is who."
@@ -103,10 +144,10 @@ identity = together(
 )
 
 
-def columns(of: str, example: str) -> Callable[[Function], Function]:
-    return click.option(
-        "--columns", metavar="ROLES", help=f"What the columns of {of} are, such as {example}."
-    )
+def columns(of: str, example: str, or_pairs: bool = False) -> Callable[[Function], Function]:
+    again = " Give it again for the pairs, as -,probe,gallery,label,fold." if or_pairs else ""
+    help = f"What the columns of {of} are, such as {example}.{again}"
+    return click.option("--columns", multiple=or_pairs, metavar="ROLES", help=help)
 
 
 matrices = click.argument("matrices", metavar="[NAME=]MATRIX...", nargs=-1, required=True)
@@ -132,7 +173,7 @@ inference = together(
 details = click.option(
     "--details", is_flag=True, help="Also print every count, interval and comparison."
 )
-breakdown = together(
+levels = together(
     click.option(
         "--covariates",
         type=PATH,
@@ -145,9 +186,9 @@ breakdown = together(
         metavar="COLUMN",
         help="Break the rates down by this column of it; repeatable.",
     ),
-    columns("that table", "subject=who"),
 )
-score_columns = columns("a table of scores", "label,-,probe,gallery,score or score=HEADING")
+breakdown = together(levels, columns("that table", "subject=who"))
+score_columns = columns("a table of scores", "label,-,probe,gallery,score or score=HEADING", True)
 
 
 def failures_to_enrol(help: str) -> Callable[[Function], Function]:
@@ -184,12 +225,10 @@ style = click.option(
     type=one_of("table", "tsv", "markdown", "latex", "json"),
     help="How to write the results.  [default: by -o's extension, else table]",
 )
-results = together(
-    style,
-    click.option(
-        "-o", "--output", type=PATH, metavar="FILE", help="Write there, not to standard output."
-    ),
+output_file = click.option(
+    "-o", "--output", type=PATH, metavar="FILE", help="Write there, not to standard output."
 )
+results = together(style, output_file)
 direction = together(
     click.option("--distance", is_flag=True, help="In the input, smaller is more alike."),
     click.option("--similarity", is_flag=True, help="In the input, larger is more alike."),

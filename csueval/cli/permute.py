@@ -42,7 +42,7 @@ def command(
     for its probe sets stand in the same table. A matrix that knows its subjects needs no list.
     """
     from csueval.cli.results import deliver
-    from csueval.formats.scores.files import label_files
+    from csueval.formats.labels import label_files
     from csueval.report.text import chosen_view
     from csueval.study.analysis import Analysis
 

@@ -13,8 +13,26 @@ from csueval.cli.tool import tool
 @options.matrices
 @options.protocol
 @options.gallery_and_probes
+@options.embeddings
 @options.identity
-@options.rank
+@click.option(
+    "--rank",
+    type=click.IntRange(1),
+    multiple=True,
+    metavar="N",
+    help="The rank that counts as found; repeatable.  [default: 1]",
+)
+@click.option("--map", "precision", is_flag=True, help="Also report the mean average precision.")
+@click.option(
+    "--exclude-same",
+    metavar="COLUMN",
+    help="Pass over the mates that have their probe's value in this column of --covariates.",
+)
+@click.option(
+    "--rules",
+    type=options.one_of("market1501"),
+    help="Follow this benchmark's rules, with people and cameras from the names.",
+)
 @options.inference
 @options.breakdown
 @options.details
@@ -24,7 +42,9 @@ from csueval.cli.tool import tool
 @options.results
 def command(
     matrices: tuple[str, ...],
-    rank: int,
+    rank: tuple[int, ...],
+    precision: bool,
+    rules: str | None,
     details: bool,
     curve: bool,
     per_probe: bool,
@@ -36,12 +56,13 @@ def command(
 
     A matrix that knows its subjects needs no lists: its rows are the probes, and its columns
     the gallery. An image is never matched with itself, and ties count against the probe.
+    Embeddings serve as a matrix, and are compared by cosine.
     """
     from csueval.cli.results import deliver
-    from csueval.formats.scores.files import label_files
+    from csueval.formats.labels import label_files
     from csueval.report.text import chosen_view
     from csueval.study.analysis import Analysis
 
     view = chosen_view(details, curve, per_probe)
     analysis = Analysis.open(label_files(matrices), **given)
-    deliver(analysis.rank(rank, per_probe), style, output, analysis.files(), view)
+    deliver(analysis.rank(rank, per_probe, precision, rules), style, output, analysis.files(), view)

@@ -14,6 +14,9 @@ from csueval.cli.tool import command_line, log, tool, workers
 @options.protocol
 @options.list_to_permute
 @options.gallery_and_probes
+@options.pairs
+@options.embeddings
+@options.direction
 @options.identity
 @click.option(
     "-o", "--output", type=options.PATH, required=True, metavar="FILE.html", help="The report."
@@ -32,7 +35,8 @@ from csueval.cli.tool import command_line, log, tool, workers
 @options.seed
 @options.rank
 @options.inference
-@options.breakdown
+@options.levels
+@options.columns("that table or of the scores", "subject=who", True)
 @options.rules
 @options.jobs
 def command(
@@ -50,11 +54,12 @@ def command(
     """
     from dataclasses import replace
 
-    from csueval.formats.scores.files import label_files
+    from csueval.formats.labels import label_files
     from csueval.study.analysis import Analysis
     from csueval.study.reporting import write_report
 
     settings = {key: given.pop(key) for key in ("rank", "trials", "seed")}
+    given["similarity"] = options.chosen_direction(given.pop("distance"), given["similarity"])
     analysis = Analysis.open(label_files(matrices), **given, workers=workers(jobs))
     if no_permutation:
         analysis = replace(analysis, protocol=replace(analysis.protocol, permute=None))

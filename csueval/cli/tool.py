@@ -29,7 +29,9 @@ _FLAGS = {
     "listed": "--list",
     "format": "--from",
     "fmrs": "--fmr",
+    "fars": "--far",
     "fpirs": "--fpir",
+    "measures": "--measure",
     "output": "-o",
     "parameters": "-p",
 }

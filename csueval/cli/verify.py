@@ -11,9 +11,11 @@ from csueval.core.errors import UsageError
 
 
 @tool("verify")
-@click.argument("matrices", metavar="[[NAME=]MATRIX]...", nargs=-1)
+@click.argument("matrices", metavar="[[NAME=]SYSTEM]...", nargs=-1)
 @options.protocol
-@options.gallery_and_probes
+@options.pairs
+@options.galleries_and_probes
+@options.embeddings
 @options.identity
 @click.option(
     "--scores",
@@ -33,6 +35,13 @@ from csueval.core.errors import UsageError
 @click.option(
     "--histogram", is_flag=True, help="Line k of --impostor counts the score k, as PyEER allows."
 )
+@click.option(
+    "--dev",
+    multiple=True,
+    metavar="[NAME=]FILE",
+    help="Each system's scores on a development set, which fix a threshold: at each --fmr, or else "
+    "at the EER.",
+)
 @options.score_columns
 @options.direction
 @click.option(
@@ -42,6 +51,22 @@ from csueval.core.errors import UsageError
     multiple=True,
     metavar="RATE",
     help="Report the FNMR here; repeatable.  [default: powers of ten]",
+)
+@click.option(
+    "--far",
+    "fars",
+    type=float,
+    multiple=True,
+    metavar="RATE",
+    help="The same, as the TAR at a FAR.",
+)
+@click.option(
+    "--dcf",
+    "priors",
+    type=float,
+    multiple=True,
+    metavar="P",
+    help="Report the minDCF at this prior of a genuine pair; repeatable.",
 )
 @click.option(
     "--fpir",
@@ -76,6 +101,7 @@ def command(
     genuine: tuple[str, ...],
     impostor: tuple[Path, ...],
     histogram: bool,
+    dev: tuple[str, ...],
     details: bool,
     curve: bool,
     style: str | None,
@@ -85,29 +111,27 @@ def command(
 ) -> None:
     """Error rates for verification and for open-set search, and who has fewer errors.
 
-    Reports the EER, the AUC and the FNMR at chosen FMRs. If some probes have no mate in the
-    gallery, it also reports the FNIR at chosen FPIRs. A comparison that was not made takes no part.
+    A SYSTEM is a matrix or embeddings. With --pairs it may also be a table of named scores, or bare
+    scores in the order of the pairs.
+
+    Reports the EER, the AUC, the FNMR at chosen FMRs and, if the pairs have folds, the accuracy. If
+    some probes have no mate in the gallery, it also reports the FNIR at chosen FPIRs.
     """
     from csueval.cli.results import deliver
     from csueval.evaluate.operating_points import OperatingPoints
-    from csueval.formats.scores.files import label_files
+    from csueval.formats.labels import label_files, split_label
     from csueval.report.text import chosen_view
-    from csueval.study.analysis import Analysis, ScoreFiles
+    from csueval.study.analysis import Analysis
+    from csueval.study.score_files import ScoreFiles
 
     if not (matrices or scores or genuine):
         raise UsageError("give matrices, or --scores, or both --genuine and --impostor.")
     view = chosen_view(details, curve)
-    where = {key: given.pop(key) for key in ("fmrs", "fpirs", "threshold", "rank")}
-    points = OperatingPoints(**where, curve=curve)
-    similarity = options.chosen_direction(given.pop("distance"), given.pop("similarity"))
-    lists = ScoreFiles(
-        label_files(scores),
-        label_files(genuine),
-        impostor,
-        similarity,
-        given.pop("columns"),
-        histogram,
+    where = {k: given.pop(k) for k in ("fmrs", "fars", "fpirs", "priors", "threshold", "rank")}
+    given["similarity"] = options.chosen_direction(given.pop("distance"), given["similarity"])
+    files = ScoreFiles(
+        label_files(scores), label_files(genuine), impostor, histogram, list(map(split_label, dev))
     )
-    analysis = Analysis.open(label_files(matrices), **given, workers=workers(jobs))
-    read = [*analysis.files(), *lists.paths]
-    deliver(analysis.verify(points, lists), style, output, read, view)
+    analysis = Analysis.open(label_files(matrices), **given, files=files, workers=workers(jobs))
+    points = OperatingPoints.of(**where, of_pairs=bool(analysis.protocol.pairs), curve=curve)
+    deliver(analysis.verify(points), style, output, analysis.files(), view)

@@ -48,6 +48,16 @@ class Covariates:
 
     def levels(self, probes: ImageList) -> dict[str, tuple[list[str], Array]]:
         """For each column, its levels in order and each probe's level."""
+        return {name: self._levels(name, found) for name, found in self._values(probes).items()}
+
+    def stated(self, name: str, images: ImageList) -> list[str | float | None]:
+        """Each image's value in one column, which must know them all."""
+        values = self._values(images)[name]
+        if unknown := [image for image, value in zip(images.names, values) if value is None]:
+            raise InputError(f"{self.source} does not give the {name} of {some(unknown)}. Add it.")
+        return values
+
+    def _values(self, probes: ImageList) -> dict[str, list[str | float | None]]:
         # The key is the column without repeats that finds most of the probes.
         found = [(key, key.rows(probes)) for key in self.keys]
         key, rows = min(
@@ -67,7 +77,7 @@ class Covariates:
                 f"{', or add a column called image' * key.by_subject}."
             )
         return {
-            name: self._levels(name, [column[row] if row >= 0 else None for row in rows])
+            name: [column[row] if row >= 0 else None for row in rows]
             for name, column in self.columns.items()
         }
 

@@ -4,7 +4,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 from csueval.core.errors import UsageError
-from csueval.core.samples import ImageList
+from csueval.core.pairs import PairList, Templates
+from csueval.core.samples import ImageList, Samples
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,9 @@ class Protocol:
         Who is who, across the other lists.
     source : str
         What messages call the protocol.
+    pairs, templates, galleries
+        Lists of pairs by name, the images of each template, and the parts of `gallery` that are
+        searched one by one. `read_protocol` and the analyses fill them in from files.
 
     Examples
     --------
@@ -38,6 +42,9 @@ class Protocol:
     train: ImageList | None = None
     subjects: ImageList | None = None
     source: str = "the protocol"
+    pairs: Mapping[str, PairList] = field(default_factory=dict, kw_only=True)
+    templates: Templates | None = field(default=None, kw_only=True)
+    galleries: Mapping[str, ImageList] = field(default_factory=dict, kw_only=True)
 
     def __post_init__(self) -> None:
         if (self.gallery is None) != (not self.probes):
@@ -58,16 +65,21 @@ class Protocol:
     def sources(self) -> list[str]:
         """The files that it was read from."""
         lists = [self.gallery, *self.probes.values(), self.permute, self.train, self.subjects]
-        return [self.source, *(images.source for images in lists if images)]
+        listed = filter(None, [*lists, *self.galleries.values(), *self.pair_samples()])
+        templates = self.templates.files if self.templates else ()
+        return [self.source, *(images.source for images in listed), *templates]
+
+    def pair_samples(self) -> list[Samples]:
+        return [pairs.samples for pairs in self.pairs.values()]
 
     def row_names(self) -> list[str]:
         """The images that a matrix needs as probes."""
-        return _union([*self.probes.values(), self.permute])
+        return _union([*self.probes.values(), self.permute, *self.pair_samples()])
 
     def column_names(self) -> list[str]:
         """The images that a matrix needs as gallery."""
-        return _union([self.gallery, self.permute])
+        return _union([self.gallery, self.permute, *self.pair_samples()])
 
 
-def _union(lists: Iterable[ImageList | None]) -> list[str]:
+def _union(lists: Iterable[Samples | None]) -> list[str]:
     return list(dict.fromkeys(name for images in lists if images for name in images.names))

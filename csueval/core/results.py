@@ -2,14 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal, Self
 
 import numpy as np
 
 PERMUTED = "permutation"  # the set that stands for the permutation test
-ERROR_MEASURES = ("eer", "fnmr", "fnir")  # those that are compared, and where less is better
+# The measures that are compared: those where less is better, and then all.
+ERROR_MEASURES = ("eer", "fnmr", "fnir", "min_dcf", "hter")
+COMPARED = ("accuracy", "map", "rate", *ERROR_MEASURES)
 # Those with a row for each rank or threshold.
 CURVES = ("match_curve", "permutation_curve", "det_curve")
 
@@ -51,6 +53,14 @@ class Row:
 
 def share(count: int, of: int, **fields: Any) -> Row:
     return Row(value=count / of, count=count, of=of, **fields)
+
+
+def as_tar(fnmr: Row) -> Row:
+    """The same figure, as the share of the genuine pairs that are accepted."""
+    assert fnmr.interval and fnmr.of and fnmr.count is not None
+    (low, high), accepted = fnmr.interval, fnmr.of - fnmr.count
+    row = replace(fnmr, measure="tar", value=accepted / fnmr.of, count=accepted)
+    return replace(row, low=1 - high, high=1 - low)
 
 
 def settings(**values: float) -> list[Row]:

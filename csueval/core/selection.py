@@ -35,8 +35,13 @@ def select(available: NameIndex, protocol: Protocol) -> tuple[Samples, Samples]:
     gallery = protocol.gallery and found(protocol.gallery)
     probes = {name: found(images) for name, images in protocol.probes.items()}
     resolved = Protocol(gallery, probes, square)
-    rows = resolved.row_names() or available.names
-    columns = resolved.column_names() or available.names
+    # Whoever looks for the pairs will say which are missing.
+    places = (at for each in protocol.pair_samples() for at in available.match(each.names))
+    paired = [available.names[at] for at in places if at >= 0]
+    rows, columns = (
+        list(dict.fromkeys([*names, *paired])) or available.names
+        for names in (resolved.row_names(), resolved.column_names())
+    )
     if set(rows) == set(columns):  # In one order, half of the matrix is a mirror image.
         columns = rows
     lists = [images for images in (square, gallery, *probes.values()) if images]

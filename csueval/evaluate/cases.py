@@ -10,6 +10,7 @@ import numpy as np
 from csueval.core.arrays import Array
 from csueval.core.workers import read_ahead
 from csueval.evaluate.search import Search
+from csueval.metrics.ranking import Ranked
 from csueval.metrics.sorted_runs import SortedRuns
 from csueval.metrics.tradeoff import Tradeoff, bounded
 from csueval.stats.estimate import Estimate
@@ -24,12 +25,17 @@ class Block(NamedTuple):
     """Distances, with NaN for what does not count, and the numbers of their two people.
 
     All three have two axes, along which the people may be broadcast. The reader may overwrite the
-    distances.
+    distances. A list may have `labels`, which then decide what is genuine.
     """
 
     distances: Array
     first: Array
     second: Array
+    labels: Array | None = None
+
+    @property
+    def genuine(self) -> Array:
+        return self.first == self.second if self.labels is None else self.labels
 
 
 @dataclass(frozen=True)
@@ -61,8 +67,8 @@ def compared(blocks: Callable[[], Iterable[Block]], people: int, dtype: np.dtype
     genuine, owners, involved = [], [], np.zeros(people, np.int64)
 
     def impostor_scores() -> Iterator[Array]:
-        for distances, first, second in blocks():
-            places = _places(first == second)
+        for block in blocks():
+            (distances, first, second, _), places = block, _places(block.genuine)
             scores, distances[places] = _at(places, distances), np.nan
             genuine.append(scores[~np.isnan(scores)])
             owners.append(_at(places, first)[~np.isnan(scores)])
@@ -105,8 +111,8 @@ def _count_false_matches(
     events = np.zeros((len(thresholds), people), np.int64)
     couples: list[list[tuple[Array, Array]]] = [[] for _ in thresholds]
     for block in blocks:
-        places = _places((block.distances <= max(thresholds)) & (block.first != block.second))
-        scores, first, second = (_at(places, values) for values in block)
+        places = _places((block.distances <= max(thresholds)) & ~block.genuine)
+        scores, first, second = (_at(places, values) for values in block[:3])
         for i in np.argsort(thresholds)[::-1]:  # Each stricter threshold sifts what the last left.
             kept = np.flatnonzero(scores <= thresholds[i])
             scores, first, second = scores[kept], first[kept], second[kept]
@@ -141,13 +147,12 @@ def unnamed(distances: Array, genuine: Array) -> Cases:
     return Cases(distances[owners], owners, len(distances), runs, false_matches)
 
 
-def searched(search: Search, rank: int) -> Cases:
+def searched(search: Search, ranked: Ranked, rank: int) -> Cases:
     """Open-set search, in which the cases are probes.
 
     A mated probe must pass the rank and the threshold. An unmated one errs if any score passes.
     """
-    search.scores.require_every_distance("open-set search")
-    ranked, mated, people = search.unchecked(), search.has_mate, search.people
+    mated, people = search.has_mate, search.people
     found, best = np.where(ranked.rank <= rank, ranked.mate, np.inf), ranked.impostor[~mated]
     found, best = bounded(found), bounded(best)
     askers, answers = (

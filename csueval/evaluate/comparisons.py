@@ -12,7 +12,8 @@ import numpy as np
 
 from csueval.core.arrays import Array
 from csueval.core.errors import InputError, Option, counted, some
-from csueval.core.scores import PairScores, UnnamedScores
+from csueval.core.scores import Matrix, PairScores, UnnamedScores
+from csueval.evaluate.accuracy import Decisions
 from csueval.evaluate.cases import Block, Cases, compared, unnamed
 from csueval.evaluate.search import Rules, Search
 from csueval.metrics.tradeoff import bounded
@@ -25,6 +26,7 @@ class Counted:
     cases: Cases
     failures: int
     left_out: int
+    decisions: Decisions | None = None  # if the pairs have folds
 
 
 def count_each(searches: Sequence[Search]) -> list[Callable[[], Counted]]:
@@ -50,12 +52,12 @@ def count_each_unnamed(lists: Sequence[UnnamedScores], rules: Rules) -> list[Cal
     orders = [np.argsort(listed.genuine, kind="stable") for listed in lists]
     for listed in lists:
         lines = listed.lines[np.isnan(listed.distances)]
-        _refuse_missing(listed.source, len(lines), [f"line {line}" for line in lines[:3]], rules)
+        refuse_missing(listed.source, len(lines), [f"line {line}" for line in lines[:3]], rules)
     distances = [listed.distances[order] for listed, order in zip(lists, orders)]
     kept = _kept(distances, rules)
 
     def count(scores: Array) -> Counted:
-        cases = unnamed(_nan_as_worst(scores[kept]), lists[0].genuine[orders[0]][kept])
+        cases = unnamed(nan_as_worst(scores[kept]), lists[0].genuine[orders[0]][kept])
         return Counted(cases, int(np.isnan(scores).sum()), int(np.count_nonzero(~kept)))
 
     return [partial(count, scores) for scores in distances]
@@ -80,7 +82,7 @@ def _of_matrix(search: Search, lacking: Array | None) -> Counted:
                 rows, columns = np.nonzero(np.isnan(distances))
                 failures += len(rows)
                 examples += search.pair_names(probes[rows], order[columns])
-                distances = _nan_as_worst(distances)
+                distances = nan_as_worst(distances)
             if lacking is not None:
                 dropped = np.unpackbits(lacking[probes], axis=1)[:, order].astype(bool)
                 dropped[themselves] = False
@@ -88,7 +90,7 @@ def _of_matrix(search: Search, lacking: Array | None) -> Counted:
                 distances[dropped] = np.nan
             distances[themselves] = np.nan
             yield Block(distances, first[probes, None], second[None, :])
-        _refuse_missing(search.scores.source, failures, examples, search.rules)
+        refuse_missing(search.scores.source, failures, examples, search.rules)
 
     return Counted(compared(blocks, search.people, search.scores.dtype), failures, left_out)
 
@@ -123,8 +125,8 @@ def _of_pairs(searches: Sequence[Search]) -> list[Callable[[], Counted]]:
         if search in listed:
             keys, scores = listed[search]
             distances.append(scores[keys.searchsorted(shared)])
-        else:
-            distances.append(_looked_up(search, probes, columns))
+        elif isinstance(search.scores, Matrix):
+            distances.append(search.scores.at(search.rows[probes], search.columns[columns]))
         surplus.append((len(keys) if search in listed else search.size) - len(shared))
         if surplus[-1] > 0 and first.rules.failures != "drop":
             raise InputError(
@@ -134,13 +136,13 @@ def _of_pairs(searches: Sequence[Search]) -> list[Callable[[], Counted]]:
             )
     for search, missing in zip(searches, map(np.isnan, distances)):
         examples = search.pair_names(probes[missing], columns[missing])
-        _refuse_missing(search.scores.source, int(missing.sum()), examples, search.rules)
+        refuse_missing(search.scores.source, int(missing.sum()), examples, search.rules)
     kept = _kept(distances, first.rules)
     people = first.probe_people[probes[kept], None], first.gallery_people[columns[kept], None]
 
     def count(scores: Array, unshared: int) -> Counted:
         def blocks() -> list[Block]:
-            return [Block(_nan_as_worst(scores[kept, None]), *people)]
+            return [Block(nan_as_worst(scores[kept, None]), *people)]
 
         cases = compared(blocks, first.people, scores.dtype)
         return Counted(cases, int(np.isnan(scores).sum()), unshared + int(np.count_nonzero(~kept)))
@@ -156,26 +158,16 @@ def _keyed(pairs: tuple[Array, Array, Array], width: int, room: int) -> tuple[Ar
     return cells * room + np.arange(len(cells)) - cells.searchsorted(cells), pairs[2][order]
 
 
-def _looked_up(search: Search, probes: Array, columns: Array) -> Array:
-    """A matrix's distances for these pairs, whose probes are in increasing order."""
-    found = np.empty(len(probes), search.scores.dtype)
-    for positions, block in search.scores.blocks(search.rows, search.columns):
-        for probe, distances in zip(positions, block):
-            span = slice(*probes.searchsorted([probe, probe + 1]))
-            found[span] = distances[columns[span]]
-    return found
-
-
 def _kept(distances: Sequence[Array], rules: Rules) -> Array:
     # If each dropped only its own, an algorithm could win by failing on the hard pairs.
     return np.logical_or(~np.isnan(distances).any(axis=0), rules.failures != "drop")
 
 
-def _nan_as_worst(distances: Array) -> Array:
+def nan_as_worst(distances: Array) -> Array:
     return np.where(np.isnan(distances), np.inf, bounded(distances))
 
 
-def _refuse_missing(source: str, failures: int, examples: list[str], rules: Rules) -> None:
+def refuse_missing(source: str, failures: int, examples: list[str], rules: Rules) -> None:
     if failures and rules.failures == "refuse":
         raise InputError(
             f"{source} has {counted(failures, 'missing score')} (NaN): {some(examples, failures)}. "

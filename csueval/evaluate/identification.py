@@ -13,6 +13,7 @@ from csueval.core.workers import ALL_CORES, Workers
 from csueval.evaluate.inference import Inference
 from csueval.evaluate.permute import permutation_results, run_trials
 from csueval.evaluate.rank import rank_probes
+from csueval.evaluate.retrieval import Retrieval
 from csueval.evaluate.search import Rules
 
 
@@ -20,9 +21,10 @@ def with_list_to_permute(protocol: Protocol, systems: Mapping[str, Scores]) -> P
     """Without any lists, all the images whose subjects are known are permuted."""
     if protocol.permute:
         return protocol
-    if protocol.gallery:
+    if protocol.gallery or protocol.pairs:
+        tool = "csu-rank" if protocol.gallery else "csu-verify"
         raise InputError(
-            f'{protocol.source} has no list to permute. Add permute = "LIST", or use csu-rank.'
+            f'{protocol.source} has no list to permute. Add permute = "LIST", or use {tool}.'
         )
     return replace(protocol, permute=protocol.subjects or own_list(list(systems.values())))
 
@@ -59,7 +61,7 @@ def identification(
             protocol,
             rules,
             inference,
-            rank=rank,
+            Retrieval([rank]),
             covariates=covariates,
             for_figures=for_figures,
         )

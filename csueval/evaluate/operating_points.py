@@ -3,16 +3,18 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 from scipy.special import ndtri
 
 from csueval.core.errors import Option, UsageError
-from csueval.core.results import Row
+from csueval.core.results import Row, as_tar
 from csueval.evaluate.cases import Cases
-from csueval.metrics.tradeoff import require_target
+from csueval.evaluate.development import Fixed
+from csueval.metrics.tradeoff import cost_weights, require_target
 from csueval.stats.estimate import Estimate
-from csueval.stats.thresholds import at_equal_rates, at_target
+from csueval.stats.thresholds import at_equal_rates, at_least_cost, at_target, half_total
 
 _DEFAULT_TARGETS = {"fmr": (0.1, 0.01, 0.001, 1e-4, 1e-5, 1e-6), "fpir": (0.1, 0.01, 0.001)}
 _REJECTION = {"fmr": "fnmr", "fpir": "fnir"}
@@ -23,6 +25,7 @@ class OperatingPoints:
     """Where to report. With no targets, each default that is at least one case.
 
     A `curve` has every genuine score, unless it is `thinned` to the points that the eye can part.
+    `priors` are those of the detection costs. `as_tar` gives each FNMR as a TAR too.
     """
 
     fmrs: Sequence[float] = ()
@@ -31,6 +34,8 @@ class OperatingPoints:
     rank: int = 1
     curve: bool = False
     thinned: bool = False
+    priors: Sequence[float] = ()
+    as_tar: bool = False
     where_possible: bool = False  # A target of less than one case is passed over, not refused.
 
     def __post_init__(self) -> None:
@@ -38,25 +43,54 @@ class OperatingPoints:
             raise UsageError("the threshold must be a finite number.")
         if self.rank < 1:
             raise UsageError(f"{Option('rank')} counts from 1.")
+        for key in ("fmrs", "fpirs", "priors"):
+            object.__setattr__(
+                self, key, list(dict.fromkeys(np.ravel(getattr(self, key)).tolist()))
+            )
+
+    @classmethod
+    def of(cls, fmrs: Sequence[float], fars: Sequence[float], of_pairs: bool, **more: Any) -> Self:
+        """A FAR is an FMR. Benchmarks of pairs call it so, unless the user says FMR."""
+        as_tar = bool(np.size(fars)) or (of_pairs and not np.size(fmrs))
+        return cls(np.append(fmrs, fars).tolist(), as_tar=as_tar, **more)
+
+    def asked(self) -> list[Row]:
+        """The rows that record which targets the user chose."""
+        chosen = {"fnmr": self.fmrs, "fnir": self.fpirs}
+        return [Row(measure="asked", group=key, at=at) for key in chosen for at in chosen[key]]
+
+    def by_each_name(self, row: Row) -> list[Row]:
+        if not (self.as_tar and row.measure == "fnmr"):
+            return [row]
+        return [row, as_tar(row)]
 
     def targets(self, acceptance: str, cases: int, source: str) -> list[float]:
-        given = np.ravel(self.fmrs if acceptance == "fmr" else self.fpirs).tolist()
+        given = list(self.fmrs if acceptance == "fmr" else self.fpirs)
         if self.where_possible and given:
             return [target for target in given if target * cases >= 1 - 1e-6]
         for target in given:
             require_target(target, cases, acceptance.upper(), source)
         possible = [t for t in _DEFAULT_TARGETS[acceptance] if t * cases >= 1 - 1e-6]
-        return list(dict.fromkeys(given)) or possible
+        return given or possible
 
     def errors(
-        self, own: Row, acceptance: str, cases: Cases, similarity: bool, source: str
+        self,
+        own: Row,
+        acceptance: str,
+        cases: Cases,
+        similarity: bool,
+        source: str,
+        fixed: Sequence[Fixed] = (),
     ) -> Iterator[tuple[Row, Estimate]]:
-        """At each target, at the user's threshold and, if `acceptance` is the FMR, at the EER."""
+        """At each target, at the user's threshold, and at those `fixed` beforehand. If `acceptance`
+        is the FMR, also at the EER and at each least cost."""
         tradeoff, sign = cases.tradeoff, -1 if similarity else 1
         # For each point: how the names of its measures end, its target, and its threshold.
         points: list[tuple[str, float | None, float]] = []
         if acceptance == "fmr":
             points.append(("_at_eer", None, tradeoff.equal_threshold()))
+            points += [("_at_cost", p, tradeoff.cheapest_threshold(p)) for p in self.priors]
+        points += [("_at_dev", each.target, each.distance) for each in fixed]
         for wanted in self.targets(acceptance, cases.impostors.count, source):
             points.append(("", wanted, tradeoff.threshold_for(wanted)))
         if self.threshold is not None:
@@ -71,6 +105,13 @@ class OperatingPoints:
             if ending == "_at_eer":
                 slope = tradeoff.elasticity(accepted)
                 yield replace(here, measure="eer"), at_equal_rates(miss, match, slope)
+            elif ending == "_at_dev":
+                variance = next(each.variance for each in fixed if each.target == target)
+                yield replace(here, measure="hter"), half_total(miss, match, variance)
+            elif ending == "_at_cost" and target:
+                (by_miss, by_match), slope = cost_weights(target), tradeoff.elasticity(accepted)
+                cost = at_least_cost(miss, by_miss, match, by_match, slope)
+                yield replace(here, measure="min_dcf"), cost
             elif target:
                 slope = tradeoff.elasticity(tradeoff.allowed(target))
                 miss = at_target(miss, match, target, slope, tradeoff.steps_beside(threshold))

@@ -1,20 +1,23 @@
 """Recognition rates for a fixed gallery and probe sets."""
 
-from collections.abc import Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from csueval.core.arrays import Array
 from csueval.core.covariates import Covariates
 from csueval.core.errors import InputError
-from csueval.core.identity import identify
+from csueval.core.identity import LabelledLists, identify
 from csueval.core.protocol import Protocol
 from csueval.core.results import Note, Results, Row, settings, share
 from csueval.core.scores import Scores
 from csueval.evaluate import distractors
 from csueval.evaluate.breakdown import breakdown
 from csueval.evaluate.inference import Inference
+from csueval.evaluate.retrieval import Precisions, Retrieval, market_protocol
 from csueval.evaluate.search import Rules, Search, require_rank
 from csueval.evaluate.unseen import unseen_probes
 from csueval.metrics.ranking import Ranked
@@ -22,6 +25,8 @@ from csueval.stats.estimate import Estimate
 from csueval.stats.rates import rate_of_cases
 
 _HARDEST = 6
+_MARKET_RULE = "from the names, and each distractor is one more. Images are ranked, and not people"
+_Estimator = Callable[[Array], Estimate]  # on some of the probes
 
 
 def rank_probes(
@@ -29,47 +34,65 @@ def rank_probes(
     protocol: Protocol,
     rules: Rules,
     inference: Inference,
+    retrieval: Retrieval,
     *,
-    rank: int = 1,
     covariates: Covariates | None = None,
     per_probe: bool = False,
     for_figures: bool = False,
 ) -> Results:
-    """The protocol's probe sets or, if it has no lists, the rows against the columns."""
+    """The protocol's probe sets or, if it has no lists, the rows against the columns.
+
+    Breakdowns and distractors are at the first rank.
+    """
+    rank = retrieval.ranks[0]
     rows = [*settings(rank=rank), *inference.begin(list(systems))]
-    if protocol.permute and not protocol.gallery:
-        raise InputError(
-            f"{protocol.source} has no gallery and probes. Add them, or use csu-permute."
-        )
-    lists = identify(protocol, list(systems.values()), id_width=rules.id_width)
+    rows += settings(several_ranks=len(retrieval.ranks)) if retrieval.ranks[1:] else []
+    lists, left_out = _lists(systems, protocol, rules, retrieval)
     probes, strangers = lists.all_probes(), distractors.common_number(systems)
     enrolled = len(set(lists.gallery.subjects))
     rows += settings(gallery=len(lists.gallery), enrolled=enrolled, distractors=strangers)
-    rows += settings(copies=lists.copies)
+    rows += [*settings(copies=lists.copies), *left_out]
     places = {
         name: np.array(probes.index.find_all(images.names, images.source))
         for name, images in lists.probes.items()
     }
     levels = {name: covariates.levels(p) for name, p in lists.probes.items()} if covariates else {}
+    entries = len(lists.gallery) if retrieval.market else enrolled
     # A curve to the last distractor would be a million numbers.
-    length = min(enrolled + strangers, max(enrolled, rank, 1000))
-    hits, seen = dict[str, Array](), dict[str, Array]()
+    length = min(entries + strangers, max(entries, *retrieval.ranks, 1000))
+    estimators: dict[tuple[str, int | None], dict[str, _Estimator]] = defaultdict(dict)
+    seen: dict[str, Array] = {}
     by_level: dict[str, list[Row]] = {name: [] for name in places}
 
     for algorithm, scores in systems.items():
-        search = Search(scores, probes, lists.gallery, rules, protocol.subjects)
+        search = Search(
+            scores, probes, lists.gallery, rules, protocol.subjects, retrieval.occasions
+        )
         search.require_mates()
-        require_rank(rank, enrolled + strangers)
-        in_gallery = search.ranked()
-        ranked = distractors.with_strangers(search, in_gallery)
-        hits[algorithm], seen[algorithm] = ranked.rank <= rank, search.training.seen
+        for each in retrieval.ranks:
+            require_rank(each, entries + strangers)
+        precisions = Precisions(search) if retrieval.precision else None
+        in_gallery = search.ranked(precisions.add if precisions else None)
+        if retrieval.market:
+            in_gallery = replace(in_gallery, rank=1 + in_gallery.images_nearer)
+        ranked, seen[algorithm] = (
+            distractors.with_strangers(search, in_gallery),
+            search.training.seen,
+        )
+        for each in retrieval.ranks:
+            estimators["rate", each][algorithm] = partial(
+                _rate, ranked.rank <= each, search.probe_people
+            )
+        if precisions:
+            estimators["map", None][algorithm] = precisions.estimate
         rows.append(Row(algorithm, measure="failures", value=search.failures))
         for name, chosen in places.items():
             own, people = Row(algorithm, set=name, at=rank), search.probe_people[chosen]
             ranks, ties = ranked.rank[chosen], int(np.count_nonzero(ranked.ties[chosen]))
-            found = replace(own, measure="rate", count=int((ranks <= rank).sum()), of=len(ranks))
-            found.seen = search.count_seen(chosen)
-            rows.append(inference.with_interval(found, rate_of_cases(ranks <= rank, people)))
+            for (measure, at), estimator in estimators.items():
+                found = replace(own, measure=measure, at=at, seen=search.count_seen(chosen))
+                found.count, found.of = at and int((ranks <= at).sum()), len(ranks)
+                rows.append(inference.with_interval(found, estimator[algorithm](chosen)))
             rows.append(share(ties, len(ranks), algorithm=algorithm, set=name, measure="ties"))
             rows += search.overlap(chosen, algorithm=algorithm, set=name)
             rows += _match_curve(own, ranks, people, length, inference if for_figures else None)
@@ -86,18 +109,50 @@ def rank_probes(
         if for_figures:
             rows += _hardest(algorithm, search, ranked)
 
-    def estimates(algorithms: Iterable[str], chosen: Array) -> dict[str, Estimate]:
-        people = search.probe_people[chosen]
-        return {a: rate_of_cases(hits[a][chosen], people) for a in algorithms if len(chosen)}
-
     for name, chosen in places.items():
         subsets = unseen_probes({a: seen[a][chosen] for a in seen}, inference.pairs(list(systems)))
-        unseen = {subset: estimates(subset.algorithms, chosen[subset.kept]) for subset in subsets}
-        family = Row(set=name, measure="rate", at=rank)
         rows += by_level[name]
-        rows += inference.compare(family, estimates(systems, chosen), lists.certain, unseen)
+        for (measure, at), estimator in estimators.items() if len(systems) > 1 else ():
+            unseen = {s: _estimates(estimator, s.algorithms, chosen[s.kept]) for s in subsets}
+            family = Row(set=name, measure=measure, at=at)
+            rows += inference.compare(
+                family, _estimates(estimator, systems, chosen), lists.certain, unseen
+            )
     rows += settings(in_gallery=int(np.count_nonzero(search.own_columns >= 0)))
     return Results(rows, [Note("identity", lists.rule)])
+
+
+def _lists(
+    systems: Mapping[str, Scores], protocol: Protocol, rules: Rules, retrieval: Retrieval
+) -> tuple[LabelledLists, list[Row]]:
+    """And the rows that count what the rules of retrieval left out."""
+    if (protocol.permute or protocol.pairs) and not protocol.gallery:
+        tool = "csu-permute" if protocol.permute else "csu-verify"
+        raise InputError(f"{protocol.source} has no gallery and probes. Add them, or use {tool}.")
+    if not retrieval.market:
+        lists, rows = identify(protocol, list(systems.values()), id_width=rules.id_width), []
+    else:
+        first = next(iter(systems.values()))
+        named = market_protocol(protocol, first)
+        lists = replace(identify(named, list(systems.values())), rule=_MARKET_RULE)
+        rows = settings(junk=len(protocol.gallery or first.columns) - len(named.gallery or ()))
+    kept = retrieval.with_mates(lists)
+    for name, probes in lists.probes.items() if retrieval.occasions else ():
+        lone = len(probes) - len(kept.probes[name])
+        rows.append(
+            share(lone, len(probes), set=name, measure="no_mate_left", covariate=retrieval.column)
+        )
+    return kept, rows
+
+
+def _rate(hits: Array, people: Array, chosen: Array) -> Estimate:
+    return rate_of_cases(hits[chosen], people[chosen])
+
+
+def _estimates(
+    estimators: Mapping[str, _Estimator], algorithms: Iterable[str], chosen: Array
+) -> dict[str, Estimate]:
+    return {algorithm: estimators[algorithm](chosen) for algorithm in algorithms if len(chosen)}
 
 
 def _match_curve(

@@ -1,6 +1,6 @@
 """Searching a gallery with probes: reading the entries, and refusing what would mislead."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -40,13 +40,15 @@ class Rules:
 
 
 STRICT = Rules()
+Occasions = Callable[[ImageList], Sequence[object]]  # such as the camera of each image
 
 
 class Search:
     """The `scores` between two lists whose subject labels agree. Here names become numbers.
 
     The gallery is grouped by subject. People are numbered from 0, those in the gallery first.
-    `known` may say who the training pictures are.
+    `known` may say who the training pictures are. Ranks pass over the mates that have their
+    probe's value of `occasions`.
     """
 
     def __init__(
@@ -56,6 +58,7 @@ class Search:
         gallery: ImageList,
         rules: Rules,
         known: ImageList | None = None,
+        occasions: Occasions | None = None,
     ) -> None:
         require_clear_labels(gallery, probes)
         self.scores, self.rules, self.known = scores, rules, known
@@ -70,7 +73,10 @@ class Search:
         # One picture may be known by its name in the lists, or by that in the scores.
         as_listed = same_pictures(probes, self.gallery)
         self.own_columns = np.where(as_listed >= 0, as_listed, same_pictures(*self._as_stored))
-        self.failures = 0
+        self.failures, self._occasions = 0, None
+        if occasions:
+            values = codes(map(str, [*occasions(self.probes), *occasions(self.gallery)]))
+            self._occasions = values[: len(probes)], values[len(probes) :]
         torn = (self.own_columns >= 0) & (self.gallery_people[self.own_columns] != self.subjects)
         if torn.any():
             raise InputError(
@@ -116,11 +122,26 @@ class Search:
         """How many pairs of different images there are."""
         return len(self.rows) * len(self.columns) - int(np.count_nonzero(self.own_columns >= 0))
 
+    def self_matches(self) -> int:
+        """How many of the scores are of an image against itself."""
+        shared = np.flatnonzero(self.own_columns >= 0)
+        if not isinstance(self.scores, PairScores):
+            return len(shared)
+        places = self.scores.find(self.rows[shared], self.columns[self.own_columns[shared]])
+        return int(np.count_nonzero(places >= 0))
+
     @property
     def has_mate(self) -> Array:
         """For each probe, whether the gallery has another image of its subject."""
         others = np.diff(self.starts)[self.subjects] - (self.own_columns >= 0)
         return (self.subjects >= 0) & (others > 0)
+
+    def mates(self, probe: int) -> Array:
+        """The columns of those that count."""
+        own = np.arange(*self.starts[self.subjects[probe] + np.arange(2)])
+        if self._occasions:
+            own = own[self._occasions[1][own] != self._occasions[0][probe]]
+        return own[own != self.own_columns[probe]]
 
     def require_mates(self) -> None:
         probes, gallery = self.probes.source, self.gallery.source
@@ -179,6 +200,9 @@ class Search:
         examples: list[str] = []
         self.failures = 0
         for positions, block in self.scores.blocks(self.rows, self.columns):
+            if self._occasions:
+                alike = self._occasions[0][positions, None] == self._occasions[1]
+                block[alike & (self.subjects[positions, None] == self.gallery_people)] = np.inf
             if np.isnan(block.min()):
                 missing = np.isnan(block)
                 block = np.where(missing, np.inf, block)
@@ -211,11 +235,17 @@ class Search:
         subjects, own_columns = self.subjects[positions], self.own_columns[positions]
         return positions, rank_block(block, subjects, self.starts, own_columns)
 
-    def unchecked(self) -> Ranked:
-        return Ranked.joined([self.rank(*piece) for piece in self.blocks()])
+    def unchecked(self, also: Callable[[Array, Array], None] | None = None) -> Ranked:
+        """Each block is handed to `also` too, so that the scores are read once."""
+        parts = []
+        for piece in self.blocks():
+            parts.append(self.rank(*piece))
+            if also:
+                also(*piece)
+        return Ranked.joined(parts)
 
-    def ranked(self) -> Ranked:
-        return self.checked(self.unchecked())
+    def ranked(self, also: Callable[[Array, Array], None] | None = None) -> Ranked:
+        return self.checked(self.unchecked(also))
 
     def checked(self, ranked: Ranked) -> Ranked:
         """Refuse ranks that are far worse than chance."""

@@ -1,8 +1,8 @@
 """What a reader must know beside the figures."""
 
 from csueval.core.errors import counted, some
-from csueval.core.results import PERMUTED, Results, Row, distinct
-from csueval.report.findings import COMPARED
+from csueval.core.results import COMPARED, PERMUTED, Results, Row, distinct
+from csueval.report.findings import case_noun
 
 
 def inputs(results: Results) -> list[str]:
@@ -16,6 +16,8 @@ def inputs(results: Results) -> list[str]:
         )
     if rule := results.note("identity"):
         parts.append(f"Subjects are taken {rule}.")
+    if junk := results.figure("junk"):
+        parts.append(f"Junk images left out: {junk:,}.")
     if shared := max((row.number for row in results.select("in_gallery")), default=0):
         parts.append(f"Self-matches left out: {shared:,}.")
     return [" ".join(parts)] if parts else []
@@ -24,20 +26,37 @@ def inputs(results: Results) -> list[str]:
 def caveats(results: Results) -> list[str]:
     copies = max((row.number for row in results.select("copies")), default=0)
     copied = [f"Files left out as copies of other pictures: {copies:,}."] if copies else []
-    return [*training_notes(results), *tie_notes(results), *failure_notes(results), *copied]
+    return [
+        *training_notes(results),
+        *tie_notes(results),
+        *failure_notes(results),
+        *_exclusions(results),
+        *copied,
+    ]
+
+
+def _exclusions(results: Results) -> list[str]:
+    if not (rows := results.select("no_mate_left")):
+        return []
+    lone = ", ".join(f"{row.count:,} of {row.of:,}{_in_set(row)}" for row in rows if row.count)
+    left_out = f" Probes left out, since they have no other mate: {lone}." if lone else ""
+    return [f"A mate with its probe's {rows[0].covariate} does not count.{left_out}"]
 
 
 def training_notes(results: Results) -> list[str]:
-    rows, notes = results.select("in_training"), []
+    rows, notes, case = results.select("in_training"), [], case_noun(results)
+    among = "Pairs with a training image" if case == "pair" else "Probes among the training images"
     if trained := _by_algorithm(rows, "count"):
-        notes.append(f"Probes among the training images: {trained}.")
+        notes.append(f"{among}: {trained}.")
     if seen := _by_algorithm(rows, "seen"):
         which = "Those are seen" if seen == trained else f"Seen, by picture or by person: {seen}"
-        judged = ". Findings come only from unseen probes" if results.comparisons(*COMPARED) else ""
+        judged = (
+            f". Findings come only from unseen {case}s" if results.comparisons(*COMPARED) else ""
+        )
         notes.append(f"{which}{judged}.")
     leaking = distinct((row for row in rows if row.seen or row.count), "algorithm")
     if clean := [name for name in distinct(rows, "algorithm") if name not in leaking]:
-        notes.append(f"0 probes were among the training images of {', '.join(clean)}.")
+        notes.append(f"0 {case}s were among the training images of {', '.join(clean)}.")
     return [" ".join(notes)] if notes else []
 
 
@@ -68,7 +87,15 @@ def failure_notes(results: Results) -> list[str]:
     )
     treated = "left out for every algorithm" if left_out else "counted as the worst"
     entries = (f"{row.value:,}{_in_set(row)} for {row.algorithm}" for row in failed)
-    return [f"Missing comparisons, {treated}: {'; '.join(entries)}."] if failed else []
+    notes = [f"Missing comparisons, {treated}: {'; '.join(entries)}."] if failed else []
+    if surplus := {f"{row.value:,} of {row.algorithm}": 1 for row in results.select("surplus")}:
+        notes.append(f"Scores left out, since no list has their pairs: {', '.join(surplus)}.")
+    if shared := [row for row in results.select("people_in_development") if row.value]:
+        notes.append(
+            f"{counted(int(shared[0].number), 'subject')} of {shared[0].set} also took part in "
+            f"fixing {shared[0].algorithm}'s threshold, which flatters its HTER."
+        )
+    return notes
 
 
 def _in_set(row: Row) -> str:

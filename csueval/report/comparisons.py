@@ -3,8 +3,9 @@
 from itertools import groupby
 from string import ascii_lowercase
 
-from csueval.core.results import Results, Row, distinct
-from csueval.report.findings import COMPARED, best, companion, family_of, measure_name
+from csueval.core.results import COMPARED, ERROR_MEASURES, Results, Row, distinct
+from csueval.report.findings import best, companion, family_of
+from csueval.report.measures import measure_name
 from csueval.report.table import Cell, Table, by_set, interval, level, number, p_value
 
 
@@ -33,8 +34,8 @@ class Marks:
     def name(self, algorithm: str) -> Cell:
         return Cell(algorithm, key=self.key(self.algorithms.index(algorithm)) if self.shown else "")
 
-    def figure(self, row: Row, text: str) -> Cell:
-        if not self.shown:
+    def figure(self, row: Row, text: str, always_bold: bool = False) -> Cell:
+        if not (self.shown or always_bold):
             return Cell(text)
         own = [p for p in family_of(self.results, row) if row.algorithm in (p.algorithm, p.against)]
         wins = [pair for pair in own if pair.finding == row.algorithm]
@@ -56,31 +57,36 @@ class Marks:
 def comparison_tables(results: Results) -> list[Table]:
     if not (pairs := results.comparisons(*COMPARED)):
         return []
-    of_errors, rows = pairs[0].measure != "rate", []
-    spec, margin = (
+    of_errors = any(pair.measure in ERROR_MEASURES for pair in pairs)
+    named, spec = (
+        len({(p.measure, p.at) for p in pairs}) > 1 or of_errors,
         "+.4f" if of_errors else "+.3f",
-        results.comparisons(f"{pairs[0].measure}_margin"),
     )
+    margins = results.comparisons(*(f"{measure}_margin" for measure in COMPARED))
+    tested, rows = not margins or any(pair.interval for pair in pairs), []
     for pair in pairs:
-        cells = {"measure": measure_name(pair)} if of_errors else {}
+        cells = {"measure": measure_name(pair)} if named else {}
         cells |= {"a": pair.algorithm, "b": pair.against, "better": pair.finding}
         if any(each.of for each in pairs):
             cells["unseen"] = f"{pair.count}/{pair.of}" if pair.of else "all"
         cells |= {"a - b": number(pair.value, spec), "interval": interval(pair, spec)}
         if of_errors:
-            ratio = companion(results, pair, "ratio") or pair
+            ratio = companion(results, pair, "ratio") or Row()
             cells |= {"a / b": number(ratio.value, ".2f"), "its interval": interval(ratio, ".2f")}
         cells |= {"p": p_value(pair.p), "Holm p": p_value(pair.p_holm)}
-        if margin:
+        if not tested:
             unknown = ("interval", "its interval", "p", "Holm p")
             cells = {k: v for k, v in cells.items() if k not in unknown}
-            cells["margin"] = number((companion(results, pair, "margin") or pair).value, ".1f")
+        if margins:
+            cells["margin"] = number((companion(results, pair, "margin") or Row()).value, ".1f")
         rows.append((pair.set, list(cells.values())))
-    note = (
+    notes = [
         f"These are {level(results)} intervals, widened by Holm's correction on each set and "
         "measure. One excludes 0 exactly when there is a finding."
-    )
-    if margin:
-        note = "A lead holds unless repeats of people inflate the variance by more than its margin."
+    ] * tested
+    if margins:
+        notes.append(
+            "A lead holds unless repeats of people inflate the variance by more than its margin."
+        )
     title = "Differences, for other people like these"
-    return [by_set("differences", title, list(cells), rows, 3 + of_errors, [note])]
+    return [by_set("differences", title, list(cells), rows, 3 + named, notes)]

@@ -5,18 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from csueval.core.errors import some
-from csueval.core.results import ERROR_MEASURES, Results, Row
-from csueval.report.table import short
+from csueval.core.results import COMPARED, ERROR_MEASURES, Results, Row, distinct
+from csueval.report.measures import headlines, in_tar, measure_name
 
-COMPARED = ("rate", *ERROR_MEASURES)
 _FEW_SENTENCES = 5
 _UNKNOWN = "No finding, since the people are not known."
-
-
-def measure_name(row: Row) -> str:
-    """``FNMR at FMR 0.001``, and so on."""
-    target = {"fnmr": "FMR", "fnir": "FPIR"}.get(row.measure)
-    return row.measure.upper() + (f" at {target} {short(row.at)}" if target and row.at else "")
 
 
 def family_of(results: Results, row: Row) -> list[Row]:
@@ -35,31 +28,33 @@ def best(rows: Sequence[Row]) -> Row:
 
 
 def findings(results: Results) -> list[str]:
-    """A sentence for each set and measure; if those are many, for each set's first measure."""
+    """A sentence for each set and measure; if those are many, for each set's foremost."""
     pairs = results.comparisons(*COMPARED)
     families = list({(pair.set, pair.measure, pair.at): pair for pair in pairs}.values())
-    if len(families) > _FEW_SENTENCES:
-        families = [pair for pair in families if pair.measure in ("rate", "eer")]
+    heading = {name: headlines(results, name) for name in distinct(families, "set")}
+    for most in (None, 1):
+        if len(families) > _FEW_SENTENCES:
+            families = [p for p in families if (p.measure, p.at) in heading[p.set][:most]]
     return [_about_family(results, family_of(results, pair)) for pair in families]
 
 
 def sentence(results: Results, pair: Row) -> str:
     """All that one comparison shows."""
-    a, b = pair.algorithm, pair.against
+    a, b, topic = pair.algorithm, pair.against, _topic(results, pair)
     if pair.value is None:
-        return f"{_topic(pair)}: No finding between {a} and {b}: {_all_seen([pair])}."
+        return f"{topic}: No finding between {a} and {b}: {_all_seen(results, [pair])}."
     if not pair.interval:
-        return f"{_topic(pair)}: {_UNKNOWN} {_without_people(results, pair)}"
+        return f"{topic}: {_UNKNOWN} {_without_people(results, pair)}"
     if not pair.finding:
         gaps = ((name, _lead(pair, name)[1]) for name in (a, b))
         hidden = ", or ".join(f"{_points(gap)} points for {name}" for name, gap in gaps)
         return (
-            f"{_topic(pair)}: No finding between {a} and {b}. The data could hide a lead of up "
-            f"to {hidden}."
+            f"{topic}: No finding between {a} and {b}. The data could hide a lead "
+            f"of up to {hidden}."
         )
     least, most = _lead(pair, pair.finding)
     return (
-        f"{_topic(pair)}: {pair.finding} is better than {_other(pair, pair.finding)}, by "
+        f"{topic}: {pair.finding} is better than {_other(pair, pair.finding)}, by "
         f"{_points(least)} to {_points(most)} points{_ratio(results, pair)}."
     )
 
@@ -71,14 +66,14 @@ def _about_family(results: Results, pairs: list[Row]) -> str:
     figures = results.select(pairs[0].measure, set=pairs[0].set, at=pairs[0].at)
     judged = {name for p in pairs if p.value is not None for name in (p.algorithm, p.against)}
     if not judged:
-        return f"{_topic(*pairs)}: No finding: {_all_seen(pairs)}."
+        return f"{_topic(results, *pairs)}: No finding: {_all_seen(results, pairs)}."
     leader = best([row for row in figures if row.algorithm in judged])
     focus = next(iter(results.select("baseline")), leader).algorithm
     theirs = [pair for pair in pairs if focus in (pair.algorithm, pair.against)]
     pairs = [pair for pair in theirs if pair.value is not None]
     if not pairs[0].interval:
         leads = dict.fromkeys(_without_people(results, pair) for pair in pairs)
-        return f"{_topic(*pairs)}: {_UNKNOWN} {' '.join(leads)}"
+        return f"{_topic(results, *pairs)}: {_UNKNOWN} {' '.join(leads)}"
 
     def others(chosen: list[Row]) -> str:
         names = [_other(pair, focus) for pair in chosen]
@@ -102,12 +97,17 @@ def _about_family(results: Results, pairs: list[Row]) -> str:
             f"{_points(most)} points."
         )
     if unjudged := [pair for pair in theirs if pair.value is None]:
-        parts.append(f"No finding against {others(unjudged)}: {_all_seen(unjudged)}.")
-    return f"{_topic(*pairs)}: {' '.join(parts)}"
+        parts.append(f"No finding against {others(unjudged)}: {_all_seen(results, unjudged)}.")
+    return f"{_topic(results, *pairs)}: {' '.join(parts)}"
 
 
-def _all_seen(pairs: list[Row]) -> str:
-    left = "too few probes are" if any(pair.count for pair in pairs) else "no probe is"
+def case_noun(results: Results) -> str:
+    return "pair" if results.select("pairs") else "probe"
+
+
+def _all_seen(results: Results, pairs: list[Row]) -> str:
+    case = case_noun(results)
+    left = f"too few {case}s are" if any(pair.count for pair in pairs) else f"no {case} is"
     return f"{left} left that neither has seen in training"
 
 
@@ -131,8 +131,9 @@ def _ratio(results: Results, pair: Row) -> str:
     low, high = ratio.interval
     if pair.finding == pair.against:
         low, high = 1 / high, 1 / low
+    what = "cost" if pair.measure == "min_dcf" else "errors"
     digits = next((n for n in range(2, 9) if round(high, n) < 1), 9)
-    return f" ({low:.{digits}f} to {high:.{digits}f} times the errors)"
+    return f" ({low:.{digits}f} to {high:.{digits}f} times the {what})"
 
 
 def _lead(pair: Row, algorithm: str) -> tuple[float, float]:
@@ -147,10 +148,11 @@ def _other(pair: Row, algorithm: str) -> str:
     return pair.against if algorithm == pair.algorithm else pair.algorithm
 
 
-def _topic(pair: Row, *others: Row) -> str:
-    topic = f"{pair.set}, {measure_name(pair)}" if pair.measure in ERROR_MEASURES else pair.set
+def _topic(results: Results, pair: Row, *others: Row) -> str:
+    only_rates = pair.measure == "rate" and not results.select("eer", "map", "several_ranks")
+    topic = pair.set if only_rates else f"{pair.set}, {measure_name(pair, in_tar(results))}"
     fewer = any(each.of and each.value is not None for each in (pair, *others))
-    return f"{topic}, unseen probes only" if fewer else topic
+    return f"{topic}, unseen {case_noun(results)}s only" if fewer else topic
 
 
 def _points(gap: float) -> str:

@@ -33,22 +33,33 @@ def report_page(
     environment.filters["base64"] = lambda content: base64.b64encode(content).decode()
     source = files(__package__).joinpath("page.html.jinja").read_text("utf-8")
     errors = verification_sheet(verified, "details") if verified.rows else Sheet([])
-    trained = caveats.training_notes(verified)
+    first, told = (
+        (ranked, caveats.training_notes(verified)) if ranked.rows else (verified, errors.caveats)
+    )
     return environment.from_string(source).render(
-        results=ranked,
-        level=level(ranked),
-        findings=findings(ranked),
-        summary=rates.paper_table(ranked),
-        counts=rates.count_table(ranked),
-        differences=comparison_tables(ranked),
-        probabilities=rates.probability_tables(ranked),
-        sizes=rates.size_tables(ranked),
-        breakdowns=rates.breakdown_tables(ranked),
+        results=first,
+        notes=ranked.notes,
+        ranked=bool(ranked.rows),
+        of_pairs=bool(verified.select("pairs")),
+        level=level(first),
+        findings=findings(first),
+        **(_rank_tables(ranked) if ranked.rows else {}),
         errors=errors,
-        error_notes=[note for note in errors.caveats if note not in trained],
-        caveats=[*caveats.inputs(ranked), *caveats.caveats(ranked)],
+        error_notes=[note for note in errors.caveats if note not in told],
+        caveats=[*caveats.inputs(first), *(caveats.caveats(ranked) if ranked.rows else told)],
         drawn=drawn,
         pictures=pictures,
         version=__version__,
         command=command,
     )
+
+
+def _rank_tables(ranked: Results) -> dict[str, object]:
+    return {
+        "summary": rates.paper_table(ranked),
+        "counts": rates.count_table(ranked),
+        "differences": comparison_tables(ranked),
+        "probabilities": rates.probability_tables(ranked),
+        "sizes": rates.size_tables(ranked),
+        "breakdowns": rates.breakdown_tables(ranked),
+    }

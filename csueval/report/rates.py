@@ -5,6 +5,7 @@ from csueval.core.results import PERMUTED, Results, Row, distinct
 from csueval.report.caveats import caveats, inputs
 from csueval.report.comparisons import Marks, comparison_tables
 from csueval.report.findings import findings
+from csueval.report.measures import measure_name
 from csueval.report.table import (
     Cell,
     Sheet,
@@ -23,7 +24,8 @@ def rates_sheet(results: Results, view: str) -> Sheet:
     if view in ("curve", "probes"):
         table = _curve_table(results) if view == "curve" else _probe_table(results)
         return Sheet([table], (), caveats(results), inputs(results))
-    tables = [paper_table(results), *probability_tables(results, aside=view != "details")]
+    first = (retrieval_table if results.select("map", "several_ranks") else paper_table)(results)
+    tables = [first, *probability_tables(results, aside=view != "details")]
     if view == "details":
         tables += [count_table(results), *comparison_tables(results)]
     tables += [*size_tables(results), *breakdown_tables(results)]
@@ -72,6 +74,35 @@ def paper_table(results: Results) -> Table:
     return Table(f"rank-{rank}-rates", title, headings, lines, notes=notes)
 
 
+def retrieval_table(results: Results) -> Table:
+    """A column for each measure, and a row for each algorithm and set."""
+    marks, any_seen = Marks(results), any(row.seen for row in results.select("rate"))
+    rows: list[tuple[str, list[Cell | str]]] = []
+    for first in results.select("rate", at=results.figure("rank")):
+        own = results.select("rate", "map", algorithm=first.algorithm, set=first.set)
+        bounded = own[-1] if own[-1].measure == "map" else first
+        cells = [marks.figure(row, number(row.value)) for row in own]
+        rows.append(
+            (
+                first.set,
+                [
+                    marks.name(first.algorithm),
+                    *cells,
+                    interval(bounded),
+                    *[seen_text(first)] * any_seen,
+                ],
+            )
+        )
+    bounds = f"{level(results)} interval", f"of {measure_name(bounded)}"
+    headings: list[str | tuple[str, str]] = [
+        "algorithm",
+        *map(measure_name, own),
+        bounds,
+        *["seen"] * any_seen,
+    ]
+    return by_set("retrieval", "Recognition rates", headings, rows, notes=marks.legend)
+
+
 def _seen_line(rates: list[Row]) -> list[Cell]:
     """Under an algorithm's rates, where a column for each set would not fit."""
     texts = ["(probes seen)"]
@@ -96,20 +127,24 @@ def probability_tables(results: Results, aside: bool = False) -> list[Table]:
 
 def count_table(results: Results) -> Table:
     """What the paper's table has no room for."""
-    rates = results.select("rate")
-    several = len(distinct(rates, "set")) > 1
+    rates = results.select("rate", "map")
+    named = bool(results.select("map", "several_ranks"))
+    several = named or len(distinct(rates, "set")) > 1
 
     def cells(row: Row) -> list[str]:
         found = (
             results.select(m, algorithm=row.algorithm, set=row.set) for m in ("ties", "in_training")
         )
-        hits = [f"{row.count}/{row.of}" if row.of else "", interval(row)] if several else []
-        return [row.algorithm, *hits, *(str(rows[0].count) if rows else "" for rows in found)]
+        hits = (
+            ["" if row.count is None else f"{row.count}/{row.of}", interval(row)] if several else []
+        )
+        counts = (str(rows[0].count) if rows else "" for rows in found)
+        return [row.algorithm, *[measure_name(row)] * named, *hits, *counts]
 
     hits = ["hits", f"{level(results)} interval"] if several else []
     title = "Counts, and intervals for other people like these" if several else "Counts"
-    headings = ["algorithm", *hits, "ties", "trained on"]
-    return by_set("counts", title, headings, [(row.set, cells(row)) for row in rates])
+    headings = ["algorithm", *["measure"] * named, *hits, "ties", "trained on"]
+    return by_set("counts", title, headings, [(row.set, cells(row)) for row in rates], 1 + named)
 
 
 def size_tables(results: Results) -> list[Table]:

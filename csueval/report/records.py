@@ -3,7 +3,8 @@
 import math
 from typing import Any
 
-from csueval.core.results import ERROR_MEASURES, PERMUTED, Results, Row
+from csueval.core.results import COMPARED, ERROR_MEASURES, PERMUTED, Results, Row, as_tar
+from csueval.report.benchmarks import beside
 from csueval.report.findings import companion, sentence
 from csueval.report.verification import OPEN_SET, VERIFICATION, equal_point, operating_points
 
@@ -33,9 +34,9 @@ def _counts(results: Results, row: Row, *measures: str) -> Record:
 
 def _comparison(results: Results, pair: Row) -> Record:
     record: Record = {"a": pair.algorithm, "b": pair.against, "probe_set": pair.set}
+    record |= {"measure": pair.measure, "target": pair.at}
     if pair.measure in ERROR_MEASURES:
         ratio = companion(results, pair, "ratio") or pair
-        record |= {"measure": pair.measure, "target": pair.at}
         record |= {"ratio": _finite(ratio.value), "ratio_interval": _interval(ratio)}
     if margin := companion(results, pair, "margin"):
         record["margin"] = margin.value
@@ -52,8 +53,8 @@ def _comparison(results: Results, pair: Row) -> Record:
 
 def rates_record(results: Results) -> Record:
     record = {key: results.figure(key) for key in ("rank", "confidence_level")}
-    if fixed := [row for row in results.select("rate") if row.set != PERMUTED]:
-        pairs = [pair for pair in results.comparisons("rate") if pair.set != PERMUTED]
+    if fixed := [row for row in results.select("rate", at=record["rank"]) if row.set != PERMUTED]:
+        pairs = [pair for pair in results.comparisons("rate", "map") if pair.set != PERMUTED]
         record |= {
             "identity": results.note("identity"),
             "failures": {row.algorithm: row.value for row in results.select("failures", set="")},
@@ -107,9 +108,24 @@ def _probe_set(results: Results, row: Row) -> Record:
         "interval": _interval(row),
         "seen": row.seen,
         **_counts(results, row, "ties", "in_training"),
+        "rates": _at_each_rank(results, row),
+        **_optional(results, row, "map"),
+        "no_mate_left": sum(r.count or 0 for r in results.select("no_mate_left", set=row.set)),
     }
     ranks = {probe.group: probe.value for probe in _beside(results, row, "probe_rank")}
     return record | ({"ranks": ranks} if ranks else {})
+
+
+def _optional(results: Results, row: Row, measure: str) -> Record:
+    found = next(iter(_beside(results, row, measure)), Row())
+    return {measure: found.value, f"{measure}_interval": _interval(found)}
+
+
+def _at_each_rank(results: Results, row: Row) -> list[Record]:
+    return [
+        {"rank": r.at, "hits": r.count, "probes": r.of, "rate": r.value, "interval": _interval(r)}
+        for r in _beside(results, row, "rate")
+    ]
 
 
 def _permuted(results: Results, row: Row) -> Record:
@@ -158,9 +174,7 @@ def verification_record(results: Results) -> Record:
         "confidence_level": results.figure("confidence_level"),
         "identity": results.note("identity"),
         "results": [_verified(results, row) for row in results.select("eer")],
-        "comparisons": [
-            _comparison(results, pair) for pair in results.comparisons(*ERROR_MEASURES)
-        ],
+        "comparisons": [_comparison(results, pair) for pair in results.comparisons(*COMPARED)],
     }
 
 
@@ -177,10 +191,35 @@ def _verified(results: Results, row: Row) -> Record:
     }
     for key, kind in (("operating_points", VERIFICATION), ("open_set", OPEN_SET)):
         record[key] = [_point(point, kind) for point in operating_points(results, kind, row)]
+    record |= _of_benchmarks(results, row)
     if curve := _beside(results, row, "det_curve"):
         fields = {"threshold": "threshold", "fmr": "at", "fnmr": "value"}
         record["curve"] = {k: [_finite(getattr(p, f)) for p in curve] for k, f in fields.items()}
     return record
+
+
+def _of_benchmarks(results: Results, row: Row) -> Record:
+    def point(figure: Row, ending: str) -> Record:
+        accepted, rejected = (beside(results, figure, rate + ending) for rate in VERIFICATION)
+        return _point((accepted, rejected), VERIFICATION)
+
+    at_dev = [
+        point(r, "_at_dev") | {"hter": r.value, "hter_interval": _interval(r)}
+        for r in _beside(results, row, "hter")
+    ]
+    return {
+        **_optional(results, row, "accuracy"),
+        "fold_errors": [fold.count for fold in _beside(results, row, "fold_errors")],
+        **_counts(results, row, "fold_mean", "fold_standard_error"),
+        "costs": [
+            point(r, "_at_cost") | {"min_dcf": r.value, "interval": _interval(r)}
+            for r in _beside(results, row, "min_dcf")
+        ],
+        **_optional(results, row, "hter"),
+        "dev_point": at_dev[0] if at_dev else None,
+        "dev_points": at_dev,
+        "closed_set": _at_each_rank(results, row),
+    }
 
 
 def _point(rows: tuple[Row, Row], kind: tuple[str, str]) -> Record:
@@ -188,4 +227,6 @@ def _point(rows: tuple[Row, Row], kind: tuple[str, str]) -> Record:
     for key, row in zip(kind, rows):
         record |= {key: row.value, f"{key}_errors": row.count, f"{key}_cases": row.of}
         record[f"{key}_interval"] = _interval(row)
+    if kind == VERIFICATION:
+        record |= {"tar": (tar := as_tar(rows[1])).value, "tar_interval": _interval(tar)}
     return record

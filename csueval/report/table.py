@@ -76,7 +76,7 @@ def short(target: float) -> str:
 
 
 def with_counts(row: Row, spec: str = ".3f") -> str:
-    return number(row.value, spec) + (f" ({row.count}/{row.of})" if row.of else "")
+    return number(row.value, spec) + (f" ({row.count}/{row.of})" if row.count is not None else "")
 
 
 def seen_text(row: Row) -> str:

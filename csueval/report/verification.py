@@ -1,9 +1,13 @@
 """What csu-verify prints."""
 
-from csueval.core.results import Results, Row, distinct
+from dataclasses import replace
+
+from csueval.core.results import Results, Row, as_tar, distinct
+from csueval.report.benchmarks import benchmark_tables, closed_set_tables
 from csueval.report.caveats import caveats, inputs
 from csueval.report.comparisons import Marks, comparison_tables
 from csueval.report.findings import findings
+from csueval.report.measures import in_tar
 from csueval.report.table import (
     Cell,
     Sheet,
@@ -36,14 +40,33 @@ def equal_point(results: Results, own: Row) -> tuple[Row, Row]:
     return accepted, rejected
 
 
+def _names(results: Results, kind: tuple[str, str]) -> tuple[str, str]:
+    return (
+        ("FAR", "TAR")
+        if kind == VERIFICATION and in_tar(results)
+        else (kind[0].upper(), kind[1].upper())
+    )
+
+
+def _shown(results: Results, rejection: Row) -> Row:
+    return (
+        as_tar(rejection) if rejection.measure.startswith("fnmr") and in_tar(results) else rejection
+    )
+
+
 def verification_sheet(results: Results, view: str) -> Sheet:
     notes, read = [*_notes(results), *caveats(results)], [*inputs(results)]
     if view == "curve":
         return Sheet([_curve_table(results)], (), [*_directions(results), *notes], read)
     if view == "details" or len(results.select("similarity")) == 1:
-        tables = [*point_tables(results), *comparison_tables(results)]
-        return Sheet(tables, findings(results), [*_directions(results), *notes], read)
-    return Sheet(overview_tables(results), findings(results), notes, read)
+        tables, last = point_tables(results), comparison_tables(results)
+        notes = [*_directions(results), *notes]
+    else:
+        tables, last = overview_tables(results), []
+    # The marks are explained once, under the first table.
+    first, *others = *benchmark_tables(results), *tables, *closed_set_tables(results), *last
+    first = replace(first, notes=[*first.notes, *Marks(results).legend])
+    return Sheet([first, *others], findings(results), notes, read)
 
 
 def overview_tables(results: Results, at_points: bool = True) -> list[Table]:
@@ -64,8 +87,11 @@ def overview_tables(results: Results, at_points: bool = True) -> list[Table]:
         _columns(results, marks, VERIFICATION) if at_points else ([], [[]] * len(equal))
     )
     rows = [(r.set, [marks.name(r.algorithm), *first_cells(r), *c]) for r, c in zip(equal, cells)]
-    title = "Error rates, with the FNMR at (@) each FMR" if at_points else "Error rates"
-    tables = [by_set("error-rates", title, [*first, *headings], rows, notes=marks.legend)]
+    accepted, rejected = _names(results, VERIFICATION)
+    title = (
+        f"Error rates, with the {rejected} at (@) each {accepted}" if at_points else "Error rates"
+    )
+    tables = [by_set("error-rates", title, [*first, *headings], rows)]
     headings, cells = _columns(results, marks, OPEN_SET)
     if at_points and headings:
         rows = [(r.set, [marks.name(r.algorithm), *c]) for r, c in zip(equal, cells) if any(c)]
@@ -78,12 +104,12 @@ def _columns(
     results: Results, marks: Marks, kind: tuple[str, str]
 ) -> tuple[list[tuple[str, str]], list[list[Cell | str]]]:
     """The headings of the operating points, and their cells for each algorithm and set."""
-    accepted, rejected = (rate.upper() for rate in kind)
+    accepted, rejected = _names(results, kind)
     found: list[dict[tuple[str, str], Cell]] = []
     for own in results.select("eer"):
         found.append({})
         for acceptance, rejection in operating_points(results, kind, own):
-            text = number(rejection.value, ".4f")
+            text = number(_shown(results, rejection).value, ".4f")
             if rejection.at:
                 heading = rejected, f"@{short(rejection.at)}"
                 found[-1][heading] = marks.figure(rejection, text)
@@ -103,7 +129,7 @@ def point_tables(results: Results) -> list[Table]:
         OPEN_SET: f"Open-set search at rank {results.figure('rank')}",
     }
     for kind, title in titles.items():
-        accepted, rejected = (rate.upper() for rate in kind)
+        accepted, rejected = _names(results, kind)
         rows: list[tuple[str, list[Cell | str]]] = []
         for own in results.select("eer"):
             points = [("EER", equal_point(results, own))] if kind == VERIFICATION else []
@@ -118,9 +144,12 @@ def point_tables(results: Results) -> list[Table]:
                     f"{acceptance.threshold:.7g}",
                 ]
                 cells += [with_counts(acceptance, ".3g"), interval(acceptance, ".3g")]
-                text = with_counts(rejection, ".3g")
+                shown = _shown(results, rejection)
+                text = with_counts(shown, ".3g" if shown is rejection else ".4f")
                 cells += [marks.figure(rejection, text) if rejection.at else text]
-                rows.append((own.set, [*cells, interval(rejection, ".3g")]))
+                rows.append(
+                    (own.set, [*cells, interval(shown, ".3g" if shown is rejection else ".4f")])
+                )
         bounds = f"{level(results)} interval"
         headings = ["algorithm", "at", "threshold", accepted, bounds, rejected, bounds]
         note = (
@@ -155,6 +184,10 @@ def _notes(results: Results) -> list[str]:
             "The subjects are not stated, so the intervals are too narrow if anybody appears more "
             "often than the scores show. Findings need scores with names, and their subjects."
         )
+    if foldless := [
+        r.set for r in results.select("pairs") if not results.select("accuracy", set=r.set)
+    ]:
+        notes.append(f"There is no accuracy for {', '.join(foldless)}, which has no folds.")
     if partial := [row for row in results.select("compared") if row.number < 1]:
         notes.append(
             f"Only some pairs were compared ({partial[0].count:,} of "

@@ -1,44 +1,65 @@
 """Opening what an analysis needs, and running it."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
+
+import numpy as np
 
 from csueval.core.covariates import Covariates
-from csueval.core.errors import Option, UsageError
+from csueval.core.errors import InputError, Option, UsageError, choose
 from csueval.core.identity import own_list, relabelled
+from csueval.core.lookup import in_order
 from csueval.core.protocol import Protocol
 from csueval.core.results import Results
 from csueval.core.same_person import by_folder, prefix_rule
 from csueval.core.samples import Samples
-from csueval.core.scores import IN_MEMORY, Scores, UnnamedScores
+from csueval.core.scores import Scores, UnnamedScores
 from csueval.core.workers import ALL_CORES, Workers, at_most
 from csueval.evaluate.crossval import cross_validation
+from csueval.evaluate.development import Development
 from csueval.evaluate.identification import identification, with_list_to_permute
 from csueval.evaluate.inference import Inference
+from csueval.evaluate.jobs import Plan, plan_scores
 from csueval.evaluate.operating_points import OperatingPoints
+from csueval.evaluate.pair_jobs import plan_pairs
 from csueval.evaluate.rank import rank_probes
+from csueval.evaluate.retrieval import Retrieval
 from csueval.evaluate.search import Rules
 from csueval.evaluate.verify import verification
 from csueval.formats.lists.covariates import read_covariates
-from csueval.formats.lists.protocol import ProbeSets, open_protocol, with_folders_as_subjects
+from csueval.formats.lists.protocol import (
+    ProbeSets,
+    columns_of_each,
+    open_protocol,
+    with_folders_as_subjects,
+)
 from csueval.formats.lists.samples import Listed
-from csueval.formats.scores.files import files_of, load_scores
+from csueval.formats.scores.files import files_of
 from csueval.formats.scores.raw import ReadOptions
+from csueval.study.opening import Opened, Systems, open_systems
+from csueval.study.score_files import ScoreFiles
 
-Systems: TypeAlias = Mapping[str, Scores | Path | str]
+NO_FILES = ScoreFiles({}, {}, ())
 
 
 @dataclass(frozen=True)
 class Analysis:
-    systems: Mapping[str, Scores]
+    """`reading` is what the user says of the tables of scores."""
+
+    opened: Mapping[str, Opened]
     protocol: Protocol
     rules: Rules
     inference: Inference
     covariates: Covariates | None
     workers: Workers
-    subject_folder: int | None = None
+    subject_folder: int | None
+    exclude_same: Covariates | None
+    reading: ReadOptions
+    score_files: ScoreFiles
+    names: Path | None
 
     @classmethod
     def open(
@@ -46,51 +67,135 @@ class Analysis:
         systems: Systems,
         protocol: Protocol | Path | str | None = None,
         *,
-        gallery: Listed | None = None,
+        gallery: ProbeSets | None = None,
         probes: ProbeSets | None = None,
         listed: Listed | None = None,
         subjects: Listed | None = None,
+        pairs: Mapping[str, Path] | None = None,
+        templates: Sequence[Path] = (),
+        names: Path | None = None,
+        similarity: bool | None = None,
+        files: ScoreFiles = NO_FILES,
         covariates: Path | str | None = None,
         by: Sequence[str] = (),
+        exclude_same: str | None = None,
         baseline: str | None = None,
         confidence_level: float = 0.95,
         failures: str = "refuse",
         allow_worse_than_chance: bool = False,
         id_width: int | None = None,
         subject_folder: int | None = None,
-        columns: str | None = None,
+        columns: str | Sequence[str] | None = None,
         workers: Workers = ALL_CORES,
     ) -> "Analysis":
-        if (by or columns) and not covariates:
+        """`columns` are those of the `covariates` or, without any, of the pairs and the scores."""
+        rules, wanted = (
+            Rules(failures, allow_worse_than_chance, id_width),
+            list(map(str, np.ravel(by))),
+        )
+        of_pairs, columns = columns_of_each(columns, bool(pairs))
+        if (wanted or exclude_same) and not covariates:
             raise UsageError(
-                f"{Option('by' if by else 'columns')} names columns of a table. Give "
+                f"{Option('by' if wanted else 'exclude_same')} names a column of a table. Give "
                 f"{Option('covariates')}."
             )
-        opened = open_protocol(protocol, gallery, probes, listed, subjects, subject_folder)
-        scores = {label: _opened(label, given, opened) for label, given in systems.items()}
-        wanted = [by] if isinstance(by, str) else list(map(str, by))
+        lists = open_protocol(
+            protocol,
+            gallery,
+            probes,
+            listed,
+            subjects,
+            subject_folder,
+            pairs=pairs,
+            templates=templates,
+            columns=of_pairs,
+        )
+        if columns and not (covariates or lists.pairs or files.paths):
+            raise UsageError(
+                f"{Option('columns')} is for a table of scores, pairs or covariates, and there is "
+                "none. Leave it out."
+            )
+        if lists.pairs and (files.scores or files.genuine):
+            raise UsageError(
+                f"with a list of pairs, name each file of scores without {Option('scores')}."
+            )
+        reading = ReadOptions(similarity=similarity, columns=None if covariates else columns)
+        tell_people = lists.pairs and lists.templates and lists.templates.samples.subjects
+        unused = ["names"] * bool(names) + ["templates"] * bool(templates and not tell_people)
+        with at_most(workers.jobs):
+            opened, directed = open_systems(
+                systems, lists, reading, names, rules.failures, workers, unused
+            )
+        if (similarity is None) == (directed or files.need_direction):
+            raise UsageError(
+                f"lists of scores, and only they, need {Option('similarity', False)} or "
+                f"{Option('similarity', True)}."
+            )
+        levels = occasions = None
+        if covariates and (wanted or not exclude_same):
+            levels = read_covariates(Path(covariates), wanted, columns)
+        if covariates and exclude_same:
+            occasions = read_covariates(Path(covariates), [exclude_same], columns)
         return cls(
-            scores,
-            _with_subjects(opened, subject_folder, scores) if scores else opened,
-            Rules(failures, allow_worse_than_chance, id_width),
+            opened,
+            _with_subjects(lists, subject_folder, opened),
+            rules,
             Inference(confidence_level, baseline),
-            read_covariates(Path(covariates), wanted, columns) if covariates else None,
+            levels,
             workers,
             subject_folder,
+            occasions,
+            reading,
+            files,
+            names,
         )
+
+    @property
+    def systems(self) -> dict[str, Scores]:
+        """For the analyses that need names."""
+        named = {label: each for label, each in self.opened.items() if isinstance(each, Scores)}
+        if bare := self.opened.keys() - named.keys():
+            raise InputError(
+                f"{_source(self.opened[min(bare)])} has no names, so it can score only the pairs "
+                f"of {self.protocol.source}. Use csu-verify."
+            )
+        return named
 
     def files(self) -> list[Path | str]:
         """All that it reads."""
-        scores = [file for each in self.systems.values() for file in files_of(Path(each.source))]
+        scores = [file for each in self.opened.values() for file in files_of(Path(_source(each)))]
+        tables = [each.source for each in (self.covariates, self.exclude_same) if each]
         return [
             *self.protocol.sources(),
             *scores,
-            *([self.covariates.source] if self.covariates else []),
+            *tables,
+            *self.score_files.paths,
+            *filter(None, [self.names]),
         ]
 
-    def rank(self, rank: int = 1, per_probe: bool = False) -> Results:
-        given = self.systems, self.protocol, self.rules, self.inference
-        return rank_probes(*given, rank=rank, covariates=self.covariates, per_probe=per_probe)
+    def rank(
+        self,
+        rank: int | Sequence[int] = 1,
+        per_probe: bool = False,
+        precision: bool = False,
+        rules: str | None = None,
+    ) -> Results:
+        """`rules` are a benchmark's own."""
+        retrieval = Retrieval(sorted(set(np.ravel(rank).tolist())) or [1], precision)
+        if rules and choose(rules, ["market1501"], "rules"):
+            if self.exclude_same or self.protocol.subjects or self.rules.id_width:
+                raise UsageError(
+                    f"{Option('rules', rules)} reads people and cameras from the names. Leave out "
+                    "the other options that tell them."
+                )
+            retrieval = retrieval.as_market()
+        elif self.exclude_same:
+            (column,) = self.exclude_same.columns
+            retrieval = replace(
+                retrieval, occasions=partial(self.exclude_same.stated, column), column=column
+            )
+        given = self.systems, self.protocol, self.rules, self.inference, retrieval
+        return rank_probes(*given, covariates=self.covariates, per_probe=per_probe)
 
     def compare(self, **settings: Any) -> Results:
         """Whatever the protocol allows. The `settings` are those of `identification`."""
@@ -109,20 +214,37 @@ class Analysis:
         images = relabelled(listed, self.protocol.subjects)
         return cross_validation(self.systems, images, rules=self.rules, **settings)
 
-    def verify(self, points: OperatingPoints, files: "ScoreFiles | None" = None) -> Results:
-        """The `files` of scores are further algorithms."""
+    def verify(self, points: OperatingPoints) -> Results:
         says_who = self.protocol.subjects or self.subject_folder is not None or self.rules.id_width
-        lists = files.open(self._subjects_of if says_who else None) if files else {}
-        if twice := self.systems.keys() & lists.keys():
+        reading = replace(self.reading, subjects_of=self._subjects_of if says_who else None)
+        with at_most(self.workers.jobs):
+            plan = self._of_pairs() if self.protocol.pairs else self._of_scores(reading)
+            sources = {job.own.algorithm: job.scores.source for job in plan.sets[0].jobs}
+            development = {
+                label: Development.of(scores, points.fmrs, self.rules)
+                for label, scores in self.score_files.open_dev(sources, reading).items()
+            }
+            return verification(plan, self.rules, self.inference, points, development, self.workers)
+
+    def _of_pairs(self) -> Plan:
+        self.inference.begin(list(self.opened))
+        lists, failures = self.protocol.pairs, self.rules.failures
+        found = {
+            label: in_order(each, lists, failures) if isinstance(each, Scores) else each
+            for label, each in self.opened.items()
+        }
+        return plan_pairs(found, self.protocol, self.rules)
+
+    def _of_scores(self, reading: ReadOptions) -> Plan:
+        systems, lists, protocol = self.systems, self.score_files.open(reading), self.protocol
+        if twice := systems.keys() & lists.keys():
             raise UsageError(
                 f"two algorithms would be labelled '{min(twice)}'. Label one yourself."
             )
-        protocol = self.protocol
-        if not self.systems:
+        self.inference.begin([*systems, *lists])
+        if not systems:
             protocol = _with_subjects(protocol, self.subject_folder, lists)
-        given = {**self.systems, **lists}, protocol, self.rules, self.inference
-        with at_most(self.workers.jobs):
-            return verification(*given, points, as_lists=not self.systems, workers=self.workers)
+        return plan_scores({**systems, **lists}, protocol, self.rules, as_lists=not systems)
 
     def _subjects_of(self, samples: Samples) -> list[str]:
         if self.protocol.subjects:
@@ -132,70 +254,17 @@ class Analysis:
         return by_folder(samples.names, samples.source, self.subject_folder)
 
 
+def _source(scores: Opened) -> str:
+    return (scores if isinstance(scores, Scores) else next(iter(scores.values()))).source
+
+
 def _with_subjects(
-    protocol: Protocol, level: int | None, systems: Mapping[str, Scores | UnnamedScores]
+    protocol: Protocol, level: int | None, systems: Mapping[str, Opened | UnnamedScores]
 ) -> Protocol:
     if level is None or not systems:
         return protocol
     first = next(iter(systems.values()))
     if isinstance(first, UnnamedScores):
         raise UsageError(f"{first.source} names no images. Leave out {Option('subject_folder')}.")
-    return with_folders_as_subjects(protocol, level, [*first.probes, *first.gallery], first.source)
-
-
-def _opened(label: str, given: Scores | Path | str, protocol: Protocol) -> Scores:
-    if isinstance(given, Path | str):
-        return load_scores(given, needed=protocol.row_names())
-    if not isinstance(given, Scores):
-        raise UsageError(
-            f"'{label}' is a {type(given).__name__}. Give a path, or a Matrix from "
-            "csueval.from_distances, from_similarities or from_features."
-        )
-    return replace(given, source=f"the matrix '{label}'") if given.source == IN_MEMORY else given
-
-
-@dataclass(frozen=True)
-class ScoreFiles:
-    """Lists of scores. The n-th file of `impostor` scores belongs to the n-th of `genuine` ones."""
-
-    scores: Mapping[str, Path]
-    genuine: Mapping[str, Path]
-    impostor: Sequence[Path]
-    similarity: bool | None
-    columns: str | None = None
-    histogram: bool = False
-
-    def __post_init__(self) -> None:
-        if len(self.genuine) != len(self.impostor) or (self.histogram and not self.impostor):
-            raise UsageError(f"each {Option('genuine')} needs one {Option('impostor')}.")
-        if (self.similarity is None) == bool(self.paths):
-            raise UsageError(
-                f"lists of scores, and only they, need {Option('similarity', False)} or "
-                f"{Option('similarity', True)}."
-            )
-        if self.columns and not self.paths:
-            raise UsageError(f"{Option('columns')} is for lists of scores. Leave it out.")
-        if twice := self.scores.keys() & self.genuine.keys():
-            raise UsageError(
-                f"two algorithms would be labelled '{min(twice)}'. Label one yourself."
-            )
-
-    @property
-    def paths(self) -> list[Path]:
-        return [*self.scores.values(), *self.genuine.values(), *self.impostor]
-
-    def open(
-        self, subjects_of: Callable[[Samples], list[str]] | None
-    ) -> dict[str, Scores | UnnamedScores]:
-        if not self.paths:
-            return {}
-        from csueval.formats.scores.one_kind import read_two_kinds
-        from csueval.formats.scores.score_lists import read_score_list
-
-        reading = ReadOptions(
-            similarity=self.similarity, columns=self.columns, subjects_of=subjects_of
-        )
-        lists = {label: read_score_list(path, reading) for label, path in self.scores.items()}
-        for (label, path), other in zip(self.genuine.items(), self.impostor):
-            lists[label] = read_two_kinds(path, other, reading, self.histogram)
-        return lists
+    names = [*first.probes, *first.gallery] if isinstance(first, Scores) else []
+    return with_folders_as_subjects(protocol, level, names, _source(first))

@@ -1,7 +1,7 @@
 """From one tool's scores to another's."""
 
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,12 +11,17 @@ import numpy as np
 from csueval import __version__
 from csueval.core.arrays import Array
 from csueval.core.errors import Option, UsageError
+from csueval.core.lookup import as_pair_scores, in_order
+from csueval.core.protocol import Protocol
 from csueval.core.same_person import by_folder
 from csueval.core.samples import Samples
 from csueval.core.scores import Matrix, PairScores, Scores
+from csueval.core.workers import ALL_CORES
+from csueval.formats.lists.protocol import columns_of_each, open_protocol, with_folders_as_subjects
 from csueval.formats.lists.samples import Listed, open_list
 from csueval.formats.scores import files
 from csueval.formats.scores.raw import RawScores, ReadOptions
+from csueval.study.opening import Opened, open_systems
 
 log = logging.getLogger(__name__)
 
@@ -61,19 +66,46 @@ def convert(
     subject_folder: int | None = None,
     to: str | None = None,
     float32: bool = False,
+    pairs: Mapping[str, Path] | None = None,
+    protocol: Path | None = None,
+    failures: str | None = None,
+    columns: str | Sequence[str] | None = None,
     command: str = "",
     **options: Any,
 ) -> None:
-    reading = read_options(**options)
+    """With `pairs`, or a `protocol` that has them, only their scores are written."""
+    of_pairs, columns = columns_of_each(columns, bool(pairs))
+    reading = read_options(columns=columns, **options)
     files.output_format(target, to)
-    scores = imported(source, reading, subjects, subject_folder)
+    lists = open_protocol(protocol, pairs=pairs, columns=of_pairs)
+    if (protocol or failures) and not lists.pairs:
+        unused = Option("protocol" if protocol else "failures")
+        raise UsageError(
+            f"here {unused} goes with a list of pairs, and there is none. Leave it out."
+        )
+    if lists.pairs:
+        lists = open_protocol(lists, subjects=subjects, subject_folder=subject_folder)
+        if subject_folder is not None:
+            lists = with_folders_as_subjects(lists, subject_folder, [], str(source))
+        scores: Scores = _of_pairs(source, reading, lists, failures or "refuse")
+    else:
+        scores = imported(source, reading, subjects, subject_folder)
     scores = replace(
         scores, provenance={"version": __version__, "command": command, **scores.provenance}
     )
     read = [path for path in (subjects, *options.values()) if isinstance(path, Path)]
-    read += files.files_of(source, reading.format)
+    read += [*files.files_of(source, reading.format), *map(Path, lists.sources())]
     files.save_scores(_in_single_precision(scores) if float32 else scores, target, to, read)
     log.info("Wrote %s: %s.", target, scores.extent)
+
+
+def _of_pairs(source: Path, reading: ReadOptions, lists: Protocol, failures: str) -> PairScores:
+    if replace(reading, similarity=None, columns=None) != files.AS_STORED:
+        found: Opened = imported(source, reading)
+    else:
+        found = open_systems({"": source}, lists, reading, None, failures, ALL_CORES)[0][""]
+    ordered = in_order(found, lists.pairs, failures) if isinstance(found, Scores) else found
+    return as_pair_scores(lists, ordered)
 
 
 def _in_single_precision(scores: Scores) -> Scores:

@@ -1,27 +1,42 @@
 """From a model and faces, or from another program's features, to a matrix."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from csueval.algorithms.base import Model
 from csueval.algorithms.blocks import Source
+from csueval.algorithms.measures import GENERAL_MEASURES
 from csueval.core.errors import Option, UsageError, choose, some
+from csueval.core.lookup import as_pair_scores, in_order
 from csueval.core.protocol import Protocol
 from csueval.core.same_person import by_folder
 from csueval.core.samples import ImageList, Samples
-from csueval.core.scores import Matrix
+from csueval.core.scores import Scores
 from csueval.core.selection import absent_images
 from csueval.core.workers import ALL_CORES, Workers
 from csueval.formats.images.folders import scan_images
-from csueval.formats.lists.protocol import ProbeSets, open_protocol, with_folders_as_subjects
+from csueval.formats.lists.protocol import (
+    ProbeSets,
+    columns_of_each,
+    open_protocol,
+    with_folders_as_subjects,
+)
 from csueval.formats.lists.samples import Listed
-from csueval.formats.scores.features import read_features, read_vectors
+from csueval.formats.scores.features import read_feature_rows, read_vectors
 from csueval.formats.scores.files import output_format, save_scores
+from csueval.study.embeddings import features_for, in_pair_order
 from csueval.study.listing import each_picture_once
-from csueval.study.systems import face_source, face_system, feature_system, vector_source
+from csueval.study.systems import (
+    face_source,
+    face_system,
+    feature_measure,
+    feature_system,
+    vector_source,
+)
 from csueval.study.training import parameter_files, ready_model
 
 log = logging.getLogger(__name__)
@@ -34,39 +49,64 @@ def open_distances(
     features: Path | None = None,
     names: Path | None = None,
     listed: Listed | None = None,
-    gallery: Listed | None = None,
+    gallery: ProbeSets | None = None,
     probes: ProbeSets | None = None,
     protocol: Protocol | Path | str | None = None,
+    pairs: Mapping[str, Path] | None = None,
+    templates: Sequence[Path] = (),
     parameters: Mapping[str, object] | None = None,
-    columns: str | None = None,
+    columns: str | Sequence[str] | None = None,
     folders_are_subjects: bool = False,
     subject_folder: int | None = None,
     failures: str = "refuse",
     distractors: Path | None = None,
     workers: Workers = ALL_CORES,
-) -> tuple[Matrix, list[Path | str]]:
-    """The matrix, which is computed as it is read, and the files that it comes from."""
+) -> tuple[Scores, list[Path | str]]:
+    """The matrix, which is computed as it is read, and the files that it comes from.
+
+    If the protocol has only lists of pairs, just those are scored.
+    """
     if listed and gallery:
         raise UsageError(f"give {Option('listed')}, or a gallery and probes; not both.")
     given, parameters = (model, images, features, names, listed, distractors), parameters or {}
     read: list[Path | str] = [path for path in given if isinstance(path, Path | str)]
     strangers: tuple[Source, Samples | None] | None = None
+    of_pairs, of_features = columns_of_each(columns, bool(pairs))
+    open_lists = partial(
+        open_protocol,
+        protocol,
+        gallery,
+        probes,
+        subject_folder=subject_folder,
+        pairs=pairs,
+        templates=templates,
+        columns=of_pairs,
+    )
+    if distractors and pairs:
+        raise UsageError(
+            f"distractors join a gallery, and pairs have none. Leave out {Option('distractors')}."
+        )
     if features and not (model or images):
         if parameters.keys() - {"measure"}:
             raise UsageError(f"the only parameter of {Option('features')} is measure.")
-        vectors = read_features(
-            features, names, Path(listed) if isinstance(listed, Path | str) else None, columns
+        measure = feature_measure(parameters.get("measure", "Cosine"))
+        rows = read_feature_rows(
+            features, names, Path(listed) if isinstance(listed, Path | str) else None, of_features
         )
         # A list that only names the rows is used up by that.
-        listed = None if vectors.named_by_list else listed
-        chosen = open_protocol(protocol, gallery, probes, listed, None, subject_folder)
-        system = feature_system(vectors, str(parameters.get("measure", "Cosine")))
+        chosen = open_lists(listed=None if rows.naming and not names else listed)
+        if ordered := in_pair_order(rows, chosen, GENERAL_MEASURES[measure], workers):
+            return as_pair_scores(chosen, ordered), [*read, *chosen.sources()]
+        vectors = features_for(rows, chosen)
+        system = feature_system(vectors, measure)
         if distractors:
             values, labels = read_vectors(distractors, like=vectors)
             strangers = vector_source(values), Samples(labels, source=str(distractors)) or None
-    elif model and images and not (features or names or columns):
+    elif model and images and not (features or names or of_features):
         folder = scan_images(workers.reachable(images))
-        chosen = open_protocol(protocol, gallery, probes, listed, None, subject_folder)
+        chosen = open_lists(listed=listed)
+        if chosen.templates:
+            raise UsageError(f"templates pool embeddings. Give those with {Option('features')}.")
         system, ready = face_system(ready_model(model, parameters), folder, chosen)
         read += [*(path for _, path in parameter_files(ready.algorithm)), *folder.paths()]
         if distractors:
@@ -96,6 +136,9 @@ def open_distances(
         log.warning(
             "Failures to enrol, whose comparisons all fail: %d (%s).", len(failed), some(failed)
         )
+    if chosen.pairs and not (chosen.gallery or chosen.permute):
+        found = in_order(matrix, chosen.pairs, failures.lower())
+        return as_pair_scores(chosen, found), [*read, *chosen.sources()]
     return matrix, [*read, *chosen.sources()]
 
 

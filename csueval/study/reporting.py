@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from csueval.core.errors import InputError
+from csueval.core.errors import InputError, UsageError
 from csueval.core.results import Note, Results
 from csueval.core.scores import Matrix, Scores
 from csueval.evaluate.operating_points import OperatingPoints
@@ -20,6 +20,7 @@ from csueval.formats.stored.folder import new_folder, require_replaceable
 from csueval.report.figure_set import draw_all
 from csueval.report.page import report_page
 from csueval.study.analysis import Analysis
+from csueval.study.opening import Opened
 
 
 def write_report(
@@ -30,8 +31,8 @@ def write_report(
     figures: Path | None = None,
     command: str = "",
     **settings: Any,
-) -> Results:
-    """Write the page, and each figure as PDF and SVG into `figures`. Returns its rates.
+) -> tuple[Results, Results]:
+    """Write the page, and each figure as PDF and SVG into `figures`. Returns its rates and errors.
 
     Only `images` puts faces on it.
     """
@@ -40,14 +41,22 @@ def write_report(
     protect_inputs(output, inputs)
     if figures:
         require_replaceable(figures, "figures")
-    rates = analysis.compare(for_figures=True, **settings)
-    # The ranks have settled the direction, over all probe sets at once.
-    settled = replace(analysis, rules=replace(analysis.rules, allow_worse_than_chance=True))
-    errors = Results([])
+    protocol, rates, errors = analysis.protocol, Results([]), Results([])
+    if protocol.gallery or protocol.permute or not protocol.pairs:
+        rates = analysis.compare(for_figures=True, **settings)
+    elif folder or analysis.covariates or settings.get("rank", 1) > 1:
+        raise UsageError(
+            "a list of pairs has no ranks, and so no breakdown or hardest probes. Leave those out."
+        )
+    points = OperatingPoints.of((), (), bool(protocol.pairs), curve=True, thinned=True)
+    if protocol.pairs:
+        errors = analysis.verify(points)
     # A list that was ranked holds the best candidates, which are no fair sample of the impostors.
-    if all(isinstance(scores, Matrix) for scores in analysis.systems.values()):
-        errors = settled.verify(OperatingPoints(curve=True, thinned=True))
-    shown, pictures = rates + Results([], _provenance(analysis.systems)), {}
+    elif all(isinstance(scores, Matrix) for scores in analysis.systems.values()):
+        # The ranks have settled the direction, over all probe sets at once.
+        settled = replace(analysis, rules=replace(analysis.rules, allow_worse_than_chance=True))
+        errors = settled.verify(points)
+    shown, pictures = rates + Results([], _provenance(analysis.opened)), {}
     if folder:
         if not rates.select("match_curve"):  # There is only a list to permute.
             each_against_all = replace(analysis.protocol.with_gallery(), permute=None)
@@ -66,12 +75,13 @@ def write_report(
                     for kind in ("pdf", "svg"):
                         written.write(f"{one.name}.{kind}", one.encoded(kind))
     write_lines(output, [page])
-    return rates
+    return rates, errors
 
 
-def _provenance(systems: Mapping[str, Scores]) -> list[Note]:
+def _provenance(systems: Mapping[str, Opened]) -> list[Note]:
     notes = []
-    for label, scores in systems.items():
+    for label, opened in systems.items():
+        scores = opened if isinstance(opened, Scores) else next(iter(opened.values()))
         trained = f", trained on {len(scores.training):,} images" if scores.training else ""
         facts = {scores.source: scores.extent + trained, **scores.provenance}
         notes += [Note("provenance", f"{key}: {text}", label) for key, text in facts.items()]

@@ -47,3 +47,39 @@ def plain_eer(genuine, impostor):
         for t in np.unique([*genuine, *impostor])
     ]
     return float(sum(min(rates, key=lambda both: (abs(both[0] - both[1]), sum(both)))) / 2)
+
+
+def plain_fold_errors(distances, genuine, folds):
+    """Each fold's errors at the first score that is best on the others."""
+    errors = []
+    for fold in np.unique(folds):
+        own, candidates = folds == fold, np.unique(distances[folds != fold])
+        wrong = [np.sum((distances[~own] <= t) != genuine[~own]) for t in candidates]
+        errors.append(int(np.sum((distances[own] <= candidates[np.argmin(wrong)]) != genuine[own])))
+    return errors
+
+
+def plain_accepted(genuine, impostor, far):
+    """How many genuine distances pass the most lenient threshold that keeps to this FAR."""
+    scores = np.unique([*genuine, *impostor])
+    allowed = [t for t in scores if np.sum(impostor <= t) <= far * len(impostor) + 1e-9]
+    return int(np.sum(genuine <= max(allowed, default=-np.inf)))
+
+
+def plain_cosines(first, second):
+    return np.array([1 - a @ b / np.sqrt(a @ a * (b @ b)) for a, b in zip(first, second)])
+
+
+def plain_templates(features, templates, media):
+    """The sum over each template's media of that medium's mean."""
+    rows = {}
+    for row, template, medium in zip(features, templates, media):
+        rows.setdefault(template, {}).setdefault(medium, []).append(row.astype(float))
+    return {t: sum(np.mean(each, axis=0) for each in own.values()) for t, own in rows.items()}
+
+
+def plain_retrieval(row, is_mate, counted):
+    """The place of the first mate, and the average precision. Impostors win ties."""
+    order = np.lexsort((is_mate[counted], row[counted]))
+    places = 1 + np.flatnonzero(is_mate[counted][order])
+    return places[0], np.mean(np.arange(1, len(places) + 1) / places)

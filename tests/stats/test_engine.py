@@ -134,13 +134,19 @@ def test_regression_against_a_plain_logit_and_where_it_cannot_be_done():
         ("dup I, rate 0.85", 1000),
         ("permutation, 40 people, gap 2, rank 5, tied", 300),
         ("pair list, 100 people, tied", 300),
+        ("mAP, 20 people, all pairs, gap 2.5", 100),
+        ("accuracy, 100 people, gap 3.8", 150),
     ],
 )
 def test_a_small_simulation(case, repeats):
     # The targets, 93 % and 6.5 %, widened by two standard errors of so few repeats.
     slack = 2 * (0.05 * 0.95 / repeats) ** 0.5
     for measure, shares in coverage.simulate(coverage.cases()[case], repeats).items():
-        if "McNemar" in shares:  # The clusters are strong enough to break the usual methods.
+        if (
+            "error bars apart" in shares
+        ):  # The clusters are strong enough to break the usual methods.
+            assert min(map(shares.pop, ("McNemar", "error bars apart", "t-test of folds"))) > 0.2
+        if "McNemar" in shares:
             assert shares.pop("McNemar") > 0.075 and shares.pop("plain Wilson") < 0.9
         assert shares.pop("false findings", 0) <= 0.065 + slack, measure
         assert min(shares.values()) >= 0.93 - slack, measure

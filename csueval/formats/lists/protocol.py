@@ -1,5 +1,6 @@
 """Protocol files, and folders of FERET lists."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -7,13 +8,19 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from csueval.core.errors import InputError, Option, UsageError
+from csueval.core.pairs import PairList
 from csueval.core.protocol import Protocol
 from csueval.core.same_person import by_folder
 from csueval.core.samples import ImageList, Samples
+from csueval.core.splitting import Pair
+from csueval.formats.labels import label_of
 from csueval.formats.lists import samples
 from csueval.formats.lists.feret import feret_lists
 from csueval.formats.lists.samples import Listed, encode_list, read_list
+from csueval.formats.lists.templates import read_templates
 from csueval.formats.stored.folder import new_folder
+from csueval.formats.streams import content_suffix
+from csueval.formats.tables import join_line
 from csueval.formats.toml import known_keys, read_toml
 
 ProbeSets: TypeAlias = Listed | Mapping[str, Listed] | Sequence[Path | str]
@@ -26,8 +33,8 @@ def read_protocol(path: Path | str, *, subject_folder: int | None = None) -> Pro
     Parameters
     ----------
     path : path
-        A TOML file, whose paths start at its own folder; a folder with a ``protocol.toml``; or a
-        folder of FERET lists.
+        A TOML file, whose paths start at its own folder; a folder with a ``protocol.toml``; a
+        folder of FERET lists; or a list of pairs.
     subject_folder : int, optional
         As for `read_list`, where a list is a folder.
 
@@ -39,42 +46,109 @@ def read_protocol(path: Path | str, *, subject_folder: int | None = None) -> Pro
     path = Path(path)
     if path.is_dir() and (path / "protocol.toml").exists():
         path /= "protocol.toml"
+    if _holds_pairs(path):
+        return Protocol(pairs=_pair_lists({label_of(path): path}), source=str(path))
     if path.is_dir():
         return _protocol(_feret_entries(path), path, path, subject_folder)
-    entries = known_keys(read_toml(path), (*_ROLES, "probes"), str(path))
+    entries = known_keys(read_toml(path), (*_ROLES, "probes", "pairs", "templates"), str(path))
     return _protocol(entries, path.parent, path, subject_folder)
+
+
+def _holds_pairs(path: Path) -> bool:
+    if path.is_dir():
+        cfp = ("Pair_list_F.txt", "Protocol/Pair_list_F.txt", "01/same.txt")
+        return any((path / file).exists() for file in cfp)
+    if not path.is_file() or content_suffix(path) not in (".txt", ".csv", ".tsv", ".npy", ".lst"):
+        return False
+    with path.open("rb") as file:  # A protocol file may have any extension.
+        return not re.search(rb"(?im)^\W*(gallery|permute|pairs)\W*(=|\])", file.read(1 << 16))
+
+
+def _pair_lists(files: Mapping[str, Path], columns: str | None = None) -> dict[str, PairList]:
+    from csueval.formats.lists.pair_lists import read_pair_lists
+
+    found = (read_pair_lists(name, path, columns) for name, path in files.items())
+    return {name: pairs for lists in found for name, pairs in lists.items()}
+
+
+def _named_sets(given: ProbeSets | None, only: str) -> Mapping[str, Listed]:
+    """Several files name their sets."""
+    if isinstance(given, ImageList | Path | str):
+        return {only: given}
+    if isinstance(given, Mapping):
+        return given
+    sets = {Path(file).stem: file for file in given or ()}
+    if len(sets) < len(given or ()):
+        raise UsageError("sets are named after their files, and two are alike. Rename one.")
+    return sets
+
+
+def _joined(galleries: Mapping[str, ImageList]) -> ImageList:
+    """A picture may be in several, as one person's."""
+    first, *others = galleries.values()
+    if not others:
+        return first
+    each = galleries.values()
+    entries = dict.fromkeys(pair for images in each for pair in zip(images.names, images.subjects))
+    if not all(images.stated for images in each):
+        entries = dict.fromkeys((name, name) for name, _ in entries)
+    names, subjects = zip(*entries)
+    source = " with ".join(images.source for images in each)
+    return ImageList(names, subjects, source, all(images.stated for images in each))
 
 
 def open_protocol(
     protocol: Protocol | Path | str | None = None,
-    gallery: Listed | None = None,
+    gallery: ProbeSets | None = None,
     probes: ProbeSets | None = None,
     listed: Listed | None = None,
     subjects: Listed | None = None,
     subject_folder: int | None = None,
+    *,
+    pairs: Mapping[str, Path] | None = None,
+    templates: Sequence[Path] = (),
+    columns: str | None = None,
 ) -> Protocol:
-    """The protocol that these add up to. Several files of probes name their sets."""
-    if protocol and (gallery or probes or listed):
+    """The protocol that these add up to. `columns` are those of the lists of `pairs`."""
+    if protocol and (gallery or probes or listed or pairs):
         raise UsageError(f"{Option('protocol')} names the lists itself. Give it or them, not both.")
     if bool(gallery) != bool(probes):
         raise UsageError(f"{Option('gallery')} and {Option('probes')} go together. Give both.")
-    if isinstance(probes, ImageList | Path | str):
-        probes = {"probes": probes}
-    elif not isinstance(probes, Mapping):
-        files, probes = probes or (), {Path(file).stem: file for file in probes or ()}
-        if len(probes) < len(files):
-            raise UsageError(
-                "probe sets are named after their files, and two are alike. Rename one."
-            )
+    if pairs and (gallery or listed):
+        raise UsageError(f"{Option('pairs')} says what is compared. Leave out the other lists.")
     open_list = partial(samples.open_list, subject_folder=subject_folder)
     if not protocol:
-        sets = {name: open_list(images) for name, images in probes.items()}
+        sets, galleries = (
+            {name: open_list(images) for name, images in _named_sets(given, only).items()}
+            for given, only in ((probes, "probes"), (gallery, "gallery"))
+        )
         protocol = Protocol(
-            open_list(gallery) if gallery else None, sets, open_list(listed) if listed else None
+            _joined(galleries) if galleries else None,
+            sets,
+            open_list(listed) if listed else None,
+            pairs=_pair_lists(pairs, columns) if pairs else {},
+            galleries=galleries if len(galleries) > 1 else {},
         )
     elif not isinstance(protocol, Protocol):
         protocol = read_protocol(protocol, subject_folder=subject_folder)
+    if templates and protocol.templates:
+        raise UsageError(f"{protocol.source} has templates. Leave out {Option('templates')}.")
+    protocol = replace(protocol, templates=read_templates(templates)) if templates else protocol
     return replace(protocol, subjects=open_list(subjects)) if subjects else protocol
+
+
+def columns_of_each(columns: str | Sequence[str] | None, has_pairs: bool) -> list[str | None]:
+    """The roles for the list of pairs, and those for the systems, which name scores or features."""
+    given = [columns] if isinstance(columns, str) else list(columns or ())
+    theirs = [
+        each
+        for each in given
+        if not has_pairs or re.search(r"(?i)(^|,)\s*(score|features|image|subject)\s*(=|,|$)", each)
+    ]
+    kinds = [[each for each in given if each not in theirs], theirs]
+    if max(map(len, kinds)) > 1:
+        raise UsageError(f"give {Option('columns')} once for the pairs, and once for the systems.")
+    return [next(iter(kind), None) for kind in kinds]
 
 
 def with_folders_as_subjects(
@@ -98,15 +172,37 @@ def with_folders_as_subjects(
     return replace(protocol, subjects=ImageList(names, people, "the folders of the names"))
 
 
-def write_protocol(protocol: Protocol, path: Path, inputs: list[Path]) -> None:
-    """A folder with protocol.toml and its lists. The probe sets' names must suit files."""
+def write_protocol(
+    protocol: Protocol,
+    path: Path,
+    inputs: list[Path],
+    folds: Sequence[tuple[list[Pair], list[Pair]]] = (),
+) -> None:
+    """A folder with protocol.toml and its lists. The probe sets' names must suit files.
+
+    The genuine and impostor pairs of `folds` go into a list beside them.
+    """
     roles = {role: images for role in _ROLES if (images := getattr(protocol, role))}
     lines = [f'{role} = "{role}.csv"' for role in roles]
     lines += ["", "[probes]", *(f'{name} = "{name}.csv"' for name in protocol.probes)]
     with new_folder(path, "lists", {}, inputs) as folder:
         for name, images in {**roles, **protocol.probes}.items():
             folder.write(f"{name}.csv", encode_list(images))
+        if folds and protocol.permute:
+            folder.write("pairs.csv", _encode_pairs(folds, protocol.permute))
         folder.write("protocol.toml", "\n".join([*lines, ""]).encode())
+
+
+def _encode_pairs(folds: Sequence[tuple[list[Pair], list[Pair]]], images: ImageList) -> bytes:
+    subject = dict(zip(images.names, images.subjects))
+    rows = [
+        (one, other, label, str(number), subject[one], subject[other])
+        for number, kinds in enumerate(folds, 1)
+        for label, pairs in zip("10", kinds)
+        for one, other in pairs
+    ]
+    header = "probe", "gallery", "label", "fold", "probe_subject", "gallery_subject"
+    return "".join(join_line(row, ",") + "\n" for row in (header, *rows)).encode()
 
 
 def _feret_entries(folder: Path) -> dict[str, Any]:
@@ -118,27 +214,39 @@ def _feret_entries(folder: Path) -> dict[str, Any]:
 def _protocol(
     entries: dict[str, Any], folder: Path, path: Path, subject_folder: int | None
 ) -> Protocol:
-    def listed(key: str, file: Any) -> ImageList:
-        place = folder / file.replace("\\", "/") if isinstance(file, str) and file else None
-        if place is None or not place.exists():
+    def place(key: str, file: Any) -> Path:
+        found = folder / file.replace("\\", "/") if isinstance(file, str) and file else None
+        if found is None or not found.exists():
             raise InputError(
                 f"{path}: {key} = {file!r} names no list. Give a path that starts at {folder}."
             )
-        return read_list(place, subject_folder=subject_folder)
+        return found
 
+    def listed(key: str, file: Any) -> ImageList:
+        return read_list(place(key, file), subject_folder=subject_folder)
+
+    pairs, templates = entries.pop("pairs", {}), entries.pop("templates", [])
+    pairs = pairs if isinstance(pairs, dict) else {"pairs": pairs}
+    templates = [
+        place("templates", t) for t in (templates if isinstance(templates, list) else [templates])
+    ]
     probes = entries.pop("probes", {})
     probes = probes if isinstance(probes, dict) else {"probes": probes}
-    if misplaced := [key for key in probes if key.lower() in _ROLES]:
-        raise InputError(
-            f"{path}: {misplaced[0]} stands under [probes], which would make it a probe set. "
-            "Move it above that line."
-        )
-    if ("gallery" in entries) != bool(probes) or not (probes or "permute" in entries):
-        raise InputError(
-            f"{path} needs a gallery and [probes], or a list to permute, or all three."
-        )
+    for table, sets, kind in (("probes", probes, "probe set"), ("pairs", pairs, "list of pairs")):
+        if misplaced := [
+            key for key in sets if key.lower() in {*_ROLES, "pairs", "templates"} - {table}
+        ]:
+            raise InputError(
+                f"{path}: {misplaced[0]} stands under [{table}], which would make it a {kind}. "
+                "Move it above that line."
+            )
+    if ("gallery" in entries) != bool(probes) or not (probes or pairs or "permute" in entries):
+        raise InputError(f"{path} needs a gallery and [probes], a list to permute, or pairs.")
+    others: dict[str, Any] = {role: listed(role, file) for role, file in entries.items()}
     return Protocol(
         source=str(path),
         probes={name: listed(name, file) for name, file in probes.items()},
-        **{role: listed(role, file) for role, file in entries.items()},
+        pairs=_pair_lists({name: place(name, file) for name, file in pairs.items()}),
+        templates=read_templates(templates) if templates else None,
+        **others,
     )

@@ -13,6 +13,7 @@ from csueval.core.same_person import by_folder
 from csueval.core.samples import ImageList
 from csueval.formats.images.folders import scan_images
 from csueval.formats.lists.feret import partition
+from csueval.formats.lists.templates import listed_templates
 from csueval.formats.roles import IMAGE, SUBJECT, Found, Roles
 from csueval.formats.scores.array_files import Arrays, key_among, open_arrays
 from csueval.formats.scores.raw import Labels
@@ -114,6 +115,8 @@ def _stated(path: Path, columns: str | None, count: int | None = None) -> tuple[
 
         return read_sigset(path, count), ""
     table = Table(path, text=(text := read_text(path)))
+    if count is None and not columns and (templates := listed_templates(table)):
+        return templates, ""
     headed = _BOTH.find(table, columns)
     found = headed or _name_and_class(table)
     # Counted before anything is built from it. An image is a line of a table, or else a word.

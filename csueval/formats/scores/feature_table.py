@@ -9,7 +9,6 @@ from pathlib import Path
 
 import numpy as np
 
-from csueval.core import limits
 from csueval.core.arrays import Array
 from csueval.core.errors import InputError, Option, UsageError, choose, some
 from csueval.formats.columns import read_columns
@@ -40,10 +39,9 @@ def spelled(roles: list[str]) -> Option:
     return Option("columns", ",".join(role for run in runs for role in run))
 
 
-def read_feature_table(path: Path, columns: str | None) -> tuple[Array, Labels, list[str]]:
+def read_feature_table(table: Table, columns: str | None) -> tuple[Array, Labels, list[str]]:
     """The features, the labels that the table has, and the role of each column."""
-    table = Table(path, limits.SCORE_BYTES)
-    layout = table.of_numbers()
+    path, layout = table.path, table.of_numbers()
     layout = layout.under_first_row() if _is_headed(layout) else layout
     if columns and "=" not in columns:
         roles = roles_in_order(columns, layout.width, path)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from csueval.core import limits
 from csueval.core.arrays import Array, codes
 from csueval.core.errors import InputError, Option, UsageError, some
 from csueval.core.names import image_name
@@ -15,10 +16,10 @@ from csueval.formats.lists.samples import NAME_ARRAYS, SUBJECT_ARRAYS, read_labe
 from csueval.formats.scores.array_files import Arrays, contents, key_among, open_arrays
 from csueval.formats.scores.arrays import strings
 from csueval.formats.scores.raw import Labels, named_after_subjects
-from csueval.formats.tables import number
+from csueval.formats.tables import Table, number
 
 log = logging.getLogger(__name__)
-_FEATURE_ARRAYS = ("features", "embeddings", "feats", "feature", "embedding")
+FEATURE_ARRAYS = ("features", "embeddings", "feats", "feature", "embedding")
 
 
 @dataclass(frozen=True)
@@ -27,17 +28,20 @@ class Features:
 
     values: Array
     samples: Samples
-    named_by_list: bool = False
 
     def __post_init__(self) -> None:
         values, source = self.values, self.samples.source
-        if values.ndim != 2 or values.dtype.kind not in "fiub" or not values.size:
-            raise InputError(
-                f"{source} holds {values.dtype} of shape {values.shape}. Give a row of numbers for "
-                "each image."
-            )
+        _require_rows(values, source)
         if len(self.samples) != len(values):
             raise InputError(f"{source} has {len(values):,} rows, and needs a name for each.")
+
+
+def _require_rows(values: Array, source: str) -> None:
+    if values.ndim != 2 or values.dtype.kind not in "fiub" or not values.size:
+        raise InputError(
+            f"{source} holds {values.dtype} of shape {values.shape}. Give a row of numbers for "
+            "each image."
+        )
 
 
 def read_vectors(path: Path, like: Features) -> tuple[Array, list[str]]:
@@ -55,16 +59,45 @@ def read_vectors(path: Path, like: Features) -> tuple[Array, list[str]]:
     return values, list(map(image_name, labels.names))
 
 
-def read_features(
-    path: Path, names: Path | None = None, listed: Path | None = None, columns: str | None = None
-) -> Features:
+@dataclass(frozen=True)
+class FeatureRows:
+    """As a file has them. The labels may have no names, and their names may repeat."""
+
+    values: Array
+    labels: Labels
+    path: Path
+    naming: Path | None = None  # the list that gave the labels
+
+    def __post_init__(self) -> None:
+        _require_rows(self.values, str(self.path))
+
+    def named(self) -> Features:
+        labels, path = self.labels, self.path
+        if not (labels.names or labels.subjects):
+            raise UsageError(
+                f"{path} does not name its rows. Give a list in their order with {Option('names')}."
+            )
+        if not labels.names:
+            labels = named_after_subjects(labels.subjects or (), "image")
+        if 2 * len(set(labels.names)) <= len(labels.names):
+            raise InputError(
+                f"{self.naming or path} has few different names, such as "
+                f"{some(dict.fromkeys(labels.names))}. If they are the people, head that column "
+                "subject, or call that array subjects. If not, give each image a name of its own."
+            )
+        return Features(self.values, Samples(labels.names, labels.subjects, str(path)))
+
+
+def read_feature_rows(
+    file: Path | Table,
+    names: Path | None = None,
+    listed: Path | None = None,
+    columns: str | None = None,
+) -> FeatureRows:
     """`names` is a list in the order of the rows. `listed` serves as one if the file has none."""
-    values, labels = _read(path, columns)
+    path = file.path if isinstance(file, Table) else file
+    values, labels = _read(file, columns)
     naming = names or (None if labels.names else listed)
-    if not (naming or labels.names or labels.subjects):
-        raise UsageError(
-            f"{path} does not name its rows. Give a list in their order with {Option('names')}."
-        )
     if naming:
         given = read_labels(naming, len(values) if values.ndim else 0, alone=True)
         if _are_subjects(given):
@@ -79,16 +112,7 @@ def read_features(
             )
         else:
             labels = Labels(given.names, given.subjects or labels.subjects)
-    if not labels.names:
-        labels = named_after_subjects(labels.subjects or (), "image")
-    if 2 * len(set(labels.names)) <= len(labels.names):
-        raise InputError(
-            f"{naming or path} has few different names, such as "
-            f"{some(dict.fromkeys(labels.names))}. If they are the people, head that column "
-            "subject, or call that array subjects. If not, give each image a name of its own."
-        )
-    samples = Samples(labels.names, labels.subjects, str(path))
-    return Features(values, samples, named_by_list=bool(naming and not names))
+    return FeatureRows(values, labels, path, naming)
 
 
 def _are_subjects(labels: Labels) -> bool:
@@ -99,8 +123,9 @@ def _are_subjects(labels: Labels) -> bool:
     return len(different) < len(labels.names) and None not in map(number, different)
 
 
-def _read(path: Path, columns: str | None) -> tuple[Array, Labels]:
+def _read(file: Path | Table, columns: str | None) -> tuple[Array, Labels]:
     """The labels have no names if the file gives none."""
+    path = file.path if isinstance(file, Table) else file
     if arrays := open_arrays(path):
         values, labels = _of_arrays(arrays, path, columns)
         roles = ["features"] * (values.shape[1] if values.ndim == 2 else 0)
@@ -108,13 +133,14 @@ def _read(path: Path, columns: str | None) -> tuple[Array, Labels]:
     else:
         from csueval.formats.scores.feature_table import read_feature_table
 
-        values, labels, roles = read_feature_table(path, columns)
+        table = file if isinstance(file, Table) else Table(path, limits.SCORE_BYTES)
+        values, labels, roles = read_feature_table(table, columns)
     told = columns and ("=" not in columns or "features" in columns)
     return (values, labels) if told else _without_class_numbers(values, labels, roles, path)
 
 
 def _of_arrays(arrays: Arrays, path: Path, columns: str | None) -> tuple[Array, Labels]:
-    wanted = {"features": _FEATURE_ARRAYS, "image": NAME_ARRAYS, "subject": SUBJECT_ARRAYS}
+    wanted = {"features": FEATURE_ARRAYS, "image": NAME_ARRAYS, "subject": SUBJECT_ARRAYS}
     keys = {r: key_among(arrays, names, r == "features") for r, names in wanted.items()}
     if columns:
         from csueval.formats.scores.feature_table import ROLES, roles_in_order

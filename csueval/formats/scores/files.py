@@ -160,29 +160,3 @@ def save_scores(
         log.warning("This format has no room for the subjects; the format 'long' keeps them.")
     if (FORMATS[name].text or name == "bee") and matrix.training:
         log.warning("This format has no room for the names of the training images; .h5 keeps them.")
-
-
-def label_of(path: Path) -> str:
-    return path.absolute().name if path.is_dir() else path.stem
-
-
-def label_files(arguments: Sequence[str]) -> dict[str, Path]:
-    """Label each ``PATH`` by its stem, and each ``NAME=PATH`` by its name."""
-    paths: dict[str, Path] = {}
-    for argument in arguments:
-        # Labels and paths may both hold "=": the split is where an existing path starts.
-        splits = [i for i, letter in enumerate(argument) if letter == "=" and i]
-        found = [i for i in splits if argument[i + 1 :] and Path(argument[i + 1 :]).exists()]
-        if Path(argument).exists() or not splits:
-            path = Path(argument)
-            label = label_of(path)
-        else:
-            split = (found or splits)[0]
-            label, path = argument[:split], Path(argument[split + 1 :])
-        if label in paths:
-            raise UsageError(
-                f"{paths[label]} and {path} would both be labelled '{label}'. "
-                "Label them yourself, as NAME=PATH."
-            )
-        paths[label] = path
-    return paths

@@ -2,7 +2,7 @@
 
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tokenize import TokenError
@@ -99,6 +99,19 @@ def read_npz(path: Path, reading: ReadOptions) -> RawScores:
 def read_npy(path: Path, reading: ReadOptions) -> RawScores:
     with _reading(path):
         return RawScores(np.asarray(npy.open_memmap(path, mode="r")))
+
+
+def spans_of_npy(path: Path) -> Callable[[slice], Array]:
+    """A reader of any span of its numbers. Unlike a map of the file, it keeps none in memory."""
+    with _reading(path):
+        mapped = npy.open_memmap(path, mode="r")
+    dtype, offset, size = mapped.dtype, mapped.offset, mapped.size
+
+    def read(span: slice) -> Array:
+        start, stop, _ = span.indices(size)
+        return np.fromfile(path, dtype, stop - start, offset=offset + start * dtype.itemsize)
+
+    return read
 
 
 def write_npz(matrix: Scores, path: Path) -> None:

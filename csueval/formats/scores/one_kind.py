@@ -57,7 +57,14 @@ def _read(path: Path, genuine: bool, reading: ReadOptions) -> tuple[Array, Array
     if arrays := open_arrays(path):
         scores = _of_arrays(arrays, genuine, path, reading.columns)
         return scores, np.arange(1, len(scores) + 1)
-    table = Table(path, limits.SCORE_BYTES)
+    return read_one_column(Table(path, limits.SCORE_BYTES), reading, genuine)
+
+
+def read_one_column(
+    table: Table, reading: ReadOptions, genuine: bool | None = None
+) -> tuple[Array, Array]:
+    """The scores of a table, and their lines. `genuine` is their kind, if they have only one."""
+    path = table.path
     found = _ROLES.find(table, reading.columns)
     layout = found.layout if found else table.of_numbers()
     if _is_one_row(layout) and reading.columns in (None, "score"):
@@ -78,7 +85,8 @@ def _read(path: Path, genuine: bool, reading: ReadOptions) -> tuple[Array, Array
                 f"{path} has scores that are labelled as the other kind. Check which file is which "
                 f"or, if it has both kinds, give it to {Option('scores')}."
             )
-    found.tell(path, f"{len(columns.lines):,} {'genuine' if genuine else 'impostor'} scores")
+    kind = {True: "genuine ", False: "impostor ", None: ""}[genuine]
+    found.tell(path, f"{len(columns.lines):,} {kind}scores")
     return columns.numbers[:, 0], columns.lines
 
 

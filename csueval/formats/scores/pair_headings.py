@@ -24,9 +24,11 @@ LABEL = f"{TRUTH} same is_same issame match is_match"  # The last may head a dec
 ROLES = Roles(
     {
         "probe": "probe_image probe_path probe_file probe_name probe_key probe_id query query_id "
-        "image1 img1 file1 path1 com_file probe_template_id probe_reference_id",
+        "image1 img1 file1 path1 com_file probe_template_id probe_reference_id "
+        "a p1 image_a img_a file_a path_a template1 template_id1",
         "gallery": "gallery_image gallery_path gallery_file gallery_name gallery_id reference "
-        "image2 img2 file2 path2 ref_file bio_ref_template_id bio_ref_reference_id target",
+        "image2 img2 file2 path2 ref_file bio_ref_template_id bio_ref_reference_id "
+        "b p2 image_b img_b file_b path_b template2 template_id2 target",
         "template": "",  # a gallery entry that is never a probe, whatever its name
         "probe_subject": "probe_subject_id",
         "gallery_subject": "gallery_subject_id bio_ref_subject_id",

@@ -33,17 +33,20 @@ class PairTable:
 
     def genuine(self) -> Array:
         """By the label of each line."""
-        labels = self.texts["label"]
-        meanings = list(map(meaning, labels.different))
-        if None in meanings:
-            odd = meanings.index(None)
-            raise InputError(
-                f"{self.path}, line {self.lines[np.argmax(labels.codes == odd)]}: the label must "
-                f"be 1 (genuine), or 0 or -1 (impostor), not '{labels.different[odd][:40]}'."
-            )
-        if {0, -1} <= set(map(number, labels.different)):
-            raise InputError(f"{self.path} has the labels 0 and -1. Use one for impostors.")
-        return np.array(meanings)[labels.codes]
+        return genuine_by(self.texts["label"], self.lines, self.path)
+
+
+def genuine_by(labels: Texts, lines: Array, path: Path) -> Array:
+    meanings = list(map(meaning, labels.different))
+    if None in meanings:
+        odd = meanings.index(None)
+        raise InputError(
+            f"{path}, line {lines[np.argmax(labels.codes == odd)]}: the label must "
+            f"be 1 (genuine), or 0 or -1 (impostor), not '{labels.different[odd][:40]}'."
+        )
+    if {0, -1} <= set(map(number, labels.different)):
+        raise InputError(f"{path} has the labels 0 and -1. Use one for impostors.")
+    return np.array(meanings)[labels.codes]
 
 
 def read_pair_table(table: Table, found: Found | None, similarity: bool | None) -> PairTable:

@@ -22,7 +22,7 @@ def read_score_list(path: Path, reading: ReadOptions) -> Scores | UnnamedScores:
     if arrays := open_arrays(path):
         if all(key_among(arrays, keys) for keys in KIND_KEYS):
             return read_two_kinds(path, path, reading)
-        table = _of_arrays(arrays, path, reading.columns)
+        table = table_of_arrays(arrays, path, reading.columns)
     else:
         text = Table(path, limits.SCORE_BYTES)
         found = find_header(text, reading.columns)
@@ -46,7 +46,7 @@ def read_score_list(path: Path, reading: ReadOptions) -> Scores | UnnamedScores:
     return as_scores(raw, reading, str(path))
 
 
-def _of_arrays(arrays: Arrays, path: Path, columns: str | None) -> PairTable:
+def table_of_arrays(arrays: Arrays, path: Path, columns: str | None) -> PairTable:
     """Their names are the headings. An only array has a label and a score in each row."""
     in_order = columns.split(",") if columns and "=" not in columns else []
     given = ROLES.renamed(columns) if columns and not in_order else {}

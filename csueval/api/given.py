@@ -1,0 +1,41 @@
+"""The several ways in which the functions take files and matrices."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from csueval.core.errors import UsageError
+from csueval.core.scores import Scores
+from csueval.formats.labels import label_files
+
+Files: TypeAlias = Path | str | Sequence[Path | str] | Mapping[str, Path | str]
+
+
+def as_path(given: Path | str | None) -> Path | None:
+    return Path(given) if given else None
+
+
+def paths(given: Path | str | Iterable[Path | str]) -> list[Path]:
+    return [Path(given)] if isinstance(given, Path | str) else list(map(Path, given))
+
+
+def labelled_paths(given: Files) -> dict[str, Path]:
+    return {label: Path(path) for label, path in labelled(given).items()}
+
+
+def labelled(given: Any) -> dict[str, Any]:
+    """A file is labelled by its stem, and a matrix by its algorithm and, if need be, its place."""
+    if isinstance(given, Mapping):
+        return {str(label): one for label, one in given.items()}
+    each = given if isinstance(given, list | tuple) else [given]
+    if all(isinstance(one, Path | str) for one in each):
+        return label_files(list(map(str, each)))
+    if not all(isinstance(one, Scores) for one in each):
+        raise UsageError(
+            "give paths, or matrices from csueval.from_distances and the like, or a dict that "
+            "labels them."
+        )
+    labels = [one.provenance.get("algorithm", "matrix") for one in each]
+    if len(set(labels)) < len(labels):
+        labels = [f"{label} {place}" for place, label in enumerate(labels, 1)]
+    return dict(zip(labels, each))

@@ -1,0 +1,64 @@
+"""The accuracy of a list with folds."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from csueval.core.arrays import Array
+from csueval.core.results import Row
+from csueval.metrics.folds import cross_validated
+from csueval.stats.estimate import Estimate
+from csueval.stats.rates import pair_rate, rate_of_cases
+from csueval.stats.thresholds import cross_validated_accuracy
+
+
+@dataclass(frozen=True)
+class Decisions:
+    """Which pairs are `wrong` at the `thresholds` of their `folds`."""
+
+    wrong: Array
+    folds: Array
+    thresholds: Array
+    estimate: Estimate
+
+    @classmethod
+    def of(
+        cls, distances: Array, genuine: Array, folds: Array, who: Array, people: int
+    ) -> "Decisions | None":
+        """`who` has a row for each side of the pairs. None if one fold or one kind is left."""
+        if genuine.all() or not genuine.any() or not np.ptp(folds):
+            return None
+        wrong, thresholds, fewest = cross_validated(distances, genuine, folds)
+        matched = who[:, wrong & ~genuine]
+        events, involved = (
+            np.bincount(w.ravel(), minlength=people) for w in (matched, who[:, ~genuine])
+        )
+        match = pair_rate(events, involved, (*matched, np.ones(matched.shape[1])))
+        miss = rate_of_cases(wrong[genuine], who[0, genuine], people)
+        return cls(wrong, folds, thresholds, cross_validated_accuracy(miss, match, fewest))
+
+    def accuracy(self, own: Row) -> tuple[Row, Estimate]:
+        right, pairs = int(np.count_nonzero(~self.wrong)), len(self.wrong)
+        row = replace(own, measure="accuracy", value=right / pairs, count=right, of=pairs)
+        return row, self.estimate
+
+    def by_fold(self, own: Row, similarity: bool) -> list[Row]:
+        """Each fold's errors, and the customary mean of the accuracies with its standard error."""
+        errors, sizes = np.bincount(self.folds, self.wrong), np.bincount(self.folds)
+        rows = []
+        for k in np.flatnonzero(sizes).tolist():
+            threshold = float(self.thresholds[k]) * (-1 if similarity else 1)
+            row = replace(own, measure="fold_errors", at=k + 1, threshold=threshold)
+            row.value, row.count, row.of = (
+                float(errors[k] / sizes[k]),
+                int(errors[k]),
+                int(sizes[k]),
+            )
+            rows.append(row)
+        accuracies = np.array([1 - row.number for row in rows])
+        error = float(accuracies.std(ddof=1) / len(rows) ** 0.5)
+        return [
+            *rows,
+            replace(own, measure="fold_mean", value=float(accuracies.mean())),
+            replace(own, measure="fold_standard_error", value=error),
+        ]

@@ -1,0 +1,65 @@
+"""Thresholds that are fixed on a development set, before the test."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from csueval.core.errors import InputError
+from csueval.core.protocol import Protocol
+from csueval.core.scores import Scores, UnnamedScores
+from csueval.evaluate.jobs import Job, plan_scores
+from csueval.evaluate.sanity import require_sound
+from csueval.evaluate.search import Rules
+from csueval.metrics.tradeoff import require_target
+from csueval.stats.thresholds import threshold_variance
+
+
+@dataclass(frozen=True)
+class Fixed:
+    """A distance at which the FMR was `target` or, without one, the two rates were equal.
+
+    `variance` is what its own error adds to the HTER's.
+    """
+
+    target: float | None
+    distance: float
+    variance: float
+
+
+@dataclass(frozen=True)
+class Development:
+    """`people` are the subjects' labels, if they are known."""
+
+    scores: Scores | UnnamedScores
+    thresholds: Sequence[Fixed]
+    people: frozenset[str]
+    failures: int
+    left_out: int
+
+    @classmethod
+    def of(
+        cls, scores: Scores | UnnamedScores, fmrs: Sequence[float], rules: Rules
+    ) -> "Development":
+        (listed,) = plan_scores({"": scores}, Protocol(), rules).sets
+        counted, fixed = listed.jobs[0].count(), []
+        cases = counted.cases
+        require_sound(cases, scores.source, rules)
+        tradeoff = cases.tradeoff
+        for fmr in fmrs:
+            require_target(fmr, cases.impostors.count, "FMR", scores.source)
+        distances = list(map(tradeoff.threshold_for, fmrs)) or [tradeoff.equal_threshold()]
+        rates = cases.false_rejections(distances), cases.false_acceptances(distances)
+        targets: list[float | None] = [*fmrs] or [None]
+        for target, distance, miss, match in zip(targets, distances, *rates):
+            slope = tradeoff.elasticity(tradeoff.errors(distance)[0])
+            variance = threshold_variance(
+                miss, match, target, slope, tradeoff.steps_beside(distance)
+            )
+            fixed.append(Fixed(target, distance, variance))
+        return cls(scores, fixed, listed.people, counted.failures, counted.left_out)
+
+    def require_fit(self, job: Job) -> None:
+        if self.scores.similarity != job.scores.similarity:
+            raise InputError(
+                f"one of {self.scores.source} and {job.scores.source} holds distances and the "
+                "other similarities, so no threshold carries over. Score both in one way."
+            )

@@ -1,0 +1,123 @@
+"""Search as retrieval: several ranks, average precision, and mates that would be too easy."""
+
+import re
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from csueval.core.arrays import Array
+from csueval.core.errors import InputError, Option, UsageError, some
+from csueval.core.identity import LabelledLists
+from csueval.core.names import base_name
+from csueval.core.protocol import Protocol
+from csueval.core.samples import ImageList, Samples
+from csueval.core.scores import Scores
+from csueval.evaluate.search import Occasions, Search
+from csueval.metrics.precision import average_precision, gains_without_each
+from csueval.stats.estimate import Estimate
+from csueval.stats.rates import rate_of_cases, with_rivals
+
+_MARKET_NAME = re.compile(r"(-1|\d+)_c(\d+)")
+_JUNK, _DISTRACTOR = -1, 0
+
+
+@dataclass(frozen=True)
+class Retrieval:
+    """A mate does not count if it has the probe's value of `occasions`, which come from `column`.
+
+    Under the rules of `market`, images are ranked and not people.
+    """
+
+    ranks: Sequence[int] = (1,)
+    precision: bool = False
+    occasions: Occasions | None = None
+    column: str = ""
+    market: bool = False
+
+    def as_market(self) -> "Retrieval":
+        def cameras(images: ImageList) -> list[str]:
+            return [str(camera) for _, camera in _people_and_cameras(images)]
+
+        return replace(self, precision=True, occasions=cameras, column="camera", market=True)
+
+    def with_mates(self, lists: LabelledLists) -> LabelledLists:
+        """Without the probes that have no mate left."""
+        if not self.occasions:
+            return lists
+        enrolled, sets = defaultdict(set), {}
+        for subject, occasion in zip(lists.gallery.subjects, self.occasions(lists.gallery)):
+            enrolled[subject].add(occasion)
+        for name, probes in lists.probes.items():
+            each = enumerate(zip(probes.subjects, self.occasions(probes)))
+            # Elsewhere a probe whose subject is not enrolled stays, to be refused.
+            kept = [
+                i for i, (s, at) in each if enrolled[s] - {at} or not (enrolled[s] or self.market)
+            ]
+            if not kept:
+                raise InputError(
+                    f"no probe of {probes.source} has a mate with another {self.column} in "
+                    f"{lists.gallery.source}. Enrol such mates."
+                )
+            sets[name] = probes.take(kept)
+        return replace(lists, probes=sets)
+
+
+def _people_and_cameras(images: Samples) -> list[tuple[int, int]]:
+    found = [_MARKET_NAME.match(base_name(name)) for name in images.names]
+    if odd := [name for name, match in zip(images.names, found) if not match]:
+        raise InputError(
+            f"{images.source} has names that do not start with a person and a camera, as "
+            f"0002_c1s1_000451_03.jpg does: {some(odd)}. Rename them, or leave them out."
+        )
+    return [(int(match[1]), int(match[2])) for match in found if match]
+
+
+def market_protocol(protocol: Protocol, scores: Scores) -> Protocol:
+    """With the people that the names give, without the junk, and with each distractor apart."""
+    if not protocol.gallery and set(scores.probes) == set(scores.gallery):
+        raise UsageError(
+            f"{scores.source} does not say which images are the queries. Give {Option('probes')} "
+            f"and {Option('gallery')}."
+        )
+
+    def labelled(images: Samples) -> ImageList:
+        people = {name: who for name, (who, _) in zip(images.names, _people_and_cameras(images))}
+        kept = {
+            n: n if who == _DISTRACTOR else str(who) for n, who in people.items() if who != _JUNK
+        }
+        return ImageList(list(kept), list(kept.values()), images.source)
+
+    sets: Mapping[str, Samples] = protocol.probes or {"probes": scores.rows}
+    probes = {name: labelled(images) for name, images in sets.items()}
+    return Protocol(labelled(protocol.gallery or scores.columns), probes, source=protocol.source)
+
+
+class Precisions:
+    """Each probe's average precision, and what it would gain without each other person."""
+
+    def __init__(self, search: Search) -> None:
+        search.scores.require_every_distance("average precision")
+        self.search, self.of_probes = search, np.zeros(len(search.probes))
+        self._gains: dict[int, tuple[Array, Array]] = {}
+
+    def add(self, positions: Array, block: Array) -> None:
+        search = self.search
+        for probe, distances in zip(positions.tolist(), block):
+            mates = distances[search.mates(probe)]
+            near = np.flatnonzero(distances <= mates.max())
+            near = near[search.gallery_people[near] != search.subjects[probe]]
+            self.of_probes[probe] = average_precision(mates, distances[near])
+            people, gains = gains_without_each(mates, distances[near], search.gallery_people[near])
+            self._gains[probe] = people.astype(np.int32), gains.astype(np.float32)
+
+    def estimate(self, chosen: Array) -> Estimate:
+        from scipy.sparse import csr_array
+
+        owners, people = self.search.probe_people[chosen], self.search.people
+        rivals, gains = zip(*map(self._gains.__getitem__, chosen.tolist()))
+        places = np.repeat(owners.astype(np.int32), list(map(len, rivals))), np.concatenate(rivals)
+        by_person = csr_array((np.concatenate(gains), places), (people, people)).astype(np.float64)
+        own = rate_of_cases(self.of_probes[chosen], owners, people)
+        return with_rivals(own, by_person / len(chosen))

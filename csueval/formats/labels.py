@@ -1,0 +1,34 @@
+"""The labels of the files that a command is given."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from csueval.core.errors import UsageError
+
+
+def label_of(path: Path) -> str:
+    return path.absolute().name if path.is_dir() else path.stem
+
+
+def split_label(argument: str) -> tuple[str | None, Path]:
+    """Of ``NAME=PATH``, or of a bare ``PATH``."""
+    # Labels and paths may both hold "=": the split is where an existing path starts.
+    splits = [i for i, letter in enumerate(argument) if letter == "=" and i]
+    if Path(argument).exists() or not splits:
+        return None, Path(argument)
+    found = [i for i in splits if argument[i + 1 :] and Path(argument[i + 1 :]).exists()]
+    split = (found or splits)[0]
+    return argument[:split], Path(argument[split + 1 :])
+
+
+def label_files(arguments: Sequence[str]) -> dict[str, Path]:
+    """Label each ``PATH`` by its stem, and each ``NAME=PATH`` by its name."""
+    paths: dict[str, Path] = {}
+    for name, path in map(split_label, arguments):
+        if (label := name or label_of(path)) in paths:
+            raise UsageError(
+                f"{paths[label]} and {path} would both be labelled '{label}'. "
+                "Label them yourself, as NAME=PATH."
+            )
+        paths[label] = path
+    return paths

@@ -1,0 +1,185 @@
+"""Whatever scores a list of pairs: a matrix, embeddings, named scores, or scores in its order."""
+
+import logging
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from csueval.core import limits
+from csueval.core.arrays import Array
+from csueval.core.errors import InputError, Option, UsageError, some
+from csueval.core.lookup import in_order
+from csueval.core.names import image_name
+from csueval.core.pairs import PairList, ScoresInOrder
+from csueval.core.same_picture import is_one_list
+from csueval.core.scores import PairScores, Scores, exact_floats
+from csueval.formats.scores.array_files import Arrays, key_among, open_arrays
+from csueval.formats.scores.features import FEATURE_ARRAYS, FeatureRows, read_feature_rows
+from csueval.formats.scores.files import input_format, load_scores, scores_from
+from csueval.formats.scores.grid_text import read_labelled_matrix
+from csueval.formats.scores.npz import spans_of_npy
+from csueval.formats.scores.one_kind import read_one_column
+from csueval.formats.scores.pair_headings import ROLES, find_header
+from csueval.formats.scores.pair_table import PairTable, read_pair_table
+from csueval.formats.scores.raw import ReadOptions
+from csueval.formats.scores.score_lists import table_of_arrays
+from csueval.formats.tables import Table, is_fraction, is_vector
+
+log = logging.getLogger(__name__)
+InOrder = Mapping[str, ScoresInOrder]  # by the name of the list
+
+
+@dataclass
+class PairReader:
+    """`names` are those of the rows of embeddings."""
+
+    lists: Mapping[str, PairList]
+    reading: ReadOptions
+    names: Path | None = None
+    direction_used: bool = False
+
+    def read(self, path: Path) -> Scores | FeatureRows | InOrder:
+        if input_format(path) in ("hdf5", "csu", "bee"):
+            return load_scores(path)
+        if arrays := open_arrays(path):
+            return self._of_arrays(arrays, path)
+        table, columns = Table(path, limits.SCORE_BYTES), self.reading.columns
+        if "features" in (columns or ""):
+            return read_feature_rows(table, self.names, columns=columns)
+        if _is_one_column(table, columns):
+            values = read_one_column(table, self.reading)[0]
+            return self._by_position(values.__getitem__, len(values), path)
+        if not (found := find_header(table, columns)):
+            layout = table.of_numbers()
+            first, last = layout.sample[0].cells, layout.sample[-1].cells
+            if self._are_images(first[1:]) and layout.width > 3:
+                raw = replace(read_labelled_matrix(table), similarity=self._similarity(path))
+                return scores_from(raw, ReadOptions(), path)
+            if sum(map(is_fraction, last)) > 1 or any(map(is_vector, last)) or layout.width > 6:
+                _refuse_several_systems(first, path)
+                return read_feature_rows(table, self.names)
+        return self._of_table(read_pair_table(table, found, self.reading.similarity))
+
+    def _are_images(self, cells: list[str]) -> bool:
+        """Whether these headings are images of the lists, and do not just count the columns."""
+        names = [image_name(cell) for cell in cells[:200] if not is_fraction(cell)]
+        known = (pairs.samples.index for pairs in self.lists.values())
+        found = max(sum(bool(index.candidates(name)) for name in names) for index in known)
+        counting = all(map(str.isdigit, cells)) and cells == [
+            str(int(cells[0]) + i) for i in range(len(cells))
+        ]
+        return found > 2 and not counting
+
+    def _of_arrays(self, arrays: Arrays, path: Path) -> Scores | FeatureRows | InOrder:
+        shapes = arrays.shapes
+        tables = {key: shape for key, shape in shapes.items() if len(shape) == 2 and min(shape) > 1}
+        if tables.keys() & {"distances", "similarities"}:
+            return load_scores(path)
+        if tables and shapes.keys() >= {"probes", "gallery"}:
+            return load_scores(path, ReadOptions(similarity=self._similarity(path)))
+        if key_among(arrays, FEATURE_ARRAYS) or any(min(shape) > 2 for shape in tables.values()):
+            rows = read_feature_rows(path, self.names, columns=self.reading.columns)
+            if np.ptp(rows.values.shape) == 0 and is_one_list(rows.values):
+                raise InputError(
+                    f"{path} is symmetric, so it holds scores and not embeddings. Convert it "
+                    f"first, with {Option('listed', tool='convert')}."
+                )
+            return rows
+        key, shape = next(iter(shapes.items()), ("", ()))
+        if len(shapes) == 1 and max(shape, default=0) == math.prod(shape):
+            log.info("Read %s: %s scores.", path, f"{max(shape):,}")
+            read = spans_of_npy(path) if not key else np.ravel(arrays.array(key)).__getitem__
+            return self._by_position(read, max(shape), path)
+        return self._of_table(table_of_arrays(arrays, path, self.reading.columns))
+
+    def _similarity(self, path: Path) -> bool:
+        if self.reading.similarity is None:
+            raise UsageError(
+                f"{path} does not say which way its scores run. Give {Option('similarity', False)} "
+                f"if smaller is more alike, or {Option('similarity', True)} if larger is."
+            )
+        self.direction_used = True
+        return self.reading.similarity
+
+    def _by_position(
+        self, scores: Callable[[slice], Array], count: int, path: Path, genuine: Array | None = None
+    ) -> InOrder:
+        name, pairs = only_list(self.lists, path)
+        if count != len(pairs):
+            raise InputError(
+                f"{path} has {count:,} scores without names, and {pairs.source} has "
+                f"{len(pairs):,} pairs. Give one for each, in order, and nan for a failure."
+            )
+        _require_same_labels(genuine, pairs, path)
+        similarity = self._similarity(path)
+
+        def read(span: slice) -> Array:
+            return exact_floats(scores(span), str(path)) * (-1 if similarity else 1)
+
+        return {name: ScoresInOrder(read, count, str(path), similarity, by_position=True)}
+
+    def _of_table(self, table: PairTable) -> Scores | InOrder:
+        texts, path = table.texts, table.path
+        if table.found:
+            table.found.tell(path, f"{len(table.scores):,} scores")
+        genuine = table.genuine() if "label" in texts else None
+        probes = texts.get("probe")
+        gallery = texts.get("gallery") or texts.get("template") or texts.get("gallery_subject")
+        if not (probes and gallery):
+            return self._by_position(table.scores.__getitem__, len(table.scores), path, genuine)
+        own = PairList.of(
+            probes.different, probes.codes, gallery.different, gallery.codes, str(path)
+        )
+        cells = own.first * np.int64(len(own.samples)) + own.second
+        order, similarity = np.argsort(cells, kind="stable"), self._similarity(path)
+        distances = -table.scores[order] if similarity else table.scores[order]
+        described = own.samples, own.samples, distances.dtype, cells[order]
+        scores = PairScores(*described, distances, source=str(path), similarity=similarity)
+        if genuine is not None:
+            labels = replace(scores, distances=genuine[order].astype(distances.dtype))
+            for name, found in in_order(labels, self.lists, "drop").items():
+                _require_same_labels(found.distances, self.lists[name], path)
+        return scores
+
+
+def only_list(lists: Mapping[str, PairList], path: Path) -> tuple[str, PairList]:
+    if len(lists) > 1:
+        raise InputError(
+            f"{path} has no names, so it can follow only one list of pairs. Give one of "
+            f"{some(pairs.source for pairs in lists.values())}."
+        )
+    return next(iter(lists.items()))
+
+
+def _is_one_column(table: Table, columns: str | None) -> bool:
+    """Or one row, or one beside pandas's index."""
+    if columns:
+        return set(columns.split(",")) <= {"score", "-"}
+    layout = table.of_numbers()
+    indexed = layout.width == 2 and not layout.sample[0].cells[0]
+    return layout.width == 1 or indexed or (len(layout.sample) == 1 and layout.width > 6)
+
+
+def _refuse_several_systems(headings: list[str], path: Path) -> None:
+    if ROLES.positions(headings, {}).keys() >= {"probe", "gallery"}:
+        raise InputError(
+            f"{path} has a line for each pair, and several columns that could be its scores. "
+            f"Choose with {Option('columns', f'score={headings[-1]}')} or the like."
+        )
+
+
+def _require_same_labels(labels: Array | None, pairs: PairList, path: Path) -> None:
+    """A label may be NaN, if the pair is missing."""
+    if (
+        labels is not None
+        and pairs.genuine is not None
+        and (wrong := labels == ~pairs.genuine).any()
+    ):
+        raise InputError(
+            f"{path} and {pairs.source} have different labels for "
+            f"{some(pairs.examples(wrong), int(wrong.sum()))}. Give the list that the scores were "
+            "made from."
+        )

@@ -1,0 +1,92 @@
+"""The tables of what csu-verify measures only for some benchmarks."""
+
+from collections.abc import Iterator
+
+from csueval.core.results import Results, Row, distinct
+from csueval.report.comparisons import Marks
+from csueval.report.table import Cell, Table, by_set, interval, level, number, short, with_counts
+
+
+def benchmark_tables(results: Results) -> list[Table]:
+    marks, bounds = Marks(results), f"{level(results)} interval"
+    kinds = (_accuracy, _at_dev, _costs)
+    return [table for kind in kinds for table in kind(results, marks, bounds)]
+
+
+def beside(results: Results, row: Row, measure: str) -> Row:
+    """Another figure at the same point."""
+    return results.select(measure, algorithm=row.algorithm, set=row.set, at=row.at)[0]
+
+
+def _accuracy(results: Results, marks: Marks, bounds: str) -> Iterator[Table]:
+    def cells(row: Row) -> list[Cell | str]:
+        mean, error = (beside(results, row, m).number for m in ("fold_mean", "fold_standard_error"))
+        errors = f"{(row.of or 0) - (row.count or 0)}/{row.of}"
+        figure = marks.figure(row, number(row.value, ".4f"))
+        return [
+            marks.name(row.algorithm),
+            figure,
+            interval(row, ".4f"),
+            errors,
+            f"{mean:.4f} ± {error:.4f}",
+        ]
+
+    if rows := [(row.set, cells(row)) for row in results.select("accuracy")]:
+        headings = ["algorithm", "accuracy", bounds, "errors", "folds' mean ± s.e."]
+        title = "Accuracy, each fold at the threshold that is best on the others"
+        yield by_set("accuracy", title, headings, rows)
+
+
+def _at_dev(results: Results, marks: Marks, bounds: str) -> Iterator[Table]:
+    def cells(row: Row) -> list[Cell | str]:
+        rates = (with_counts(beside(results, row, m), ".3g") for m in ("fmr_at_dev", "fnmr_at_dev"))
+        at = f"FMR {short(row.at)}" if row.at else "EER"
+        figure = marks.figure(row, number(row.value, ".4f"))
+        return [
+            marks.name(row.algorithm),
+            at,
+            f"{row.threshold:.7g}",
+            *rates,
+            figure,
+            interval(row, ".4f"),
+        ]
+
+    if rows := [(row.set, cells(row)) for row in results.select("hter")]:
+        headings = ["algorithm", "set at", "threshold", "FMR", "FNMR", "HTER", bounds]
+        yield by_set("hter", "At the development set's threshold", headings, rows, 2)
+
+
+def _costs(results: Results, marks: Marks, bounds: str) -> Iterator[Table]:
+    rows: list[tuple[str, list[Cell | str]]] = [
+        (
+            r.set,
+            [
+                marks.name(r.algorithm),
+                f"{r.at:g}",
+                marks.figure(r, number(r.value, ".4f")),
+                interval(r, ".4f"),
+            ],
+        )
+        for r in sorted(results.select("min_dcf"), key=lambda row: -(row.at or 0))
+    ]
+    if rows:
+        yield by_set(
+            "costs", "Least detection costs", ["algorithm", "prior", "minDCF", bounds], rows, 2
+        )
+
+
+def closed_set_tables(results: Results) -> list[Table]:
+    marks, rates = Marks(results), results.select("rate")
+    ranks, rows = sorted(distinct(rates, "at")), list[tuple[str, list[Cell | str]]]()
+    for first in (row for row in rates if row.at == 1):
+        own = {r.at: r for r in results.select("rate", algorithm=first.algorithm, set=first.set)}
+        cells: list[Cell | str] = [
+            marks.figure(own[at], number(own[at].value, ".4f")) if at in own else "" for at in ranks
+        ]
+        rows.append((first.set, [marks.name(first.algorithm), *cells, str(first.of)]))
+    headings = ["algorithm", *(f"rank {rank}" for rank in ranks), "probes"]
+    return (
+        [by_set("closed-set", "Ranks of the probes that have a mate", headings, rows)]
+        if rows
+        else []
+    )

@@ -1,0 +1,50 @@
+"""What the measures are called, and which of them head a set's results."""
+
+from csueval.core.results import COMPARED, Results, Row
+from csueval.report.table import short
+
+Key = tuple[str, float | None]  # a measure, and its rank or target
+_NAMES = {
+    "accuracy": "accuracy",
+    "map": "mAP",
+    "rate": "rank {}",
+    "eer": "EER",
+    "fnmr": "FNMR at FMR {}",
+    "tar": "TAR at FAR {}",
+    "fnir": "FNIR at FPIR {}",
+    "min_dcf": "minDCF at p = {}",
+    "hter": "HTER at FMR {}",
+}
+_USUAL_TARGETS = {"fnmr": 1e-4, "fnir": 0.01}
+
+
+def measure_name(row: Row, as_tar: bool = False) -> str:
+    name = _NAMES["tar" if as_tar and row.measure == "fnmr" else row.measure]
+    return name.format(short(row.at)) if row.at else name.partition(" ")[0]
+
+
+def in_tar(results: Results) -> bool:
+    """Whether each FNMR is to be shown as a TAR."""
+    return bool(results.select("tar"))
+
+
+def measured(results: Results, probe_set: str) -> list[Key]:
+    return list(dict.fromkeys((r.measure, r.at) for r in results.select(*COMPARED, set=probe_set)))
+
+
+def headlines(results: Results, probe_set: str) -> list[Key]:
+    """Those that the user asked for, or that the benchmark's papers give. The first is foremost."""
+    present = measured(results, probe_set)
+    if ("eer", None) not in present:
+        return present
+    asked = {(row.group, row.at) for row in results.select("asked")}
+    if chosen := [k for k in present if k in asked or k[0] in ("accuracy", "hter", "min_dcf")]:
+        return chosen
+
+    def usual(measure: str) -> list[Key]:
+        targets = [at for m, at in present if m == measure and at and at >= _USUAL_TARGETS[measure]]
+        return [(measure, min(targets))] if targets else []
+
+    first = usual("fnmr") if in_tar(results) else []
+    searched = [("rate", 1), *usual("fnir")] if ("rate", 1) in present else []
+    return [*(first or [("eer", None)]), *searched]

@@ -1,0 +1,86 @@
+"""The lists of scores that csu-verify takes beside its systems."""
+
+import filecmp
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from csueval.core.errors import InputError, Option, UsageError
+from csueval.core.scores import Scores, UnnamedScores
+from csueval.formats.scores.files import input_format, load_scores
+from csueval.formats.scores.raw import ReadOptions
+
+
+@dataclass(frozen=True)
+class ScoreFiles:
+    """The n-th file of `impostor` scores belongs to the n-th of `genuine` ones.
+
+    Each of `dev` belongs to the system that has its label or, without labels, to that in its place.
+    """
+
+    scores: Mapping[str, Path]
+    genuine: Mapping[str, Path]
+    impostor: Sequence[Path]
+    histogram: bool = False
+    dev: Sequence[tuple[str | None, Path]] = ()
+
+    def __post_init__(self) -> None:
+        if len(self.genuine) != len(self.impostor) or (self.histogram and not self.impostor):
+            raise UsageError(f"each {Option('genuine')} needs one {Option('impostor')}.")
+        if twice := self.scores.keys() & self.genuine.keys():
+            raise UsageError(
+                f"two algorithms would be labelled '{min(twice)}'. Label one yourself."
+            )
+
+    @property
+    def paths(self) -> list[Path]:
+        dev = (path for _, path in self.dev)
+        return [*self.scores.values(), *self.genuine.values(), *self.impostor, *dev]
+
+    @property
+    def need_direction(self) -> bool:
+        return bool(self.scores or self.genuine or not all(_is_stored(p) for _, p in self.dev))
+
+    def open(self, reading: ReadOptions) -> dict[str, Scores | UnnamedScores]:
+        if not (self.scores or self.genuine):
+            return {}
+        from csueval.formats.scores.one_kind import read_two_kinds
+        from csueval.formats.scores.score_lists import read_score_list
+
+        lists = {label: read_score_list(path, reading) for label, path in self.scores.items()}
+        for (label, path), other in zip(self.genuine.items(), self.impostor):
+            lists[label] = read_two_kinds(path, other, reading, self.histogram)
+        return lists
+
+    def open_dev(
+        self, sources: Mapping[str, str], reading: ReadOptions
+    ) -> dict[str, Scores | UnnamedScores]:
+        """`sources` has the file of each system."""
+        if not self.dev:
+            return {}
+        from csueval.formats.scores.score_lists import read_score_list
+
+        labels = [label for label, _ in self.dev if label is not None] or list(sources)
+        if len(self.dev) != len(sources) or sorted(labels) != sorted(sources):
+            raise UsageError(
+                f"give {Option('dev')} once for each of {', '.join(sources)}: all in that order, "
+                "or all with those labels."
+            )
+        paths = {label: self.dev[labels.index(label)][1] for label in sources}
+        for label, path in paths.items():
+            if (
+                path.is_file()
+                and Path(sources[label]).is_file()
+                and filecmp.cmp(path, sources[label])
+            ):
+                raise InputError(
+                    f"{path} holds the very scores that are tested. Fix the threshold on others."
+                )
+        return {
+            label: load_scores(path) if _is_stored(path) else read_score_list(path, reading)
+            for label, path in paths.items()
+        }
+
+
+def _is_stored(path: Path) -> bool:
+    return input_format(path) in ("hdf5", "csu", "bee")

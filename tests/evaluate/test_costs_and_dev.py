@@ -1,0 +1,83 @@
+import numpy as np
+import pytest
+
+import csueval
+from csueval import metrics
+from tests import madeup
+
+
+def systems(seed):
+    made = {
+        label: madeup.scores(60, 3, seed + i, gap)
+        for i, (label, gap) in enumerate((("a", 3), ("b", 1.8)))
+    }
+    return {
+        k: csueval.from_distances(d.round(1), n, subjects=[f"{seed}-{s}" for s in who])
+        for k, (n, who, d) in made.items()
+    }
+
+
+def kinds(matrix):
+    values, same = matrix.to_array(), np.equal.outer(matrix.rows.subjects, matrix.rows.subjects)
+    return values[same & ~np.eye(len(same), dtype=bool)], values[~same]
+
+
+@pytest.mark.parametrize("prior", [0.001, 0.05, 0.5, 0.9])
+def test_the_least_cost_of_tied_scores(prior):
+    results = csueval.verify(both := systems(0), dcfs=[prior])
+    for found, matrix in zip(results.to_dict()["results"], both.values()):
+        genuine, impostor = kinds(matrix)
+        thresholds = [-np.inf, *np.unique([*genuine, *impostor])]
+        costs = [
+            prior * np.mean(genuine > t) + (1 - prior) * np.mean(impostor <= t) for t in thresholds
+        ]
+        (cost,) = found["costs"]
+        assert cost["min_dcf"] == pytest.approx(min(costs) / min(prior, 1 - prior))
+        assert (
+            cost["interval"][0] < cost["min_dcf"] <= cost["interval"][1] and cost["target"] == prior
+        )
+        labels = np.arange(len(genuine) + len(impostor)) < len(genuine)
+        assert metrics.min_dcf(
+            labels, [*genuine, *impostor], prior, similarity=False
+        ) == pytest.approx(cost["min_dcf"])
+    if prior in (0.05, 0.5):
+        assert f"minDCF at p = {prior}: a is better than b" in results.to_text()
+
+
+@pytest.mark.parametrize("fmrs", [[], [0.01]])
+def test_each_system_gets_the_threshold_of_its_own_development_set(here, fmrs):
+    tested, dev = systems(0), systems(7)
+    for label, matrix in dev.items():
+        csueval.save(matrix, f"{label}.h5")
+    results = csueval.verify(tested, dev={"b": "b.h5", "a": "a.h5"}, fmrs=fmrs)
+    assert results == csueval.verify(tested, dev=["a.h5", "b.h5"], fmrs=fmrs)
+    for found, label in zip(results.to_dict()["results"], tested):
+        there = csueval.verify(dev[label], fmrs=fmrs).to_dict()["results"][0]
+        threshold = (there["operating_points"][0] if fmrs else there["eer_point"])["threshold"]
+        genuine, impostor = kinds(tested[label])
+        assert found["dev_point"]["threshold"] == threshold
+        assert found["hter"] == pytest.approx(
+            (np.mean(genuine > threshold) + np.mean(impostor <= threshold)) / 2
+        )
+    text = results.to_text()
+    assert (
+        f"HTER{' at FMR 0.01' * len(fmrs)}: a is better than b" in text and "flatters" not in text
+    )
+
+
+def test_a_development_set_that_leaks_or_runs_the_other_way(here):
+    tested, (names, _, distances) = systems(0)["a"], madeup.scores(60, 3, 5, 3)
+    who = tested.rows.subjects
+    csueval.save(tested, "test.h5")
+    csueval.save(csueval.from_distances(distances, names, subjects=who), "same-people.h5")
+    csueval.save(csueval.from_similarities(-distances, names, subjects=who), "reversed.h5")
+    assert (
+        "60 subjects of probes also took part"
+        in csueval.verify("test.h5", dev="same-people.h5").to_text()
+    )
+    for dev, words in (
+        ("test.h5", "the very scores"),
+        ("reversed.h5", "no threshold carries over"),
+    ):
+        with pytest.raises(csueval.InputError, match=words):
+            csueval.verify("test.h5", dev=dev)
