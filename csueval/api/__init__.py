@@ -6,7 +6,7 @@ from csueval.algorithms.measures import Measure
 from csueval.algorithms.parameters import parameter
 from csueval.api.analyses import compare, crossval, permute, rank, verify
 from csueval.api.models import distances, preprocess_images, train
-from csueval.api.results import Results, load_results
+from csueval.api.results import Results, load_results, table
 from csueval.api.scores import from_distances, from_features, from_similarities, load, save
 from csueval.core.errors import InputError
 from csueval.core.protocol import Protocol
@@ -41,6 +41,7 @@ __all__ = [
     "read_list",
     "read_protocol",
     "save",
+    "table",
     "train",
     "verify",
 ]

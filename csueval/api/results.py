@@ -1,12 +1,16 @@
 """Results that print, save and become a data frame."""
 
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from csueval.core import results as data
+from csueval.core.errors import choose
 from csueval.formats.output import write_lines
 from csueval.formats.stored.results import read_results
 from csueval.report import text, tidy
+from csueval.report.joined import joined_sheet
+from csueval.report.render import RENDERERS
 
 if TYPE_CHECKING:
     import pandas
@@ -113,3 +117,32 @@ def load_results(path: Path | str) -> Results:
     True
     """
     return printable(read_results(Path(path)))
+
+
+def table(
+    results: Mapping[str, Results | Path | str],
+    *,
+    measures: Sequence[str] = (),
+    style: str = "table",
+) -> str:
+    """One table of systems by benchmarks, as csu-table.
+
+    Parameters
+    ----------
+    results : dict of Results or paths
+        By the name of the benchmark.
+    measures : list of str
+        Such as ``eer``, ``tar@1e-4``, ``rank@5`` or ``map``. A benchmark that has none of them
+        shows its usual ones.
+    style : {"table", "markdown", "latex", "html"}
+
+    Examples
+    --------
+    >>> both = {"old": old, "new": new}
+    >>> found = {"search": csueval.rank(both), "pairs": csueval.verify(both)}
+    >>> csueval.table(found, style="markdown").splitlines()[2]
+    '| system | search rank 1 | pairs EER |'
+    """
+    opened = {k: r if isinstance(r, Results) else load_results(r) for k, r in results.items()}
+    sheet = joined_sheet(opened, [measures] if isinstance(measures, str) else measures)
+    return RENDERERS[choose(style, RENDERERS, "format")](sheet)

@@ -5,7 +5,9 @@ import click
 from csueval import __version__
 from csueval.cli.tool import LazyGroup
 
-_OWN_COMMANDS = "lists preprocess train distances convert rank permute crossval verify report run"
+_OWN_COMMANDS = (
+    "lists preprocess train distances convert rank permute crossval verify table report run"
+)
 # Each subcommand, and how it is usually typed.
 TOOLS = (
     {name: f"csueval {name}" for name in ("demo", "algorithms")}

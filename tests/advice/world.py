@@ -21,6 +21,7 @@ _ALL_SAME, _OTHERS = np.equal.outer(PEOPLE, PEOPLE), ~np.eye(30, dtype=bool)
 MADE = np.random.default_rng(0).random(D.shape) < 0.6
 FAILED = np.zeros(D.shape, bool)
 FAILED[np.flatnonzero(SAME[np.arange(20), D.argmin(axis=1)])[0]] = True
+SHUFFLED = np.random.default_rng(1).permutation(D.ravel())
 RIGHT = {
     "HITS": plain_hits(D, SAME),
     "ALL": plain_hits(np.where(_OTHERS, SQUARE, np.inf), _ALL_SAME),
@@ -36,6 +37,8 @@ RIGHT = {
     "EER_DROP": plain_eer(D[SAME & ~FAILED], D[~SAME & ~FAILED]),
     "EER_MISS": plain_eer(*(np.where(FAILED, 9, D)[kind] for kind in (SAME, ~SAME))),
     "EER_OPEN": plain_eer(D[:, 1:][SAME[:, 1:]], D[:, 1:][~SAME[:, 1:]]),
+    "EER_SHUFFLED": plain_eer(SHUFFLED[SAME.ravel()], SHUFFLED[~SAME.ravel()]),
+    "EER_MISS_MADE": plain_eer(*(np.where(MADE, D, 9)[kind] for kind in (SAME, ~SAME))),
     "PERFECT": 20,
     "EER_PERFECT": 0,
     "FACES": 12,  # The made-up faces have so little noise that every probe is found.
@@ -105,7 +108,7 @@ def write_scores():
     write("some.csv", whole, pairs(*"pPgGd", chosen=MADE))
     write("best.csv", whole, pairs(*"pPgGd", chosen=D.argsort().argsort() < 3))
     write("unlabelled.csv", "probe,gallery,score", pairs(*"pgd"))
-    write("odd.csv", "a,b,c,d", pairs(*"pgld"))
+    write("odd.csv", "u,v,c,d", pairs(*"pgld"))
     write("several.csv", "label,distance,similarity", pairs(*"lds"))
     decided = ([d, int(d < 0.5), label] for d, label in pairs(*"dl"))
     write("decided.csv", "score,same,really", decided)
@@ -170,6 +173,27 @@ def write_features():
     write("numbers.csv", "image,subject", enumerate(PEOPLE))
 
 
+def write_pairs():
+    write("pairs.csv", "", pairs(*"pgl"))
+    write("made.csv", "", pairs(*"pgl", chosen=MADE))
+    write("names.csv", "", pairs(*"pg"))
+    write("wide.csv", "", pairs(*"kpgl"))
+    write("two.csv", "p1,p2,label,net,other", pairs(*"pglds"))
+    write("made-scores.csv", "", pairs(*"pgd", chosen=MADE))
+    write("singles.csv", "image,template", zip(NAMES[::-1], NAMES[::-1]))
+    write("twice-each.csv", "image,template", zip(NAMES * 2, NAMES * 2))
+    Path("pooled.toml").write_text('pairs = "pairs.csv"\ntemplates = "singles.csv"')
+    Path("mixed.toml").write_text('pairs = "pairs.csv"\ngallery = "g.csv"\nprobes = "p.csv"')
+    np.save("issame.npy", SAME.ravel())
+    np.save("scores.npy", D.ravel())
+    np.save("shuffled.npy", SHUFFLED)
+    np.save("square.npy", SQUARE)
+    market = [f"{i // 3 + 1:04}_c{i % 3}s1_0" for i in range(30)]
+    np.savez("market.npz", features=FEATURES, names=market)
+    for file, side in (("mg.txt", G), ("mp.txt", P)):
+        write(file, "", ([market[i]] for i in side))
+
+
 def write_pictures(run):
     madeup.write_study(Path(), subjects=8, noise=0.2)
     run("preprocess", "photos", "--eyes", "eyes.txt", "-o", "faces")
@@ -194,4 +218,5 @@ def write_pictures(run):
 def write_world(run):
     write_scores()
     write_features()
+    write_pairs()
     write_pictures(run)

@@ -1,0 +1,39 @@
+"""csu-table."""
+
+from pathlib import Path
+
+import click
+
+from csueval.cli import options
+from csueval.cli.tool import tool
+
+
+@tool("table")
+@click.argument("results", metavar="[NAME=]RESULTS.tsv...", nargs=-1, required=True)
+@click.option(
+    "--measure",
+    "measures",
+    multiple=True,
+    metavar="MEASURE",
+    help="Show this wherever it was measured, such as eer, tar@1e-4, rank@5 or map; repeatable.  "
+    "[default: each benchmark's usual ones]",
+)
+@click.option(
+    "--format",
+    "style",
+    type=options.one_of("table", "markdown", "latex"),
+    help="How to write the table.  [default: by -o's extension, else table]",
+)
+@options.output_file
+def command(
+    results: tuple[str, ...], measures: tuple[str, ...], style: str | None, output: Path | None
+) -> None:
+    """Join saved results into one table of systems by benchmarks.
+
+    Each file is one benchmark, from csu-rank, csu-permute or csu-verify with -o NAME.tsv. The best
+    figure of a column is in bold, and marks show the findings.
+    """
+    from csueval.formats.labels import label_files
+    from csueval.study.tabling import write_table
+
+    write_table(label_files(results), output, measures, style)

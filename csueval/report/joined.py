@@ -1,0 +1,119 @@
+"""The paper's table: systems by benchmarks, from the results of each."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from csueval.core.errors import InputError, UsageError, choose, some
+from csueval.core.results import COMPARED, Results, Row, as_tar, distinct
+from csueval.report.caveats import failure_notes, training_notes
+from csueval.report.comparisons import Marks
+from csueval.report.measures import Key, headlines, in_tar, measure_name, measured
+from csueval.report.table import Cell, Sheet, Table
+
+# How users spell the measures, beside their own names.
+_SPELLINGS = {m: m for m in COMPARED} | {"tar": "fnmr", "rank": "rate", "mindcf": "min_dcf"}
+
+
+@dataclass(frozen=True)
+class _Column:
+    """`rows` are its figures and comparisons, under the `benchmark` as their set."""
+
+    benchmark: str
+    rows: Results
+    as_tar: bool
+
+    @property
+    def figures(self) -> dict[str, Row]:
+        return {row.algorithm: row for row in self.rows.select(*COMPARED)}
+
+    @property
+    def heading(self) -> tuple[str, str]:
+        name = measure_name(self.rows.rows[0], self.as_tar)
+        return self.benchmark, re.sub(r" at (\w+|p =) ", "@", name)
+
+    def text(self, row: Row) -> str:
+        if row.measure == "min_dcf":
+            return f"{row.number:.4f}"
+        return f"{100 * (as_tar(row) if self.as_tar and row.measure == 'fnmr' else row).number:.2f}"
+
+
+def joined_sheet(benchmarks: Mapping[str, Results], measures: Sequence[str] = ()) -> Sheet:
+    """`measures`, such as ``tar@1e-4``, are shown wherever they were measured."""
+    wanted = dict(zip(measures, map(_parsed, measures)))
+    columns = [c for name, each in benchmarks.items() for c in _columns(name, each, wanted)]
+    shown = [column.rows.rows[0] for column in columns]
+    if absent := [
+        w for w, (key, _) in wanted.items() if not any(_fits(key, (r.measure, r.at)) for r in shown)
+    ]:
+        raise InputError(f"none of the results has {some(absent)}. Measure it, or choose another.")
+    if len({each.figure("confidence_level") for each in benchmarks.values()}) > 1:
+        raise InputError(
+            f"{some(benchmarks)} have different confidence levels. Measure all at one."
+        )
+    common = [
+        r for each in benchmarks.values() for r in each.select("confidence_level", "baseline")
+    ]
+    marks = Marks(Results([*common, *(row for column in columns for row in column.rows.rows)]))
+
+    def cell(column: _Column, algorithm: str) -> Cell:
+        if not (row := column.figures.get(algorithm)):
+            return Cell("–")
+        return marks.figure(row, column.text(row), always_bold=len(column.figures) > 1)
+
+    table = Table(
+        "benchmarks",
+        "Results, in percent" + " but for minDCF" * any(row.measure == "min_dcf" for row in shown),
+        ["system", *(column.heading for column in columns)],
+        [[marks.name(a), *(cell(column, a) for column in columns)] for a in marks.algorithms],
+        notes=marks.legend,
+    )
+    return Sheet([table], caveats=_caveats(benchmarks, columns))
+
+
+def _parsed(spelling: str) -> tuple[Key, bool]:
+    """The measure, and whether it is wanted as a TAR."""
+    word, _, at = spelling.partition("@")
+    word = choose(word.strip(), _SPELLINGS, "measure")
+    try:
+        return (_SPELLINGS[word], float(at) if at else None), word == "tar"
+    except ValueError:
+        raise UsageError(f"'{spelling}' needs a number after its @, as in tar@1e-4.") from None
+
+
+def _fits(wanted: Key, key: Key) -> bool:
+    return key[0] == wanted[0] and wanted[1] in (None, key[1])
+
+
+def _columns(name: str, results: Results, wanted: Mapping[str, tuple[Key, bool]]) -> list[_Column]:
+    """A benchmark that has none of the `wanted` measures keeps its usual ones."""
+    sets, columns = distinct(results.select(*COMPARED), "set"), []
+    if not sets:
+        raise InputError(
+            f"{name} has no rates with findings. Use csu-rank, csu-permute or csu-verify."
+        )
+    for probe_set in sets:
+        present = measured(results, probe_set)
+        chosen = {k: tar for want, tar in wanted.values() for k in present if _fits(want, k)}
+        usual = dict.fromkeys(headlines(results, probe_set), in_tar(results))
+        benchmark = name if len(sets) == 1 else f"{name} {probe_set.removeprefix(name + ' ')}"
+        for (measure, at), tar in (chosen or usual).items():
+            rows = (
+                find(measure, set=probe_set, at=at)
+                for find in (results.select, results.comparisons)
+            )
+            renamed = [replace(row, set=benchmark) for kind in rows for row in kind]
+            columns.append(_Column(benchmark, Results(renamed), tar))
+    return columns
+
+
+def _caveats(benchmarks: Mapping[str, Results], columns: list[_Column]) -> list[str]:
+    notes = []
+    pairs = (pair for column in columns for pair in column.rows.comparisons(*COMPARED))
+    if unknown := distinct((p for p in pairs if p.value is not None and not p.interval), "set"):
+        notes.append(f"No marks are possible in {', '.join(unknown)}, whose people are not known.")
+    for name, results in benchmarks.items():
+        leaking = any(row.seen for row in results.select("in_training"))
+        own = [*(training_notes(results) if leaking else ()), *failure_notes(results)]
+        notes += [f"{name}: {' '.join(own)}"] if own else []
+    return notes
