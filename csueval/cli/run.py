@@ -62,7 +62,8 @@ def run_study(
         raise InputError(whose + message) from None
     log.info("")
     write_lines(STANDARD_STREAM, [read_text(output / "results.txt")])
-    log.info("\nThe report is %s.", output / "report.html")
+    pages = [str(path) for step in steps for path in step.writes if path.name == "report.html"]
+    log.info("\nThe %s %s.", "reports are" if pages[1:] else "report is", ", ".join(pages))
 
 
 def shell_command(call: "Call") -> str:

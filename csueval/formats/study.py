@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -48,6 +48,7 @@ _REPORT = {
     "failures": str,
     "covariates": Path,
     "by": list,
+    "measures": list,
     "columns": str,
 } | dict.fromkeys(("allow_worse_than_chance", "figures", "faces"), bool)
 _SAID = {int: "a whole number", float: "a fraction", bool: "true or false", list: "a list"}
@@ -64,20 +65,55 @@ class Variant:
 
 @dataclass(frozen=True)
 class Study:
-    """Paths start where the command is run. `variants` and `matrices` are keyed by their labels."""
+    """Paths start where the command is run. `variants` and `matrices` are keyed by their labels.
+
+    A study of several protocols has only `parts`: a study for each, by its name.
+    """
 
     path: Path
     data: Mapping[str, Any]
     variants: Mapping[str, Variant]
     matrices: Mapping[str, Mapping[str, Any]]
     report: Mapping[str, Any]
+    parts: Mapping[str, "Study"] = field(default_factory=dict)
 
 
 def read_study(path: Path) -> Study:
-    tables = known_keys(
-        read_toml(path), ("data", "preprocess", "algorithms", "matrices", "report"), str(path)
-    )
+    sections = ("data", "protocols", "preprocess", "algorithms", "matrices", "report")
+    tables = known_keys(read_toml(path), sections, str(path))
     data = _typed(tables.get("data", {}), _DATA, path, "data")
+    report = _typed(tables.get("report", {}), _REPORT, path, "report")
+    protocols = _table(tables.get("protocols", {}), path, "protocols")
+    if ("protocol" in data and protocols) or ("measures" in report and not protocols):
+        raise InputError(
+            f"{path}: [protocols] stands in place of the protocol under [data], and only it makes "
+            "the table that measures are for. Give one or the other."
+        )
+    parts = {}
+    for name, entry in protocols.items():
+        entry = {"protocol": entry} if isinstance(entry, str) else entry
+        own = _typed(entry, _DATA, path, f"protocols.{name}")
+        if "protocol" not in own or not name or name.startswith("-"):
+            raise InputError(f"{path}: give [protocols.{name}] a protocol, and a plain name.")
+        matrices = _filled_in(tables.get("matrices", {}), name)
+        parts[name] = _one_protocol(tables | {"matrices": matrices}, data | own, report, path)
+    return (
+        Study(path, {}, {}, {}, report, parts)
+        if parts
+        else _one_protocol(tables, data, report, path)
+    )
+
+
+def _filled_in(entry: Any, protocol: str) -> Any:
+    """With the protocol's name for each ``{protocol}``."""
+    if isinstance(entry, dict):
+        return {key: _filled_in(value, protocol) for key, value in entry.items()}
+    return entry.replace("{protocol}", protocol) if isinstance(entry, str) else entry
+
+
+def _one_protocol(
+    tables: dict[str, Any], data: dict[str, Any], report: dict[str, Any], path: Path
+) -> Study:
     preprocess = _typed(tables.get("preprocess", {}), _PREPROCESS, path, "preprocess")
     variants = [
         pair
@@ -101,13 +137,7 @@ def read_study(path: Path) -> Study:
             f"{path}: algorithms need images and a protocol under [data]. csu-lists makes a "
             f"protocol."
         )
-    return Study(
-        path,
-        data,
-        dict(variants),
-        matrices,
-        _typed(tables.get("report", {}), _REPORT, path, "report"),
-    )
+    return Study(path, data, dict(variants), matrices, report)
 
 
 def _table(found: Any, path: Path, name: str) -> dict[str, Any]:

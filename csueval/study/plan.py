@@ -3,7 +3,7 @@
 import hashlib
 import re
 from collections.abc import Mapping
-from dataclasses import fields
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +18,7 @@ from csueval.study.training import untrained
 
 # The keys of a study that the library calls otherwise.
 _KEYWORDS = {"list": "listed", "from": "format"}
+_FOR_RANKS = ("rank", "trials", "covariates", "by", "columns", "faces")  # of the keys of [report]
 
 
 def _file_name(label: str) -> str:
@@ -29,27 +30,37 @@ def _file_name(label: str) -> str:
 
 
 class _Planner:
-    def __init__(self, study: Study, output: Path) -> None:
-        self.study, self.data, self.output, self.steps = study, study.data, output, list[Step]()
+    """For one protocol. It adds to the `steps` of any others."""
+
+    def __init__(self, study: Study, output: Path, steps: list[Step]) -> None:
+        self.study, self.data, self.output, self.steps = study, study.data, output, steps
         self.level = self.data.get("subject_folder")
         # What the analysis is to count as failed must first get through the other steps.
         self.failures = "miss" if study.report.get("failures", "").lower() == "miss" else None
         protocol = self.protocol = open_protocol(
             self.data.get("protocol"), subject_folder=self.level
         )
-        tested = (protocol.gallery, *protocol.probes.values(), protocol.permute, protocol.subjects)
-        self.lists = [Path(images.source) for images in tested if images]
+        self.only_pairs = bool(protocol.pairs) and not (protocol.gallery or protocol.permute)
+        self.lists = list(map(Path, replace(protocol, train=None).sources()[1:]))
         if Path(protocol.source).is_file():
             self.lists.append(Path(protocol.source))
 
     def add(
         self, tool: str, arguments: list[Any], target: Path, reads: list[Any], **options: Any
     ) -> Path:
-        if all(target not in step.writes for step in self.steps):
-            call = Call.of(
-                tool, *arguments, **options, **({} if tool == "convert" else {"output": target})
+        def call(output: Path) -> Call:
+            return Call.of(
+                tool, *arguments, **options, **({} if tool == "convert" else {"output": output})
             )
-            self.steps.append(Step([call], list(filter(None, reads)), [target]))
+
+        # Another protocol may have made the same faces, or the same model.
+        for step in self.steps:
+            shared = tool == "preprocess" or (
+                tool == "train" and step.writes[0].name == target.name
+            )
+            if target in step.writes or (shared and step.calls == [call(step.writes[0])]):
+                return step.writes[0]
+        self.steps.append(Step([call(target)], list(filter(None, reads)), [target]))
         return target
 
     def faces(self, settings: Mapping[str, str]) -> Path:
@@ -80,8 +91,8 @@ class _Planner:
         if model.algorithm.needs_training:
             if not self.protocol.train:
                 raise InputError(
-                    f"{self.protocol.source} has no training list, which {label} needs. Add train "
-                    '= "LIST".'
+                    f"{self.protocol.source} has no training list, which {label} needs. Give a "
+                    'protocol file with train = "LIST".'
                 )
             known = self.protocol.subjects
             lists = {
@@ -124,54 +135,86 @@ class _Planner:
         reads += files_of(source, options.get("format")) if source.is_file() else []
         if "scores" in options:
             options["similarity"] = options.pop("scores") == "similarity"
+        if self.only_pairs:
+            options |= {
+                "protocol": self.data["protocol"],
+                "failures": self.study.report.get("failures"),
+            }
+            reads += self.lists
         return self.add("convert", [source, target], target, reads, **options)
 
-    def analyses(self, matrices: Mapping[str, Path]) -> None:
+    def analyses(self, matrices: Mapping[str, Path], for_table: bool) -> list[Path]:
+        """Returns the files of results, if they are wanted `for_table`."""
         if any(label.startswith("-") for label in matrices):
             raise InputError(f"{self.study.path}: a label cannot start with a dash. Rename it.")
-        options = {
-            "protocol": self.data.get("protocol"),
-            "subject_folder": self.level,
-            **self.study.report,
-            "seed": self.data.get("seed"),
-        }
-        figures = self.output / "figures" if options.pop("figures", False) else None
+        report = {k: v for k, v in self.study.report.items() if k != "measures"}
+        common = {"protocol": self.data.get("protocol"), "subject_folder": self.level}
+        common |= {key: value for key, value in report.items() if key not in _FOR_RANKS}
+        figures = self.output / "figures" if common.pop("figures", False) else None
+        options, tools = dict(common), {}
+        if not self.only_pairs:
+            options |= {key: value for key, value in report.items() if key in _FOR_RANKS}
+            options |= (
+                {"seed": self.data.get("seed")} if self.protocol.permute else {"trials": None}
+            )
+            tools["results"] = "permute" if self.protocol.permute else "rank", options
+        if self.protocol.pairs:
+            tools["pairs" if tools else "results"] = "verify", common
         shown = self.data.get("images") if options.pop("faces", False) else None
-        tool = "permute" if self.protocol.permute else "rank"
-        if tool == "rank":
-            options |= {"trials": None, "seed": None}
-        text, data, page = (
-            self.output / name for name in ("results.txt", "results.json", "report.html")
-        )
         calls = [
-            Call.of(tool, matrices, **options, output=text),
-            Call.of(tool, matrices, **options, output=data),
-            Call.of("report", matrices, **options, figures=figures, images=shown, output=page),
+            Call.of(tool, matrices, **given, output=self.output / f"{name}.{kind}")
+            for name, (tool, given) in tools.items()
+            for kind in ("txt", "json", *["tsv"] * for_table)
         ]
+        page = self.output / "report.html"
+        calls.append(
+            Call.of("report", matrices, **options, figures=figures, images=shown, output=page)
+        )
         reads = [*matrices.values(), *self.lists, *filter(None, [options.get("covariates"), shown])]
-        self.steps.append(Step(calls, reads, [text, data, page, *filter(None, [figures])]))
+        written = [call.options["output"] for call in calls]
+        self.steps.append(Step(calls, reads, [*written, *filter(None, [figures])]))
+        return [path for path in written if path.suffix == ".tsv"]
+
+    def everything(self, for_table: bool) -> list[Path]:
+        study = self.study
+        matrices = {label: self.variant(label, each) for label, each in study.variants.items()}
+        matrices |= {label: self.outside(label, each) for label, each in study.matrices.items()}
+        baseline = study.report.get("baseline")
+        if baseline is not None and baseline not in matrices:
+            raise InputError(
+                f"{study.path}: the baseline '{baseline}' is not among the labels: "
+                f"{', '.join(matrices)}."
+            )
+        return self.analyses(matrices, for_table)
 
 
 def plan(study: Study, output: Path) -> list[Step]:
-    planner = _Planner(study, output)
-    matrices = {label: planner.variant(label, variant) for label, variant in study.variants.items()}
-    matrices |= {
-        label: planner.outside(label, entries) for label, entries in study.matrices.items()
-    }
-    baseline = study.report.get("baseline")
-    if baseline is not None and baseline not in matrices:
-        raise InputError(
-            f"{study.path}: the baseline '{baseline}' is not among the labels: "
-            f"{', '.join(matrices)}."
-        )
-    planner.analyses(matrices)
+    """Each of several protocols has a folder of its own, and one table joins their results."""
+    steps, saved = list[Step](), dict[str, Path]()
+    planners = {n: _Planner(part, output / _file_name(n), steps) for n, part in study.parts.items()}
+    planners = planners or {"": _Planner(study, output, steps)}
+    for name, planner in planners.items():
+        saved |= dict(zip([name, f"{name} pairs"], planner.everything(for_table=bool(name))))
+        _refuse_mixing(planner.study, output, steps)
+    unused = [key for key in _FOR_RANKS if key in study.report]
+    if unused and all(planner.only_pairs for planner in planners.values()):
+        raise InputError(f"{study.path}: lists of pairs have no use for {unused[0]}. Delete it.")
+    if saved:
+        tables = [output / name for name in ("results.txt", "table.md", "table.tex")]
+        measures = study.report.get("measures")
+        calls = [Call.of("table", saved, measures=measures, output=table) for table in tables]
+        steps.append(Step(calls, list(saved.values()), tables))
+    return steps
+
+
+def _refuse_mixing(study: Study, output: Path, steps: list[Step]) -> None:
     given = [
         value
         for entries in (study.data, study.report, *study.matrices.values())
         for value in entries.values()
         if isinstance(value, Path)
     ]
-    written = [path.resolve() for step in planner.steps for path in step.writes]
+    written = [path.resolve() for step in steps for path in step.writes]
     for path in given:
         inside = (
             path.is_dir()
@@ -182,4 +225,3 @@ def plan(study: Study, output: Path) -> list[Step]:
             raise UsageError(
                 f"the results in {output} would mix with the input {path}. Write somewhere else."
             )
-    return planner.steps

@@ -1,11 +1,13 @@
 """The steps of a study, and how the library carries each out."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from csueval.core.workers import Workers
+
+_ONLY_DRAWN = ("det_curve", "trial_hits", "hardest_mate", "hardest_impostor")
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,7 @@ class Step:
     def run(self, local: Workers, cluster: Workers, command: str, rerun: bool) -> None:
         """`command` is what the last call's output records of its making. In a `rerun`, the study
         has written that output before."""
-        from csueval.study import conversion, distances, preprocessing, training
+        from csueval.study import conversion, distances, preprocessing, tabling, training
 
         *tables, call = self.calls
         if call.tool == "preprocess":
@@ -45,11 +47,14 @@ class Step:
             )
         elif call.tool == "convert":
             conversion.convert(*call.arguments, **call.options, command=command)
+        elif call.tool == "table":
+            for each in self.calls:
+                tabling.write_table(*each.arguments, **each.options)
         else:
-            _analyse(call, [table.options["output"] for table in tables], local, command)
+            _analyse(call, tables, local, command)
 
 
-def _analyse(report: Call, tables: list[Path], workers: Workers, command: str) -> None:
+def _analyse(report: Call, tables: list[Call], workers: Workers, command: str) -> None:
     """One analysis serves the page and the tables."""
     from csueval.formats.output import write_lines
     from csueval.report.text import as_text, style_of
@@ -60,9 +65,11 @@ def _analyse(report: Call, tables: list[Path], workers: Workers, command: str) -
     of_page = ("output", "images", "figures", "rank", "trials", "seed")
     settings = {key: options.pop(key) for key in of_page if key in options}
     analysis = Analysis.open(*report.arguments, **options, workers=workers)
-    results = write_report(analysis, command=command, **settings)
+    rates, errors = write_report(analysis, command=command, **settings)
     for table in tables:
-        write_lines(table, [as_text(results, style_of(table))])
+        results, path = errors if table.tool == "verify" else rates, table.options["output"]
+        results = replace(results, rows=[r for r in results.rows if r.measure not in _ONLY_DRAWN])
+        write_lines(path, [as_text(results, style_of(path))])
 
 
 def code_of(kind: type) -> list[Path]:
