@@ -116,6 +116,17 @@ def sklearn_pca(faces: str, output: str) -> None:
     np.save(output, cdist(whitened, whitened, "cosine"))
 
 
+def pandas_roc(pairs: str, *systems: str) -> None:
+    """The TAR at six FARs, as the scripts of IJB's papers find it."""
+    import pandas
+    from sklearn.metrics import roc_curve
+
+    labels = pandas.read_csv(pairs, sep=" ", header=None).to_numpy()[:, 2]
+    for system in systems:
+        fars, tars, _ = roc_curve(labels, np.load(system))
+        print([tars[np.abs(fars - 10.0**-power).argmin()] for power in range(1, 7)])
+
+
 def bare_product(probes: np.ndarray, gallery: np.ndarray) -> None:
     block = np.empty((len(probes), 2000), np.float32)
     for start in range(0, len(gallery), 2000):

@@ -11,13 +11,14 @@ import numpy as np
 
 import csueval
 from benchmarks import peers
+from benchmarks.ijb import ijb
 from benchmarks.timing import ROOT, Cost, best, in_process, once, row
 from csueval.algorithms.blocks import Source
 from csueval.algorithms.lbp import LBP
 from csueval.algorithms.measures import CHI_SQUARE
 from csueval.core.workers import ALL_CORES, single_threaded_blas
 from csueval.formats.lists.samples import encode_list
-from csueval.formats.scores.features import read_features
+from csueval.formats.scores.features import read_feature_rows
 from csueval.formats.scores.files import load_scores
 from csueval.study.systems import feature_system, vector_source
 from tests import madeup
@@ -216,7 +217,7 @@ def distractors() -> None:
     Path("g.csv").write_bytes(encode_list(gallery))
     Path("p.csv").write_bytes(encode_list(probes))
     system, protocol = (
-        feature_system(read_features(Path("f.npz")), "cosine"),
+        feature_system(read_feature_rows(Path("f.npz")).named(), "cosine"),
         csueval.Protocol(gallery, {"p": probes}),
     )
     ours = in_process(lambda: system.among(vector_source(strangers), None, protocol, ALL_CORES))
@@ -336,6 +337,7 @@ CASES = {
         large_matrix,
         few_people,
         distractors,
+        ijb,
     )
 }
 
