@@ -33,7 +33,8 @@ images each.
 """
 SECTIONS = {
     "Analyses": "compare rank permute verify crossval",
-    "Results": "Results Results.to_frame Results.to_dict Results.to_text Results.save load_results",
+    "Results": "Results Results.to_frame Results.to_dict Results.to_text Results.save "
+    "load_results table",
     "Scores": "from_distances from_similarities from_features load save Matrix",
     "Photographs and models": "preprocess_images train distances",
     "Lists and protocols": "read_list read_protocol ImageList Protocol",
