@@ -7,7 +7,7 @@ from csueval.algorithms.parameters import parameter
 from csueval.api.analyses import compare, crossval, permute, rank, verify
 from csueval.api.models import distances, preprocess_images, train
 from csueval.api.results import Results, load_results, table
-from csueval.api.scores import from_distances, from_features, from_similarities, load, save
+from csueval.api.scores import from_distances, from_features, from_similarities, fuse, load, save
 from csueval.core.errors import InputError
 from csueval.core.protocol import Protocol
 from csueval.core.samples import ImageList
@@ -31,6 +31,7 @@ __all__ = [
     "from_distances",
     "from_features",
     "from_similarities",
+    "fuse",
     "load",
     "load_results",
     "metrics",

@@ -9,15 +9,15 @@ from csueval.api.results import Results, printable
 from csueval.core.errors import UsageError
 from csueval.core.protocol import Protocol
 from csueval.core.scores import Scores
+from csueval.core.trainings import system_of
 from csueval.core.workers import Workers
 from csueval.evaluate.operating_points import OperatingPoints
 from csueval.formats.lists.protocol import ProbeSets
 from csueval.formats.lists.samples import Listed
 from csueval.study.analysis import Analysis
-from csueval.study.opening import Systems
 from csueval.study.score_files import ScoreFiles
 
-Matrices: TypeAlias = Scores | Path | str | Sequence[Scores | Path | str] | Systems
+Matrices: TypeAlias = Scores | Path | str | Sequence[Scores | Path | str] | Mapping[str, Any]
 
 
 def compare(
@@ -30,6 +30,7 @@ def compare(
     seed: int = 0,
     baseline: str | None = None,
     confidence_level: float = 0.95,
+    gap: float | None = None,
     failures: str = "refuse",
     allow_worse_than_chance: bool = False,
     id_width: int | None = None,
@@ -41,7 +42,7 @@ def compare(
     Parameters
     ----------
     matrices : Matrix or path, or a list or dict of them
-        The keys of a dict label the algorithms.
+        The keys of a dict label the algorithms. A list under one key is several trainings.
     protocol : Protocol or path, optional
         Without one, each row is a probe against all the columns.
     subjects : ImageList or path, optional
@@ -54,6 +55,8 @@ def compare(
         Compare each algorithm with this one, and not all pairs.
     confidence_level : float
         Of the intervals and findings. CSU's lower and upper stay at 95 %.
+    gap : float, optional
+        Say roughly how many people it takes to show a gap of this size, such as 0.01.
     failures : {"refuse", "miss"}
         Refuse missing scores, or count them as the worst.
     allow_worse_than_chance : bool
@@ -78,6 +81,7 @@ def compare(
         subjects=subjects,
         baseline=baseline,
         confidence_level=confidence_level,
+        gap=gap,
         failures=failures,
         allow_worse_than_chance=allow_worse_than_chance,
         id_width=id_width,
@@ -106,6 +110,7 @@ def rank(
     columns: str | None = None,
     baseline: str | None = None,
     confidence_level: float = 0.95,
+    gap: float | None = None,
     failures: str = "refuse",
     allow_worse_than_chance: bool = False,
     id_width: int | None = None,
@@ -116,7 +121,7 @@ def rank(
     Parameters
     ----------
     matrices, protocol, subjects
-    baseline, confidence_level, failures, allow_worse_than_chance, id_width, subject_folder
+    baseline, confidence_level, gap, failures, allow_worse_than_chance, id_width, subject_folder
         As for `compare`. A file of embeddings serves as a matrix, of cosine distances.
     gallery : ImageList or path, optional
     probes : ImageList or path, or a dict of them, optional
@@ -159,6 +164,7 @@ def rank(
         columns=columns,
         baseline=baseline,
         confidence_level=confidence_level,
+        gap=gap,
         failures=failures,
         allow_worse_than_chance=allow_worse_than_chance,
         id_width=id_width,
@@ -176,6 +182,7 @@ def permute(
     seed: int = 0,
     baseline: str | None = None,
     confidence_level: float = 0.95,
+    gap: float | None = None,
     failures: str = "refuse",
     allow_worse_than_chance: bool = False,
     subject_folder: int | None = None,
@@ -186,7 +193,7 @@ def permute(
     Parameters
     ----------
     matrices, rank, trials, seed
-    baseline, confidence_level, failures, allow_worse_than_chance, subject_folder, jobs
+    baseline, confidence_level, gap, failures, allow_worse_than_chance, subject_folder, jobs
         As for `compare`.
     images : ImageList or path, optional
         Two or more of each subject. By default, all that the first matrix knows the subjects of.
@@ -202,6 +209,7 @@ def permute(
         listed=images,
         baseline=baseline,
         confidence_level=confidence_level,
+        gap=gap,
         failures=failures,
         allow_worse_than_chance=allow_worse_than_chance,
         subject_folder=subject_folder,
@@ -232,9 +240,13 @@ def verify(
     fpirs: Sequence[float] = (),
     threshold: float | None = None,
     rank: int = 1,
+    covariates: Path | str | None = None,
+    by: Sequence[str] = (),
+    suspects: bool = False,
     curve: bool = False,
     baseline: str | None = None,
     confidence_level: float = 0.95,
+    gap: float | None = None,
     failures: str = "refuse",
     allow_worse_than_chance: bool = False,
     id_width: int | None = None,
@@ -246,7 +258,7 @@ def verify(
     Parameters
     ----------
     matrices, protocol, probes, subjects, names, templates
-    baseline, confidence_level, allow_worse_than_chance, id_width, subject_folder, jobs
+    baseline, confidence_level, gap, allow_worse_than_chance, id_width, subject_folder, jobs
         As for `rank` and `compare`. A list of pairs from `load` serves as a matrix.
     gallery : ImageList or path, or a dict of them, optional
         Several are searched one by one.
@@ -274,6 +286,11 @@ def verify(
         Also report at this score. A score at a threshold is accepted.
     rank : int
         The rank that counts as found in open-set search.
+    covariates : path, optional
+    by : list of str
+        Compare the groups of these columns, of that table or else of the pairs' own.
+    suspects : bool
+        List the people whom every system confuses, and the pictures on which every system fails.
     curve : bool
         Also give the DET curves.
     failures : {"refuse", "miss", "drop"}
@@ -287,12 +304,12 @@ def verify(
     """
     named, mates = labelled_paths(scores), labelled_paths(genuine)
     if isinstance(impostor, Mapping):
-        if impostor.keys() != mates.keys():
+        if (others := labelled_paths(impostor)).keys() != mates.keys():
             raise UsageError("genuine and impostor must have the same labels.")
-        impostor = [impostor[label] for label in mates]
-    fixing = (
-        labelled_paths(dev).items() if isinstance(dev, Mapping) else [(None, p) for p in paths(dev)]
-    )
+        impostor = [others[label] for label in mates]
+    fixing: list[tuple[str | None, Path]] = [(None, path) for path in paths(dev)]
+    if isinstance(dev, Mapping):
+        fixing = [(system_of(name), path) for name, path in labelled_paths(dev).items()]
     analysis = Analysis.open(
         labelled(matrices),
         protocol,
@@ -302,11 +319,14 @@ def verify(
         pairs=labelled_paths(pairs),
         names=as_path(names),
         templates=paths(templates),
-        files=ScoreFiles(named, mates, paths(impostor), dev=list(fixing)),
+        files=ScoreFiles(named, mates, paths(impostor), dev=fixing),
         similarity=similarity,
+        covariates=covariates,
+        by=by,
         columns=columns,
         baseline=baseline,
         confidence_level=confidence_level,
+        gap=gap,
         failures=failures,
         allow_worse_than_chance=allow_worse_than_chance,
         id_width=id_width,
@@ -314,7 +334,9 @@ def verify(
         workers=Workers(jobs),
     )
     where: dict[str, Any] = {"fpirs": fpirs, "threshold": threshold, "rank": rank, "priors": dcfs}
-    points = OperatingPoints.of(fmrs, fars, bool(analysis.protocol.pairs), curve=curve, **where)
+    points = OperatingPoints.of(
+        fmrs, fars, bool(analysis.protocol.pairs), curve=curve, suspects=suspects, **where
+    )
     return printable(analysis.verify(points))
 
 

@@ -6,9 +6,10 @@ from typing import Any, TypeAlias
 
 from csueval.core.errors import UsageError
 from csueval.core.scores import Scores
-from csueval.formats.labels import label_files
+from csueval.core.trainings import name_trainings
+from csueval.formats.labels import label_systems
 
-Files: TypeAlias = Path | str | Sequence[Path | str] | Mapping[str, Path | str]
+Files: TypeAlias = Path | str | Sequence[Path | str] | Mapping[str, Any]
 
 
 def as_path(given: Path | str | None) -> Path | None:
@@ -26,10 +27,13 @@ def labelled_paths(given: Files) -> dict[str, Path]:
 def labelled(given: Any) -> dict[str, Any]:
     """A file is labelled by its stem, and a matrix by its algorithm and, if need be, its place."""
     if isinstance(given, Mapping):
-        return {str(label): one for label, one in given.items()}
+        several = {str(k): v if isinstance(v, list | tuple) else [v] for k, v in given.items()}
+        if not all(several.values()):
+            raise UsageError("each label needs at least one training.")
+        return name_trainings(several)
     each = given if isinstance(given, list | tuple) else [given]
     if all(isinstance(one, Path | str) for one in each):
-        return label_files(list(map(str, each)))
+        return label_systems(list(map(str, each)))
     if not all(isinstance(one, Scores) for one in each):
         raise UsageError(
             "give paths, or matrices from csueval.from_distances and the like, or a dict that "

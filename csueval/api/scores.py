@@ -19,6 +19,7 @@ from csueval.formats.scores.features import Features
 from csueval.formats.scores.files import save_scores
 from csueval.formats.stored.model import write_model
 from csueval.study.conversion import imported, read_options
+from csueval.study.fusing import open_fusion
 from csueval.study.systems import feature_system
 
 Names: TypeAlias = Sequence[str] | ArrayLike
@@ -155,6 +156,28 @@ def load(
         **{key: Path(file) for key, file in files.items() if file},
     )
     return imported(Path(path), reading, subjects, subject_folder)
+
+
+def fuse(
+    systems: Sequence[Scores | Path | str], *, rule: str = "sum", train: Listed | None = None
+) -> Scores:
+    """Several systems' scores as one system's similarities, as csu-fuse.
+
+    Parameters
+    ----------
+    systems : list of matrices, lists of pairs or paths
+        They must cover the same comparisons.
+    rule : {"sum", "logistic"}
+        Add the z-scores, or weigh them by a logistic regression.
+    train : ImageList or path, optional
+        The images to fit that on. Their people then count as trained on.
+
+    Examples
+    --------
+    >>> csueval.fuse([old, new])
+    <Matrix: 120 probes × 120 gallery images, float64>
+    """
+    return open_fusion(systems, rule=rule, train=train)
 
 
 def save(matrix: Scores | Model, path: Path | str, *, to: str | None = None) -> None:

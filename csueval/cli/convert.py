@@ -49,12 +49,7 @@ from csueval.formats.scores.catalogue import FORMATS, WRITTEN
 @options.subject_folder
 @options.pairs
 @options.protocol
-@click.option(
-    "--failures",
-    type=options.one_of("refuse", "miss", "drop"),
-    help="With --pairs: refuse those that IN lacks, store them as failures, or also leave out its "
-    "surplus.  [default: refuse]",
-)
+@options.lacking_pairs
 @options.score_columns
 @click.option(
     "--mask",

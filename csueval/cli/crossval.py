@@ -46,10 +46,10 @@ def command(
     the same folds.
     """
     from csueval.cli.results import deliver
-    from csueval.formats.labels import label_files
+    from csueval.formats.labels import label_systems
     from csueval.study.analysis import Analysis
 
-    analysis = Analysis.open(label_files(matrices), **given)
+    analysis = Analysis.open(label_systems(matrices), **given)
     deliver(
         analysis.crossval(folds=folds, runs=runs, k=k, seed=seed), style, output, analysis.files()
     )

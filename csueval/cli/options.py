@@ -169,6 +169,12 @@ inference = together(
         metavar="LEVEL",
         help="Of the intervals and findings.  [default: 0.95]",
     ),
+    click.option(
+        "--gap",
+        type=float,
+        metavar="G",
+        help="Say roughly how many people it takes to show a gap of G, such as 0.01.",
+    ),
 )
 details = click.option(
     "--details", is_flag=True, help="Also print every count, interval and comparison."
@@ -184,7 +190,7 @@ levels = together(
         "--by",
         multiple=True,
         metavar="COLUMN",
-        help="Break the rates down by this column of it; repeatable.",
+        help="Break the rates down by this column of it, or of the pairs; repeatable.",
     ),
 )
 breakdown = together(levels, columns("that table", "subject=who"))
@@ -200,6 +206,12 @@ def failures_to_enrol(help: str) -> Callable[[Function], Function]:
     )
 
 
+lacking_pairs = click.option(
+    "--failures",
+    type=one_of("refuse", "miss", "drop"),
+    help="Refuse the listed pairs that a file lacks, store them as failures, or also leave out its "
+    "surplus.  [default: refuse]",
+)
 trials = click.option(
     "--trials",
     type=click.IntRange(1, limits.TRIALS),

@@ -42,11 +42,11 @@ def command(
     for its probe sets stand in the same table. A matrix that knows its subjects needs no list.
     """
     from csueval.cli.results import deliver
-    from csueval.formats.labels import label_files
+    from csueval.formats.labels import label_systems
     from csueval.report.text import chosen_view
     from csueval.study.analysis import Analysis
 
     view = chosen_view(details, curve)
-    analysis = Analysis.open(label_files(matrices), **given, workers=workers(jobs))
+    analysis = Analysis.open(label_systems(matrices), **given, workers=workers(jobs))
     results = analysis.permute(rank=rank, trials=trials, seed=seed)
     deliver(results, style, output, analysis.files(), view)

@@ -59,10 +59,10 @@ def command(
     Embeddings serve as a matrix, and are compared by cosine.
     """
     from csueval.cli.results import deliver
-    from csueval.formats.labels import label_files
+    from csueval.formats.labels import label_systems
     from csueval.report.text import chosen_view
     from csueval.study.analysis import Analysis
 
     view = chosen_view(details, curve, per_probe)
-    analysis = Analysis.open(label_files(matrices), **given)
+    analysis = Analysis.open(label_systems(matrices), **given)
     deliver(analysis.rank(rank, per_probe, precision, rules), style, output, analysis.files(), view)

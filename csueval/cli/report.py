@@ -5,18 +5,20 @@ from typing import Any
 
 import click
 
-from csueval.cli import options
+from csueval.cli import options, verifying
 from csueval.cli.tool import command_line, log, tool, workers
 
 
 @tool("report")
-@options.matrices
+@verifying.systems
 @options.protocol
 @options.list_to_permute
-@options.gallery_and_probes
+@options.galleries_and_probes
 @options.pairs
 @options.embeddings
+@verifying.score_lists
 @options.direction
+@verifying.operating_points
 @options.identity
 @click.option(
     "-o", "--output", type=options.PATH, required=True, metavar="FILE.html", help="The report."
@@ -37,10 +39,9 @@ from csueval.cli.tool import command_line, log, tool, workers
 @options.inference
 @options.levels
 @options.columns("that table or of the scores", "subject=who", True)
-@options.rules
+@verifying.rules
 @options.jobs
 def command(
-    matrices: tuple[str, ...],
     output: Path,
     figures: Path | None,
     images: Path | None,
@@ -50,20 +51,24 @@ def command(
 ) -> None:
     """Write one self-contained HTML page with the findings, tables and figures.
 
-    It shows no faces unless --images is given.
+    It takes whatever csu-rank, csu-permute and csu-verify take. Closed-set searches get ranks and
+    error rates, and all else error rates alone. It shows no faces unless --images is given.
     """
     from dataclasses import replace
 
-    from csueval.formats.labels import label_files
-    from csueval.study.analysis import Analysis
     from csueval.study.reporting import write_report
 
     settings = {key: given.pop(key) for key in ("rank", "trials", "seed")}
-    given["similarity"] = options.chosen_direction(given.pop("distance"), given["similarity"])
-    analysis = Analysis.open(label_files(matrices), **given, workers=workers(jobs))
+    analysis, points = verifying.opened(given, workers(jobs))
     if no_permutation:
         analysis = replace(analysis, protocol=replace(analysis.protocol, permute=None))
     write_report(
-        analysis, output, images=images, figures=figures, command=command_line(), **settings
+        analysis,
+        output,
+        images=images,
+        figures=figures,
+        command=command_line(),
+        **settings,
+        points=points,
     )
     log.info("Wrote %s.", output)

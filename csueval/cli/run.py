@@ -10,6 +10,7 @@ import click
 from csueval.cli import options
 from csueval.cli.tool import as_flag, flag, log, tool, workers
 from csueval.core.errors import InputError, Option, UsageError
+from csueval.core.trainings import system_of
 
 if TYPE_CHECKING:
     from csueval.study.steps import Call
@@ -71,7 +72,8 @@ def shell_command(call: "Call") -> str:
     for argument in call.arguments:
         labelled = argument.items() if isinstance(argument, Mapping) else [(None, argument)]
         words += [
-            _word(p) if name is None or name == p.stem else f"{name}={p}" for name, p in labelled
+            _word(p) if name is None or name == p.stem else f"{system_of(name)}={p}"
+            for name, p in labelled
         ]
     for keyword, value in call.options.items():
         words += _option_words(keyword, value)

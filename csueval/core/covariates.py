@@ -16,7 +16,10 @@ from csueval.core.same_person import plain_label
 from csueval.core.samples import ImageList
 
 UNKNOWN = "(unknown)"
+MIXED = "(mixed)"  # a pair whose images have different levels
 NUMBERS_AS_LEVELS = 8
+# For each column: its levels in order, and the level of each image.
+Levels = Mapping[str, tuple[list[str], Array]]
 
 
 @dataclass(frozen=True)
@@ -46,8 +49,7 @@ class Covariates:
     columns: Mapping[str, Sequence[str | float | None]]
     source: str
 
-    def levels(self, probes: ImageList) -> dict[str, tuple[list[str], Array]]:
-        """For each column, its levels in order and each probe's level."""
+    def levels(self, probes: ImageList) -> Levels:
         return {name: self._levels(name, found) for name, found in self._values(probes).items()}
 
     def stated(self, name: str, images: ImageList) -> list[str | float | None]:

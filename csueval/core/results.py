@@ -12,6 +12,7 @@ PERMUTED = "permutation"  # the set that stands for the permutation test
 # The measures that are compared: those where less is better, and then all.
 ERROR_MEASURES = ("eer", "fnmr", "fnir", "min_dcf", "hter")
 COMPARED = ("accuracy", "map", "rate", *ERROR_MEASURES)
+GROUP_MEASURES = ("group_rate", "group_fmr", "group_fnmr")
 # Those with a row for each rank or threshold.
 CURVES = ("match_curve", "permutation_curve", "det_curve")
 

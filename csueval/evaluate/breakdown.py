@@ -1,12 +1,11 @@
 """Recognition rates by properties of the probes, one at a time and together."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
 
 from csueval.core.arrays import Array
-from csueval.core.covariates import UNKNOWN
+from csueval.core.covariates import UNKNOWN, Levels
 from csueval.core.results import Row
 from csueval.evaluate.inference import Inference
 from csueval.stats.rates import rate_of_cases
@@ -17,10 +16,9 @@ def breakdown(
     own: Row,
     hits: Array,
     people: Array,
-    covariates: Mapping[str, tuple[list[str], Array]],
+    covariates: Levels,
     inference: Inference,
 ) -> list[Row]:
-    """`covariates` has the levels of each, in order, and the level of each probe."""
     rows = []
     for covariate, (order, levels) in covariates.items():
         for level in order:
@@ -28,7 +26,14 @@ def breakdown(
             row = replace(own, measure="group_rate", covariate=covariate, group=level)
             row.count, row.of, row.people = int(found.sum()), len(found), len(np.unique(whose))
             rows.append(inference.with_interval(row, rate_of_cases(found, whose)))
-    of_probes = {covariate: levels for covariate, (_, levels) in covariates.items()}
+    return rows
+
+
+def odds_ratios(
+    own: Row, hits: Array, people: Array, covariates: Levels, inference: Inference
+) -> list[Row]:
+    """`hits` is the share of the trainings that found each probe."""
+    rows, of_probes = [], {covariate: levels for covariate, (_, levels) in covariates.items()}
     known = np.all([levels != UNKNOWN for levels in of_probes.values()], axis=0)
     for term, figures in regression(hits, people, of_probes, known, inference.alpha).items():
         row = replace(own, measure="odds_ratio", confidence=inference.confidence_level)

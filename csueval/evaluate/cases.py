@@ -24,13 +24,16 @@ _FEW_MATCHES, _FEW_PEOPLE = 1_000_000, 200
 class Block(NamedTuple):
     """Distances, with NaN for what does not count, and the numbers of their two people.
 
-    All three have two axes, along which the people may be broadcast. The reader may overwrite the
-    distances. A list may have `labels`, which then decide what is genuine.
+    `rows` and `columns` number their images. All have two axes, along which the numbers may be
+    broadcast. The reader may overwrite the distances. A list may have `labels`, which then decide
+    what is genuine.
     """
 
     distances: Array
     first: Array
     second: Array
+    rows: Array
+    columns: Array
     labels: Array | None = None
 
     @property
@@ -47,6 +50,9 @@ class Cases:
     people: int
     impostors: SortedRuns
     false_acceptances: Callable[[Sequence[float]], list[Estimate]]
+    blocks: Callable[[], Iterable[Block]] = (
+        list  # the comparisons again, if their images have names
+    )
 
     @cached_property
     def tradeoff(self) -> Tradeoff:
@@ -68,7 +74,7 @@ def compared(blocks: Callable[[], Iterable[Block]], people: int, dtype: np.dtype
 
     def impostor_scores() -> Iterator[Array]:
         for block in blocks():
-            (distances, first, second, _), places = block, _places(block.genuine)
+            (distances, first, second), places = block[:3], _places(block.genuine)
             scores, distances[places] = _at(places, distances), np.nan
             genuine.append(scores[~np.isnan(scores)])
             owners.append(_at(places, first)[~np.isnan(scores)])
@@ -86,7 +92,9 @@ def compared(blocks: Callable[[], Iterable[Block]], people: int, dtype: np.dtype
         tallies = _count_false_matches(read_ahead(blocks()), thresholds, few, people)
         return [pair_rate(events, involved, couples) for events, couples in tallies]
 
-    return Cases(np.concatenate(genuine), np.concatenate(owners), people, impostors, false_matches)
+    return Cases(
+        np.concatenate(genuine), np.concatenate(owners), people, impostors, false_matches, blocks
+    )
 
 
 def _places(chosen: Array) -> tuple[Array, ...]:
@@ -120,14 +128,14 @@ def _count_false_matches(
                 second, minlength=people
             )
             if by_couple[i]:
-                couples[i].append(_tally(first, second, people))
+                couples[i].append(tally_couples(first, second, people))
     for counts, parts in zip(events, couples):
         if parts:
             keys, repeats = map(np.concatenate, zip(*parts))
         yield counts, (*np.divmod(keys, people), repeats) if parts else None
 
 
-def _tally(first: Array, second: Array, people: int) -> tuple[Array, Array]:
+def tally_couples(first: Array, second: Array, people: int) -> tuple[Array, Array]:
     """The different couples, each as one number, and how often each occurs."""
     keys = np.minimum(first, second).astype(np.int64) * people + np.maximum(first, second)
     if len(keys) < people**2 / 4:

@@ -89,7 +89,9 @@ def _of_matrix(search: Search, lacking: Array | None) -> Counted:
                 left_out += int(np.count_nonzero(dropped))
                 distances[dropped] = np.nan
             distances[themselves] = np.nan
-            yield Block(distances, first[probes, None], second[None, :])
+            yield Block(
+                distances, first[probes, None], second[None, :], probes[:, None], order[None, :]
+            )
         refuse_missing(search.scores.source, failures, examples, search.rules)
 
     return Counted(compared(blocks, search.people, search.scores.dtype), failures, left_out)
@@ -138,11 +140,12 @@ def _of_pairs(searches: Sequence[Search]) -> list[Callable[[], Counted]]:
         examples = search.pair_names(probes[missing], columns[missing])
         refuse_missing(search.scores.source, int(missing.sum()), examples, search.rules)
     kept = _kept(distances, first.rules)
-    people = first.probe_people[probes[kept], None], first.gallery_people[columns[kept], None]
+    images = probes[kept, None], columns[kept, None]
+    people = first.probe_people[images[0]], first.gallery_people[images[1]]
 
     def count(scores: Array, unshared: int) -> Counted:
         def blocks() -> list[Block]:
-            return [Block(nan_as_worst(scores[kept, None]), *people)]
+            return [Block(nan_as_worst(scores[kept, None]), *people, *images)]
 
         cases = compared(blocks, first.people, scores.dtype)
         return Counted(cases, int(np.isnan(scores).sum()), unshared + int(np.count_nonzero(~kept)))

@@ -11,6 +11,8 @@ from csueval.core.identity import each_once
 from csueval.core.results import Results, Row, settings, share
 from csueval.core.samples import ImageList
 from csueval.core.scores import Scores
+from csueval.evaluate.finishing import finished
+from csueval.evaluate.inference import Inference
 from csueval.evaluate.search import STRICT, Rules, Search
 from csueval.metrics.ranking import Ranked
 
@@ -76,7 +78,7 @@ def cross_validation(
     lowest, highest = (f.reduceat(fold_of, starts, axis=1) for f in (np.minimum, np.maximum))
     unmated = float(((lowest == highest) @ np.bincount(subjects)).mean())
     chosen = settings(folds=folds, runs=runs, k=k, seed=seed, images=count, unmated=unmated)
-    return Results([*chosen, *settings(copies=listed - count), *rows])
+    return finished([*chosen, *settings(copies=listed - count), *rows], Inference())
 
 
 def _hits(block: Array, probes: Array, subjects: Array, fold_of: Array, k: int) -> Array:

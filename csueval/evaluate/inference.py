@@ -2,28 +2,46 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from itertools import combinations
+from operator import attrgetter
 
 from csueval.core.errors import Option, UsageError
 from csueval.core.results import ERROR_MEASURES, Row, settings
+from csueval.core.trainings import by_system
 from csueval.evaluate.unseen import Unseen
 from csueval.stats.contrast import Contrast, holm
 from csueval.stats.estimate import Estimate
 
 
+@dataclass(slots=True)
+class Estimated(Row):
+    """A row that keeps its estimate, until the results are `finished`."""
+
+    estimate: Estimate | None = None
+
+
+row_values = attrgetter(*(field.name for field in fields(Row)))
+
+
 @dataclass(frozen=True)
 class Inference:
-    """Without a `baseline`, every pair of algorithms is compared."""
+    """Without a `baseline`, every pair of systems is compared. `gap` is one to plan a study for.
+
+    The names that it is given are those of trainings, and it compares their systems.
+    """
 
     confidence_level: float = 0.95
     baseline: str | None = None
+    gap: float | None = None
 
     def __post_init__(self) -> None:
         if not 0.5 <= self.confidence_level < 1:
             raise UsageError(
                 f"{Option('confidence_level')} is a fraction from 0.5 to below 1, such as 0.95."
             )
+        if self.gap is not None and not 0 < self.gap < 1:
+            raise UsageError(f"{Option('gap')} is a fraction, such as 0.01 for one point.")
 
     @property
     def alpha(self) -> float:
@@ -33,7 +51,11 @@ class Inference:
         """The rows that record these choices, which must suit the algorithms."""
         if not algorithms or "" in algorithms:
             raise UsageError("give the scores of at least one algorithm, each with a label.")
-        rows = settings(confidence_level=self.confidence_level)
+        rows, algorithms = (
+            settings(confidence_level=self.confidence_level),
+            list(by_system(algorithms)),
+        )
+        rows += settings(gap=self.gap) if self.gap else []
         if self.baseline is None:
             return rows
         if self.baseline not in algorithms:
@@ -43,6 +65,7 @@ class Inference:
         return [*rows, Row(self.baseline, measure="baseline", value=1)]
 
     def pairs(self, algorithms: Sequence[str]) -> list[tuple[str, str]]:
+        algorithms = list(by_system(algorithms))
         if self.baseline is None:
             return list(combinations(algorithms, 2))
         return [(name, self.baseline) for name in algorithms if name != self.baseline]
@@ -50,7 +73,10 @@ class Inference:
     def with_interval(self, row: Row, estimate: Estimate) -> Row:
         low, high = estimate.interval(self.alpha)
         value = estimate.value if row.value is None else row.value
-        return replace(row, value=value, low=low, high=high, confidence=self.confidence_level)
+        found = Estimated(*row_values(row))
+        found.value, found.low, found.high, found.estimate = value, low, high, estimate
+        found.confidence = self.confidence_level
+        return found
 
     def compare(
         self,
@@ -70,8 +96,9 @@ class Inference:
         blank = {
             (a, b): replace(family, algorithm=a, against=b) for a, b in self.pairs(list(estimates))
         }
-        sources = dict.fromkeys(blank, estimates)
+        sources = dict.fromkeys(blank, _of_systems(estimates))
         for subset, theirs in (unseen or {}).items():
+            theirs = _of_systems(theirs)
             for pair in subset.pairs:
                 blank[pair].count, blank[pair].of = int(subset.kept.sum()), len(subset.kept)
                 sources[pair] = theirs
@@ -97,10 +124,30 @@ class Inference:
                 difference.low, difference.high = contrast.interval(level)
                 if of_errors:
                     ratio.low, ratio.high = contrast.ratio_interval(level)
+                rows += self._plans(named, contrast, level)
             else:
                 margin = contrast.margin(level)
                 rows.append(replace(named, measure=f"{family.measure}_margin", value=margin))
         return [row for rows in found.values() for row in rows]
+
+    def _plans(self, pair: Row, contrast: Contrast, level: float) -> list[Row]:
+        """How many people it would take: for the chosen gap, and for a gap that was no finding."""
+        gaps = {"people_for_gap": self.gap, "people": None if pair.finding else contrast.difference}
+        plan = Row(pair.algorithm, pair.against, pair.set, at=pair.at, people=contrast.people)
+        return [
+            replace(
+                plan,
+                measure=f"{pair.measure}_{kind}",
+                value=contrast.people_needed(abs(gap), level),
+            )
+            for kind, gap in gaps.items()
+            if gap and abs(gap) > 1e-9 and contrast.freedom >= 1
+        ]
+
+
+def _of_systems(estimates: Mapping[str, Estimate]) -> dict[str, Estimate]:
+    trainings = by_system(estimates).items()
+    return {label: Estimate.mean_of([estimates[n] for n in names]) for label, names in trainings}
 
 
 def _ratio(contrast: Contrast) -> float | None:

@@ -34,10 +34,12 @@ class Job:
 @dataclass(frozen=True)
 class JobSet:
     """`seen` says which cases each algorithm met in training, and `without` gives the jobs on
-    the others. `people` are the subjects' labels, if they are known."""
+    the others. `people` are the subjects' labels, if they are known, and `sides` the images
+    that the comparisons number, if they have names."""
 
     jobs: list[Job]
     people: frozenset[str] = frozenset()
+    sides: tuple[ImageList, ImageList] | None = None
     seen: Mapping[str, Array] = field(default_factory=dict)
     without: Callable[[Unseen], list[Job]] = lambda subset: []
 
@@ -74,7 +76,10 @@ def plan_scores(
         }
         people = frozenset([*probes.subjects, *gallery.subjects] if lists.certain else ())
         seen = {algorithm: search.training.seen for algorithm, search in searches.items()}
-        sets.append(JobSet(_jobs(name, searches), people, seen, partial(_unseen, name, searches)))
+        sides = probes, next(iter(searches.values())).gallery
+        sets.append(
+            JobSet(_jobs(name, searches), people, sides, seen, partial(_unseen, name, searches))
+        )
     rows = settings(copies=lists.copies)
     rows += [] if protocol.row_names() else _images_left_out(named, lists)
     return Plan(sets, rows, [Note("identity", lists.rule)])
@@ -104,7 +109,9 @@ def _jobs(name: str, searches: Mapping[str, Search]) -> list[Job]:
 
 def _unseen(name: str, searches: Mapping[str, Search], subset: Unseen) -> list[Job]:
     # A pair has two people, and training on either makes it easier.
-    met = np.any([searches[a].training.seen_in_gallery for a in subset.algorithms], axis=0)
+    met = np.any(
+        [s.training.seen_in_gallery for a, s in searches.items() if subset.involves(a)], axis=0
+    )
     if met.all():
         return []
     return _jobs(name, {a: search.only(subset.kept, ~met) for a, search in searches.items()})

@@ -18,14 +18,17 @@ from csueval.stats.thresholds import at_equal_rates, at_least_cost, at_target, h
 
 _DEFAULT_TARGETS = {"fmr": (0.1, 0.01, 0.001, 1e-4, 1e-5, 1e-6), "fpir": (0.1, 0.01, 0.001)}
 _REJECTION = {"fmr": "fnmr", "fpir": "fnir"}
+_USUAL_FOR_GROUPS = 0.001
 
 
 @dataclass(frozen=True)
 class OperatingPoints:
     """Where to report. With no targets, each default that is at least one case.
 
-    A `curve` has every genuine score, unless it is `thinned` to the points that the eye can part.
-    `priors` are those of the detection costs. `as_tar` gives each FNMR as a TAR too.
+    A `curve` has every genuine score, or `for_report` the points that the eye can part, and a
+    band.
+    `priors` are those of the detection costs. `as_tar` gives each FNMR as a TAR too. `suspects`
+    lists the errors that all the systems share.
     """
 
     fmrs: Sequence[float] = ()
@@ -33,9 +36,10 @@ class OperatingPoints:
     threshold: float | None = None
     rank: int = 1
     curve: bool = False
-    thinned: bool = False
+    for_report: bool = False
     priors: Sequence[float] = ()
     as_tar: bool = False
+    suspects: bool = False
     where_possible: bool = False  # A target of less than one case is passed over, not refused.
 
     def __post_init__(self) -> None:
@@ -93,6 +97,8 @@ class OperatingPoints:
         points += [("_at_dev", each.target, each.distance) for each in fixed]
         for wanted in self.targets(acceptance, cases.impostors.count, source):
             points.append(("", wanted, tradeoff.threshold_for(wanted)))
+        if self.for_report and acceptance == "fmr":
+            points += [("_band", fmr, tradeoff.threshold_for(fmr)) for fmr in _band(cases)]
         if self.threshold is not None:
             points.append(("_at_threshold", None, sign * float(self.threshold)))
         if not points:
@@ -121,15 +127,32 @@ class OperatingPoints:
             ):
                 yield replace(here, measure=measure + ending, count=count, of=total), estimate
 
+    def for_groups(self, rows: Sequence[Row], similarity: bool) -> list[tuple[Row, float]]:
+        """Of these rows' points, those at which groups are compared, each with its distance."""
+
+        def at(ending: str) -> list[Row]:
+            return [row for row in rows if row.measure == "fmr" + ending]
+
+        usual = [row for row in at("") if (row.at or 0) >= _USUAL_FOR_GROUPS][-1:]
+        given = [*(at("") if self.fmrs else ()), *at("_at_threshold")]
+        chosen = at("_at_dev") or given or usual or at("_at_eer")
+        return [(row, (row.threshold or 0) * (-1 if similarity else 1)) for row in chosen]
+
     def det_curve(self, own: Row, cases: Cases, similarity: bool) -> list[Row]:
         if not self.curve:
             return []
         thresholds, fmrs, fnmrs = cases.tradeoff.curve()
         points = np.column_stack([-thresholds if similarity else thresholds, fmrs, fnmrs])
-        if self.thinned:
+        if self.for_report:
             along = np.subtract(*ndtri(np.clip([fmrs, fnmrs], 1e-12, 1 - 1e-12)))
             points = points[np.unique(np.round(100 * along), return_index=True)[1]]
         return [
             Row(own.algorithm, "", own.set, "det_curve", fmr, "", fnmr, threshold=threshold)
             for threshold, fmr, fnmr in points.tolist()
         ]
+
+
+def _band(cases: Cases) -> list[float]:
+    """Two FMRs to each power of ten, if they mean neither very few false matches nor very many."""
+    fmrs = (float(f"{digit}e-{power}") for power in range(1, 8) for digit in (3, 1))
+    return [fmr for fmr in fmrs if 3 <= fmr * cases.impostors.count <= 2e6]

@@ -82,7 +82,8 @@ def _plan(
         return [Job(own[a], each, partial(count, each, failures[a])) for a, each in systems.items()]
 
     known = frozenset(labelled.images.subjects if labelled.certain else ())
-    work = JobSet(jobs(kept), known, seen, lambda subset: jobs(kept & subset.kept))
+    sides = (labelled.images, labelled.images) if pairs.named else None
+    work = JobSet(jobs(kept), known, sides, seen, lambda subset: jobs(kept & subset.kept))
     return Plan([work], rows, [Note("identity", labelled.rule)])
 
 
@@ -109,11 +110,12 @@ def _overlap(
 
 @dataclass(frozen=True)
 class _Counter:
-    """`who` has the numbers of the people on each side of the pairs."""
+    """`who` has the numbers of the people on each side of the pairs, and `images` theirs."""
 
     genuine: Array
     folds: Array | None
     who: list[Array]
+    images: list[Array]
     people: int
     left_out: int
 
@@ -123,7 +125,14 @@ class _Counter:
         folds = implied_folds(labelled.genuine) if pairs.folds is None else pairs.folds
         narrow = people.astype(np.min_scalar_type(people.max()))
         who = list(ALL_CORES.stream(narrow.__getitem__, [pairs.first, pairs.second]))
-        return cls(labelled.genuine, folds, who, int(people.max()) + 1, left_out)
+        return cls(
+            labelled.genuine,
+            folds,
+            who,
+            [pairs.first, pairs.second],
+            int(people.max()) + 1,
+            left_out,
+        )
 
     def count(self, kept: Array, scores: ScoresInOrder, failures: int) -> Counted:
         def blocks() -> Iterator[Block]:
@@ -131,7 +140,7 @@ class _Counter:
                 values = scores.read(span)
                 values = values if values.min() > -np.inf else nan_as_worst(values)
                 values[~kept[span]] = np.nan
-                others = (column[span, None] for column in (*self.who, self.genuine))
+                others = (column[span, None] for column in (*self.who, *self.images, self.genuine))
                 yield Block(values[:, None], *others)
 
         decisions = None

@@ -15,7 +15,9 @@ from csueval.core.identity import each_once
 from csueval.core.results import PERMUTED, Results, Row, settings, share
 from csueval.core.samples import ImageList
 from csueval.core.scores import Scores
+from csueval.core.trainings import by_system
 from csueval.core.workers import ALL_CORES, Workers
+from csueval.evaluate.finishing import finished
 from csueval.evaluate.inference import Inference
 from csueval.evaluate.search import Rules, Search, require_rank
 from csueval.evaluate.trials import MatePairs, Trials
@@ -88,7 +90,7 @@ def run_trials(
         rivals, estimate, caveats = _read(name, searches[name], drawn, rank)
         for row in searches[name].overlap(algorithm=name, set=PERMUTED):
             caveats.append(replace(row, seen=int(pairs.sizes[seen[name]].sum())))
-        own = (subset for subset in subsets if name in subset.algorithms)
+        own = (subset for subset in subsets if subset.involves(name))
         unseen = {subset: estimate(subset.kept) if subset.kept.any() else None for subset in own}
         return rivals, estimate(np.ones(subjects, bool)), caveats, unseen
 
@@ -163,21 +165,25 @@ def permutation_results(
             Row(name, "", PERMUTED, "permutation_curve", at, "", mean, lower, upper)
             for at, (lower, mean, upper) in enumerate(zip(*curves), 1)
         ]
-        if for_figures:
-            rows += _histogram(own, result.hits)
     for a, b in permutations(permuted, 2):
         more = int(np.count_nonzero(permuted[a].hits > permuted[b].hits))
         rows.append(
             Row(a, b, PERMUTED, "p_greater", rank, "", more / trials, count=more, of=trials)
         )
+    trainings = by_system(permuted)
     for a, b in inference.pairs(list(permuted)) if for_figures else ():
-        rows += _histogram(Row(a, b, PERMUTED), permuted[a].hits - permuted[b].hits)
+        gaps = [permuted[i].hits - permuted[j].hits for i in trainings[a] for j in trainings[b]]
+        rows += _histogram(Row(a, b, PERMUTED), np.concatenate(gaps))
+    for label, names in trainings.items() if for_figures else ():
+        rows += _histogram(
+            replace(family, algorithm=label), np.concatenate([permuted[n].hits for n in names])
+        )
     estimates = {name: result.estimate for name, result in permuted.items()}
     unseen: dict[Unseen, dict[str, Estimate]] = {}
     for name, result in permuted.items():
         for subset, estimate in result.unseen.items():
             unseen.setdefault(subset, {}).update({name: estimate} if estimate else {})
-    return Results([*rows, *inference.compare(family, estimates, people_known, unseen)])
+    return finished([*rows, *inference.compare(family, estimates, people_known, unseen)], inference)
 
 
 def _histogram(own: Row, hits: Array) -> list[Row]:

@@ -14,8 +14,10 @@ from csueval.core.identity import LabelledLists, identify
 from csueval.core.protocol import Protocol
 from csueval.core.results import Note, Results, Row, settings, share
 from csueval.core.scores import Scores
+from csueval.core.trainings import by_system
 from csueval.evaluate import distractors
-from csueval.evaluate.breakdown import breakdown
+from csueval.evaluate.breakdown import breakdown, odds_ratios
+from csueval.evaluate.finishing import finished
 from csueval.evaluate.inference import Inference
 from csueval.evaluate.retrieval import Precisions, Retrieval, market_protocol
 from csueval.evaluate.search import Rules, Search, require_rank
@@ -62,7 +64,7 @@ def rank_probes(
     length = min(entries + strangers, max(entries, *retrieval.ranks, 1000))
     estimators: dict[tuple[str, int | None], dict[str, _Estimator]] = defaultdict(dict)
     seen: dict[str, Array] = {}
-    by_level: dict[str, list[Row]] = {name: [] for name in places}
+    hits: dict[str, Array] = {}
 
     for algorithm, scores in systems.items():
         search = Search(
@@ -85,6 +87,7 @@ def rank_probes(
             )
         if precisions:
             estimators["map", None][algorithm] = precisions.estimate
+        hits[algorithm] = ranked.rank <= rank
         rows.append(Row(algorithm, measure="failures", value=search.failures))
         for name, chosen in places.items():
             own, people = Row(algorithm, set=name, at=rank), search.probe_people[chosen]
@@ -100,7 +103,7 @@ def rank_probes(
                 nearer = (ranked.rank - in_gallery.rank)[chosen]
                 rows += distractors.by_size(own, ranks, nearer, people, strangers, inference)
             if levels:
-                by_level[name] += breakdown(own, ranks <= rank, people, levels[name], inference)
+                rows += breakdown(own, ranks <= rank, people, levels[name], inference)
             if per_probe:
                 rows += [
                     Row(algorithm, "", name, "probe_rank", group=probe, value=value)
@@ -111,15 +114,23 @@ def rank_probes(
 
     for name, chosen in places.items():
         subsets = unseen_probes({a: seen[a][chosen] for a in seen}, inference.pairs(list(systems)))
-        rows += by_level[name]
+        for label, names in by_system(systems).items() if levels else ():
+            found_by = (
+                np.mean([hits[each][chosen] for each in names], axis=0),
+                search.probe_people[chosen],
+            )
+            rows += odds_ratios(Row(label, set=name, at=rank), *found_by, levels[name], inference)
         for (measure, at), estimator in estimators.items() if len(systems) > 1 else ():
-            unseen = {s: _estimates(estimator, s.algorithms, chosen[s.kept]) for s in subsets}
+            unseen = {
+                s: _estimates(estimator, filter(s.involves, systems), chosen[s.kept])
+                for s in subsets
+            }
             family = Row(set=name, measure=measure, at=at)
             rows += inference.compare(
                 family, _estimates(estimator, systems, chosen), lists.certain, unseen
             )
     rows += settings(in_gallery=int(np.count_nonzero(search.own_columns >= 0)))
-    return Results(rows, [Note("identity", lists.rule)])
+    return finished(rows, inference, [Note("identity", lists.rule)])
 
 
 def _lists(

@@ -13,6 +13,7 @@ from csueval.core.names import base_name
 from csueval.core.same_person import folder_rule, plain_label, prefix_rule, without_last_number
 from csueval.core.same_picture import differ_in_content, same_pictures
 from csueval.core.samples import ImageList, Samples
+from csueval.core.trainings import by_system, system_of
 
 
 @dataclass(frozen=True)
@@ -35,16 +36,18 @@ class Unseen:
     kept: Array
     pairs: list[tuple[str, str]]
 
-    @property
-    def algorithms(self) -> list[str]:
-        return list(dict.fromkeys(name for pair in self.pairs for name in pair))
+    def involves(self, training: str) -> bool:
+        return any(system_of(training) in pair for pair in self.pairs)
 
 
 def unseen_probes(seen: Mapping[str, Array], pairs: Sequence[tuple[str, str]]) -> list[Unseen]:
-    """For the pairs that have seen any. Those that were trained alike share an entry."""
+    """For the pairs that have seen any, in any training. Those trained alike share an entry."""
+    met = {
+        label: np.any([seen[n] for n in names], axis=0) for label, names in by_system(seen).items()
+    }
     found: dict[bytes, Unseen] = {}
     for a, b in pairs:
-        if not (kept := ~(seen[a] | seen[b])).all():
+        if not (kept := ~(met[a] | met[b])).all():
             found.setdefault(kept.tobytes(), Unseen(kept, [])).pairs.append((a, b))
     return list(found.values())
 

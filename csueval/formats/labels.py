@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from csueval.core.errors import UsageError
+from csueval.core.trainings import name_trainings
 
 
 def label_of(path: Path) -> str:
@@ -21,14 +22,25 @@ def split_label(argument: str) -> tuple[str | None, Path]:
     return argument[:split], Path(argument[split + 1 :])
 
 
-def label_files(arguments: Sequence[str]) -> dict[str, Path]:
-    """Label each ``PATH`` by its stem, and each ``NAME=PATH`` by its name."""
-    paths: dict[str, Path] = {}
+def label_files(arguments: Sequence[str], trainings: bool = False) -> dict[str, Path]:
+    """Label each ``PATH`` by its stem, and each ``NAME=PATH`` by its name.
+
+    Where there may be several `trainings`, a name may be given again for another file.
+    """
+    paths, stems = dict[str, list[Path]](), set[str]()
     for name, path in map(split_label, arguments):
-        if (label := name or label_of(path)) in paths:
+        earlier = paths.setdefault(label := name or label_of(path), [])
+        stems |= set() if name else {label}
+        if earlier and (label in stems or not trainings):
             raise UsageError(
-                f"{paths[label]} and {path} would both be labelled '{label}'. "
+                f"{earlier[0]} and {path} would both be labelled '{label}'. "
                 "Label them yourself, as NAME=PATH."
             )
-        paths[label] = path
-    return paths
+        if path.resolve() in map(Path.resolve, earlier):
+            raise UsageError(f"{path} is given twice as '{label}'. Give each training once.")
+        earlier.append(path)
+    return name_trainings(paths)
+
+
+def label_systems(arguments: Sequence[str]) -> dict[str, Path]:
+    return label_files(arguments, trainings=True)

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -49,6 +49,7 @@ _REPORT = {
     "covariates": Path,
     "by": list,
     "measures": list,
+    "gap": float,
     "columns": str,
 } | dict.fromkeys(("allow_worse_than_chance", "figures", "faces"), bool)
 _SAID = {int: "a whole number", float: "a fraction", bool: "true or false", list: "a list"}
@@ -61,6 +62,7 @@ class Variant:
     algorithm: str
     parameters: Mapping[str, str]
     preprocess: Mapping[str, str]
+    seeds: Sequence[int] = ()  # of several trainings
 
 
 @dataclass(frozen=True)
@@ -73,7 +75,7 @@ class Study:
     path: Path
     data: Mapping[str, Any]
     variants: Mapping[str, Variant]
-    matrices: Mapping[str, Mapping[str, Any]]
+    matrices: Mapping[str, Sequence[Mapping[str, Any]]]  # an entry for each training
     report: Mapping[str, Any]
     parts: Mapping[str, "Study"] = field(default_factory=dict)
 
@@ -108,6 +110,8 @@ def _filled_in(entry: Any, protocol: str) -> Any:
     """With the protocol's name for each ``{protocol}``."""
     if isinstance(entry, dict):
         return {key: _filled_in(value, protocol) for key, value in entry.items()}
+    if isinstance(entry, list):
+        return [_filled_in(each, protocol) for each in entry]
     return entry.replace("{protocol}", protocol) if isinstance(entry, str) else entry
 
 
@@ -121,7 +125,10 @@ def _one_protocol(
         for pair in _sweep(label, entries, preprocess, path)
     ]
     matrices = {
-        label: _matrix(entry, path, f"matrices.{label}")
+        label: [
+            _matrix(each, path, f"matrices.{label}")
+            for each in (entry if isinstance(entry, list) and entry else [entry])
+        ]
         for label, entry in _table(tables.get("matrices", {}), path, "matrices").items()
     }
     labels = [*(label for label, _ in variants), *matrices]
@@ -209,6 +216,12 @@ def _sweep(
     name = f"algorithms.{label}"
     entries = dict(_table(entries, path, name))
     algorithm = str(entries.pop("algorithm", label))
+    seeds = entries.pop("seeds", [])
+    whole = isinstance(seeds, list) and all(type(seed) is int and seed >= 0 for seed in seeds)
+    if not whole or not len(seeds) == len(set(seeds)) <= limits.STUDY_MATRICES:
+        raise InputError(
+            f"{path}, [{name}]: seeds must be different whole numbers, as in [1, 2, 3]."
+        )
     own = _typed(entries.pop("preprocess", {}), _PREPROCESS, path, f"{name}.preprocess")
     if algorithm.lower() == "ebgm" and "preset" not in own:
         own = {"preset": "ebgm", **own}
@@ -232,7 +245,9 @@ def _sweep(
         swept = [
             f"{key}={value}" for key, value in parameters.items() if isinstance(entries[key], list)
         ]
-        variants.append((" ".join([label, *swept]), Variant(algorithm, parameters, settings)))
+        variants.append(
+            (" ".join([label, *swept]), Variant(algorithm, parameters, settings, seeds))
+        )
     return variants
 
 

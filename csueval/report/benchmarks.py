@@ -45,7 +45,7 @@ def _at_dev(results: Results, marks: Marks, bounds: str) -> Iterator[Table]:
         return [
             marks.name(row.algorithm),
             at,
-            f"{row.threshold:.7g}",
+            number(row.threshold, ".7g"),
             *rates,
             figure,
             interval(row, ".4f"),

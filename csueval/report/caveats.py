@@ -24,14 +24,27 @@ def inputs(results: Results) -> list[str]:
 
 
 def caveats(results: Results) -> list[str]:
+    plans = (row for row in results.rows if row.measure.endswith("_for_gap"))
+    unplanned = bool(results.figure("gap")) and not any(plans)
     copies = max((row.number for row in results.select("copies")), default=0)
     copied = [f"Files left out as copies of other pictures: {copies:,}."] if copies else []
     return [
+        *seed_notes(results),
         *training_notes(results),
         *tie_notes(results),
         *failure_notes(results),
         *_exclusions(results),
         *copied,
+        *["There is no comparison over known people, to plan from."] * unplanned,
+    ]
+
+
+def seed_notes(results: Results) -> list[str]:
+    if not (each := [f"{row.value} of {row.algorithm}" for row in results.select("trainings")]):
+        return []
+    spread = ", and their spread is in the intervals" if results.figure("confidence_level") else ""
+    return [
+        f"Figures are means over trainings ({', '.join(each)}). Their counts are summed{spread}."
     ]
 
 

@@ -4,9 +4,11 @@ from itertools import groupby
 from string import ascii_lowercase
 
 from csueval.core.results import COMPARED, ERROR_MEASURES, Results, Row, distinct
-from csueval.report.findings import best, companion, family_of
-from csueval.report.measures import measure_name
+from csueval.report.findings import best, companion, family_of, people_text
+from csueval.report.measures import headlines, in_tar, measure_name
 from csueval.report.table import Cell, Table, by_set, interval, level, number, p_value
+
+ONE_TRAINING = "Where a system was trained once, they do not include how much trainings vary."
 
 
 class Marks:
@@ -84,9 +86,35 @@ def comparison_tables(results: Results) -> list[Table]:
         f"These are {level(results)} intervals, widened by Holm's correction on each set and "
         "measure. One excludes 0 exactly when there is a finding."
     ] * tested
+    if tested and len(results.select("trainings")) < len(Marks(results).algorithms):
+        notes.append(ONE_TRAINING)
     if margins:
         notes.append(
             "A lead holds unless repeats of people inflate the variance by more than its margin."
         )
     title = "Differences, for other people like these"
     return [by_set("differences", title, list(cells), rows, 3 + named, notes)]
+
+
+def planning_tables(results: Results) -> list[Table]:
+    if not (gap := results.figure("gap")):
+        return []
+    rows = [
+        (
+            p.set,
+            [
+                measure_name(p, in_tar(results)),
+                p.algorithm,
+                p.against,
+                f"{needed.people:,}",
+                people_text(needed),
+            ],
+        )
+        for p in results.comparisons(*COMPARED)
+        if (p.measure, p.at) in headlines(results, p.set)
+        and (needed := companion(results, p, "people_for_gap"))
+    ]
+    title = f"What it takes to show a gap of {gap:g}, 4 times in 5"
+    note = "Take these as the least, for people with as many comparisons each as here."
+    headings = ["measure", "a", "b", "people here", "it takes"]
+    return [by_set("planning", title, headings, rows, 3, [note])] if rows else []

@@ -1,27 +1,40 @@
 """Which figures a set of results gets."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 from matplotlib.figure import Figure
 
-from csueval.core.arrays import Array
-from csueval.core.results import PERMUTED, Results, Row
-from csueval.report import figures
-from csueval.report.figures import Drawn
+from csueval.core.results import COMPARED, ERROR_MEASURES, PERMUTED, Results, Row, distinct
+from csueval.report import figures, groups
+from csueval.report.figures import Curve, Drawn
+from csueval.report.findings import family_of, focus_of, lead_of, other_of, topic_of
+from csueval.report.groups import families
+from csueval.report.measures import headlines, measure_name
+
+_FEW_SYSTEMS, _MAPPED_SYSTEMS = 5, 2
+_MARKED = ("_at_eer", "", "_at_threshold", "_at_dev", "_at_cost")  # the points on a DET curve
 
 
 def draw_all(rates: Results, errors: Results) -> dict[str, list[Drawn]]:
-    """By kind. Files are numbered, since labels need not suit a file's name."""
+    """By kind. Files are numbered, since labels need not suit a file's name.
+
+    The first of the differences, or without any of the rates, is the page's main figure.
+    """
+    main = rates if rates.rows else errors
     with figures.style():
+        differences = list(_differences(main))
         kinds = {
-            "rates": _rates(rates),
-            "differences": _differences(rates),
+            "rates": [] if differences else _rates(main),
+            "differences": differences,
             "match-curves": _match_curves(rates),
             "gallery-size": _sizes(rates),
             "permutation": _trials(rates),
             "det": _det(errors),
             "breakdown": _breakdowns(rates),
+            "groups": _breakdowns(errors),
+            "fmr-between": _heat_maps(errors),
         }
         return {
             kind: [
@@ -32,70 +45,123 @@ def draw_all(rates: Results, errors: Results) -> dict[str, list[Drawn]]:
         }
 
 
-def _grouped(rows: Iterable[Row], *fields: str, between: str = "") -> dict[str, list[Row]]:
-    """The rows by the values of some fields, which are joined into a label."""
-    groups: dict[str, list[Row]] = {}
-    for row in rows:
-        groups.setdefault(between.join(getattr(row, field) for field in fields), []).append(row)
-    return groups
+def foremost(results: Results) -> list[Row]:
+    """For each set, a row of its foremost measure. The permutation test's comes first."""
+    sets = sorted(distinct(results.select(*COMPARED), "set"), key=lambda name: name != PERMUTED)
+    keys = ((name, *headlines(results, name)[0]) for name in sets)
+    return [results.select(measure, set=name, at=at)[0] for name, measure, at in keys]
 
 
-def _curves(rows: list[Row]) -> list[tuple[str, Array, Array, Array]]:
-    """For each algorithm: where its rows are, their values and their intervals."""
-    curves = []
-    for name, own in _grouped(rows, "algorithm").items():
-        places, values, bands = map(np.array, zip(*((r.at, r.value, r.interval) for r in own)))
-        curves.append((name, places, values, bands))
-    return curves
+def best_first(results: Results) -> list[str]:
+    first = foremost(results)[0]
+    rows = results.select(first.measure, set=first.set, at=first.at)
+    rows.sort(key=lambda row: row.number, reverse=first.measure not in ERROR_MEASURES)
+    return distinct(rows, "algorithm")
+
+
+def _curve(rows: Sequence[Row]) -> Curve:
+    places, values = np.transpose([(row.at, row.value) for row in rows])
+    return Curve(
+        rows[0].algorithm, places, values, places, np.array([row.interval for row in rows])
+    )
 
 
 def _rates(results: Results) -> Iterator[Figure]:
-    for name, rows in _grouped(results.select("rate"), "set").items():
-        across = f"{'mean' if name == PERMUTED else 'recognition'} rate at rank {rows[0].at}"
-        yield from figures.forest(name, [(row.algorithm, row, True) for row in rows], across)
+    shown = [
+        (f"{row.set}: {row.algorithm}, {measure_name(row)}", row, True)
+        for first in foremost(results)
+        for row in results.select(first.measure, set=first.set, at=first.at)
+    ]
+    yield figures.forest("Each figure, with its interval", shown, "percent")
 
 
 def _differences(results: Results) -> Iterator[Figure]:
-    judged = (pair for pair in results.comparisons("rate") if pair.interval)
-    for name, pairs in _grouped(judged, "set").items():
-        rows = [(f"{pair.algorithm} − {pair.against}", pair, bool(pair.finding)) for pair in pairs]
-        yield from figures.forest(name, rows, "difference in rate", zero=True)
+    """By how much each system is better than the baseline or, without one, than the leader."""
+    for first in foremost(results):
+        if not (pairs := [pair for pair in family_of(results, first) if pair.interval]):
+            continue
+        focus, rows = focus_of(results, pairs), []
+        for pair in (pair for pair in pairs if focus in (pair.algorithm, pair.against)):
+            name = other_of(pair, focus)
+            as_given = (name == pair.algorithm) != (pair.measure in ERROR_MEASURES)
+            low, high = lead_of(pair, name)
+            lead = replace(
+                pair, value=pair.number if as_given else -pair.number, low=low, high=high
+            )
+            rows.append((name, lead, bool(pair.finding)))
+        rows.sort(key=lambda row: -row[1].number)
+        across = f"points worse (−) or better (+) than {figures.short(focus, 24)}"
+        yield figures.forest(topic_of(results, *pairs), rows, across, zero=True)
 
 
 def _match_curves(results: Results) -> Iterator[Figure]:
     points = results.select("match_curve", "permutation_curve")
-    banded = (row for row in points if row.interval and (row.at or 0) <= 100)
-    for name, rows in _grouped(banded, "set").items():
-        title = f"{name} (bands: these people only)" if name == PERMUTED else name
-        yield figures.match_curves(title, _curves(rows))
+    for rows in families((row for row in points if row.interval and (row.at or 0) <= 100), "set"):
+        title = f"{PERMUTED} (bands: these people only)" if rows[0].set == PERMUTED else rows[0].set
+        yield figures.match_curves(title, list(map(_curve, families(rows, "algorithm"))))
 
 
 def _sizes(results: Results) -> Iterator[Figure]:
-    for name, rows in _grouped(results.select("rate_by_distractors"), "set").items():
-        enrolled = results.figure("enrolled")
-        yield figures.scaling_curves(
-            name, [(a, enrolled + x, y, bands) for a, x, y, bands in _curves(rows)]
-        )
+    for rows in families(results.select("rate_by_distractors"), "set"):
+        sized = [replace(row, at=results.figure("enrolled") + row.at) for row in rows]
+        yield figures.scaling_curves(rows[0].set, list(map(_curve, families(sized, "algorithm"))))
 
 
 def _trials(results: Results) -> Iterator[Figure]:
-    subjects, rank = results.figure("permuted_subjects"), results.figure("rank")
-    each = _grouped(results.select("trial_hits"), "algorithm")
-    yield from figures.distributions("each rate", each, subjects, f"rate at rank {rank} in a trial")
-    gaps = _grouped(results.comparisons("trial_hits"), "algorithm", "against", between=" − ")
-    yield from figures.distributions(
-        "each difference", gaps, subjects, "difference in a trial", zero=True
+    """Of the differences only the leader's, since many systems make very many pairs."""
+    if not (subjects := results.figure("permuted_subjects")):
+        return
+    each = {rows[0].algorithm: rows for rows in families(results.select("trial_hits"), "algorithm")}
+    across = f"rate at rank {results.figure('rank')} in a trial"
+    yield figures.distributions("each rate", each, subjects, across)
+    focus = [*distinct(results.select("baseline"), "algorithm"), *best_first(results)][0]
+    pairs = (
+        row for row in results.comparisons("trial_hits") if focus in (row.algorithm, row.against)
     )
+    gaps = {
+        f"{r[0].algorithm} − {r[0].against}": r for r in families(pairs, "algorithm", "against")
+    }
+    if gaps:
+        yield figures.distributions(
+            "differences", gaps, subjects, "difference in a trial", zero=True
+        )
 
 
 def _det(results: Results) -> Iterator[Figure]:
-    for name, rows in _grouped(results.select("det_curve"), "set").items():
-        yield figures.det_curves(name, [curve[:3] for curve in _curves(rows)])
+    for first in families(results.select("eer"), "set"):
+        curves = []
+        for eer in first:
+            own = {"algorithm": eer.algorithm, "set": eer.set}
+            band = sorted(results.select("fnmr_band", **own), key=lambda row: row.at or 0)
+            # The mean of several trainings has only the points of its band.
+            line = results.select("det_curve", **own) or band or [replace(eer, at=eer.value)]
+            marked = zip(
+                *(results.select(*(m + e for e in _MARKED), **own) for m in ("fmr", "fnmr"))
+            )
+            curve = _curve(line)._replace(
+                band_places=np.array([row.at for row in band]),
+                band=np.array([row.interval for row in band]),
+                points=np.array([(fmr.value, fnmr.value) for fmr, fnmr in marked]),
+            )
+            curves.append(curve)
+        yield figures.det_curves(first[0].set, curves)
 
 
 def _breakdowns(results: Results) -> Iterator[Figure]:
-    for title, rows in _grouped(
-        results.select("group_rate"), "set", "covariate", between=" by "
-    ).items():
-        levels = [(f"{row.algorithm}: {row.group}", row, True) for row in rows]
-        yield from figures.forest(title, levels, "recognition rate")
+    """Of many systems, the best few."""
+    measures = {"group_rate": "recognition rate", "group_fmr": "FMR", "group_fnmr": "FNMR"}
+    rows = results.select(*measures)
+    chosen = best_first(results)[:_FEW_SYSTEMS] if rows else []
+    rows = [row for row in rows if row.algorithm in chosen]
+    for own in families(rows, "set", "at", "covariate"):
+        title = f"{own[0].set} by {own[0].covariate}, at {groups.point_name(results, own[0])}"
+        panels = {measures[each[0].measure]: each for each in families(own, "measure")}
+        yield figures.group_forest(title, panels, distinct(results.select(*COMPARED), "algorithm"))
+
+
+def _heat_maps(results: Results) -> Iterator[Figure]:
+    cells = results.comparisons("fmr_between")
+    chosen = best_first(results)[:_MAPPED_SYSTEMS] if cells else []
+    for own in families(cells, "set", "at", "covariate", "algorithm"):
+        if own[0].algorithm in chosen:
+            yield figures.heat_map(f"{own[0].set}: {own[0].algorithm} by {own[0].covariate}", own)

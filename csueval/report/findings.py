@@ -1,5 +1,6 @@
 """What may be concluded from the comparisons, in words."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -40,65 +41,87 @@ def findings(results: Results) -> list[str]:
 
 def sentence(results: Results, pair: Row) -> str:
     """All that one comparison shows."""
-    a, b, topic = pair.algorithm, pair.against, _topic(results, pair)
+    a, b, topic = pair.algorithm, pair.against, topic_of(results, pair)
     if pair.value is None:
         return f"{topic}: No finding between {a} and {b}: {_all_seen(results, [pair])}."
     if not pair.interval:
         return f"{topic}: {_UNKNOWN} {_without_people(results, pair)}"
     if not pair.finding:
-        gaps = ((name, _lead(pair, name)[1]) for name in (a, b))
+        gaps = ((name, lead_of(pair, name)[1]) for name in (a, b))
         hidden = ", or ".join(f"{_points(gap)} points for {name}" for name, gap in gaps)
         return (
             f"{topic}: No finding between {a} and {b}. The data could hide a lead "
-            f"of up to {hidden}."
+            f"of up to {hidden}.{_plan(results, pair)}"
         )
-    least, most = _lead(pair, pair.finding)
+    least, most = lead_of(pair, pair.finding)
     return (
-        f"{topic}: {pair.finding} is better than {_other(pair, pair.finding)}, by "
+        f"{topic}: {pair.finding} is better than {other_of(pair, pair.finding)}, by "
         f"{_points(least)} to {_points(most)} points{_ratio(results, pair)}."
     )
+
+
+def focus_of(results: Results, pairs: list[Row]) -> str:
+    """The baseline, or else the leader among those that could be compared."""
+    figures = results.select(pairs[0].measure, set=pairs[0].set, at=pairs[0].at)
+    judged = {name for p in pairs if p.value is not None for name in (p.algorithm, p.against)}
+    leader = best([row for row in figures if row.algorithm in judged])
+    return next(iter(results.select("baseline")), leader).algorithm
 
 
 def _about_family(results: Results, pairs: list[Row]) -> str:
     """How the baseline, or else the leader, stands against each of the others."""
     if len(pairs) == 1:
         return sentence(results, pairs[0])
-    figures = results.select(pairs[0].measure, set=pairs[0].set, at=pairs[0].at)
-    judged = {name for p in pairs if p.value is not None for name in (p.algorithm, p.against)}
-    if not judged:
-        return f"{_topic(results, *pairs)}: No finding: {_all_seen(results, pairs)}."
-    leader = best([row for row in figures if row.algorithm in judged])
-    focus = next(iter(results.select("baseline")), leader).algorithm
+    if all(pair.value is None for pair in pairs):
+        return f"{topic_of(results, *pairs)}: No finding: {_all_seen(results, pairs)}."
+    focus = focus_of(results, pairs)
     theirs = [pair for pair in pairs if focus in (pair.algorithm, pair.against)]
     pairs = [pair for pair in theirs if pair.value is not None]
     if not pairs[0].interval:
         leads = dict.fromkeys(_without_people(results, pair) for pair in pairs)
-        return f"{_topic(results, *pairs)}: {_UNKNOWN} {' '.join(leads)}"
+        return f"{topic_of(results, *pairs)}: {_UNKNOWN} {' '.join(leads)}"
 
     def others(chosen: list[Row]) -> str:
-        names = [_other(pair, focus) for pair in chosen]
+        names = [other_of(pair, focus) for pair in chosen]
         if len(names) == len(theirs) > 2:
             return f"all {len(names)} others"
         return " and ".join(some(names).rsplit(", ", 1)) if len(names) <= 3 else some(names)
 
     parts = []
     if beaten := [pair for pair in pairs if pair.finding == focus]:
-        least = min(_lead(pair, focus)[0] for pair in beaten)
+        least = min(lead_of(pair, focus)[0] for pair in beaten)
         parts.append(
             f"{focus} is better than {others(beaten)}, by at least {_points(least)} points."
         )
     if ahead := [pair for pair in pairs if pair.finding not in ("", focus)]:
-        least = min(_lead(pair, pair.finding)[0] for pair in ahead)
+        least = min(lead_of(pair, pair.finding)[0] for pair in ahead)
         parts.append(f"{focus} is worse than {others(ahead)}, by at least {_points(least)} points.")
     if level := [pair for pair in pairs if not pair.finding]:
-        most = max(gap for pair in level for gap in np.abs(_lead(pair, focus)))
+        most = max(gap for pair in level for gap in np.abs(lead_of(pair, focus)))
         parts.append(
             f"No finding for {focus} against {others(level)}: the data could hide a gap of "
-            f"{_points(most)} points."
+            f"{_points(most)} "
+            f"points.{_plan(results, max(level, key=lambda p: abs(p.number)), len(level) > 1)}"
         )
     if unjudged := [pair for pair in theirs if pair.value is None]:
         parts.append(f"No finding against {others(unjudged)}: {_all_seen(results, unjudged)}.")
-    return f"{_topic(results, *pairs)}: {' '.join(parts)}"
+    return f"{topic_of(results, *pairs)}: {' '.join(parts)}"
+
+
+def _plan(results: Results, pair: Row, of_several: bool = False) -> str:
+    if not (needed := companion(results, pair, "people")):
+        return ""
+    which = "largest gap" if of_several else "gap"
+    return (
+        f" The {which} seen, {_points(abs(pair.number))}, would take {people_text(needed)} to show."
+    )
+
+
+def people_text(needed: Row) -> str:
+    """To two digits, since another pilot could give three times as many."""
+    if math.isinf(needed.number):
+        return "more trainings"
+    return f"roughly {round(needed.number, 2 - len(str(int(needed.number)))):,.0f} people"
 
 
 def case_noun(results: Results) -> str:
@@ -117,7 +140,7 @@ def _without_people(results: Results, pair: Row) -> str:
         return f"Chance could explain the gap between {pair.algorithm} and {pair.against}."
     leader = pair.algorithm if (pair.number < 0) == errs else pair.against
     return (
-        f"{leader} leads {_other(pair, leader)} by "
+        f"{leader} leads {other_of(pair, leader)} by "
         f"{_points(abs(pair.number))} points, which holds unless repeats of people inflate the "
         f"variance more than {margin.number:,.1f}-fold."
     )
@@ -136,7 +159,7 @@ def _ratio(results: Results, pair: Row) -> str:
     return f" ({low:.{digits}f} to {high:.{digits}f} times the {what})"
 
 
-def _lead(pair: Row, algorithm: str) -> tuple[float, float]:
+def lead_of(pair: Row, algorithm: str) -> tuple[float, float]:
     """The least and the most by which `algorithm` is better than the other."""
     assert pair.interval
     low, high = pair.interval
@@ -144,11 +167,11 @@ def _lead(pair: Row, algorithm: str) -> tuple[float, float]:
     return (low, high) if as_given else (-high, -low)
 
 
-def _other(pair: Row, algorithm: str) -> str:
+def other_of(pair: Row, algorithm: str) -> str:
     return pair.against if algorithm == pair.algorithm else pair.algorithm
 
 
-def _topic(results: Results, pair: Row, *others: Row) -> str:
+def topic_of(results: Results, pair: Row, *others: Row) -> str:
     only_rates = pair.measure == "rate" and not results.select("eer", "map", "several_ranks")
     topic = pair.set if only_rates else f"{pair.set}, {measure_name(pair, in_tar(results))}"
     fewer = any(each.of and each.value is not None for each in (pair, *others))

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from csueval.core.errors import InputError, UsageError, choose, some
 from csueval.core.results import COMPARED, Results, Row, as_tar, distinct
-from csueval.report.caveats import failure_notes, training_notes
+from csueval.report.caveats import failure_notes, seed_notes, training_notes
 from csueval.report.comparisons import Marks
 from csueval.report.measures import Key, headlines, in_tar, measure_name, measured
 from csueval.report.table import Cell, Sheet, Table
@@ -96,7 +96,8 @@ def _columns(name: str, results: Results, wanted: Mapping[str, tuple[Key, bool]]
         present = measured(results, probe_set)
         chosen = {k: tar for want, tar in wanted.values() for k in present if _fits(want, k)}
         usual = dict.fromkeys(headlines(results, probe_set), in_tar(results))
-        benchmark = name if len(sets) == 1 else f"{name} {probe_set.removeprefix(name + ' ')}"
+        benchmark = f"{name} {probe_set.removeprefix(name + ' ')}".strip()
+        benchmark = name if name and len(sets) == 1 else benchmark
         for (measure, at), tar in (chosen or usual).items():
             rows = (
                 find(measure, set=probe_set, at=at)
@@ -114,6 +115,10 @@ def _caveats(benchmarks: Mapping[str, Results], columns: list[_Column]) -> list[
         notes.append(f"No marks are possible in {', '.join(unknown)}, whose people are not known.")
     for name, results in benchmarks.items():
         leaking = any(row.seen for row in results.select("in_training"))
-        own = [*(training_notes(results) if leaking else ()), *failure_notes(results)]
+        own = [
+            *seed_notes(results),
+            *(training_notes(results) if leaking else ()),
+            *failure_notes(results),
+        ]
         notes += [f"{name}: {' '.join(own)}"] if own else []
     return notes

@@ -1,21 +1,36 @@
-"""The report, as one self-contained page."""
+"""The report, as one self-contained page: the answer first, and all else folded away."""
 
 import base64
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from importlib.resources import files
 
 from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
 
-from csueval import __version__
-from csueval.core.results import Results
-from csueval.report import caveats, rates
-from csueval.report.comparisons import comparison_tables
+from csueval.core.results import COMPARED, Results, distinct
+from csueval.report import caveats, groups, rates, verification
+from csueval.report.benchmarks import benchmark_tables, closed_set_tables
+from csueval.report.comparisons import comparison_tables, planning_tables
+from csueval.report.figure_set import best_first
 from csueval.report.figures import Drawn
 from csueval.report.findings import findings
+from csueval.report.joined import joined_sheet
+from csueval.report.methods import methods
 from csueval.report.render import html_table
-from csueval.report.table import Sheet, level
-from csueval.report.verification import verification_sheet
+from csueval.report.suspects import suspect_tables
+from csueval.report.table import Table, level
+
+_FIRST_GROUP_FINDINGS = 2
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    text: str = ""
+    findings: Sequence[str] = ()
+    figures: Sequence[Drawn] = ()
+    tables: Sequence[Table] = ()
 
 
 def report_page(
@@ -32,34 +47,104 @@ def report_page(
     environment.filters["table"] = lambda table: Markup(html_table(table))
     environment.filters["base64"] = lambda content: base64.b64encode(content).decode()
     source = files(__package__).joinpath("page.html.jinja").read_text("utf-8")
-    errors = verification_sheet(verified, "details") if verified.rows else Sheet([])
-    first, told = (
-        (ranked, caveats.training_notes(verified)) if ranked.rows else (verified, errors.caveats)
-    )
+    main = ranked if ranked.rows else verified
+    # What is found of the best system's groups is part of the answer.
+    of_groups = [*groups.group_findings(ranked), *groups.group_findings(verified)]
+    first = [text for name, text in of_groups if name == best_first(main)[0]][
+        :_FIRST_GROUP_FINDINGS
+    ]
+    others = [text for _, text in of_groups if text not in first]
+    sections = _sections(ranked, verified, drawn, others)
     return environment.from_string(source).render(
-        results=first,
-        notes=ranked.notes,
-        ranked=bool(ranked.rows),
-        of_pairs=bool(verified.select("pairs")),
-        level=level(first),
-        findings=findings(first),
-        **(_rank_tables(ranked) if ranked.rows else {}),
-        errors=errors,
-        error_notes=[note for note in errors.caveats if note not in told],
-        caveats=[*caveats.inputs(first), *(caveats.caveats(ranked) if ranked.rows else told)],
-        drawn=drawn,
+        results=ranked,
+        level=level(main),
+        findings=[*findings(main), *first],
+        warnings=_warnings(main),
+        summary=rates.paper_table(ranked) if ranked.rows else _headline_table(verified),
+        forest=(drawn["differences"] or drawn["rates"])[0],
+        compared=bool(drawn["differences"]),
+        sections=[each for each in sections if each.figures or each.tables],
         pictures=pictures,
-        version=__version__,
+        methods=methods(ranked, verified),
+        notes=_notes(ranked, verified),
         command=command,
     )
 
 
-def _rank_tables(ranked: Results) -> dict[str, object]:
-    return {
-        "summary": rates.paper_table(ranked),
-        "counts": rates.count_table(ranked),
-        "differences": comparison_tables(ranked),
-        "probabilities": rates.probability_tables(ranked),
-        "sizes": rates.size_tables(ranked),
-        "breakdowns": rates.breakdown_tables(ranked),
-    }
+def _headline_table(verified: Results) -> Table:
+    return joined_sheet({"": verified}).tables[0]
+
+
+def _warnings(main: Results) -> list[str]:
+    """What a reader of the first screen must not miss."""
+    seen = any(row.seen for row in main.select("in_training"))
+    return [
+        *(caveats.training_notes(main) if seen else ()),
+        *caveats.failure_notes(main),
+        *caveats.seed_notes(main),
+    ]
+
+
+def _notes(ranked: Results, verified: Results) -> list[str]:
+    main = ranked if ranked.rows else verified
+    notes = [*caveats.inputs(main), *caveats.caveats(main)]
+    notes += verification.verification_notes(verified) if verified.rows else []
+    trained = distinct(main.select("in_training"), "algorithm")
+    if unknown := [
+        name for name in distinct(main.select(*COMPARED), "algorithm") if name not in trained
+    ]:
+        notes.append(f"No training images are recorded for {', '.join(unknown)}.")
+    return [note for note in notes if note not in _warnings(main)]
+
+
+def _sections(
+    ranked: Results, verified: Results, drawn: Mapping[str, Sequence[Drawn]], of_groups: list[str]
+) -> Iterator[Section]:
+    main = ranked if ranked.rows else verified
+    bands = (
+        f"Bands are {level(main)} intervals; of many systems, only the best and the worst have one."
+    )
+    counts = [rates.count_table(ranked)] if ranked.rows else []
+    tables = [*counts, *planning_tables(main), *comparison_tables(main)]
+    yield Section("Every comparison", figures=drawn["differences"][1:], tables=tables)
+    yield Section("Match curves", bands, figures=drawn["match-curves"])
+    yield Section(
+        "The size of the gallery", figures=drawn["gallery-size"], tables=rates.size_tables(ranked)
+    )
+    yield Section(
+        "The permutation test",
+        "How the rates vary with the choice of probe and gallery images of these same people.",
+        figures=drawn["permutation"],
+        tables=rates.probability_tables(ranked),
+    )
+    if verified.rows:
+        tables = [
+            *benchmark_tables(verified),
+            *verification.point_tables(verified),
+            *closed_set_tables(verified),
+        ]
+        yield Section(
+            "Error rates at each threshold",
+            f"Lower is better. Markers are the operating points. {bands}",
+            findings(verified) if ranked.rows else (),
+            drawn["det"],
+            [*tables, *(comparison_tables(verified) if ranked.rows else ())],
+        )
+    tables = [*rates.breakdown_tables(ranked), *groups.group_tables(verified)]
+    tables += [
+        t
+        for each in (ranked, verified)
+        for t in (*groups.summary_tables(each), *groups.ratio_tables(each))
+    ]
+    yield Section(
+        "Groups",
+        "The figures show the best few systems. In a map of the FMR, a blank cell has no pairs.",
+        of_groups,
+        [*drawn["breakdown"], *drawn["groups"], *drawn["fmr-between"]],
+        tables,
+    )
+    yield Section(
+        "Suspect labels",
+        "An error that every system makes is often one in the data.",
+        tables=suspect_tables(verified),
+    )

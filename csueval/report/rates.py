@@ -2,8 +2,9 @@
 
 from csueval.core.errors import counted
 from csueval.core.results import PERMUTED, Results, Row, distinct
+from csueval.report import groups
 from csueval.report.caveats import caveats, inputs
-from csueval.report.comparisons import Marks, comparison_tables
+from csueval.report.comparisons import Marks, comparison_tables, planning_tables
 from csueval.report.findings import findings
 from csueval.report.measures import measure_name
 from csueval.report.table import (
@@ -28,8 +29,13 @@ def rates_sheet(results: Results, view: str) -> Sheet:
     tables = [first, *probability_tables(results, aside=view != "details")]
     if view == "details":
         tables += [count_table(results), *comparison_tables(results)]
-    tables += [*size_tables(results), *breakdown_tables(results)]
-    return Sheet(tables, findings(results), caveats(results), inputs(results))
+    tables += [*planning_tables(results), *size_tables(results), *breakdown_tables(results)]
+    tables += [
+        *groups.summary_tables(results),
+        *(groups.ratio_tables(results) if view == "details" else ()),
+    ]
+    sentences = [*findings(results), *(text for _, text in groups.group_findings(results))]
+    return Sheet(tables, sentences, caveats(results), inputs(results))
 
 
 def paper_table(results: Results) -> Table:
@@ -214,6 +220,6 @@ def _curve_table(results: Results) -> Table:
 def _probe_table(results: Results) -> Table:
     found, ranks = results.select("probe_rank"), dict[tuple[str, str], list[str]]()
     for row in found:
-        ranks.setdefault((row.set, row.group), []).append(str(row.value))
+        ranks.setdefault((row.set, row.group), []).append(f"{row.number:.10g}")
     rows = [(name, [probe, *cells]) for (name, probe), cells in ranks.items()]
     return by_set("ranks", "The rank of each probe", ["probe", *distinct(found, "algorithm")], rows)

@@ -1,11 +1,13 @@
 """Results under the keys of JSON."""
 
 import math
+from itertools import pairwise
 from typing import Any
 
 from csueval.core.results import COMPARED, ERROR_MEASURES, PERMUTED, Results, Row, as_tar
 from csueval.report.benchmarks import beside
 from csueval.report.findings import companion, sentence
+from csueval.report.groups import group_points, group_ratios
 from csueval.report.verification import OPEN_SET, VERIFICATION, equal_point, operating_points
 
 Record = dict[str, Any]
@@ -40,6 +42,9 @@ def _comparison(results: Results, pair: Row) -> Record:
         record |= {"ratio": _finite(ratio.value), "ratio_interval": _interval(ratio)}
     if margin := companion(results, pair, "margin"):
         record["margin"] = margin.value
+    for kind in ("people", "people_for_gap"):
+        if needed := companion(results, pair, kind):
+            record[kind] = _finite(needed.value)
     return record | {
         "unseen": pair.count,
         "difference": pair.value,
@@ -89,7 +94,49 @@ def rates_record(results: Results) -> Record:
             _level(r) | {"reference": r.against, "odds_ratio": r.value, "p_value": r.p}
             for r in results.comparisons("odds_ratio")
         ]
-    return record
+    return record | _of_any_tool(results)
+
+
+def _of_any_tool(results: Results) -> Record:
+    """Each key is there only if it has something."""
+    ratios = [
+        _level(r)
+        | {
+            "measure": r.measure.split("_")[1],
+            "target": r.at,
+            "against": r.against,
+            "ratio": r.value,
+        }
+        | {"p_value": r.p, "p_holm": r.p_holm, "finding": r.finding or None}
+        for r in group_ratios(results)
+    ]
+    summaries = [
+        _named(r)
+        | dict(zip(("measure", "summary"), r.measure.split("_", 2)[1:]))
+        | {
+            "covariate": r.covariate,
+            "target": r.at,
+            "value": r.value,
+            "groups_with_errors": r.count,
+        }
+        | {"if_equal": equal.value, "at_most_if_equal": equal.high}
+        for r, equal in pairwise(results.rows)
+        if equal.measure == f"{r.measure}_if_equal"
+    ]
+    found = {
+        "trainings": {row.algorithm: row.value for row in results.select("trainings")},
+        "group_comparisons": ratios,
+        "group_summaries": summaries,
+        "suspect_people": [
+            {"probe_set": r.set, "people": [r.group, r.against], "share": r.value}
+            for r in results.comparisons("suspect_people")
+        ],
+        "suspect_pictures": [
+            {"probe_set": r.set, "picture": r.group, "share": r.value}
+            for r in results.select("suspect_pictures")
+        ],
+    }
+    return {key: value for key, value in found.items() if value}
 
 
 def _level(row: Row) -> Record:
@@ -141,12 +188,11 @@ def _permuted(results: Results, row: Row) -> Record:
 
 
 def _permuted_comparisons(results: Results) -> list[Record]:
-    wins = {
-        (row.algorithm, row.against): row.count or 0 for row in results.comparisons("p_greater")
-    }
-    trials, records = results.figure("trials"), []
+    wins = {(row.algorithm, row.against): row for row in results.comparisons("p_greater")}
+    records = []
     for pair in results.comparisons("rate", set=PERMUTED):
-        more, fewer = wins[pair.algorithm, pair.against], wins[pair.against, pair.algorithm]
+        won, lost = wins[pair.algorithm, pair.against], wins[pair.against, pair.algorithm]
+        more, fewer, trials = won.count or 0, lost.count or 0, won.of or 1
         shares = {"p_greater": more, "p_equal": trials - more - fewer, "p_less": fewer}
         records.append(_comparison(results, pair) | {k: n / trials for k, n in shares.items()})
     return records
@@ -165,7 +211,7 @@ def crossval_record(results: Results) -> Record:
         }
         for row in results.select("mean")
     ]
-    return record
+    return record | _of_any_tool(results)
 
 
 def verification_record(results: Results) -> Record:
@@ -175,6 +221,13 @@ def verification_record(results: Results) -> Record:
         "identity": results.note("identity"),
         "results": [_verified(results, row) for row in results.select("eer")],
         "comparisons": [_comparison(results, pair) for pair in results.comparisons(*COMPARED)],
+        "groups": [
+            _named(fmr)
+            | {"covariate": fmr.covariate, "level": fmr.group, "subjects": fmr.people}
+            | _point((fmr, fnmr), VERIFICATION)
+            for fmr, fnmr in group_points(results)
+        ],
+        **_of_any_tool(results),
     }
 
 
@@ -228,5 +281,6 @@ def _point(rows: tuple[Row, Row], kind: tuple[str, str]) -> Record:
         record |= {key: row.value, f"{key}_errors": row.count, f"{key}_cases": row.of}
         record[f"{key}_interval"] = _interval(row)
     if kind == VERIFICATION:
-        record |= {"tar": (tar := as_tar(rows[1])).value, "tar_interval": _interval(tar)}
+        tar = as_tar(rows[1]) if rows[1].of else Row()
+        record |= {"tar": tar.value, "tar_interval": _interval(tar)}
     return record

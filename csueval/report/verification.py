@@ -3,11 +3,13 @@
 from dataclasses import replace
 
 from csueval.core.results import Results, Row, as_tar, distinct
+from csueval.report import groups
 from csueval.report.benchmarks import benchmark_tables, closed_set_tables
 from csueval.report.caveats import caveats, inputs
-from csueval.report.comparisons import Marks, comparison_tables
+from csueval.report.comparisons import Marks, comparison_tables, planning_tables
 from csueval.report.findings import findings
 from csueval.report.measures import in_tar
+from csueval.report.suspects import suspect_notes, suspect_tables
 from csueval.report.table import (
     Cell,
     Sheet,
@@ -66,7 +68,17 @@ def verification_sheet(results: Results, view: str) -> Sheet:
     # The marks are explained once, under the first table.
     first, *others = *benchmark_tables(results), *tables, *closed_set_tables(results), *last
     first = replace(first, notes=[*first.notes, *Marks(results).legend])
-    return Sheet([first, *others], findings(results), notes, read)
+    others += [
+        *planning_tables(results),
+        *groups.group_tables(results),
+        *groups.summary_tables(results),
+    ]
+    others += [
+        *(groups.ratio_tables(results) if view == "details" else ()),
+        *suspect_tables(results),
+    ]
+    sentences = [*findings(results), *(text for _, text in groups.group_findings(results))]
+    return Sheet([first, *others], [*sentences, *suspect_notes(results)], notes, read)
 
 
 def overview_tables(results: Results, at_points: bool = True) -> list[Table]:
@@ -114,7 +126,7 @@ def _columns(
                 heading = rejected, f"@{short(rejection.at)}"
                 found[-1][heading] = marks.figure(rejection, text)
             else:
-                at = f"{rejection.threshold:.7g}"
+                at = number(rejection.threshold, ".7g")
                 found[-1][f"{accepted} at", at] = Cell(number(acceptance.value, ".3g"))
                 found[-1][f"{rejected} at", at] = Cell(text)
     headings = max((list(cells) for cells in found), key=len)  # The largest set has every target.
@@ -141,7 +153,7 @@ def point_tables(results: Results) -> list[Table]:
                 cells: list[Cell | str] = [
                     marks.name(own.algorithm),
                     at,
-                    f"{acceptance.threshold:.7g}",
+                    number(acceptance.threshold, ".7g"),
                 ]
                 cells += [with_counts(acceptance, ".3g"), interval(acceptance, ".3g")]
                 shown = _shown(results, rejection)
@@ -167,6 +179,10 @@ def _curve_table(results: Results) -> Table:
     ]
     title = "ROC and DET curves, at each genuine score"
     return by_set("det-curves", title, ["algorithm", "threshold", "FMR", "FNMR"], rows)
+
+
+def verification_notes(results: Results) -> list[str]:
+    return [*_directions(results), *_notes(results)]
 
 
 def _directions(results: Results) -> list[str]:

@@ -10,9 +10,10 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import stdtr
 
-from csueval.stats.estimate import Couples, Estimate, Interval, quantile, variance_of
+from csueval.stats.estimate import Couples, Estimate, Interval, joint_freedom, quantile, variance_of
 
 _UNSEEN_PERSON = 1 / 8  # the weight of somebody who was not sampled
+_POWER = 0.8
 
 
 class Contrast:
@@ -24,7 +25,11 @@ class Contrast:
         if a.couples and b.couples:
             couples = Couples(a.couples.terms - b.couples.terms, a.couples.possible)
         self.variance = variance_of(pull, couples) + a.extra_variance + b.extra_variance
-        self.freedom = min(a.freedom, b.freedom)
+        self.freedom = joint_freedom(self.variance, [a, b])
+        self.people, self._of_trainings = (
+            max(a.people, b.people),
+            a.of_trainings[0] + b.of_trainings[0],
+        )
 
         # The variance depends on the true gap. How fast it grows on each side of the gap that was
         # seen follows from the skew of the pulls, and from an unseen person who is all wrong for
@@ -73,6 +78,19 @@ class Contrast:
         if self.difference == 0 or self.freedom < 1:
             return 0.0
         return self.difference**2 / (quantile(self.freedom, alpha) ** 2 * self.variance_if_equal)
+
+    def people_needed(self, gap: float, alpha: float) -> float:
+        """To find this gap 4 times in 5, if new people bring as many cases each.
+
+        It is infinite if the trainings alone vary too much. A gap beyond the one that was seen
+        means more disagreement, and so more variance.
+        """
+        freedom = max(self.freedom, 1)
+        allowed = (gap / (quantile(freedom, alpha) + quantile(freedom, 2 * (1 - _POWER)))) ** 2
+        growth = self.growth_below if self.difference < 0 else self.growth_above
+        of_people = self.variance - self._of_trainings + max(0, gap - abs(self.difference)) * growth
+        room = allowed - self._of_trainings
+        return math.ceil(self.people * of_people / room) if room > 0 else math.inf
 
 
 def holm(p_values: Sequence[float], alpha: float) -> tuple[list[float], list[float]]:

@@ -1,7 +1,8 @@
 """A figure and each person's pull on it: all that the statistics read."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -72,6 +73,39 @@ class Estimate:
     extra_variance: float = 0.0  # what no person's pull explains
     independent: bool = False  # each person has one case
     open_above: bool = False  # the data set no upper bound on it
+    people: int = 0  # how many took part
+    # The part of `extra_variance` that comes from the spread of trainings, and its freedom.
+    of_trainings: tuple[float, int] = (0.0, 1)
+
+    @classmethod
+    def mean_of(cls, trainings: Sequence["Estimate"]) -> "Estimate":
+        """For a system, from one or more trainings of it on the same cases."""
+        first, count = trainings[0], len(trainings)
+        if count == 1:
+            return first
+        values, shared = (
+            [each.value for each in trainings],
+            [t.couples for t in trainings if t.couples],
+        )
+        spread, couples = float(np.var(values, ddof=1)) / count, None
+        if len(shared) == count:
+            couples = Couples(sum(each.terms for each in shared) / count, shared[0].possible)
+        return replace(
+            first,
+            value=float(np.mean(values)),
+            pull=np.mean([each.pull for each in trainings], axis=0),
+            freedom=min(each.freedom for each in trainings),
+            couples=couples,
+            extra_variance=float(np.mean([each.extra_variance for each in trainings])) + spread,
+            independent=False,
+            open_above=any(each.open_above for each in trainings),
+            of_trainings=(spread, count - 1),
+        )
+
+    def complement(self) -> "Estimate":
+        """The misses of a rate of hits, or the reverse."""
+        couples = self.couples and self.couples.times(-1)
+        return replace(self, value=1 - self.value, pull=-self.pull, couples=couples)
 
     @property
     def variance(self) -> float:
@@ -93,7 +127,7 @@ class Estimate:
         """Wilson's on the effective size, with Student's quantile in place of the normal one."""
         size, value, freedom = self.cases, min(self.value, 1.0), math.inf
         if not self.independent:
-            size, freedom = self.size, self.freedom
+            size, freedom = self.size, joint_freedom(self.variance, [self])
         if not freedom > 0 or not (t := quantile(freedom, alpha)) < 38:  # Nothing is known.
             return 0.0, 1.0
         reach = t**2 / size
@@ -101,3 +135,12 @@ class Estimate:
         half = math.sqrt(reach * (value * (1 - value) + reach / 4))
         low, high = ((value + reach / 2 + side * half) / (1 + reach) for side in (-1, 1))
         return min(max(low, 0.0), value), 1.0 if self.open_above else max(min(high, 1.0), value)
+
+
+def joint_freedom(variance: float, estimates: Sequence[Estimate]) -> float:
+    """Of a variance that holds the spread of few trainings (Welch and Satterthwaite)."""
+    freedom, spreads = min(e.freedom for e in estimates), [e.of_trainings for e in estimates]
+    if freedom < 1 or not (of_trainings := sum(spread for spread, _ in spreads)):
+        return freedom
+    parts = (variance - of_trainings, freedom), *spreads
+    return max(1.0, variance**2 / sum(part**2 / degrees for part, degrees in parts))

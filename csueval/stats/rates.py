@@ -35,6 +35,7 @@ def rate(events: Array, sizes: Array) -> Estimate:
         cases=cases,
         freedom=people - 1,
         independent=bool(sizes.max() == 1),
+        people=int(np.count_nonzero(sizes)),
     )
 
 
@@ -64,4 +65,5 @@ def pair_rate(events: Array, involved: Array, couples: tuple[Array, ...] | None)
     if couples:
         shared = Couples.of(couples[0], couples[1], couples[2] / cases, len(events), possible)
     pull = _pull(events, involved, cases)
-    return Estimate(float(events.sum() / 2 / cases), pull, 1 / possible, cases, people - 1, shared)
+    value, taking_part = float(events.sum() / 2 / cases), int(np.count_nonzero(involved))
+    return Estimate(value, pull, 1 / possible, cases, people - 1, shared, people=taking_part)

@@ -45,7 +45,7 @@ def _usable_rows(hits: Array, subjects: Array, levels: Mapping[str, Array], usab
         for values in levels.values():
             for level in np.unique(values[usable]):
                 rows = usable & (values == level)
-                all_alike = hits[rows].all() or not hits[rows].any()
+                all_alike = (hits[rows] == 1).all() or not hits[rows].any()
                 if all_alike or len(np.unique(subjects[rows])) < _LEAST_SUBJECTS:
                     kept &= ~rows
         if (kept == usable).all():

@@ -25,6 +25,7 @@ def blend(miss: Estimate, by_miss: float, match: Estimate, by_match: float) -> E
         cases=miss.cases / by_miss**2,
         freedom=min(miss.freedom, match.freedom),
         couples=match.couples and match.couples.times(by_match),
+        people=max(miss.people, match.people),
     )
 
 
@@ -113,11 +114,4 @@ def cross_validated_accuracy(miss: Estimate, match: Estimate, fewest: int) -> Es
     cases = miss.cases + match.cases
     wrong = blend(miss, miss.cases / cases, match, match.cases / cases)
     tuning = (wrong.value - fewest / cases) ** 2 / 2
-    return replace(
-        wrong,
-        value=1 - wrong.value,
-        pull=-wrong.pull,
-        cases=cases,
-        couples=wrong.couples and wrong.couples.times(-1),
-        extra_variance=tuning,
-    )
+    return replace(wrong.complement(), cases=cases, extra_variance=tuning)

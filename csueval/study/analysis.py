@@ -1,5 +1,6 @@
 """Opening what an analysis needs, and running it."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -17,6 +18,7 @@ from csueval.core.results import Results
 from csueval.core.same_person import by_folder, prefix_rule
 from csueval.core.samples import Samples
 from csueval.core.scores import Scores, UnnamedScores
+from csueval.core.trainings import by_system
 from csueval.core.workers import ALL_CORES, Workers, at_most
 from csueval.evaluate.crossval import cross_validation
 from csueval.evaluate.development import Development
@@ -42,6 +44,7 @@ from csueval.formats.scores.raw import ReadOptions
 from csueval.study.opening import Opened, Systems, open_systems
 from csueval.study.score_files import ScoreFiles
 
+_NAMES_A_KEY = re.compile(r"(?i)\s*(subject|image)\s*=[^,]*(,\s*(subject|image)\s*=[^,]*)?")
 NO_FILES = ScoreFiles({}, {}, ())
 
 
@@ -81,6 +84,7 @@ class Analysis:
         exclude_same: str | None = None,
         baseline: str | None = None,
         confidence_level: float = 0.95,
+        gap: float | None = None,
         failures: str = "refuse",
         allow_worse_than_chance: bool = False,
         id_width: int | None = None,
@@ -88,16 +92,17 @@ class Analysis:
         columns: str | Sequence[str] | None = None,
         workers: Workers = ALL_CORES,
     ) -> "Analysis":
-        """`columns` are those of the `covariates` or, without any, of the pairs and the scores."""
+        """Each of `columns` is for the pairs, the systems or the covariates, as its roles show."""
         rules, wanted = (
             Rules(failures, allow_worse_than_chance, id_width),
             list(map(str, np.ravel(by))),
         )
-        of_pairs, columns = columns_of_each(columns, bool(pairs))
-        if (wanted or exclude_same) and not covariates:
+        given = [columns] if isinstance(columns, str) else list(columns or ())
+        keys = [each for each in given if covariates and _NAMES_A_KEY.fullmatch(each)][:1]
+        of_pairs, columns = columns_of_each([c for c in given if c not in keys], bool(pairs))
+        if exclude_same and not covariates:
             raise UsageError(
-                f"{Option('by' if wanted else 'exclude_same')} names a column of a table. Give "
-                f"{Option('covariates')}."
+                f"{Option('exclude_same')} names a column of a table. Give {Option('covariates')}."
             )
         lists = open_protocol(
             protocol,
@@ -110,7 +115,9 @@ class Analysis:
             templates=templates,
             columns=of_pairs,
         )
-        if columns and not (covariates or lists.pairs or files.paths):
+        if columns and covariates and not (lists.pairs or files.paths):
+            keys, columns = [columns], None
+        if columns and not (lists.pairs or files.paths):
             raise UsageError(
                 f"{Option('columns')} is for a table of scores, pairs or covariates, and there is "
                 "none. Leave it out."
@@ -119,7 +126,7 @@ class Analysis:
             raise UsageError(
                 f"with a list of pairs, name each file of scores without {Option('scores')}."
             )
-        reading = ReadOptions(similarity=similarity, columns=None if covariates else columns)
+        reading = ReadOptions(similarity=similarity, columns=columns)
         tell_people = lists.pairs and lists.templates and lists.templates.samples.subjects
         unused = ["names"] * bool(names) + ["templates"] * bool(templates and not tell_people)
         with at_most(workers.jobs):
@@ -132,15 +139,17 @@ class Analysis:
                 f"{Option('similarity', True)}."
             )
         levels = occasions = None
+        if wanted and not covariates:
+            levels = _of_the_pairs(lists, files, wanted)
         if covariates and (wanted or not exclude_same):
-            levels = read_covariates(Path(covariates), wanted, columns)
+            levels = read_covariates(Path(covariates), wanted, *keys)
         if covariates and exclude_same:
-            occasions = read_covariates(Path(covariates), [exclude_same], columns)
+            occasions = read_covariates(Path(covariates), [exclude_same], *keys)
         return cls(
             opened,
             _with_subjects(lists, subject_folder, opened),
             rules,
-            Inference(confidence_level, baseline),
+            Inference(confidence_level, baseline, gap),
             levels,
             workers,
             subject_folder,
@@ -224,7 +233,9 @@ class Analysis:
                 label: Development.of(scores, points.fmrs, self.rules)
                 for label, scores in self.score_files.open_dev(sources, reading).items()
             }
-            return verification(plan, self.rules, self.inference, points, development, self.workers)
+            return verification(
+                plan, self.rules, self.inference, points, development, self.workers, self.covariates
+            )
 
     def _of_pairs(self) -> Plan:
         self.inference.begin(list(self.opened))
@@ -237,7 +248,7 @@ class Analysis:
 
     def _of_scores(self, reading: ReadOptions) -> Plan:
         systems, lists, protocol = self.systems, self.score_files.open(reading), self.protocol
-        if twice := systems.keys() & lists.keys():
+        if twice := by_system(systems).keys() & by_system(lists):
             raise UsageError(
                 f"two algorithms would be labelled '{min(twice)}'. Label one yourself."
             )
@@ -252,6 +263,15 @@ class Analysis:
         if self.subject_folder is None:
             return list(map(prefix_rule(self.rules.id_width), samples.names))
         return by_folder(samples.names, samples.source, self.subject_folder)
+
+
+def _of_the_pairs(protocol: Protocol, files: ScoreFiles, wanted: list[str]) -> Covariates:
+    tables = [Path(each.source) for each in protocol.pair_samples()] or [*files.scores.values()][:1]
+    if not tables:
+        raise UsageError(f"{Option('by')} names a column of a table. Give {Option('covariates')}.")
+    from csueval.formats.lists.pair_covariates import read_pair_covariates
+
+    return read_pair_covariates(tables, wanted)
 
 
 def _source(scores: Opened) -> str:

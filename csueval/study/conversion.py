@@ -10,7 +10,7 @@ import numpy as np
 
 from csueval import __version__
 from csueval.core.arrays import Array
-from csueval.core.errors import Option, UsageError
+from csueval.core.errors import InputError, Option, UsageError
 from csueval.core.lookup import as_pair_scores, in_order
 from csueval.core.protocol import Protocol
 from csueval.core.same_person import by_folder
@@ -103,7 +103,11 @@ def _of_pairs(source: Path, reading: ReadOptions, lists: Protocol, failures: str
     if replace(reading, similarity=None, columns=None) != files.AS_STORED:
         found: Opened = imported(source, reading)
     else:
-        found = open_systems({"": source}, lists, reading, None, failures, ALL_CORES)[0][""]
+        opened = open_systems({"": source}, lists, reading, None, failures, ALL_CORES)[0]
+        if len(opened) > 1:
+            choice = Option("columns", f"score={list(opened)[-1]}")
+            raise InputError(f"{source} holds several systems. Choose with {choice} or the like.")
+        found = opened[""]
     ordered = in_order(found, lists.pairs, failures) if isinstance(found, Scores) else found
     return as_pair_scores(lists, ordered)
 

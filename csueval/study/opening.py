@@ -35,29 +35,31 @@ def open_systems(
     `names` are those of the rows of embeddings. The options `for_embeddings` have no other use.
     """
     found: dict[str, Opened | FeatureRows] = {}
-    reader = None
+    reader, each = None, {label: (given, reading.columns) for label, given in systems.items()}
     if protocol.pairs:
         from csueval.formats.scores.for_pairs import PairReader
+        from csueval.formats.scores.several_systems import each_system
 
-        reader = PairReader(protocol.pairs, reading, names)
-    for label, given in systems.items():
+        reader, each = (
+            PairReader(protocol.pairs, reading, names),
+            each_system(systems, reading.columns),
+        )
+    for label, (given, columns) in each.items():
         if not isinstance(given, Path | str):
             found[label] = _in_memory(label, given)
         elif reader:
-            found[label] = reader.read(Path(given))
+            found[label] = reader.read(Path(given), columns)
         elif _holds_embeddings(Path(given), bool(names or protocol.templates)):
             found[label] = read_feature_rows(Path(given), names)
         else:
             found[label] = load_scores(given, needed=protocol.row_names())
-    if for_embeddings and not any(isinstance(each, FeatureRows) for each in found.values()):
+    if for_embeddings and not any(isinstance(one, FeatureRows) for one in found.values()):
         raise UsageError(
             f"{Option(for_embeddings[0])} is for embeddings, and there are none. Leave it out."
         )
     opened = {
-        label: _by_cosine(each, protocol, failures, workers)
-        if isinstance(each, FeatureRows)
-        else each
-        for label, each in found.items()
+        label: _by_cosine(one, protocol, failures, workers) if isinstance(one, FeatureRows) else one
+        for label, one in found.items()
     }
     return opened, bool(reader and reader.direction_used)
 

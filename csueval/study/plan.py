@@ -4,12 +4,14 @@ import hashlib
 import re
 from collections.abc import Mapping
 from dataclasses import fields, replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from csueval.algorithms.parameters import declaration
 from csueval.algorithms.registry import algorithm_class
 from csueval.core.errors import InputError, UsageError
+from csueval.core.trainings import name_trainings
 from csueval.formats.lists.protocol import open_protocol
 from csueval.formats.scores.files import files_of
 from csueval.formats.study import Study, Variant
@@ -18,7 +20,7 @@ from csueval.study.training import untrained
 
 # The keys of a study that the library calls otherwise.
 _KEYWORDS = {"list": "listed", "from": "format"}
-_FOR_RANKS = ("rank", "trials", "covariates", "by", "columns", "faces")  # of the keys of [report]
+_FOR_RANKS = ("rank", "trials", "faces")  # of the keys of [report]
 
 
 def _file_name(label: str) -> str:
@@ -72,7 +74,7 @@ class _Planner:
             "preprocess", [images], self.output / _file_name(name), [images, eyes], **options
         )
 
-    def variant(self, label: str, variant: Variant) -> Path:
+    def variant(self, label: str, variant: Variant, seed: int | None) -> Path:
         try:
             kind = algorithm_class(variant.algorithm)
             declared = {field.name: declaration(field) for field in fields(kind)}
@@ -85,6 +87,9 @@ class _Planner:
         except UsageError as error:
             raise InputError(f"{self.study.path}, {label}: {error}") from None
         code, faces, name = code_of(kind), self.faces(variant.preprocess), f"{_file_name(label)}.h5"
+        if seed is not None and not model.algorithm.needs_training:
+            raise InputError(f"{self.study.path}: {label} is not trained. Delete its seeds.")
+        name = name if seed is None else f"{_file_name(label)}+seed={seed}.h5"
         code = [file for file in code if file != self.study.path.resolve()]
         reads = [faces, *code, *(given for given in parameters.values() if isinstance(given, Path))]
         ready: str | Path = model.name
@@ -104,7 +109,7 @@ class _Planner:
                 "images": faces,
                 **lists,
                 "subject_folder": self.level,
-                "seed": self.data.get("seed"),
+                "seed": self.data.get("seed") if seed is None else seed,
             }
             ready = self.add(
                 "train",
@@ -120,8 +125,11 @@ class _Planner:
             "distances", [ready], self.output / "matrices" / name, [*reads, *self.lists], **options
         )
 
-    def outside(self, label: str, entries: Mapping[str, Any]) -> Path:
-        target = self.output / "matrices" / f"{_file_name(label)}.h5"
+    def outside(self, label: str, entries: Mapping[str, Any], number: int) -> Path:
+        """`number` counts the trainings from 0."""
+        target = (
+            self.output / "matrices" / f"{_file_name(label)}{f'+{number + 1}' * bool(number)}.h5"
+        )
         options = {_KEYWORDS.get(key, key): value for key, value in entries.items()}
         reads = [value for value in entries.values() if isinstance(value, Path)]
         if "features" in options:
@@ -176,16 +184,20 @@ class _Planner:
         return [path for path in written if path.suffix == ".tsv"]
 
     def everything(self, for_table: bool) -> list[Path]:
-        study = self.study
-        matrices = {label: self.variant(label, each) for label, each in study.variants.items()}
-        matrices |= {label: self.outside(label, each) for label, each in study.matrices.items()}
+        study, no_seed = self.study, list[int | None]([None])
+        matrices = {
+            label: [self.variant(label, each, seed) for seed in [*each.seeds] or no_seed]
+            for label, each in study.variants.items()
+        }
+        for label, trainings in study.matrices.items():
+            matrices[label] = [self.outside(label, each, i) for i, each in enumerate(trainings)]
         baseline = study.report.get("baseline")
         if baseline is not None and baseline not in matrices:
             raise InputError(
                 f"{study.path}: the baseline '{baseline}' is not among the labels: "
                 f"{', '.join(matrices)}."
             )
-        return self.analyses(matrices, for_table)
+        return self.analyses(name_trainings(matrices), for_table)
 
 
 def plan(study: Study, output: Path) -> list[Step]:
@@ -210,7 +222,7 @@ def plan(study: Study, output: Path) -> list[Step]:
 def _refuse_mixing(study: Study, output: Path, steps: list[Step]) -> None:
     given = [
         value
-        for entries in (study.data, study.report, *study.matrices.values())
+        for entries in (study.data, study.report, *chain(*study.matrices.values()))
         for value in entries.values()
         if isinstance(value, Path)
     ]

@@ -9,10 +9,13 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from csueval.core.errors import InputError, UsageError
+from csueval.core.errors import InputError, Option, UsageError
+from csueval.core.identity import identify
 from csueval.core.results import Note, Results
 from csueval.core.scores import Matrix, Scores
+from csueval.core.trainings import system_of
 from csueval.evaluate.operating_points import OperatingPoints
+from csueval.evaluate.search import Search
 from csueval.formats.images.files import encode_image, read_image, stretched
 from csueval.formats.images.folders import ImageFolder, scan_images
 from csueval.formats.output import protect_inputs, write_lines
@@ -30,32 +33,23 @@ def write_report(
     images: Path | None = None,
     figures: Path | None = None,
     command: str = "",
+    points: Mapping[str, Any] | None = None,
     **settings: Any,
 ) -> tuple[Results, Results]:
     """Write the page, and each figure as PDF and SVG into `figures`. Returns its rates and errors.
 
-    Only `images` puts faces on it.
+    Only `images` puts faces on it. `points` are the operating points that the user chose.
     """
     folder = scan_images(images) if images else None
     inputs = [*analysis.files(), *(folder.paths() if folder else ())]
     protect_inputs(output, inputs)
     if figures:
         require_replaceable(figures, "figures")
-    protocol, rates, errors = analysis.protocol, Results([]), Results([])
-    if protocol.gallery or protocol.permute or not protocol.pairs:
-        rates = analysis.compare(for_figures=True, **settings)
-    elif folder or analysis.covariates or settings.get("rank", 1) > 1:
+    rates, errors = _analysed(analysis, points or {}, settings)
+    if folder and not rates.rows:
         raise UsageError(
-            "a list of pairs has no ranks, and so no breakdown or hardest probes. Leave those out."
+            f"only a closed-set search has hardest probes. Leave out {Option('images')}."
         )
-    points = OperatingPoints.of((), (), bool(protocol.pairs), curve=True, thinned=True)
-    if protocol.pairs:
-        errors = analysis.verify(points)
-    # A list that was ranked holds the best candidates, which are no fair sample of the impostors.
-    elif all(isinstance(scores, Matrix) for scores in analysis.systems.values()):
-        # The ranks have settled the direction, over all probe sets at once.
-        settled = replace(analysis, rules=replace(analysis.rules, allow_worse_than_chance=True))
-        errors = settled.verify(points)
     shown, pictures = rates + Results([], _provenance(analysis.opened)), {}
     if folder:
         if not rates.select("match_curve"):  # There is only a list to permute.
@@ -78,13 +72,48 @@ def write_report(
     return rates, errors
 
 
+def _analysed(
+    analysis: Analysis, points: Mapping[str, Any], settings: Mapping[str, Any]
+) -> tuple[Results, Results]:
+    """The ranks, if the search is closed, and the error rates, if the scores are a fair sample."""
+    protocol, rates = analysis.protocol, Results([])
+    where = {"fmrs": (), "fars": (), **points, "curve": True, "for_report": True, "suspects": True}
+    if not _is_closed_search(analysis):
+        where["rank"] = settings.get("rank", 1)
+    else:
+        for_ranks = analysis.covariates if protocol.gallery or not protocol.permute else None
+        rates = replace(analysis, covariates=for_ranks).compare(for_figures=True, **settings)
+    if rates.rows and not protocol.pairs:
+        # A list that was ranked holds the best candidates.
+        if not all(isinstance(scores, Matrix) for scores in analysis.systems.values()):
+            return rates, Results([])
+        # The ranks have settled the direction, over all probe sets at once.
+        analysis = replace(analysis, rules=replace(analysis.rules, allow_worse_than_chance=True))
+    return rates, analysis.verify(OperatingPoints.of(**where, of_pairs=bool(protocol.pairs)))
+
+
+def _is_closed_search(analysis: Analysis) -> bool:
+    protocol, rules, files = analysis.protocol, analysis.rules, analysis.score_files
+    if files.scores or files.genuine or protocol.galleries or rules.failures == "drop":
+        return False
+    if protocol.permute or protocol.pairs:
+        return bool(protocol.permute or protocol.gallery)
+    systems = list(analysis.systems.values())
+    if lists := [scores for scores in systems if not isinstance(scores, Matrix)]:
+        return rules.failures == "miss" or any(scores.best_candidates for scores in lists)
+    known = identify(protocol, systems, id_width=rules.id_width)
+    return bool(Search(systems[0], known.all_probes(), known.gallery, rules).has_mate.all())
+
+
 def _provenance(systems: Mapping[str, Opened]) -> list[Note]:
     notes = []
     for label, opened in systems.items():
         scores = opened if isinstance(opened, Scores) else next(iter(opened.values()))
         trained = f", trained on {len(scores.training):,} images" if scores.training else ""
         facts = {scores.source: scores.extent + trained, **scores.provenance}
-        notes += [Note("provenance", f"{key}: {text}", label) for key, text in facts.items()]
+        notes += [
+            Note("provenance", f"{key}: {text}", system_of(label)) for key, text in facts.items()
+        ]
     return notes
 
 

@@ -2,11 +2,12 @@
 
 import filecmp
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from csueval.core.errors import InputError, Option, UsageError
 from csueval.core.scores import Scores, UnnamedScores
+from csueval.core.trainings import by_system, system_of
 from csueval.formats.scores.files import input_format, load_scores
 from csueval.formats.scores.raw import ReadOptions
 
@@ -27,7 +28,7 @@ class ScoreFiles:
     def __post_init__(self) -> None:
         if len(self.genuine) != len(self.impostor) or (self.histogram and not self.impostor):
             raise UsageError(f"each {Option('genuine')} needs one {Option('impostor')}.")
-        if twice := self.scores.keys() & self.genuine.keys():
+        if twice := by_system(self.scores).keys() & by_system(self.genuine):
             raise UsageError(
                 f"two algorithms would be labelled '{min(twice)}'. Label one yourself."
             )
@@ -46,8 +47,12 @@ class ScoreFiles:
             return {}
         from csueval.formats.scores.one_kind import read_two_kinds
         from csueval.formats.scores.score_lists import read_score_list
+        from csueval.formats.scores.several_systems import each_system
 
-        lists = {label: read_score_list(path, reading) for label, path in self.scores.items()}
+        lists = {
+            label: read_score_list(Path(path), replace(reading, columns=columns))
+            for label, (path, columns) in each_system(self.scores, reading.columns).items()
+        }
         for (label, path), other in zip(self.genuine.items(), self.impostor):
             lists[label] = read_two_kinds(path, other, reading, self.histogram)
         return lists
@@ -60,13 +65,15 @@ class ScoreFiles:
             return {}
         from csueval.formats.scores.score_lists import read_score_list
 
-        labels = [label for label, _ in self.dev if label is not None] or list(sources)
-        if len(self.dev) != len(sources) or sorted(labels) != sorted(sources):
+        systems = list(map(system_of, sources))
+        labels = [label for label, _ in self.dev if label is not None] or systems
+        if len(self.dev) != len(sources) or sorted(labels) != sorted(systems):
             raise UsageError(
                 f"give {Option('dev')} once for each of {', '.join(sources)}: all in that order, "
                 "or all with those labels."
             )
-        paths = {label: self.dev[labels.index(label)][1] for label in sources}
+        given = {s: iter([p for k, (_, p) in zip(labels, self.dev) if k == s]) for s in systems}
+        paths = {name: next(given[system_of(name)]) for name in sources}
         for label, path in paths.items():
             if (
                 path.is_file()

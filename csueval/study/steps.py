@@ -7,7 +7,7 @@ from typing import Any
 
 from csueval.core.workers import Workers
 
-_ONLY_DRAWN = ("det_curve", "trial_hits", "hardest_mate", "hardest_impostor")
+_ONLY_ON_THE_PAGE = ("det_curve", "fmr_band", "fnmr_band", "trial_hits", "hardest_", "suspect_")
 
 
 @dataclass(frozen=True)
@@ -67,8 +67,13 @@ def _analyse(report: Call, tables: list[Call], workers: Workers, command: str) -
     analysis = Analysis.open(*report.arguments, **options, workers=workers)
     rates, errors = write_report(analysis, command=command, **settings)
     for table in tables:
-        results, path = errors if table.tool == "verify" else rates, table.options["output"]
-        results = replace(results, rows=[r for r in results.rows if r.measure not in _ONLY_DRAWN])
+        results, path = (
+            errors if table.tool == "verify" or not rates.rows else rates,
+            table.options["output"],
+        )
+        results = replace(
+            results, rows=[r for r in results.rows if not r.measure.startswith(_ONLY_ON_THE_PAGE)]
+        )
         write_lines(path, [as_text(results, style_of(path))])
 
 

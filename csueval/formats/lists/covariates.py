@@ -6,9 +6,9 @@ from pathlib import Path
 from csueval.core.covariates import NUMBERS_AS_LEVELS, Covariates, Key
 from csueval.core.errors import InputError, Option, UsageError, choose
 from csueval.core.spreadsheet import from_spreadsheet
-from csueval.formats.roles import IMAGE, SUBJECT, Roles, heading_key
+from csueval.formats.roles import IMAGE, SUBJECT, Found, Roles, heading_key
 from csueval.formats.streams import content_suffix, read_text
-from csueval.formats.tables import MISSING, Table, finite_number, words_by_line
+from csueval.formats.tables import MISSING, Table, finite_number, is_word, words_by_line
 
 _ROLES = Roles({"image": IMAGE, "subject": SUBJECT}, [["image"], ["subject"]])
 _UNKNOWN = set(MISSING) - {"none"}  # which is a kind of glasses
@@ -20,23 +20,24 @@ def read_covariates(path: Path, wanted: Sequence[str], columns: str | None = Non
         images, cells = _csu_covariates(read_text(path), path)
         keys, lines = [Key(images, by_subject=False)], list(range(2, len(images) + 2))
     else:
-        keys, cells, lines = _read_table(Table(path), columns)
+        keys, cells, lines = _read_table(Table(path), wanted, columns)
     if not wanted:
         raise UsageError(
             f"name the columns of {path} to break down by, with {Option('by')}: {', '.join(cells)}."
         )
     names = [choose(name, cells, "column") for name in wanted]
-    return Covariates(keys, {n: _values(cells[n], n, lines, path) for n in names}, str(path))
+    return Covariates(keys, {n: typed_values(cells[n], n, lines, path) for n in names}, str(path))
 
 
 def _read_table(
-    table: Table, columns: str | None
+    table: Table, wanted: Sequence[str], columns: str | None
 ) -> tuple[list[Key], dict[str, list[str]], list[int]]:
     if columns and "=" not in columns:
         raise UsageError(
             f"covariates have headings, so give {Option('columns', 'subject=HEADING')}."
         )
-    if not (found := _ROLES.find(table, columns)) or not found.layout.header:
+    found = _ROLES.find(table, columns) or _with_unknown_key(table, wanted)
+    if not found or not found.layout.header:
         raise InputError(
             f"{table.path} has no header with the column image or subject. Add one, or name that "
             f"column with {Option('columns', 'subject=HEADING')} or image=HEADING."
@@ -56,20 +57,32 @@ def _read_table(
             Key(found.filled(rows, role, table.path), role == "subject")
             for role in _ROLES.renamed(columns)
         ]
+    elif not found.positions:  # Words that are all different may name people, or files.
+        named = (c for c in cells.values() if len(set(c)) == len(c) and all(map(is_word, c)))
+        keys = [Key(column, by_subject) for column in named for by_subject in (True, False)]
     else:  # A column called name may hold files or people. The probes will show which.
         # Of those that find them all, the one with the plainest heading counts.
         columns_by_key = {heading_key(name): column for name, column in cells.items()}
-        wanted = {False: _ROLES.plurals("image"), True: [*_ROLES.plurals("subject"), "name"]}
+        usual = {False: _ROLES.plurals("image"), True: [*_ROLES.plurals("subject"), "name"]}
         keys = [
             Key(columns_by_key[heading], by_subject)
-            for by_subject, headings in wanted.items()
+            for by_subject, headings in usual.items()
             for heading in headings
             if heading in columns_by_key
         ]
     return keys, cells, [row.line for row in rows]
 
 
-def _values(
+def _with_unknown_key(table: Table, wanted: Sequence[str]) -> Found | None:
+    """A header that has a wanted column, over some column of different words."""
+    headings = {heading_key(name): "" for name in wanted}
+    found = Roles(headings, [[name] for name in headings]).find(table)
+    columns = map(found.layout.cells, range(found.layout.width)) if found else ()
+    keyed = any(len(set(c)) == len(c) and all(map(is_word, c)) for c in columns)
+    return Found(found.layout, {}) if found and keyed else None
+
+
+def typed_values(
     cells: list[str], name: str, lines: list[int], path: Path
 ) -> Sequence[str | float | None]:
     """Numbers, if they all are; else words, spelled alike whatever their case."""

@@ -41,12 +41,13 @@ class PairReader:
     names: Path | None = None
     direction_used: bool = False
 
-    def read(self, path: Path) -> Scores | FeatureRows | InOrder:
+    def read(self, path: Path, columns: str | None) -> Scores | FeatureRows | InOrder:
+        self.reading = replace(self.reading, columns=columns)
         if input_format(path) in ("hdf5", "csu", "bee"):
             return load_scores(path)
         if arrays := open_arrays(path):
             return self._of_arrays(arrays, path)
-        table, columns = Table(path, limits.SCORE_BYTES), self.reading.columns
+        table = Table(path, limits.SCORE_BYTES)
         if "features" in (columns or ""):
             return read_feature_rows(table, self.names, columns=columns)
         if _is_one_column(table, columns):

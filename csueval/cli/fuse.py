@@ -1,0 +1,43 @@
+"""csu-fuse."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from csueval.cli import options
+from csueval.cli.tool import command_line, tool
+
+
+@tool("fuse")
+@click.argument("scores", nargs=-1, required=True, type=options.PATH)
+@click.option(
+    "-o", "--output", required=True, metavar="OUT", help="The fused scores, such as a .h5 file."
+)
+@click.option(
+    "--rule",
+    type=options.one_of("sum", "logistic"),
+    default="sum",
+    help="Add the z-scores, or weigh them by a logistic regression.  [default: sum]",
+)
+@click.option(
+    "--train",
+    type=options.PATH,
+    metavar="LIST",
+    help="The images to fit that on. Their people then count as trained on.",
+)
+@options.pairs
+@options.direction
+@options.score_columns
+@options.lacking_pairs
+def command(scores: tuple[Path, ...], output: str, **given: Any) -> None:
+    """Fuse several systems' scores into one system's.
+
+    SCORES are matrices, embeddings or lists of pairs, and all cover the same comparisons. To see
+    whether fusion helps, compare OUT with its parts.
+    """
+    from csueval.study.fusing import write_fusion
+
+    given["similarity"] = options.chosen_direction(given.pop("distance"), given["similarity"])
+    given["failures"] = given["failures"] or "refuse"
+    write_fusion(scores, output, command_line(), **given)

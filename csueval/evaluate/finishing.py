@@ -1,0 +1,67 @@
+"""From the rows of each training to results: joining the trainings, and comparing the groups."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from statistics import fmean
+from typing import Any
+
+from csueval.core.results import COMPARED, Note, Results, Row
+from csueval.core.trainings import by_system, system_of
+from csueval.evaluate.fairness import compare_groups
+from csueval.evaluate.inference import Estimated, Inference, row_values
+from csueval.stats.estimate import Estimate
+
+# Of these a system has its worst training's row, and of the next its first's.
+_CAVEATS = {"ties", "in_training", "failures", "left_out", "images_left_out", "surplus"}
+_CAVEATS |= {"people_in_development", "compared", "unmated", "in_gallery", "similarity"}
+_EXAMPLES = {"hardest_mate", "hardest_impostor"}
+_JOINS: dict[str, Callable[[list[Any]], Any]] = dict.fromkeys(("value", "low", "high"), fmean)
+_JOINS |= {"count": sum, "of": sum, "seen": max}
+
+
+def finished(
+    rows: Sequence[Row], inference: Inference, notes: Sequence[Note] = (), people_known: bool = True
+) -> Results:
+    rows = _with_trainings_joined(rows, inference)
+    rows += compare_groups(rows, inference) if people_known else []
+    return Results([Row(*row_values(r)) if isinstance(r, Estimated) else r for r in rows], notes)
+
+
+def _with_trainings_joined(rows: Sequence[Row], inference: Inference) -> list[Row]:
+    names = {name: None for row in rows if (name := row.algorithm) != system_of(name)}
+    if not (trainings := by_system(names)):
+        return list(rows)
+    alike: dict[object, list[Row]] = defaultdict(list)
+    for position, row in enumerate(rows):
+        a, b = system_of(row.algorithm), system_of(row.against)
+        if (a, b) == (row.algorithm, row.against):
+            alike[position].append(row)
+        elif row.measure in _EXAMPLES:
+            alike[position] += [replace(row, algorithm=a)] * (row.algorithm == trainings[a][0])
+        elif row.measure != "det_curve" and not (row.measure == "p_greater" and a == b):
+            key = a, b, row.set, row.measure, row.at, row.covariate, row.group
+            alike[key].append(replace(row, algorithm=a, against=b))
+    counts = [Row(label, measure="trainings", value=len(each)) for label, each in trainings.items()]
+    return [*(row for each in alike.values() for row in _joined(each, inference)), *counts]
+
+
+def _joined(rows: list[Row], inference: Inference) -> list[Row]:
+    """The mean of the values and the sum of the counts; and each training's own figure."""
+    if len(rows) < 2:
+        return rows
+    if rows[0].measure in _CAVEATS:
+        return [max(rows, key=lambda row: (row.number, row.seen or 0))]
+    joined = replace(rows[0])
+    for field, join in _JOINS.items():
+        known = [value for row in rows if (value := getattr(row, field)) is not None]
+        setattr(joined, field, join(known) if known else None)
+    if len({row.threshold for row in rows}) > 1:
+        joined.threshold = None
+    if estimates := [row.estimate for row in rows if isinstance(row, Estimated) and row.estimate]:
+        joined = inference.with_interval(joined, Estimate.mean_of(estimates))
+    own = [
+        replace(row, measure=f"{row.measure}_training", group=str(number))
+        for number, row in enumerate(rows, 1)
+    ]
+    return [joined, *(own if joined.measure in COMPARED else ())]

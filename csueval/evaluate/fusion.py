@@ -1,0 +1,192 @@
+"""Several systems' scores as one: a weighted sum of their z-scores."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from csueval.core.arrays import Array, codes
+from csueval.core.errors import InputError, some
+from csueval.core.lookup import in_order
+from csueval.core.pairs import PairList
+from csueval.core.same_picture import same_pictures
+from csueval.core.samples import UNKNOWN_CONTENT, ImageList, Samples
+from csueval.core.scores import Matrix, PairScores, Scores, row_blocks
+
+_TRAINING_IMPOSTORS = 1_000_000
+# Pieces of the comparisons: each system's distances along the first axis, their rows and columns.
+_Pieces = Callable[[], Iterator[tuple[Array, Array, Array]]]
+
+
+def fused(systems: Sequence[Scores], train: ImageList | None, failures: str) -> Scores:
+    """Similarities: the sum of the z-scores or, given people to `train` on, the log of the odds.
+
+    A comparison fails if it fails in any system.
+    """
+    for scores in systems:
+        scores.require_every_distance("fusion")
+        if scores.best_candidates:
+            raise InputError(f"{scores.source} has only the best candidates. Fuse all the scores.")
+    first = max(
+        systems,
+        key=lambda s: (isinstance(s, PairScores), bool(s.rows.subjects), bool(s.rows.checksums)),
+    )
+    if isinstance(first, PairScores):
+        listed = _at_pairs(systems, first, failures), *first.places()
+        pieces: _Pieces = partial(iter, [listed])
+    else:
+        stacked = _aligned(systems, first)
+        pieces = partial(_rows_of_matrices, stacked, first.shape)
+    mean, spread = _moments(pieces, first, systems)
+    weights, offset = _logistic(pieces, first, train, mean, spread) if train else (1 / spread, 0)
+
+    def combined(values: Array) -> Array:
+        with np.errstate(invalid="ignore"):
+            return offset + (weights * (np.moveaxis(values, 0, -1) - mean)).sum(axis=-1)
+
+    details: dict[str, Any] = first.described() | {
+        "dtype": np.dtype(np.float64),
+        "similarity": True,
+        "training": _joined([*(scores.training for scores in systems), train]),
+        "provenance": {
+            "algorithm": "fusion",
+            "weights": " ".join(f"{w:.6g}" for w in weights * spread),
+        },
+        "by_position": any(scores.by_position for scores in systems),
+    }
+    if isinstance(first, PairScores):
+        return PairScores(**details, cells=first.cells, distances=combined(listed[0]))
+    return Matrix(
+        **details,
+        stream=lambda rows: (combined(stacked(some)) for some in row_blocks(rows, first.shape[1])),
+    )
+
+
+def _at_pairs(systems: Sequence[Scores], first: PairScores, failures: str) -> Array:
+    rows, columns = first.places()
+    lists = {"": PairList.of(first.probes, rows, first.gallery, columns, first.source)}
+    return np.array(
+        [
+            first.distances if s is first else in_order(s, lists, failures)[""].distances
+            for s in systems
+        ],
+        np.float64,
+    )
+
+
+def _aligned(systems: Sequence[Scores], first: Scores) -> Callable[[Array], Array]:
+    """What gives some rows of all the matrices, in the order of the first."""
+    if odd := [scores.source for scores in systems if scores.shape != first.shape]:
+        raise InputError(
+            f"{some(odd)} and {first.source} cover different images. Score the same in all."
+        )
+    places = [(s, s.find_rows(first.rows), s.find_columns(first.columns)) for s in systems]
+
+    def stacked(wanted: Array) -> Array:
+        values = np.empty((len(systems), len(wanted), first.shape[1]))
+        for own, (scores, rows, columns) in zip(values, places):
+            for positions, block in scores.blocks(rows[wanted], columns):
+                own[positions] = block
+        return values
+
+    return stacked
+
+
+def _rows_of_matrices(
+    stacked: Callable[[Array], Array], shape: tuple[int, int]
+) -> Iterator[tuple[Array, Array, Array]]:
+    for rows in row_blocks(np.arange(shape[0]), shape[1]):
+        yield stacked(rows), rows[:, None], np.arange(shape[1])
+
+
+def _usable(
+    pieces: _Pieces, first: Scores, who: tuple[Array, Array]
+) -> Iterator[tuple[Array, Array]]:
+    """What all have scored, of two pictures whose people have numbers; and which are genuine."""
+    own = same_pictures(first.rows, first.columns)
+    for values, rows, columns in pieces():
+        one, other = np.broadcast_arrays(who[0][rows], who[1][columns])
+        kept = np.isfinite(values).all(axis=0) & (own[rows] != columns) & (one >= 0) & (other >= 0)
+        yield values[:, kept], (one == other)[kept]
+
+
+def _moments(pieces: _Pieces, first: Scores, systems: Sequence[Scores]) -> tuple[Array, Array]:
+    """Each system's mean and standard deviation. Its mates must be nearer than that mean."""
+    people = codes(
+        [*(first.rows.subjects or first.probes), *(first.columns.subjects or first.gallery)]
+    )
+    counts, means, variances, of_mates, mates = [], [], [], np.zeros(len(systems)), 0
+    for values, genuine in _usable(
+        pieces, first, (people[: len(first.rows)], people[len(first.rows) :])
+    ):
+        if values.size:
+            counts.append(values.shape[1])
+            means.append(values.mean(axis=1))
+            variances.append(values.var(axis=1))
+            of_mates, mates = of_mates + values[:, genuine].sum(axis=1), mates + int(genuine.sum())
+    if not counts:
+        raise InputError(f"no pair has a score in all of {some(s.source for s in systems)}.")
+    mean = np.average(means, 0, counts)
+    spread = np.sqrt(np.average(np.add(variances, (means - mean) ** 2), 0, counts))
+    for scores, scale, excess in zip(systems, spread, of_mates - mates * mean):
+        if not 0 < scale < np.inf:
+            raise InputError(f"the scores of {scores.source} are all alike. Leave it out.")
+        if excess > 4 * scale * mates**0.5:
+            raise InputError(
+                f"{scores.source} is far worse than chance. It most likely holds similarities "
+                "given as distances, or the reverse. Read it again with the right direction."
+            )
+    return mean, spread
+
+
+def _logistic(
+    pieces: _Pieces, first: Scores, train: ImageList, mean: Array, spread: Array
+) -> tuple[Array, float]:
+    """The weights and the offset of a distance, with both kinds of pair weighing the same."""
+    from scipy.optimize import minimize
+    from scipy.special import expit
+
+    people = np.append(codes(train.subjects), -1)
+    rows, columns = (people[train.index.match(side.names)] for side in (first.rows, first.columns))
+    pairs = (
+        len(first.cells)
+        if isinstance(first, PairScores)
+        else int((rows >= 0).sum()) * int((columns >= 0).sum())
+    )
+    rng, parts = np.random.default_rng(0), []
+    for values, genuine in _usable(pieces, first, (rows, columns)):
+        kept = genuine | (rng.random(len(genuine)) * pairs < _TRAINING_IMPOSTORS)
+        parts.append((values[:, kept].T, genuine[kept]))
+    values, genuine = map(np.concatenate, zip(*parts))
+    if genuine.all() or not genuine.any():
+        raise InputError(
+            f"{first.source} lacks genuine or impostor pairs among the images of {train.source}. "
+            "Score those images too, in every system."
+        )
+    sign, design = (
+        np.where(genuine, 1, -1),
+        np.column_stack([(values - mean) / spread, np.ones(len(values))]),
+    )
+    weight = 0.5 / np.where(genuine, genuine.sum(), (~genuine).sum())
+    ridge = 0.01 / genuine.sum()  # so that pairs that are all told apart give finite weights
+
+    def loss(fitted: Array) -> tuple[float, Array]:
+        wrong = sign * (design @ fitted)
+        value = weight @ np.logaddexp(0, wrong) + ridge * fitted @ fitted
+        return value, (weight * sign * expit(wrong)) @ design + 2 * ridge * fitted
+
+    fitted = minimize(loss, np.zeros(design.shape[1]), jac=True, options={"gtol": 1e-9}).x
+    return fitted[:-1] / spread, float(fitted[-1])
+
+
+def _joined(trainings: Sequence[Samples | None]) -> Samples | None:
+    """All that any part was trained on."""
+    known: dict[str, tuple[str, str]] = {}
+    for each in filter(None, trainings):
+        checksums = each.checksums or [UNKNOWN_CONTENT] * len(each)
+        known = dict(zip(each.names, zip(each.subjects or each.names, checksums))) | known
+    if not known:
+        return None
+    subjects, checksums = zip(*known.values())
+    return Samples(list(known), subjects, checksums=checksums)

@@ -1,0 +1,129 @@
+"""Each group's errors in verification, at thresholds that everybody shares."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from csueval.core.arrays import Array
+from csueval.core.covariates import MIXED, Covariates
+from csueval.core.results import Row, share
+from csueval.core.samples import ImageList
+from csueval.evaluate.cases import Block, Cases, tally_couples
+from csueval.stats.estimate import Estimate
+from csueval.stats.rates import pair_rate, rate
+
+# For each column: its levels, and the number of each probe's and of each gallery image's.
+Numbered = dict[str, tuple[list[str], Array, Array]]
+
+
+def numbered_levels(covariates: Covariates, probes: ImageList, gallery: ImageList) -> Numbered:
+    """Both sides are looked up together, so that numbers are cut at the same quartiles."""
+    people = dict(zip([*probes.names, *gallery.names], [*probes.subjects, *gallery.subjects]))
+    everyone, found = ImageList(list(people), list(people.values()), probes.source), {}
+    sides = [everyone.index.match(side.names) for side in (probes, gallery)]
+    for column, (order, levels) in covariates.levels(everyone).items():
+        different, places = np.unique(levels, return_inverse=True)
+        numbers = np.array(list(map(order.index, different)))[places]
+        found[column] = order, numbers[sides[0]], numbers[sides[1]]
+    return found
+
+
+def by_group(
+    cases: Cases, levels: Numbered, points: Sequence[tuple[Row, float]]
+) -> tuple[list[tuple[Row, Estimate]], list[Row]]:
+    """At each point, a row with its distance: the groups' rates, and the FMRs between groups."""
+    distances = [distance for _, distance in points]
+    tallies = {column: _Tally(*each, cases.people, distances) for column, each in levels.items()}
+    for block in cases.blocks():
+        counted = ~np.isnan(block.distances)
+        flat = block._replace(labels=block.genuine)
+        flat = Block(*(np.broadcast_to(each, counted.shape)[counted] for each in flat))  # type: ignore[arg-type]
+        for tally in tallies.values():
+            tally.add(flat)
+    estimates, rows = list[tuple[Row, Estimate]](), list[Row]()
+    for i, (point, _) in enumerate(points):
+        for column, tally in tallies.items():
+            estimates += tally.rates(i, replace(point, covariate=column))
+            rows += tally.between(i, replace(point, covariate=column))
+    return estimates, rows
+
+
+class _Tally:
+    """Counts by group and person. A pair is in a group if both its images are, and else mixed."""
+
+    def __init__(
+        self, levels: list[str], probes: Array, gallery: Array, people: int, distances: list[float]
+    ) -> None:
+        self.levels, self.sides, self.distances = levels, (probes, gallery), distances
+        self.shape = groups, _ = len(levels) + 1, people
+        self.genuine, self.involved = np.zeros((2, *self.shape), np.int64)
+        self.missed = np.zeros((len(distances), *self.shape), np.int64)
+        self.pairs = np.zeros((1 + len(distances), groups, groups), np.int64)  # then false matches
+        self.matches: list[list[list[tuple[Array, Array]]]] = [
+            [[] for _ in range(groups)] for _ in distances
+        ]
+
+    def add(self, block: Block) -> None:
+        one, other = self.sides[0][block.rows], self.sides[1][block.columns]
+        group, genuine = np.where(one == other, one, len(self.levels)), block.genuine
+        between = np.minimum(one, other), np.maximum(one, other)
+        _count(self.genuine, genuine, group, block.first)
+        _count(self.involved, ~genuine, group, block.first)
+        _count(self.involved, ~genuine, group, block.second)
+        _count(self.pairs[0], ~genuine, *between)
+        for i, distance in enumerate(self.distances):
+            accepted = block.distances <= distance
+            _count(self.missed[i], genuine & ~accepted, group, block.first)
+            _count(self.pairs[1 + i], matched := accepted & ~genuine, *between)
+            first, second, whose = block.first[matched], block.second[matched], group[matched]
+            for k in np.unique(whose):
+                self.matches[i][k].append(
+                    tally_couples(first[whose == k], second[whose == k], self.shape[1])
+                )
+
+    def rates(self, i: int, point: Row) -> Iterator[tuple[Row, Estimate]]:
+        people = self.shape[1]
+        for k, level in enumerate([*self.levels, MIXED]):
+            taking_part = int(np.count_nonzero(self.genuine[k] + self.involved[k]))
+            row = replace(point, group=level, people=taking_part)
+            if pairs := int(self.involved[k].sum()) // 2:
+                keys, repeats = map(np.concatenate, zip((_NONE, _NONE), *self.matches[i][k]))
+                couples = np.divmod(keys, people)
+                events = sum(np.bincount(side, repeats, people) for side in couples)
+                estimate = pair_rate(np.asarray(events), self.involved[k], (*couples, repeats))
+                yield (
+                    replace(row, measure="group_fmr", count=int(repeats.sum()), of=pairs),
+                    estimate,
+                )
+            if pairs := int(self.genuine[k].sum()):
+                missed = replace(
+                    row, measure="group_fnmr", count=int(self.missed[i, k].sum()), of=pairs
+                )
+                yield missed, rate(self.missed[i, k], self.genuine[k])
+
+    def between(self, i: int, point: Row) -> list[Row]:
+        named = {
+            "algorithm": point.algorithm,
+            "set": point.set,
+            "at": point.at,
+            "covariate": point.covariate,
+        }
+        return [
+            share(
+                int(self.pairs[1 + i, a, b]),
+                int(self.pairs[0, a, b]),
+                measure="fmr_between",
+                group=self.levels[a],
+                against=self.levels[b],
+                **named,
+            )
+            for a, b in np.argwhere(self.pairs[0])
+        ]
+
+
+_NONE = np.empty(0, np.int64)
+
+
+def _count(table: Array, chosen: Array, rows: Array, columns: Array) -> None:
+    np.add.at(table.reshape(-1), rows[chosen] * table.shape[1] + columns[chosen], 1)

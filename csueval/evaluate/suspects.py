@@ -1,0 +1,68 @@
+"""The people whom every system confuses, and the pictures on which every system fails."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from csueval.core.results import Row
+from csueval.core.samples import ImageList
+from csueval.evaluate.cases import Cases
+
+_WORST_MATCHES, _LISTED = 5000, 10
+
+
+@dataclass(frozen=True)
+class Errors:
+    """One system's, at its EER's threshold, each with how bad it is.
+
+    For two people that is the share of the genuine pairs that their most alike pair beats. For a
+    picture that matches none of its mates, it is the share of the impostors that beat the best.
+    """
+
+    people: dict[tuple[str, str], float]
+    pictures: dict[tuple[str, str], float]
+
+    @classmethod
+    def of(cls, cases: Cases, probes: ImageList, gallery: ImageList) -> "Errors":
+        tradeoff, threshold = cases.tradeoff, cases.tradeoff.equal_threshold()
+        limit = min(threshold, tradeoff.threshold_for(_WORST_MATCHES / cases.impostors.count))
+        couples, best = dict[tuple[str, str], float](), dict[tuple[str, str], float]()
+        nearest = [np.full(len(side), np.nan) for side in (probes, gallery)]
+        for block in cases.blocks():
+            shape, genuine = block.distances.shape, block.genuine
+            images = [np.broadcast_to(side, shape) for side in (block.rows, block.columns)]
+            for numbers, found in zip(images, nearest):
+                np.fmin.at(found, numbers[genuine], block.distances[genuine])
+            matched = np.nonzero((block.distances <= limit) & ~genuine)
+            for i, j, distance in zip(
+                *(each[matched].tolist() for each in (*images, block.distances))
+            ):
+                one, other = sorted((probes.subjects[i], gallery.subjects[j]))
+                couples[one, other] = min(distance, couples.get((one, other), np.inf))
+        for side, found in zip((probes, gallery), nearest):
+            for i in np.flatnonzero(~np.isnan(found)).tolist():
+                best[side.names[i], ""] = min(found[i], best.get((side.names[i], ""), np.inf))
+        return cls(
+            {pair: tradeoff.errors(d)[1] / len(cases.genuine) for pair, d in couples.items()},
+            {
+                name: cases.impostors.up_to(d) / cases.impostors.count
+                for name, d in best.items()
+                if d > threshold
+            },
+        )
+
+
+def suspect_rows(probe_set: str, systems: Sequence[Errors]) -> list[Row]:
+    """The worst of the errors that all share, each as bad as it is for the mildest system."""
+    rows = []
+    for kind in ("people", "pictures"):
+        each = [getattr(errors, kind) for errors in systems]
+        shared = {key: min(e[key] for e in each) for key in each[0] if all(key in e for e in each)}
+        worst = sorted(shared, key=lambda key: (-shared[key], key))[:_LISTED]
+        rows.append(Row(set=probe_set, measure=f"suspect_{kind}_total", value=len(shared)))
+        rows += [
+            Row("", key[1], probe_set, f"suspect_{kind}", None, key[0], shared[key])
+            for key in worst
+        ]
+    return rows

@@ -1,0 +1,177 @@
+"""The groups of a covariate: their tables, and what may be concluded of them."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from csueval.core.errors import counted
+from csueval.core.results import GROUP_MEASURES, Results, Row, distinct
+from csueval.report.table import Table, by_set, interval, level, number, p_value, short, with_counts
+
+_RATES = {"group_rate": "rate of misses", "group_fmr": "FMR", "group_fnmr": "FNMR"}
+_SUMMARIES = {
+    "worst_to_best": "worst / best",
+    "worst_to_geomean": "worst / geomean",
+    "gini": "Gini",
+}
+
+
+def families(rows: Iterable[Row], *fields: str) -> list[list[Row]]:
+    found = defaultdict(list)
+    for row in rows:
+        found[tuple(getattr(row, field) for field in fields)].append(row)
+    return list(found.values())
+
+
+def point_name(results: Results, row: Row) -> str:
+    if row.measure.startswith("group_rate"):
+        return f"rank {row.at}"
+    at = f"FMR {short(row.at)}" if row.at else "the EER"
+    if results.select("hter"):
+        return f"the development set's {at.removeprefix('the ')}"
+    return "the given threshold" if not row.at and results.select("fmr_at_threshold") else at
+
+
+def group_points(results: Results) -> list[tuple[Row, Row]]:
+    """Each group's FMR and FNMR. A row has no value where the group has no such pairs."""
+    keys, pairs = ("set", "at", "covariate", "algorithm", "group"), []
+    rows = [row for row in results.rows if row.measure in ("group_fmr", "group_fnmr")]
+    for own in families(rows, *keys):
+        found = {row.measure: row for row in own}
+        blank = Row(**{key: getattr(own[0], key) for key in (*keys, "people", "threshold")})
+        pairs.append((found.get("group_fmr", blank), found.get("group_fnmr", blank)))
+    return pairs
+
+
+def group_tables(results: Results) -> list[Table]:
+    """Of verification: one for each covariate and point."""
+    bounds, tables = f"{level(results)} interval", defaultdict(list)
+    for fmr, fnmr in group_points(results):
+        rates = [text for r in (fmr, fnmr) for text in (with_counts(r, ".3g"), interval(r, ".2g"))]
+        row = fmr.set, [fmr.algorithm, fmr.group, str(fmr.people), *rates]
+        tables[fmr.covariate, point_name(results, fmr)].append(row)
+    return [
+        by_set(
+            f"groups-{number}",
+            f"By {covariate}, at the one threshold of {point}",
+            ["algorithm", "group", "people", "FMR", bounds, "FNMR", bounds],
+            rows,
+            2,
+        )
+        for number, ((covariate, point), rows) in enumerate(tables.items(), 1)
+    ]
+
+
+def summary_tables(results: Results) -> list[Table]:
+    def cell(first: Row, summary: str) -> str:
+        measure = first.measure.replace("worst_to_best", summary)
+        alike = {
+            "algorithm": first.algorithm,
+            "set": first.set,
+            "at": first.at,
+            "covariate": first.covariate,
+        }
+        found, equal = (results.select(m, **alike)[0] for m in (measure, f"{measure}_if_equal"))
+        bound = "≥" * (found.count != found.of and summary != "gini")
+        return f"{bound}{found.value:.2f} ({equal.value:.2f}, {equal.high:.2f})"
+
+    firsts = [row for row in results.rows if row.measure.endswith("_worst_to_best")]
+    several = len(distinct(firsts, "at")) > 1
+    rows = [
+        (
+            row.set,
+            [
+                row.algorithm,
+                row.covariate + f", {point_name(results, row)}" * several,
+                _RATES[row.measure.removesuffix("_worst_to_best")].removeprefix("rate of "),
+                *(cell(row, summary) for summary in _SUMMARIES),
+            ],
+        )
+        for row in firsts
+    ]
+    notes = [f"In brackets: what equal groups would give, usually and at most ({level(results)})."]
+    if any(row.count != row.of for row in firsts):
+        notes.append("≥ marks a ratio that passes over groups with no errors.")
+    headings = ["algorithm", "by", "of", *_SUMMARIES.values()]
+    return (
+        [by_set("inequality", "How unequal the groups are", headings, rows, 3, notes)]
+        if rows
+        else []
+    )
+
+
+def group_ratios(results: Results) -> list[Row]:
+    return results.comparisons(*(f"{measure}_ratio" for measure in GROUP_MEASURES))
+
+
+def rate_name(ratio: Row) -> str:
+    return _RATES[ratio.measure.removesuffix("_ratio")]
+
+
+def ratio_tables(results: Results) -> list[Table]:
+    rows = [
+        (
+            r.set,
+            [
+                r.algorithm,
+                r.covariate,
+                point_name(results, r),
+                rate_name(r).removeprefix("rate of "),
+                r.group,
+                r.against,
+                number(r.value, ".2f"),
+                interval(r, ".2f"),
+                p_value(r.p_holm),
+            ],
+        )
+        for r in group_ratios(results)
+    ]
+    headings = ["algorithm", "by", "at", "of", "a", "b", "a / b", "interval", "Holm p"]
+    note = "a has the lower rate. An interval excludes 1 exactly when there is a finding."
+    return (
+        [by_set("group-ratios", "Ratios between the groups", headings, rows, 6, [note])]
+        if rows
+        else []
+    )
+
+
+def group_findings(results: Results) -> list[tuple[str, str]]:
+    """Each algorithm, with a sentence for each covariate and point."""
+    found, rows = [], results.select(*GROUP_MEASURES)
+    compared = families(group_ratios(results), "algorithm", "set", "at", "covariate")
+    for pairs in compared:
+        first = pairs[0]
+        where = f"{first.set}, " * (len(distinct(rows, "set")) > 1)
+        topic = f"{where}{first.algorithm} by {first.covariate}, at {point_name(results, first)}"
+        found.append(
+            (first.algorithm, f"{topic}: {' '.join(map(_about, families(pairs, 'measure')))}")
+        )
+    return found
+
+
+def _about(pairs: list[Row]) -> str:
+    """The surest difference or, with none, how large one could still be."""
+    rate, differing = rate_name(pairs[0]), [pair for pair in pairs if pair.finding]
+    if not differing:
+        least = min(min(pair.low or 0, 1 / (pair.high or 1)) for pair in pairs)
+        hidden = f"a ratio of {_times(1 / least)}" if least else "any ratio"
+        return f"No finding for the {rate}: the data could hide {hidden}."
+    pair = min(differing, key=lambda pair: pair.high or 0)
+    assert pair.high
+    size = (
+        f"{_times(1 / pair.high)} to {_times(1 / pair.low)}"
+        if pair.low
+        else f"at least {_times(1 / pair.high)}"
+    )
+    more = f" ({counted(len(differing), 'finding')} among {len(pairs)} pairs of groups)" * (
+        len(pairs) > 1
+    )
+    return f"The {rate} of {pair.against} is {size} times that of {pair.group}{more}."
+
+
+def _times(ratio: float) -> str:
+    """With enough digits that a ratio above 1 does not show as 1."""
+    return (
+        f"{ratio:.{next((n for n in range(1, 9) if round(ratio, n) > 1), 1)}f}"
+        if ratio < 10
+        else f"{ratio:,.0f}"
+    )
