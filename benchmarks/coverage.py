@@ -8,10 +8,9 @@ whose real people are then subsampled too, and lfw/, whose list is used.
 
 import argparse
 import lzma
-from collections import defaultdict
 from collections.abc import Callable, Mapping
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 
@@ -20,12 +19,21 @@ import polars as pl
 from scipy.stats import binomtest, norm, sem, ttest_rel
 
 import csueval
-from benchmarks import worlds
+from benchmarks import questions, worlds
+from benchmarks.simulation import (
+    ONE_THREAD,
+    RULES,
+    EachAlone,
+    Figure,
+    Random,
+    listed_scores,
+    recurring,
+    simulate,
+)
 from csueval.core.pairs import PairList, ScoresInOrder
 from csueval.core.protocol import Protocol
 from csueval.core.results import Results, Row
 from csueval.core.scores import Matrix, Scores
-from csueval.core.workers import Workers
 from csueval.evaluate.development import Development
 from csueval.evaluate.identification import identification
 from csueval.evaluate.inference import Inference
@@ -34,46 +42,11 @@ from csueval.evaluate.operating_points import OperatingPoints
 from csueval.evaluate.pair_jobs import plan_pairs
 from csueval.evaluate.rank import rank_probes
 from csueval.evaluate.retrieval import Retrieval
-from csueval.evaluate.search import Rules
 from csueval.evaluate.verify import verification
-from csueval.formats.scores.raw import Labels, RawScores, ReadOptions, as_scores
 from csueval.metrics.folds import cross_validated, implied_folds
 from csueval.report.measures import measure_name
-from csueval.stats.estimate import Estimate
 from csueval.stats.rates import rate_of_cases
 from csueval.stats.regression import regression
-
-RULES, ONE_THREAD = Rules(allow_worse_than_chance=True), Workers(1)
-Random = np.random.Generator
-
-
-class EachAlone(Inference):
-    """a against each of the others, without the help of Holm's correction."""
-
-    def compare(self, family: Row, estimates: Mapping[str, Estimate], *_) -> list[Row]:
-        pairs = ({name: estimates[name] for name in ("a", b)} for b in estimates if b != "a")
-        return [row for pair in pairs for row in Inference().compare(family, pair)]
-
-
-@dataclass(frozen=True)
-class Figure:
-    """One measure in one study. Its true values for a and c default to the mean of all studies."""
-
-    rows: list[Row]
-    truths: tuple[float, float] | None = None
-    usual: Mapping[str, bool] | None = None
-
-    @classmethod
-    def of(cls, results: Results, measure: str, at: float | None, truths=None) -> "Figure":
-        rows = [
-            r for r in results.rows if r.measure in (measure, f"{measure}_ratio") and r.at == at
-        ]
-        return cls(rows, truths)
-
-    def row(self, algorithm: str, against: str = "", ratio: bool = False) -> Row | None:
-        key = algorithm, against, ratio
-        found = (r for r in self.rows if (r.algorithm, r.against, "ratio" in r.measure) == key)
-        return next(found, None)
 
 
 def fixed_lists(probe_set: str, rate: float, rng: Random) -> dict[str, Figure]:
@@ -171,27 +144,6 @@ def all_pairs(
     probe_set: str, gap: float, step: float, fmrs: list[float], rng: Random
 ) -> dict[str, Figure]:
     return error_figures(square_systems(probe_set, gap, step, rng), gap, step, fmrs)
-
-
-def listed_scores(first: np.ndarray, second: np.ndarray, distances: np.ndarray) -> Scores:
-    """A list of pairs of these people, each with one sample on either side."""
-    (probes, rows), (gallery, columns) = (
-        np.unique(s, return_inverse=True) for s in (first, second)
-    )
-    sides = (
-        Labels([f"{k}{p}" for p in who], who.tolist()) for k, who in zip("pg", (probes, gallery))
-    )
-    return as_scores(RawScores(distances, *sides, False, places=(rows, columns)), ReadOptions(), "")
-
-
-def recurring(people: int, rng: Random) -> tuple[np.ndarray, np.ndarray]:
-    """3,000 pairs of each kind, as LFW has, among people who recur unequally often."""
-    shares = rng.geometric(1 / 3, people)
-    first = rng.choice(people, 6000, p=shares / shares.sum())
-    second = np.where(
-        np.arange(6000) < 3000, first, (first + rng.integers(1, people, 6000)) % people
-    )
-    return first, second
 
 
 def listed_systems(people: int, gap: float, step: float, rng: Random) -> dict[str, Scores]:
@@ -389,42 +341,13 @@ def cases(scores: Path | None = None) -> dict[str, Callable[[Random], dict[str, 
     ):
         label = f"mAP, {name}, {f'{mates} mates' if mates else 'all pairs'}, gap {gap}{ties[step]}"
         found[label] = partial(retrieved, name, mates, gap, step)
+    found |= questions.cases()
     found |= {f"odds ratio, {name}": partial(odds_ratios, name) for name in ("dup I", "dup II")}
     for name, people in (
         (("VoxCeleb", 150), ("VoxCeleb", 300), ("BSSR1", 80), ("BSSR1", 130)) if scores else ()
     ):
         found[f"{name}, {people} people"] = partial(subsampled, scores, name, people)
     return found
-
-
-def simulate(
-    case: Callable[[Random], dict[str, Figure]], repeats: int
-) -> dict[str, dict[str, float]]:
-    """For each measure, how often each interval covered, and how often a finding was false."""
-    studies = defaultdict(list)
-    for repeat in range(repeats):
-        for measure, figure in case(np.random.default_rng([2003, repeat])).items():
-            studies[measure].append(figure)
-    return {measure: _shares(figures) for measure, figures in studies.items()}
-
-
-def _shares(figures: list[Figure]) -> dict[str, float]:
-    a, c = figures[0].truths or (np.mean([f.row(name).value for f in figures]) for name in "ac")
-    shares = {}
-    for column, key, truth in (
-        ("figure", ("a",), a),
-        ("gap", ("a", "c"), a - c),
-        ("ratio", ("a", "c", True), a / c),
-    ):
-        if figures[0].row(*key):
-            shares[column] = np.mean(
-                [f.row(*key).low <= truth <= f.row(*key).high for f in figures]
-            )
-    if figures[0].row("a", "b"):
-        shares["false findings"] = np.mean([bool(f.row("a", "b").finding) for f in figures])
-    return shares | {
-        key: np.mean([f.usual[key] for f in figures]) for key in figures[0].usual or ()
-    }
 
 
 if __name__ == "__main__":
@@ -437,7 +360,7 @@ if __name__ == "__main__":
         n: c for n, c in cases(given.scores).items() if any(p in n for p in given.parts or [""])
     }
     columns = ["figure", "gap", "ratio", "false findings", "plain Wilson", "McNemar"]
-    columns += ["error bars apart", "t-test of folds"]
+    columns += ["error bars apart", "t-test of folds", "one seed", "above equal", "power"]
     print(f"| case | {' | '.join(columns)} |\n|---|{'--:|' * len(columns)}")
     with ProcessPoolExecutor() as pool:
         for name, measures in zip(

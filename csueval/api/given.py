@@ -17,11 +17,15 @@ def as_path(given: Path | str | None) -> Path | None:
 
 
 def paths(given: Path | str | Iterable[Path | str]) -> list[Path]:
-    return [Path(given)] if isinstance(given, Path | str) else list(map(Path, given))
+    each = [given] if isinstance(given, Path | str | Scores) else given
+    return list(labelled_paths(dict(enumerate(each))).values())
 
 
-def labelled_paths(given: Files) -> dict[str, Path]:
-    return {label: Path(path) for label, path in labelled(given).items()}
+def labelled_paths(given: Any) -> dict[str, Path]:
+    found = labelled(given)
+    if not all(isinstance(path, Path | str) for path in found.values()):
+        raise UsageError("these scores must be in files. Write them with csueval.save.")
+    return {label: Path(path) for label, path in found.items()}
 
 
 def labelled(given: Any) -> dict[str, Any]:

@@ -30,6 +30,7 @@ _FLAGS = {
     "format": "--from",
     "fmrs": "--fmr",
     "fars": "--far",
+    "priors": "--dcf",
     "fpirs": "--fpir",
     "measures": "--measure",
     "output": "-o",

@@ -10,6 +10,7 @@ from csueval.core.errors import InputError, Option, counted, some
 from csueval.core.pair_people import people_to_store
 from csueval.core.pairs import PairList, ScoresInOrder
 from csueval.core.protocol import Protocol
+from csueval.core.same_person import linked_people
 from csueval.core.samples import UNKNOWN_CONTENT, Samples
 from csueval.core.scores import Matrix, PairScores, Scores
 
@@ -54,19 +55,21 @@ def _looked_up(scores: Scores, pairs: PairList, used: Array, failures: str) -> S
         distances,
         scores.source,
         scores.similarity,
-        _as_stored(scores, pairs.samples, np.where(columns >= 0, len(scores.rows) + columns, rows)),
+        _as_stored(scores, pairs, np.where(columns >= 0, len(scores.rows) + columns, rows)),
         scores.training,
         scores.provenance,
-        by_position=scores.by_position,
+        # Mere numbers find images by chance, where they stand for templates.
+        by_position=scores.by_position or all(map(str.isdigit, pairs.samples.names)),
     )
 
 
-def _as_stored(scores: Scores, samples: Samples, places: Array) -> Samples:
+def _as_stored(scores: Scores, pairs: PairList, places: Array) -> Samples:
     """`places` count the rows and then the columns, and are -1 for what is absent."""
-    rows, columns = scores.rows, scores.columns
+    rows, columns, samples = scores.rows, scores.columns, pairs.samples
     subjects = checksums = None
-    if rows.subjects and columns.subjects and places.min() >= 0 and not scores.subjects_inferred:
+    if rows.subjects and columns.subjects and not scores.subjects_inferred:
         subjects = np.array([*rows.subjects, *columns.subjects], object)[places].tolist()
+        subjects = subjects if places.min() >= 0 else _with_the_absent(subjects, places < 0, pairs)
     if rows.checksums and columns.checksums:
         checksums = np.array([*rows.checksums, *columns.checksums, UNKNOWN_CONTENT])[
             places
@@ -74,6 +77,16 @@ def _as_stored(scores: Scores, samples: Samples, places: Array) -> Samples:
     stored = [*rows.names, *columns.names]
     names = [stored[at] if at >= 0 else name for at, name in zip(places.tolist(), samples.names)]
     return Samples(names, subjects, scores.source, checksums=checksums)
+
+
+def _with_the_absent(subjects: list[str], absent: Array, pairs: PairList) -> list[str] | None:
+    """An image that failed to enrol is of the person that its genuine pairs show, if any."""
+    if pairs.genuine is None:
+        return None
+    groups = linked_people(pairs.first[pairs.genuine], pairs.second[pairs.genuine], len(absent))
+    known = {group: who for group, who, lost in zip(groups, subjects, absent) if not lost}
+    each = zip(groups, subjects, absent)
+    return [known.get(group, f"(absent {group})") if lost else who for group, who, lost in each]
 
 
 def _missing(scores: Scores, pairs: PairList, lacking: Array, absent: Array) -> InputError:

@@ -25,7 +25,7 @@ def breakdown(
             found, whose = hits[levels == level], people[levels == level]
             row = replace(own, measure="group_rate", covariate=covariate, group=level)
             row.count, row.of, row.people = int(found.sum()), len(found), len(np.unique(whose))
-            rows.append(inference.with_interval(row, rate_of_cases(found, whose)))
+            rows.append(inference.with_interval(row, rate_of_cases(found, whose, people.max() + 1)))
     return rows
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from csueval.core.errors import InputError
+from csueval.core.errors import InputError, Option
 from csueval.core.protocol import Protocol
 from csueval.core.scores import Scores, UnnamedScores
 from csueval.evaluate.jobs import Job, plan_scores
@@ -39,6 +39,10 @@ class Development:
     def of(
         cls, scores: Scores | UnnamedScores, fmrs: Sequence[float], rules: Rules
     ) -> "Development":
+        if isinstance(scores, Scores) and not scores.rows.subjects:
+            raise InputError(
+                f"{scores.source} does not know its subjects. Give {Option('subjects')}."
+            )
         (listed,) = plan_scores({"": scores}, Protocol(), rules).sets
         counted, fixed = listed.jobs[0].count(), []
         cases = counted.cases

@@ -1,7 +1,7 @@
 """What there is to verify: a job for each algorithm on each set."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import numpy as np
@@ -23,12 +23,16 @@ _LISTED = "scores"  # what the set is called if the scores came as a list
 
 @dataclass(frozen=True)
 class Job:
-    """One algorithm on one set. Only probes and a gallery have a `search`."""
+    """One algorithm on one set. Only probes and a gallery have a `search`.
+
+    That gives the ranks of its mated probes if it is open, or is to be `ranked` anyway.
+    """
 
     own: Row
     scores: Scores | UnnamedScores | ScoresInOrder
     count: Callable[[], Counted]
     search: Search | None = None
+    ranked: bool = False
 
 
 @dataclass(frozen=True)
@@ -77,9 +81,8 @@ def plan_scores(
         people = frozenset([*probes.subjects, *gallery.subjects] if lists.certain else ())
         seen = {algorithm: search.training.seen for algorithm, search in searches.items()}
         sides = probes, next(iter(searches.values())).gallery
-        sets.append(
-            JobSet(_jobs(name, searches), people, sides, seen, partial(_unseen, name, searches))
-        )
+        jobs = [replace(job, ranked=bool(protocol.galleries)) for job in _jobs(name, searches)]
+        sets.append(JobSet(jobs, people, sides, seen, partial(_unseen, name, searches)))
     rows = settings(copies=lists.copies)
     rows += [] if protocol.row_names() else _images_left_out(named, lists)
     return Plan(sets, rows, [Note("identity", lists.rule)])

@@ -64,7 +64,7 @@ class OperatingPoints:
         return [Row(measure="asked", group=key, at=at) for key in chosen for at in chosen[key]]
 
     def by_each_name(self, row: Row) -> list[Row]:
-        if not (self.as_tar and row.measure == "fnmr"):
+        if not (self.as_tar and row.measure == "fnmr" and not row.against):
             return [row]
         return [row, as_tar(row)]
 

@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from csueval.core.arrays import Array, codes, spans
+from csueval.core.errors import InputError
 from csueval.core.pair_people import LabelledPairs, identify_pairs
 from csueval.core.pairs import PairList, ScoresInOrder
 from csueval.core.protocol import Protocol
@@ -76,6 +77,8 @@ def _plan(
         if scores.surplus:
             rows.append(Row(algorithm, set=name, measure="surplus", value=scores.surplus))
     counter = _Counter.of(labelled, left_out=total - int(np.count_nonzero(kept)))
+    if pairs.folds is None and counter.folds is not None:
+        rows.append(Row(set=name, measure="folds_implied", value=1))
 
     def jobs(chosen: Array) -> list[Job]:
         count = partial(counter.count, chosen)
@@ -123,6 +126,11 @@ class _Counter:
     def of(cls, labelled: LabelledPairs, left_out: int) -> "_Counter":
         pairs, people = labelled.pairs, codes(labelled.images.subjects)
         folds = implied_folds(labelled.genuine) if pairs.folds is None else pairs.folds
+        if folds is not None and set(folds[labelled.genuine]) != set(folds[~labelled.genuine]):
+            raise InputError(
+                f"a fold of {pairs.source} has only one kind of pair. Give each genuine and each "
+                "impostor pair the fold that it is tested in."
+            )
         narrow = people.astype(np.min_scalar_type(people.max()))
         who = list(ALL_CORES.stream(narrow.__getitem__, [pairs.first, pairs.second]))
         return cls(

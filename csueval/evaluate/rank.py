@@ -72,7 +72,7 @@ def rank_probes(
         )
         search.require_mates()
         for each in retrieval.ranks:
-            require_rank(each, entries + strangers)
+            require_rank(each, entries + strangers, "images" if retrieval.market else "subjects")
         precisions = Precisions(search) if retrieval.precision else None
         in_gallery = search.ranked(precisions.add if precisions else None)
         if retrieval.market:
@@ -94,7 +94,7 @@ def rank_probes(
             ranks, ties = ranked.rank[chosen], int(np.count_nonzero(ranked.ties[chosen]))
             for (measure, at), estimator in estimators.items():
                 found = replace(own, measure=measure, at=at, seen=search.count_seen(chosen))
-                found.count, found.of = at and int((ranks <= at).sum()), len(ranks)
+                found.count, found.of = int((ranks <= at).sum()) if at else None, len(ranks)
                 rows.append(inference.with_interval(found, estimator[algorithm](chosen)))
             rows.append(share(ties, len(ranks), algorithm=algorithm, set=name, measure="ties"))
             rows += search.overlap(chosen, algorithm=algorithm, set=name)

@@ -25,6 +25,7 @@ def require_sound(cases: Cases, source: str, rules: Rules, by_position: bool = F
     if by_position:
         raise InputError(
             f"{source} is hardly better than chance (AUC {area:.3f}), so it is most likely in "
-            "another order than the pairs. Give the list that it was made from, or "
+            "another order than its list, or is of images where the list numbers templates. Give "
+            "the lists that it was made from, or "
             f"{Option('allow_worse_than_chance', True)}."
         )

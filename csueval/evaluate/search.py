@@ -297,6 +297,6 @@ def looks_reversed(shortfall: float, error: float, worst: float, cases: int) -> 
     return shortfall > (2 if shortfall > 0.6 * worst else 4) * error
 
 
-def require_rank(rank: int, subjects: int) -> None:
-    if not 1 <= rank <= subjects:
-        raise UsageError(f"the rank must be from 1 to {subjects:,}, the number of subjects.")
+def require_rank(rank: int, entries: int, of: str = "subjects") -> None:
+    if not 1 <= rank <= entries:
+        raise UsageError(f"the rank must be from 1 to {entries:,}, the number of {of}.")

@@ -10,6 +10,7 @@ from csueval.core.samples import ImageList
 from csueval.evaluate.cases import Cases
 
 _WORST_MATCHES, _LISTED = 5000, 10
+_GROSS = 0.05  # Milder errors are what any system makes.
 
 
 @dataclass(frozen=True)
@@ -54,11 +55,12 @@ class Errors:
 
 
 def suspect_rows(probe_set: str, systems: Sequence[Errors]) -> list[Row]:
-    """The worst of the errors that all share, each as bad as it is for the mildest system."""
+    """The worst of the gross errors that all share, each as bad as it is for the mildest system."""
     rows = []
     for kind in ("people", "pictures"):
         each = [getattr(errors, kind) for errors in systems]
         shared = {key: min(e[key] for e in each) for key in each[0] if all(key in e for e in each)}
+        shared = {key: badness for key, badness in shared.items() if badness >= _GROSS}
         worst = sorted(shared, key=lambda key: (-shared[key], key))[:_LISTED]
         rows.append(Row(set=probe_set, measure=f"suspect_{kind}_total", value=len(shared)))
         rows += [

@@ -6,10 +6,9 @@ from dataclasses import dataclass, replace
 
 from csueval.core.covariates import Covariates
 from csueval.core.errors import InputError, Option, UsageError
-from csueval.core.pairs import ScoresInOrder
 from csueval.core.results import COMPARED, Results, Row, settings, share
 from csueval.core.samples import ImageList
-from csueval.core.scores import Matrix
+from csueval.core.scores import Matrix, UnnamedScores
 from csueval.core.trainings import by_system
 from csueval.core.workers import ALL_CORES, Workers
 from csueval.evaluate import distractors
@@ -52,6 +51,11 @@ def verification(
 
     if points.curve and not points.for_report and len(by_system(systems)) < len(systems):
         raise UsageError("trainings have no one curve. Give each a label of its own.")
+    if points.threshold is not None and len({s.similarity for s in systems.values()}) > 1:
+        raise UsageError(
+            f"some of these are distances and some similarities, so no one {Option('threshold')} "
+            "suits all. Give them one at a time."
+        )
     sides = {each.name: each.sides for each in plan.sets if each.sides}
     if points.for_report and not sides:  # A report has what the scores allow.
         points = replace(points, suspects=False)
@@ -109,7 +113,7 @@ class _Verifier:
         """Those that have estimates, the others, and the errors if they are wanted."""
         counted, search, own = job.count(), job.search, job.own
         cases, similarity, source = counted.cases, job.scores.similarity, job.scores.source
-        by_position = isinstance(job.scores, ScoresInOrder) and job.scores.by_position
+        by_position = not isinstance(job.scores, UnnamedScores) and job.scores.by_position
         require_sound(cases, source, self.rules, by_position)
         estimates = self._estimates(job, counted)
         facts = {
@@ -153,16 +157,16 @@ class _Verifier:
         found += points.errors(
             own, "fmr", cases, *about, development.thresholds if development else ()
         )
-        if search and _is_whole(search, cases) and not search.has_mate.all():
-            search.scores.require_every_distance("open-set search")
-            ranked, mated = search.unchecked(), search.has_mate
+        if not (search and _is_whole(search, cases) and (job.ranked or not search.has_mate.all())):
+            return found
+        search.scores.require_every_distance("open-set search")
+        ranked, mated = search.unchecked(), search.has_mate
+        if not mated.all():
             found += points.errors(own, "fpir", searched(search, ranked, points.rank), *about)
-            for rank in sorted(
-                {points.rank, *(r for r in _CLOSED_SET_RANKS if r < search.enrolled)}
-            ):
-                hits = ranked.rank[mated] <= rank
-                row = replace(own, measure="rate", at=rank, count=int(hits.sum()), of=len(hits))
-                found.append((row, rate_of_cases(hits, search.probe_people[mated])))
+        for rank in sorted({points.rank, *(r for r in _CLOSED_SET_RANKS if r < search.enrolled)}):
+            hits = ranked.rank[mated] <= rank
+            row = replace(own, measure="rate", at=rank, count=int(hits.sum()), of=len(hits))
+            found.append((row, rate_of_cases(hits, search.probe_people[mated])))
         return found
 
     def on_unseen(
@@ -170,11 +174,15 @@ class _Verifier:
     ) -> dict[Unseen, _Families]:
         """The estimates again, on the cases that two algorithms have not seen."""
         found: dict[Unseen, _Families] = {}
+        first = work.jobs[0]
+        ranked = bool(first.ranked or (first.search and not first.search.has_mate.all()))
         lenient = replace(self, points=replace(self.points, where_possible=True, for_report=False))
         for subset in unseen_probes(work.seen, pairs) if work.seen else ():
             found[subset] = defaultdict(dict)
             jobs = work.without(subset) if subset.kept.any() else []
-            jobs = [job for job in jobs if subset.involves(job.own.algorithm)]
+            jobs = [
+                replace(job, ranked=ranked) for job in jobs if subset.involves(job.own.algorithm)
+            ]
             for estimates in workers.map(lambda job: lenient._estimates(job, job.count()), jobs):
                 for row, estimate in estimates:
                     found[subset][row.measure, row.at][row.algorithm] = estimate

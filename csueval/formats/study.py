@@ -50,9 +50,12 @@ _REPORT = {
     "by": list,
     "measures": list,
     "gap": float,
+    "fmr": list,
+    "far": list,
+    "dcf": list,
     "columns": str,
 } | dict.fromkeys(("allow_worse_than_chance", "figures", "faces"), bool)
-_SAID = {int: "a whole number", float: "a fraction", bool: "true or false", list: "a list"}
+_SAID = {int: "a whole number", float: "a fraction", bool: "true or false"}
 
 
 @dataclass(frozen=True)
@@ -177,8 +180,14 @@ def _typed(table: Any, kinds: Mapping[str, type], path: Path, name: str) -> dict
     entries = known_keys(table, kinds, f"{path}, [{name}]")
     for key, value in entries.items():
         kind = kinds[key]
-        if kind is list and isinstance(value, str):
-            entries[key] = [value]
+        if kind is list:
+            entries[key] = value if isinstance(value, list) else [value]
+            each = float if key in ("fmr", "far", "dcf") else str
+            if not all(type(one) is each for one in entries[key]):
+                wanted = "fractions" if each is float else "texts in quotes"
+                raise InputError(
+                    f"{path}, [{name}]: {key} must be a list of {wanted}, not {value!r}."
+                )
         elif type(value) is not (str if kind is Path else kind):
             wanted = _SAID.get(kind, "text in quotes")
             raise InputError(f"{path}, [{name}]: {key} must be {wanted}, not {value!r}.")

@@ -93,8 +93,8 @@ class Tradeoff:
         """Where the detection cost is least; of several such places, the strictest."""
         thresholds, accepted, rejected = self.curve()
         by_miss, by_match = cost_weights(prior)
-        costs = np.append(by_miss, by_miss * rejected + by_match * accepted)
-        return float(np.append(-np.inf, thresholds)[costs.argmin()])
+        costs = np.concatenate([[by_miss], by_miss * rejected + by_match * accepted, [by_match]])
+        return float(np.concatenate([[-np.inf], thresholds, [np.inf]])[costs.argmin()])
 
     def allowed(self, target: float) -> int:
         """How many false acceptances a rate of `target` allows."""

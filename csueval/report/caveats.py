@@ -16,6 +16,10 @@ def inputs(results: Results) -> list[str]:
         )
     if rule := results.note("identity"):
         parts.append(f"Subjects are taken {rule}.")
+    if implied := distinct(results.select("folds_implied"), "set"):
+        parts.append(
+            f"Fold k of {' and of '.join(implied)} is the k-th tenth of each kind of pair."
+        )
     if junk := results.figure("junk"):
         parts.append(f"Junk images left out: {junk:,}.")
     if shared := max((row.number for row in results.select("in_gallery")), default=0):

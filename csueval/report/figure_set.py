@@ -163,5 +163,6 @@ def _heat_maps(results: Results) -> Iterator[Figure]:
     cells = results.comparisons("fmr_between")
     chosen = best_first(results)[:_MAPPED_SYSTEMS] if cells else []
     for own in families(cells, "set", "at", "covariate", "algorithm"):
-        if own[0].algorithm in chosen:
+        crossing = any(row.group != row.against for row in own)
+        if own[0].algorithm in chosen[: None if crossing else 1]:
             yield figures.heat_map(f"{own[0].set}: {own[0].algorithm} by {own[0].covariate}", own)

@@ -223,7 +223,8 @@ def _lines(title: str, curves: Sequence[Curve], banded: Sequence[int]) -> tuple[
         marked: Any = spread if curve.points is None else []
         (lines[curve.label],) = axes.plot(curve.places, curve.values, **look, markevery=marked)
         if curve.points is not None:
-            axes.plot(*curve.points.T, **look | {"linestyle": ""})
+            look["linestyle"] = ""
+            axes.plot(*curve.points.T, **look)
         if i in banded and len(curve.band):
             axes.fill_between(
                 curve.band_places, *curve.band.T, color=look["color"], alpha=0.13, linewidth=0

@@ -85,6 +85,8 @@ def _about_family(results: Results, pairs: list[Row]) -> str:
         names = [other_of(pair, focus) for pair in chosen]
         if len(names) == len(theirs) > 2:
             return f"all {len(names)} others"
+        if len(names) > 4 and all(pair.finding for pair in chosen):
+            return f"{len(names)} of the {len(theirs)} others"
         return " and ".join(some(names).rsplit(", ", 1)) if len(names) <= 3 else some(names)
 
     parts = []
@@ -98,10 +100,11 @@ def _about_family(results: Results, pairs: list[Row]) -> str:
         parts.append(f"{focus} is worse than {others(ahead)}, by at least {_points(least)} points.")
     if level := [pair for pair in pairs if not pair.finding]:
         most = max(gap for pair in level for gap in np.abs(lead_of(pair, focus)))
+        plan = _plan(results, max(level, key=lambda pair: abs(pair.number)), len(level) > 1)
         parts.append(
             f"No finding for {focus} against {others(level)}: the data could hide a gap of "
             f"{_points(most)} "
-            f"points.{_plan(results, max(level, key=lambda p: abs(p.number)), len(level) > 1)}"
+            f"points.{plan}"
         )
     if unjudged := [pair for pair in theirs if pair.value is None]:
         parts.append(f"No finding against {others(unjudged)}: {_all_seen(results, unjudged)}.")
@@ -112,9 +115,8 @@ def _plan(results: Results, pair: Row, of_several: bool = False) -> str:
     if not (needed := companion(results, pair, "people")):
         return ""
     which = "largest gap" if of_several else "gap"
-    return (
-        f" The {which} seen, {_points(abs(pair.number))}, would take {people_text(needed)} to show."
-    )
+    seen = f"The {which} seen, {_points(abs(pair.number))} points"
+    return f" {seen}, would take {people_text(needed)} to show."
 
 
 def people_text(needed: Row) -> str:

@@ -43,21 +43,20 @@ def group_points(results: Results) -> list[tuple[Row, Row]]:
 
 
 def group_tables(results: Results) -> list[Table]:
-    """Of verification: one for each covariate and point."""
+    """Of verification: one for each covariate, point and algorithm."""
     bounds, tables = f"{level(results)} interval", defaultdict(list)
     for fmr, fnmr in group_points(results):
         rates = [text for r in (fmr, fnmr) for text in (with_counts(r, ".3g"), interval(r, ".2g"))]
-        row = fmr.set, [fmr.algorithm, fmr.group, str(fmr.people), *rates]
-        tables[fmr.covariate, point_name(results, fmr)].append(row)
+        row = fmr.set, [fmr.group, str(fmr.people), *rates]
+        tables[fmr.algorithm, fmr.covariate, point_name(results, fmr)].append(row)
     return [
         by_set(
             f"groups-{number}",
-            f"By {covariate}, at the one threshold of {point}",
-            ["algorithm", "group", "people", "FMR", bounds, "FNMR", bounds],
+            f"{algorithm} by {covariate}, at the one threshold of {point}",
+            ["group", "people", "FMR", bounds, "FNMR", bounds],
             rows,
-            2,
         )
-        for number, ((covariate, point), rows) in enumerate(tables.items(), 1)
+        for number, ((algorithm, covariate, point), rows) in enumerate(tables.items(), 1)
     ]
 
 
@@ -74,7 +73,8 @@ def summary_tables(results: Results) -> list[Table]:
         bound = "≥" * (found.count != found.of and summary != "gini")
         return f"{bound}{found.value:.2f} ({equal.value:.2f}, {equal.high:.2f})"
 
-    firsts = [row for row in results.rows if row.measure.endswith("_worst_to_best")]
+    if not (firsts := [row for row in results.rows if row.measure.endswith("_worst_to_best")]):
+        return []
     several = len(distinct(firsts, "at")) > 1
     rows = [
         (
@@ -165,7 +165,13 @@ def _about(pairs: list[Row]) -> str:
     more = f" ({counted(len(differing), 'finding')} among {len(pairs)} pairs of groups)" * (
         len(pairs) > 1
     )
-    return f"The {rate} of {pair.against} is {size} times that of {pair.group}{more}."
+    return (
+        f"The {rate} of {_named(pair.against)} is {size} times that of {_named(pair.group)}{more}."
+    )
+
+
+def _named(group: str) -> str:
+    return group if group[0].isalpha() else f"the group {group}"
 
 
 def _times(ratio: float) -> str:

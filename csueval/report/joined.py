@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from csueval.core.errors import InputError, UsageError, choose, some
 from csueval.core.results import COMPARED, Results, Row, as_tar, distinct
@@ -22,15 +23,17 @@ class _Column:
     benchmark: str
     rows: Results
     as_tar: bool
+    rank: int  # at which an open-set search counts a probe as found
 
-    @property
+    @cached_property
     def figures(self) -> dict[str, Row]:
         return {row.algorithm: row for row in self.rows.select(*COMPARED)}
 
     @property
     def heading(self) -> tuple[str, str]:
         name = measure_name(self.rows.rows[0], self.as_tar)
-        return self.benchmark, re.sub(r" at (\w+|p =) ", "@", name)
+        name += f", rank {self.rank}" * (self.rows.rows[0].measure == "fnir" and self.rank > 1)
+        return self.benchmark, re.sub(r" at (p =|\w+) ", "@", name)
 
     def text(self, row: Row) -> str:
         if row.measure == "min_dcf":
@@ -40,7 +43,9 @@ class _Column:
 
 def joined_sheet(benchmarks: Mapping[str, Results], measures: Sequence[str] = ()) -> Sheet:
     """`measures`, such as ``tar@1e-4``, are shown wherever they were measured."""
-    wanted = dict(zip(measures, map(_parsed, measures)))
+    if not benchmarks:
+        raise UsageError("give the results of at least one benchmark.")
+    wanted = dict(zip(measures, map(parsed_measure, measures)))
     columns = [c for name, each in benchmarks.items() for c in _columns(name, each, wanted)]
     shown = [column.rows.rows[0] for column in columns]
     if absent := [
@@ -51,9 +56,7 @@ def joined_sheet(benchmarks: Mapping[str, Results], measures: Sequence[str] = ()
         raise InputError(
             f"{some(benchmarks)} have different confidence levels. Measure all at one."
         )
-    common = [
-        r for each in benchmarks.values() for r in each.select("confidence_level", "baseline")
-    ]
+    common = [r for each in benchmarks.values() for r in each.select("confidence_level")]
     marks = Marks(Results([*common, *(row for column in columns for row in column.rows.rows)]))
 
     def cell(column: _Column, algorithm: str) -> Cell:
@@ -71,7 +74,7 @@ def joined_sheet(benchmarks: Mapping[str, Results], measures: Sequence[str] = ()
     return Sheet([table], caveats=_caveats(benchmarks, columns))
 
 
-def _parsed(spelling: str) -> tuple[Key, bool]:
+def parsed_measure(spelling: str) -> tuple[Key, bool]:
     """The measure, and whether it is wanted as a TAR."""
     word, _, at = spelling.partition("@")
     word = choose(word.strip(), _SPELLINGS, "measure")
@@ -94,17 +97,19 @@ def _columns(name: str, results: Results, wanted: Mapping[str, tuple[Key, bool]]
         )
     for probe_set in sets:
         present = measured(results, probe_set)
-        chosen = {k: tar for want, tar in wanted.values() for k in present if _fits(want, k)}
-        usual = dict.fromkeys(headlines(results, probe_set), in_tar(results))
+        chosen = {
+            (k, tar): None for want, tar in wanted.values() for k in present if _fits(want, k)
+        }
+        usual = [(key, in_tar(results)) for key in headlines(results, probe_set)]
         benchmark = f"{name} {probe_set.removeprefix(name + ' ')}".strip()
         benchmark = name if name and len(sets) == 1 else benchmark
-        for (measure, at), tar in (chosen or usual).items():
+        for (measure, at), tar in chosen or usual:
             rows = (
                 find(measure, set=probe_set, at=at)
                 for find in (results.select, results.comparisons)
             )
             renamed = [replace(row, set=benchmark) for kind in rows for row in kind]
-            columns.append(_Column(benchmark, Results(renamed), tar))
+            columns.append(_Column(benchmark, Results(renamed), tar, results.figure("rank")))
     return columns
 
 
@@ -119,6 +124,9 @@ def _caveats(benchmarks: Mapping[str, Results], columns: list[_Column]) -> list[
             *seed_notes(results),
             *(training_notes(results) if leaking else ()),
             *failure_notes(results),
+        ]
+        own += [
+            f"Each is compared only with {row.algorithm}." for row in results.select("baseline")
         ]
         notes += [f"{name}: {' '.join(own)}"] if own else []
     return notes

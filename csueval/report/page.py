@@ -2,7 +2,7 @@
 
 import base64
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.resources import files
 
 from jinja2 import Environment, StrictUndefined
@@ -11,7 +11,7 @@ from markupsafe import Markup
 from csueval.core.results import COMPARED, Results, distinct
 from csueval.report import caveats, groups, rates, verification
 from csueval.report.benchmarks import benchmark_tables, closed_set_tables
-from csueval.report.comparisons import comparison_tables, planning_tables
+from csueval.report.comparisons import Marks, comparison_tables, planning_tables
 from csueval.report.figure_set import best_first
 from csueval.report.figures import Drawn
 from csueval.report.findings import findings
@@ -72,7 +72,12 @@ def report_page(
 
 
 def _headline_table(verified: Results) -> Table:
-    return joined_sheet({"": verified}).tables[0]
+    """A benchmark's own measures, if it has any, and else the EER with each operating point."""
+    own = verified.select("accuracy", "hter", "min_dcf", "fnir")
+    table = (
+        joined_sheet({"": verified}).tables[0] if own else verification.overview_tables(verified)[0]
+    )
+    return replace(table, notes=Marks(verified).legend)
 
 
 def _warnings(main: Results) -> list[str]:
@@ -109,7 +114,9 @@ def _sections(
     yield Section("Every comparison", figures=drawn["differences"][1:], tables=tables)
     yield Section("Match curves", bands, figures=drawn["match-curves"])
     yield Section(
-        "The size of the gallery", figures=drawn["gallery-size"], tables=rates.size_tables(ranked)
+        "The size of the gallery",
+        figures=drawn["gallery-size"],
+        tables=rates.size_tables(ranked) if ranked.rows else (),
     )
     yield Section(
         "The permutation test",
@@ -123,6 +130,8 @@ def _sections(
             *verification.point_tables(verified),
             *closed_set_tables(verified),
         ]
+        if not ranked.rows:  # The page opens with one of them.
+            tables = [table for table in tables if table.name != _headline_table(verified).name]
         yield Section(
             "Error rates at each threshold",
             f"Lower is better. Markers are the operating points. {bands}",
@@ -130,12 +139,10 @@ def _sections(
             drawn["det"],
             [*tables, *(comparison_tables(verified) if ranked.rows else ())],
         )
-    tables = [*rates.breakdown_tables(ranked), *groups.group_tables(verified)]
-    tables += [
-        t
-        for each in (ranked, verified)
-        for t in (*groups.summary_tables(each), *groups.ratio_tables(each))
-    ]
+    tables = [*groups.summary_tables(ranked), *groups.summary_tables(verified)]
+    tables += rates.breakdown_tables(ranked) if ranked.rows else []
+    tables += groups.group_tables(verified) if verified.rows else []
+    tables += [*groups.ratio_tables(ranked), *groups.ratio_tables(verified)]
     yield Section(
         "Groups",
         "The figures show the best few systems. In a map of the FMR, a blank cell has no pairs.",

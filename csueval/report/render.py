@@ -158,15 +158,26 @@ def _html_text(text: str) -> str:
 
 
 def html_table(table: Table) -> str:
+    # Marks hang to the right, so that the figures stay in line.
+    room = [max(len(cell.marks) for cell in column) for column in zip(*table.cells())]
+    styles = [
+        "text-align:" + ("left" if i < table.labels else "right")
+        for i in range(len(table.headings))
+    ]
+    for i, marks in enumerate(room):
+        styles[i] += f";padding-right:{0.5 + 0.5 * marks:g}em" if marks else ""
+
     def row(tag: str, contents: list[str]) -> str:
-        sides = ["left" if i < table.labels else "right" for i in range(len(contents))]
-        cells = (
-            f'<{tag} style="text-align:{s}">{text}</{tag}>' for s, text in zip(sides, contents)
-        )
+        cells = (f'<{tag} style="{style}">{text}</{tag}>' for style, text in zip(styles, contents))
         return f"<tr>{''.join(cells)}</tr>"
 
     def shown(cell: Cell) -> str:
-        return _shown(cell, _html_text, "<b>%s</b>", "<sup>%s</sup>")
+        return _shown(
+            cell,
+            _html_text,
+            "<b>%s</b>",
+            '<sup style="display:inline-block;width:0;white-space:nowrap">%s</sup>',
+        )
 
     head = row("th", list(map(_html_text, _headings(table))))
     body = "".join(row("td", list(map(shown, cells))) for cells in table.cells())

@@ -37,7 +37,7 @@ def suspect_tables(results: Results) -> list[Table]:
 def suspect_notes(results: Results) -> list[str]:
     totals = results.select("suspect_people_total", "suspect_pictures_total")
     return (
-        ["No error is shared by all the systems."]
+        ["The systems share no error that is gross enough to suspect a label."]
         if totals and not any(r.value for r in totals)
         else []
     )

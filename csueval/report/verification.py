@@ -65,6 +65,7 @@ def verification_sheet(results: Results, view: str) -> Sheet:
         notes = [*_directions(results), *notes]
     else:
         tables, last = overview_tables(results), []
+        notes = [*(_directions(results) if results.select("fmr_at_threshold") else ()), *notes]
     # The marks are explained once, under the first table.
     first, *others = *benchmark_tables(results), *tables, *closed_set_tables(results), *last
     first = replace(first, notes=[*first.notes, *Marks(results).legend])

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import stdtr
 
-from csueval.stats.estimate import Couples, Estimate, Interval, joint_freedom, quantile, variance_of
+from csueval.stats.estimate import Couples, Estimate, Interval, quantile, variance_of
 
 _UNSEEN_PERSON = 1 / 8  # the weight of somebody who was not sampled
 _POWER = 0.8
@@ -25,7 +25,7 @@ class Contrast:
         if a.couples and b.couples:
             couples = Couples(a.couples.terms - b.couples.terms, a.couples.possible)
         self.variance = variance_of(pull, couples) + a.extra_variance + b.extra_variance
-        self.freedom = joint_freedom(self.variance, [a, b])
+        self.freedom = _joint_freedom(self.variance, [a, b])
         self.people, self._of_trainings = (
             max(a.people, b.people),
             a.of_trainings[0] + b.of_trainings[0],
@@ -91,6 +91,15 @@ class Contrast:
         of_people = self.variance - self._of_trainings + max(0, gap - abs(self.difference)) * growth
         room = allowed - self._of_trainings
         return math.ceil(self.people * of_people / room) if room > 0 else math.inf
+
+
+def _joint_freedom(variance: float, estimates: Sequence[Estimate]) -> float:
+    """Of a variance that holds the spread of few trainings (Welch and Satterthwaite)."""
+    freedom, spreads = min(e.freedom for e in estimates), [e.of_trainings for e in estimates]
+    if freedom < 1 or not (of_trainings := sum(spread for spread, _ in spreads)):
+        return freedom
+    parts = (variance - of_trainings, freedom), *spreads
+    return max(1.0, variance**2 / sum(part**2 / degrees for part, degrees in parts))
 
 
 def holm(p_values: Sequence[float], alpha: float) -> tuple[list[float], list[float]]:

@@ -127,20 +127,15 @@ class Estimate:
         """Wilson's on the effective size, with Student's quantile in place of the normal one."""
         size, value, freedom = self.cases, min(self.value, 1.0), math.inf
         if not self.independent:
-            size, freedom = self.size, joint_freedom(self.variance, [self])
+            size, freedom = self.size, self.freedom
         if not freedom > 0 or not (t := quantile(freedom, alpha)) < 38:  # Nothing is known.
             return 0.0, 1.0
-        reach = t**2 / size
+        # The spread of a few trainings keeps its own quantile (Banerjee, 1961). Welch's rule covers
+        # too little here if that spread happens to be small.
+        spread, degrees = self.of_trainings
+        share = spread / self.variance if spread else 0
+        reach = ((1 - share) * t**2 + share * quantile(degrees, alpha) ** 2) / size
         # statsmodels has it too, but takes a second to load, which every analysis would pay.
         half = math.sqrt(reach * (value * (1 - value) + reach / 4))
         low, high = ((value + reach / 2 + side * half) / (1 + reach) for side in (-1, 1))
         return min(max(low, 0.0), value), 1.0 if self.open_above else max(min(high, 1.0), value)
-
-
-def joint_freedom(variance: float, estimates: Sequence[Estimate]) -> float:
-    """Of a variance that holds the spread of few trainings (Welch and Satterthwaite)."""
-    freedom, spreads = min(e.freedom for e in estimates), [e.of_trainings for e in estimates]
-    if freedom < 1 or not (of_trainings := sum(spread for spread, _ in spreads)):
-        return freedom
-    parts = (variance - of_trainings, freedom), *spreads
-    return max(1.0, variance**2 / sum(part**2 / degrees for part, degrees in parts))

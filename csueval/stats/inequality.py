@@ -26,13 +26,15 @@ def summaries(rates: Array) -> dict[str, Array]:
 def if_equal(groups: Sequence[Estimate], alpha: float) -> dict[str, tuple[float, float]]:
     """Each summary's median, and the most that it would be, if the groups had one true rate.
 
-    Errors cluster in people. So they are drawn in clumps, of the size that the groups' variances
-    show together.
+    Errors cluster in people. So they are drawn from a beta-binomial, whose variance is as many
+    times the binomial's as the groups show together.
     """
     cases, values, variances = np.transpose([(g.cases, g.value, g.variance) for g in groups])
     rate = float(values @ cases / cases.sum())
-    clump = max(1.0, variances @ cases**2 / max((values * (1 - values)) @ cases, 1e-300))
-    sizes = np.maximum(np.round(cases / clump), 1).astype(np.int64)
-    drawn = np.random.default_rng(0).binomial(sizes, rate, (_DRAWS, len(groups))) / sizes
+    inflation = variances @ cases**2 / max((values * (1 - values)) @ cases, 1e-300)
+    correlation = np.clip((inflation - 1) / np.maximum(cases - 1, 1), 1e-12, 0.99)
+    weight, rng = 1 / correlation - 1, np.random.default_rng(0)
+    chances = rng.beta(rate * weight, (1 - rate) * weight + 1e-12, (_DRAWS, len(groups)))
+    drawn = rng.binomial(cases.astype(np.int64), chances) / cases
     quantiles = {k: np.quantile(v, [0.5, 1 - alpha]) for k, v in summaries(drawn).items()}
     return {name: (float(usual), float(most)) for name, (usual, most) in quantiles.items()}

@@ -46,10 +46,12 @@ def rate_of_cases(events: Array, owners: Array, people: int = 0) -> Estimate:
 
 def with_rivals(own: Estimate, gains: "Array | csr_array") -> Estimate:
     """A rate whose people also act as impostors. It gains `gains[s, t]` from s if t is left out."""
-    people, drawn, (losers, rivals) = len(own.pull), gains.sum(axis=0), gains.nonzero()
+    from scipy.sparse import coo_array
+
+    people, drawn, listed = len(own.pull), gains.sum(axis=0), coo_array(gains)
     # The pulls count what three people do together three times, and so do the couples: hence 2/3.
-    terms = (2 / 3) ** 0.5 * gains[losers, rivals]
-    couples = Couples.of(losers, rivals, terms, people, people * (people - 1) / 2)
+    terms = (2 / 3) ** 0.5 * listed.data
+    couples = Couples.of(listed.row, listed.col, terms, people, people * (people - 1) / 2)
     pull = own.pull - (drawn - drawn.mean())
     return replace(own, pull=pull, couples=couples, independent=False)
 

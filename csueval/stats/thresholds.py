@@ -87,6 +87,8 @@ def at_least_cost(
     of_matches = by_match * max(match.value, 1 / match.cases)
     noise = by_match * of_matches / match.size + elasticity * by_miss**2 * miss.value / miss.cases
     optimism = (noise**2 / (of_matches * (1 + elasticity))) ** (1 / 3)
+    if optimism > cost.value:  # Next to no cost was seen, so it is the size of one unseen error.
+        return replace(cost, extra_variance=cost.value**2, grain=max(cost.grain, optimism))
     return replace(cost, extra_variance=optimism**2)
 
 

@@ -127,7 +127,7 @@ class Analysis:
                 f"with a list of pairs, name each file of scores without {Option('scores')}."
             )
         reading = ReadOptions(similarity=similarity, columns=columns)
-        tell_people = lists.pairs and lists.templates and lists.templates.samples.subjects
+        tell_people = lists.templates and lists.templates.samples.subjects
         unused = ["names"] * bool(names) + ["templates"] * bool(templates and not tell_people)
         with at_most(workers.jobs):
             opened, directed = open_systems(
@@ -230,12 +230,26 @@ class Analysis:
             plan = self._of_pairs() if self.protocol.pairs else self._of_scores(reading)
             sources = {job.own.algorithm: job.scores.source for job in plan.sets[0].jobs}
             development = {
-                label: Development.of(scores, points.fmrs, self.rules)
+                label: Development.of(self._relabelled(scores), points.fmrs, self.rules)
                 for label, scores in self.score_files.open_dev(sources, reading).items()
             }
             return verification(
                 plan, self.rules, self.inference, points, development, self.workers, self.covariates
             )
+
+    def _relabelled(self, scores: Scores | UnnamedScores) -> Scores | UnnamedScores:
+        """Development scores, with the people that the user states for them, if any."""
+        if not isinstance(scores, Scores):
+            return scores
+        known, sides = self.protocol.subjects, (scores.rows, scores.columns)
+        if self.subject_folder is not None:
+            people = [by_folder(side.names, scores.source, self.subject_folder) for side in sides]
+        elif known and (not scores.rows.subjects or max(known.index.match(scores.probes)) >= 0):
+            people = list(map(known.subjects_of, sides))
+        else:
+            return scores
+        rows, columns = (replace(side, subjects=who) for side, who in zip(sides, people))
+        return replace(scores, rows=rows, columns=columns, subjects_inferred=False)
 
     def _of_pairs(self) -> Plan:
         self.inference.begin(list(self.opened))

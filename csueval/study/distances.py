@@ -96,8 +96,10 @@ def open_distances(
         # A list that only names the rows is used up by that.
         chosen = open_lists(listed=None if rows.naming and not names else listed)
         if ordered := in_pair_order(rows, chosen, GENERAL_MEASURES[measure], workers):
+            if subject_folder is not None or folders_are_subjects:
+                chosen = with_folders_as_subjects(chosen, subject_folder, [], str(features))
             return as_pair_scores(chosen, ordered), [*read, *chosen.sources()]
-        vectors = features_for(rows, chosen)
+        vectors = features_for(rows, chosen, failures.lower())
         system = feature_system(vectors, measure)
         if distractors:
             values, labels = read_vectors(distractors, like=vectors)

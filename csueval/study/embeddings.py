@@ -20,14 +20,27 @@ from csueval.study.systems import vector_source
 log = logging.getLogger(__name__)
 
 
-def features_for(rows: FeatureRows, protocol: Protocol) -> Features:
-    """Those of the protocol's templates, if it has any, and else those of the images."""
+def features_for(rows: FeatureRows, protocol: Protocol, failures: str) -> Features:
+    """Those of the protocol's templates, if it has any, and else those of the images.
+
+    Unless `failures` are refused, a template is made of those of its images that have features.
+    """
     if not (templates := protocol.templates):
         return rows.named()
-    places = _rows_of(rows, templates)
-    weights = templates.weights / np.bincount(templates.media)[templates.media]
+    places = _rows_of(rows, templates, failures)
+    usable = places >= 0
+    if failures != "refuse":
+        finite = [
+            np.isfinite(rows.values[span]).all(axis=1) for span in spans(len(rows.values), 4096)
+        ]
+        usable &= np.concatenate(finite)[places]
+    if lost := np.count_nonzero(~usable):
+        log.warning("Images that %s lacks, and that its templates do without: %d.", rows.path, lost)
+    weights = (
+        templates.weights / np.maximum(np.bincount(templates.media, usable), 1)[templates.media]
+    )
     pooled = np.zeros((len(templates.samples), rows.values.shape[1]))
-    order = np.argsort(templates.owners, kind="stable")
+    order = np.flatnonzero(usable)[np.argsort(templates.owners[usable], kind="stable")]
     for lines in (order[span] for span in spans(len(order), 1024)):
         owners, starts = np.unique(templates.owners[lines], return_index=True)
         with np.errstate(invalid="ignore"):  # An image that failed makes its template fail.
@@ -38,14 +51,33 @@ def features_for(rows: FeatureRows, protocol: Protocol) -> Features:
     return Features(unit_rows(pooled), Samples(samples.names, samples.subjects, str(rows.path)))
 
 
-def _rows_of(rows: FeatureRows, templates: Templates) -> Array:
-    """For each line of the templates."""
+def _require_templates_alike(rows: FeatureRows, templates: Templates) -> None:
+    """The first and the last row of one template must be more alike than those of two."""
+    order = np.argsort(templates.owners, kind="stable")
+    starts = np.flatnonzero(np.diff(templates.owners[order], prepend=-1))
+    ends = np.column_stack([order[starts], order[np.append(starts[1:], len(order)) - 1]])
+    ends = np.random.default_rng(0).permutation(ends[ends[:, 0] != ends[:, 1]])[:3000]
+    first, last = (unit_rows(rows.values[side]) for side in ends.T)
+    own, others = (first * last).sum(axis=1), (first * np.roll(last, 1, axis=0)).sum(axis=1)
+    wins, losses = np.count_nonzero(own > others), np.count_nonzero(own <= others)
+    if wins + losses >= 100 and wins < 1.5 * losses:
+        raise InputError(
+            f"{rows.path} is not in the order of {templates.samples.source}: the rows of one "
+            "template are hardly more alike than those of two. Give the list that it was made "
+            f"from, or name its rows with {Option('names')}."
+        )
+
+
+def _rows_of(rows: FeatureRows, templates: Templates, failures: str) -> Array:
+    """For each line of the templates, or -1."""
     images, source = templates.images, templates.samples.source
     if not rows.labels.names and len(rows.values) != len(images):
         raise InputError(
             f"{rows.path} has {len(rows.values):,} rows without names, and {source} has "
             f"{len(images):,} lines. Give a row for each line, or name them with {Option('names')}."
         )
+    if not rows.labels.names:
+        _require_templates_alike(rows, templates)
     if not rows.labels.names or _are_named_in_turn(rows, images):
         return np.arange(len(images))
     if subjects := templates.samples.subjects:
@@ -57,7 +89,11 @@ def _rows_of(rows: FeatureRows, templates: Templates) -> Array:
                 "cannot stand for. Give a row for each line, in order."
             )
     different = list(dict.fromkeys(images))
-    found = rows.named().samples.index.find_all(different, source, "delete their lines")
+    index = rows.named().samples.index
+    if max(found := index.match(different)) < 0 or failures == "refuse":
+        found = index.find_all(
+            different, source, f"if they gave no face, give {Option('failures', 'miss')}"
+        )
     row_of = dict(zip(different, found))
     return np.array([row_of[image] for image in images])
 
@@ -81,17 +117,16 @@ def in_pair_order(
     if rows.labels.names and len(protocol.pairs) > 1:
         return None
     name, pairs = only_list(protocol.pairs, rows.path)
-    if len(rows.values) != 2 * len(pairs) and not (rows.labels.names and pairs.named):
+    named = bool(rows.labels.names) and pairs.named
+    if len(rows.values) != 2 * len(pairs):
+        if named:
+            return None
+        naming = f", or name the rows with {Option('names')}" if pairs.named else ""
         raise InputError(
             f"{rows.path} has {len(rows.values):,} rows, and {pairs.source} has {len(pairs):,} "
-            "pairs. Give two rows for each pair, in order"
-            + f", or name the rows with {Option('names')}" * pairs.named
-            + "."
+            f"pairs. Give two rows for each pair, in order{naming}."
         )
-    if len(rows.values) != 2 * len(pairs):
-        return None
     samples = np.column_stack([pairs.first, pairs.second]).ravel()
-    named = bool(rows.labels.names) and pairs.named
     if named and not _are_named_in_turn(rows, [pairs.samples.names[i] for i in samples.tolist()]):
         return None
     source = vector_source(rows.values)

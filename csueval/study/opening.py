@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TypeAlias
 
-from csueval.core.errors import Option, UsageError
+from csueval.core.errors import InputError, Option, UsageError
 from csueval.core.pairs import ScoresInOrder
 from csueval.core.protocol import Protocol
 from csueval.core.scores import IN_MEMORY, Scores
@@ -88,10 +88,19 @@ def _by_cosine(rows: FeatureRows, protocol: Protocol, failures: str, workers: Wo
     from csueval.study.embeddings import features_for, in_pair_order
     from csueval.study.systems import feature_system
 
+    arrays = open_arrays(rows.path) if rows.values.shape[0] == rows.values.shape[1] else None
+    if len(rows.values) == rows.values.shape[1] and not (
+        arrays and key_among(arrays, FEATURE_ARRAYS)
+    ):
+        raise InputError(
+            f"{rows.path} is square, so it could hold scores or embeddings. Convert it first, with "
+            f"{Option('listed', tool='convert')} or {Option('features', tool='distances')}."
+        )
     if ordered := in_pair_order(rows, protocol, COSINE, workers):
         return ordered
-    system = feature_system(features_for(rows, protocol), "Cosine")
+    system = feature_system(features_for(rows, protocol, failures), "Cosine")
     if failures != "refuse":
         system = system.with_failures(absent_images(system.available, protocol))
     # The analysis will say who is who, and check it against what the file says.
-    return replace(system.matrix(replace(protocol, subjects=None), workers), source=str(rows.path))
+    matrix = system.matrix(replace(protocol, subjects=None), workers)
+    return replace(matrix, source=str(rows.path))

@@ -15,11 +15,13 @@ from csueval.core.trainings import name_trainings
 from csueval.formats.lists.protocol import open_protocol
 from csueval.formats.scores.files import files_of
 from csueval.formats.study import Study, Variant
+from csueval.report.joined import parsed_measure
 from csueval.study.steps import Call, Step, code_of
 from csueval.study.training import untrained
 
 # The keys of a study that the library calls otherwise.
 _KEYWORDS = {"list": "listed", "from": "format"}
+_POINTS = {"fmr": "fmrs", "far": "fars", "dcf": "priors"}
 _FOR_RANKS = ("rank", "trials", "faces")  # of the keys of [report]
 
 
@@ -27,8 +29,22 @@ def _file_name(label: str) -> str:
     """Safe in any folder, and different for different labels."""
     if re.fullmatch(r"[a-z0-9][a-z0-9_.=-]*( [a-z0-9_.=-]+)*", label) and len(label) < 100:
         return label.replace(" ", ",")
+    return _hashed(label)
+
+
+def _hashed(label: str) -> str:
     plain = re.sub(r"[^A-Za-z0-9_=-]+", "_", label)[:60].strip("-")
     return f"{plain}+{hashlib.sha256(label.encode()).hexdigest()[:8]}"
+
+
+def _folder_name(protocol: str, study: Study) -> str:
+    """Benchmarks are spelled in capitals, which is safe if no other differs only by them."""
+    alone = [name.lower() for name in study.parts].count(protocol.lower()) == 1
+    return (
+        protocol
+        if alone and re.fullmatch(r"\w[\w-]{,99}", protocol, re.ASCII)
+        else _hashed(protocol)
+    )
 
 
 class _Planner:
@@ -155,19 +171,21 @@ class _Planner:
         """Returns the files of results, if they are wanted `for_table`."""
         if any(label.startswith("-") for label in matrices):
             raise InputError(f"{self.study.path}: a label cannot start with a dash. Rename it.")
-        report = {k: v for k, v in self.study.report.items() if k != "measures"}
+        report = {k: v for k, v in self.study.report.items() if k not in ("measures", *_POINTS)}
+        points = {_POINTS[k]: v for k, v in self.study.report.items() if k in _POINTS}
         common = {"protocol": self.data.get("protocol"), "subject_folder": self.level}
         common |= {key: value for key, value in report.items() if key not in _FOR_RANKS}
         figures = self.output / "figures" if common.pop("figures", False) else None
         options, tools = dict(common), {}
-        if not self.only_pairs:
+        ranked = not self.only_pairs and report.get("failures", "").lower() != "drop"
+        if ranked:
             options |= {key: value for key, value in report.items() if key in _FOR_RANKS}
             options |= (
                 {"seed": self.data.get("seed")} if self.protocol.permute else {"trials": None}
             )
             tools["results"] = "permute" if self.protocol.permute else "rank", options
-        if self.protocol.pairs:
-            tools["pairs" if tools else "results"] = "verify", common
+        if self.protocol.pairs or not ranked:
+            tools["pairs" if tools else "results"] = "verify", common | points
         shown = self.data.get("images") if options.pop("faces", False) else None
         calls = [
             Call.of(tool, matrices, **given, output=self.output / f"{name}.{kind}")
@@ -176,7 +194,9 @@ class _Planner:
         ]
         page = self.output / "report.html"
         calls.append(
-            Call.of("report", matrices, **options, figures=figures, images=shown, output=page)
+            Call.of(
+                "report", matrices, **options, **points, figures=figures, images=shown, output=page
+            )
         )
         reads = [*matrices.values(), *self.lists, *filter(None, [options.get("covariates"), shown])]
         written = [call.options["output"] for call in calls]
@@ -203,7 +223,9 @@ class _Planner:
 def plan(study: Study, output: Path) -> list[Step]:
     """Each of several protocols has a folder of its own, and one table joins their results."""
     steps, saved = list[Step](), dict[str, Path]()
-    planners = {n: _Planner(part, output / _file_name(n), steps) for n, part in study.parts.items()}
+    planners = {
+        n: _Planner(part, output / _folder_name(n, study), steps) for n, part in study.parts.items()
+    }
     planners = planners or {"": _Planner(study, output, steps)}
     for name, planner in planners.items():
         saved |= dict(zip([name, f"{name} pairs"], planner.everything(for_table=bool(name))))
@@ -213,7 +235,8 @@ def plan(study: Study, output: Path) -> list[Step]:
         raise InputError(f"{study.path}: lists of pairs have no use for {unused[0]}. Delete it.")
     if saved:
         tables = [output / name for name in ("results.txt", "table.md", "table.tex")]
-        measures = study.report.get("measures")
+        for measure in (measures := study.report.get("measures")) or ():
+            parsed_measure(measure)
         calls = [Call.of("table", saved, measures=measures, output=table) for table in tables]
         steps.append(Step(calls, list(saved.values()), tables))
     return steps

@@ -80,6 +80,11 @@ def _analysed(
     where = {"fmrs": (), "fars": (), **points, "curve": True, "for_report": True, "suspects": True}
     if not _is_closed_search(analysis):
         where["rank"] = settings.get("rank", 1)
+        if settings.get("trials", 10_000) != 10_000 or settings.get("seed"):
+            raise UsageError(
+                f"these scores have no permutation test. Leave out {Option('trials')} and "
+                f"{Option('seed')}."
+            )
     else:
         for_ranks = analysis.covariates if protocol.gallery or not protocol.permute else None
         rates = replace(analysis, covariates=for_ranks).compare(for_figures=True, **settings)

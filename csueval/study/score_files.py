@@ -8,6 +8,8 @@ from pathlib import Path
 from csueval.core.errors import InputError, Option, UsageError
 from csueval.core.scores import Scores, UnnamedScores
 from csueval.core.trainings import by_system, system_of
+from csueval.formats.scores.array_files import key_among, open_arrays
+from csueval.formats.scores.features import FEATURE_ARRAYS
 from csueval.formats.scores.files import input_format, load_scores
 from csueval.formats.scores.raw import ReadOptions
 
@@ -90,4 +92,12 @@ class ScoreFiles:
 
 
 def _is_stored(path: Path) -> bool:
+    """Whether it says which way its scores run."""
+    if (arrays := open_arrays(path)) and key_among(arrays, FEATURE_ARRAYS):
+        raise InputError(
+            f"{path} holds embeddings, and a development set needs scores. Make them with "
+            f"{Option('features', tool='distances')}."
+        )
+    if arrays and (key := key_among(arrays, ("distances", "similarities"))):
+        return min(arrays.shapes[key]) > 1 and len(arrays.shapes[key]) == 2
     return input_format(path) in ("hdf5", "csu", "bee")

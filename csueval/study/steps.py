@@ -64,6 +64,7 @@ def _analyse(report: Call, tables: list[Call], workers: Workers, command: str) -
     options = dict(report.options)
     of_page = ("output", "images", "figures", "rank", "trials", "seed")
     settings = {key: options.pop(key) for key in of_page if key in options}
+    settings["points"] = {k: options.pop(k) for k in ("fmrs", "fars", "priors") if k in options}
     analysis = Analysis.open(*report.arguments, **options, workers=workers)
     rates, errors = write_report(analysis, command=command, **settings)
     for table in tables:

@@ -64,7 +64,7 @@ def read_lfw(table: Table) -> PairList | None:
         names += images
     genuine, folds = np.array([row.width == 3 for row in lines]), None
     if counts:
-        parts, each = [1, *counts[-1]][-2:]
+        parts, each = counts[-1] if len(counts[-1]) == 2 else (1, *counts[-1])
         if {int(genuine.sum()), int((~genuine).sum())} != {parts * each}:
             raise InputError(
                 f"{table.path} promises {parts * each:,} pairs of each kind, and has "
@@ -113,8 +113,10 @@ def read_cfp(path: Path) -> dict[str, PairList]:
 def _two_columns(path: Path) -> list[Row]:
     table = Table(path)
     separator, top = next(table.separators())
-    rows = list(table.rows(Layout(separator, None, top))) if top else []
-    if odd := [row.line for row in rows if row.width != 2] or [1] * (not rows):
+    if not top:
+        raise InputError(f"{path} is empty. Copy it again.")
+    rows = list(table.rows(Layout(separator, None, top)))
+    if odd := [row.line for row in rows if row.width != 2]:
         raise InputError(f"{path}, line {odd[0]}: expected two columns. Copy the file again.")
     return rows
 

@@ -28,8 +28,8 @@ LIST_ROLES = Roles(
     | {
         "probe_subject": "probe_subject_id id1 subject1 person1",
         "gallery_subject": "gallery_subject_id bio_ref_subject_id id2 subject2 person2",
-        "label": LABEL,
-        "fold": "fold_id",
+        "label": f"{LABEL} y",
+        "fold": "fold_id kfold k_fold cv_fold fold_index fold_number fold_no",
     },
     enough=[_SIDES, ["label"]],
 )
@@ -74,10 +74,13 @@ def _of_table(table: Table, columns: str | None) -> PairList:
         layout = _below_title(
             Layout(separator, None, [r for r in rows if not is_comment(r)]), table
         )
-        if not 0 < layout.width <= 3 or any(map(is_fraction, layout.sample[-1].cells[-1:])):
+        layout = _under_numbers(layout)
+        used = range(bool(layout.header and not layout.header.cells[0]), layout.width)
+        last = layout.sample[-1].cells[-1]
+        if not 0 < len(used) <= 3 or (is_fraction(last) and meaning(last) is None):
             raise _unclear(layout, table.path)
-        read = read_columns(table, layout, range(layout.width), [], narrow=True)
-        if layout.width == 2 and lfw_family.has_two_lines_a_pair(read):
+        read = read_columns(table, layout, used, [], narrow=True)
+        if layout.width == len(used) == 2 and lfw_family.has_two_lines_a_pair(read):
             return lfw_family.read_calfw(read)
         found = Found(layout, _by_content(read, layout))
     texts = {role: read.filled(position, role) for role, position in found.positions.items()}
@@ -96,14 +99,23 @@ def _below_title(layout: Layout, table: Table) -> Layout:
     return replace(layout, sample=layout.sample[start:]) if titled else layout
 
 
+def _under_numbers(layout: Layout) -> Layout:
+    """pandas heads columns that have no names with their numbers, and its index with nothing."""
+    cells = layout.sample[0].cells[: layout.width] if not layout.header else []
+    numbered = cells in (["0", "1", "2"], ["", "0"], ["", "0", "1"], ["", "0", "1", "2"])
+    return layout.under_first_row() if numbered and len(layout.sample) > 1 else layout
+
+
 def _headed(table: Table, columns: str | None) -> Found | None:
     if not (found := LIST_ROLES.find(table, columns)):
         return None
     layout, at = found.layout, dict(found.positions)
-    if layout.header and _is_a_pair(layout, at.get("label")):
+    if not layout.header:
+        return Found(_under_numbers(layout), at)
+    if _is_a_pair(layout, at.get("label")):
         whole = replace(layout, header=None, sample=[layout.header, *layout.sample])
         return Found(whole, at) if columns else None
-    if not layout.header or (columns and "=" not in columns) or at.keys() >= set(_SIDES):
+    if (columns and "=" not in columns) or at.keys() >= set(_SIDES):
         return found
     # The two columns that are left, whatever their headings, name the pair.
     headings = enumerate(layout.header.cells[: layout.width])
@@ -133,13 +145,16 @@ def _is_a_pair(layout: Layout, label: int | None) -> bool:
 
 def _by_content(read: Columns, layout: Layout) -> dict[str, int]:
     """Templates may be numbered 0 and 1 too, so only the whole file shows the labels."""
-    labels = [i for i in {0, layout.width - 1} if _are_labels(read.texts[i])]
-    if layout.width == 2 and not labels:
-        return {"probe": 0, "gallery": 1}
-    if layout.width == 2 or len(labels) != 1:
+    used = list(read.texts)
+    labels = [i for i in {used[0], used[-1]} if _are_labels(read.texts[i])]
+    if len(used) == 2 and not labels:
+        return dict(zip(_SIDES, used))
+    if len(used) == 2 or len(labels) != 1:
         raise _unclear(layout, read.path)
-    others = (i for i in range(layout.width) if i not in labels)
-    return {"label": labels[0], **dict(zip(_SIDES, others))}
+    spelled = read.texts[labels[0]]
+    if len(spelled.different) > 2 and spelled.codes[1:].all():  # The first line has headings.
+        raise _unclear(layout, read.path)
+    return {"label": labels[0], **dict(zip(_SIDES, (i for i in used if i not in labels)))}
 
 
 def _are_labels(texts: Texts) -> bool:
@@ -171,7 +186,7 @@ def _of_texts(texts: Mapping[str, Texts], lines: Array, path: Path) -> PairList:
     pairs = replace(pairs, genuine=genuine, folds=folds)
     _refuse_doubtful_self_matches(pairs, lines)
     if texts.keys() >= {"probe_subject", "gallery_subject"}:
-        subjects = _subjects(pairs, texts["probe_subject"], texts["gallery_subject"], lines)
+        subjects = stated_subjects(pairs, texts["probe_subject"], texts["gallery_subject"], lines)
         pairs = replace(pairs, samples=replace(pairs.samples, subjects=subjects))
     return pairs
 
@@ -195,7 +210,7 @@ def _refuse_doubtful_self_matches(pairs: PairList, lines: Array) -> None:
         )
 
 
-def _subjects(pairs: PairList, probes: Texts, gallery: Texts, lines: Array) -> list[str]:
+def stated_subjects(pairs: PairList, probes: Texts, gallery: Texts, lines: Array) -> list[str]:
     people = [*probes.different, *gallery.different]
     numbers = np.unique(people, return_inverse=True)[1]
     given = np.append(numbers[probes.codes], numbers[len(probes.different) :][gallery.codes])

@@ -16,7 +16,7 @@ from csueval.core.splitting import Pair
 from csueval.formats.labels import label_of
 from csueval.formats.lists import samples
 from csueval.formats.lists.feret import feret_lists
-from csueval.formats.lists.samples import Listed, encode_list, read_list
+from csueval.formats.lists.samples import Listed, encode_list
 from csueval.formats.lists.templates import read_templates
 from csueval.formats.stored.folder import new_folder
 from csueval.formats.streams import content_suffix
@@ -116,7 +116,7 @@ def open_protocol(
         raise UsageError(f"{Option('gallery')} and {Option('probes')} go together. Give both.")
     if pairs and (gallery or listed):
         raise UsageError(f"{Option('pairs')} says what is compared. Leave out the other lists.")
-    open_list = partial(samples.open_list, subject_folder=subject_folder)
+    open_list = partial(samples.open_list, subject_folder=subject_folder, templates=bool(templates))
     if not protocol:
         sets, galleries = (
             {name: open_list(images) for name, images in _named_sets(given, only).items()}
@@ -134,7 +134,14 @@ def open_protocol(
     if templates and protocol.templates:
         raise UsageError(f"{protocol.source} has templates. Leave out {Option('templates')}.")
     protocol = replace(protocol, templates=read_templates(templates)) if templates else protocol
-    return replace(protocol, subjects=open_list(subjects)) if subjects else protocol
+    if not subjects:
+        return protocol
+    pooled = bool(protocol.templates) or _number_templates(protocol.pairs)
+    return replace(protocol, subjects=open_list(subjects, templates=pooled))
+
+
+def _number_templates(lists: Mapping[str, PairList]) -> bool:
+    return any(all(map(str.isdigit, pairs.samples.names)) for pairs in lists.values())
 
 
 def columns_of_each(columns: str | Sequence[str] | None, has_pairs: bool) -> list[str | None]:
@@ -223,7 +230,8 @@ def _protocol(
         return found
 
     def listed(key: str, file: Any) -> ImageList:
-        return read_list(place(key, file), subject_folder=subject_folder)
+        pooled = key != "train" and (bool(templates) or _number_templates(lists))
+        return samples.open_list(place(key, file), subject_folder, pooled)
 
     pairs, templates = entries.pop("pairs", {}), entries.pop("templates", [])
     pairs = pairs if isinstance(pairs, dict) else {"pairs": pairs}
@@ -242,11 +250,12 @@ def _protocol(
             )
     if ("gallery" in entries) != bool(probes) or not (probes or pairs or "permute" in entries):
         raise InputError(f"{path} needs a gallery and [probes], a list to permute, or pairs.")
+    lists = _pair_lists({name: place(name, file) for name, file in pairs.items()})
     others: dict[str, Any] = {role: listed(role, file) for role, file in entries.items()}
     return Protocol(
         source=str(path),
         probes={name: listed(name, file) for name, file in probes.items()},
-        pairs=_pair_lists({name: place(name, file) for name, file in pairs.items()}),
+        pairs=lists,
         templates=read_templates(templates) if templates else None,
         **others,
     )

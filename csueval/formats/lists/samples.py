@@ -50,13 +50,18 @@ def read_list(
     >>> csueval.read_list("photos").groups()["s00"]
     ['s00/1', 's00/2', 's00/3', 's00/4']
     """
-    path = Path(path)
+    return _read_list(Path(path), columns, subject_folder)
+
+
+def _read_list(
+    path: Path, columns: str | None, subject_folder: int | None, templates: bool = False
+) -> ImageList:
     if columns and (path.is_dir() or content_suffix(path) == ".xml"):
         raise UsageError(f"{path} is no table. Leave out {Option('columns')}.")
     if path.is_dir():
         names = scan_images(path, sources_only=True).index.names
         return ImageList(names, by_folder(names, str(path), subject_folder), str(path))
-    stated, text = _stated(path, columns)
+    stated, text = _stated(path, columns, templates=templates)
     if stated and stated.subjects is not None:
         return ImageList(stated.names, stated.subjects, str(path))
     if content_suffix(path) in (".csv", ".tsv") or stated:
@@ -66,10 +71,13 @@ def read_list(
     return ImageList.from_groups((row.cells for row in words_by_line(text)), str(path))
 
 
-def open_list(given: Listed, subject_folder: int | None = None) -> ImageList:
-    return (
-        given if isinstance(given, ImageList) else read_list(given, subject_folder=subject_folder)
-    )
+def open_list(
+    given: Listed, subject_folder: int | None = None, templates: bool = False
+) -> ImageList:
+    """Where `templates` are compared, a table of both those and images lists the templates."""
+    if isinstance(given, ImageList):
+        return given
+    return _read_list(Path(given), None, subject_folder, templates)
 
 
 def read_labels(path: Path, count: int, *, alone: bool = False) -> Labels:
@@ -106,7 +114,9 @@ def _one_column(table: Table, count: int) -> Labels | None:
     return Labels(cells, cells if role == "subject" else None)
 
 
-def _stated(path: Path, columns: str | None, count: int | None = None) -> tuple[Labels | None, str]:
+def _stated(
+    path: Path, columns: str | None, count: int | None = None, templates: bool = False
+) -> tuple[Labels | None, str]:
     """The labels of a list whose form says what they are, and the text of one that may not."""
     if arrays := open_arrays(path):
         return _of_arrays(arrays, path), ""
@@ -115,8 +125,8 @@ def _stated(path: Path, columns: str | None, count: int | None = None) -> tuple[
 
         return read_sigset(path, count), ""
     table = Table(path, text=(text := read_text(path)))
-    if count is None and not columns and (templates := listed_templates(table)):
-        return templates, ""
+    if count is None and not columns and (listed := listed_templates(table, templates)):
+        return listed, ""
     headed = _BOTH.find(table, columns)
     found = headed or _name_and_class(table)
     # Counted before anything is built from it. An image is a line of a table, or else a word.

@@ -78,13 +78,12 @@ def _read(path: Path) -> dict[str, list[Any]]:
     return {"medium": cells["image"], "subject": [], **cells, "weight": weights.tolist()}
 
 
-def listed_templates(table: Table) -> Labels | None:
-    """NIST's galleries and probes list templates, with a row for each of their images."""
+def listed_templates(table: Table, expected: bool) -> Labels | None:
+    """A table that has their images too lists templates only where those are `expected`."""
     found = _ROLES.find(table)
     if not found or "subject" not in found.positions:
         return None
-    headings = [found.heading(role) for role in ("template", "subject")]
-    if "image" in found.positions and headings != ["template_id", "subject_id"]:
+    if "image" in found.positions and not expected:
         return None
     from csueval.formats.columns import read_columns
 

@@ -152,6 +152,8 @@ def _of_arrays(arrays: Arrays, path: Path, columns: str | None) -> tuple[Array, 
             f"subjects, or say which is which with {Option('columns', 'features=NAME,image=NAME')}."
         )
     values = arrays.array(keys.pop("features") or "")
+    if values.ndim == 3 and values.shape[1] == 2:  # the two rows of each pair
+        values = values.reshape(-1, values.shape[2])
     texts = {role: arrays.strings(key) for role, key in keys.items() if key}
     counts = set(map(len, texts.values()))
     if values.ndim == 2 and counts == {values.shape[1]} != {len(values)}:

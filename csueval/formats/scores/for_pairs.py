@@ -14,21 +14,23 @@ from csueval.core.errors import InputError, Option, UsageError, some
 from csueval.core.lookup import in_order
 from csueval.core.names import image_name
 from csueval.core.pairs import PairList, ScoresInOrder
-from csueval.core.same_picture import is_one_list
 from csueval.core.scores import PairScores, Scores, exact_floats
+from csueval.formats.lists.pair_lists import stated_subjects
+from csueval.formats.roles import Found
 from csueval.formats.scores.array_files import Arrays, key_among, open_arrays
 from csueval.formats.scores.features import FEATURE_ARRAYS, FeatureRows, read_feature_rows
 from csueval.formats.scores.files import input_format, load_scores, scores_from
 from csueval.formats.scores.grid_text import read_labelled_matrix
 from csueval.formats.scores.npz import spans_of_npy
 from csueval.formats.scores.one_kind import read_one_column
-from csueval.formats.scores.pair_headings import ROLES, find_header
+from csueval.formats.scores.pair_headings import LABEL, ROLES, find_header, meaning
 from csueval.formats.scores.pair_table import PairTable, read_pair_table
 from csueval.formats.scores.raw import ReadOptions
 from csueval.formats.scores.score_lists import table_of_arrays
 from csueval.formats.tables import Table, is_fraction, is_vector
 
 log = logging.getLogger(__name__)
+_GALLERY = {"gallery", "template", "gallery_subject"}
 InOrder = Mapping[str, ScoresInOrder]  # by the name of the list
 
 
@@ -59,16 +61,43 @@ class PairReader:
             if self._are_images(first[1:]) and layout.width > 3:
                 raw = replace(read_labelled_matrix(table), similarity=self._similarity(path))
                 return scores_from(raw, ReadOptions(), path)
-            if sum(map(is_fraction, last)) > 1 or any(map(is_vector, last)) or layout.width > 6:
+            fractions = sum(is_fraction(cell) and meaning(cell) is None for cell in last)
+            if fractions > 1 or any(map(is_vector, last)) or layout.width > 6:
                 _refuse_several_systems(first, path)
                 return read_feature_rows(table, self.names)
+        found = found and self._with_names(found, path)
         return self._of_table(read_pair_table(table, found, self.reading.similarity))
+
+    def _with_names(self, found: Found, path: Path) -> Found:
+        """Names under headings of the user's own must not be passed over for the order."""
+        layout, at = found.layout, found.positions
+        if (
+            not layout.header
+            or "=" not in (self.reading.columns or "=")
+            or ("probe" in at and at.keys() & _GALLERY)
+        ):
+            return found
+        taken = [i for role, i in at.items() if role not in ("probe", "gallery")]
+        free = [i for i in range(layout.width) if i not in taken and layout.header.cells[i]]
+        listed = [
+            i for i in free if self._count_images(cells := layout.cells(i)[:50]) > len(cells) / 2
+        ]
+        words = [i for i in free if not layout.is_numeric(i) and len(set(layout.cells(i))) > 2]
+        if len(names := listed if len(listed) == 2 else words) == 2:
+            return replace(found, positions=at | dict(zip(("probe", "gallery"), names)))
+        if len(names) > 2 or len(listed) > 2:
+            raise InputError(
+                f"{path}: which two columns name the pair? Head them probe and gallery."
+            )
+        return found
+
+    def _count_images(self, cells: list[str]) -> int:
+        names, known = list(map(image_name, cells)), self.lists.values()
+        return max(sum(bool(pairs.samples.index.candidates(n)) for n in names) for pairs in known)
 
     def _are_images(self, cells: list[str]) -> bool:
         """Whether these headings are images of the lists, and do not just count the columns."""
-        names = [image_name(cell) for cell in cells[:200] if not is_fraction(cell)]
-        known = (pairs.samples.index for pairs in self.lists.values())
-        found = max(sum(bool(index.candidates(name)) for name in names) for index in known)
+        found = self._count_images([cell for cell in cells[:200] if not is_fraction(cell)])
         counting = all(map(str.isdigit, cells)) and cells == [
             str(int(cells[0]) + i) for i in range(len(cells))
         ]
@@ -79,16 +108,21 @@ class PairReader:
         tables = {key: shape for key, shape in shapes.items() if len(shape) == 2 and min(shape) > 1}
         if tables.keys() & {"distances", "similarities"}:
             return load_scores(path)
-        if tables and shapes.keys() >= {"probes", "gallery"}:
+        if (shapes.keys() >= {"probes", "gallery"} and tables) or (
+            tables.keys() & {"scores", "score"} and "names" in shapes
+        ):
             return load_scores(path, ReadOptions(similarity=self._similarity(path)))
-        if key_among(arrays, FEATURE_ARRAYS) or any(min(shape) > 2 for shape in tables.values()):
-            rows = read_feature_rows(path, self.names, columns=self.reading.columns)
-            if np.ptp(rows.values.shape) == 0 and is_one_list(rows.values):
-                raise InputError(
-                    f"{path} is symmetric, so it holds scores and not embeddings. Convert it "
-                    f"first, with {Option('listed', tool='convert')}."
-                )
-            return rows
+        if key_among(arrays, FEATURE_ARRAYS) or any(
+            len(shape) > 1 and sorted(shape)[-2] > 2 for shape in shapes.values()
+        ):
+            if labels := key_among(arrays, [*LABEL.split(), "label", "labels"]):
+                for pairs in self.lists.values() if len(self.lists) == 1 else ():
+                    if (
+                        math.prod(shapes[labels]) == len(pairs)
+                        and np.isin(found := np.ravel(arrays.array(labels)), (-1, 0, 1)).all()
+                    ):
+                        _require_same_labels(found > 0, pairs, path)
+            return read_feature_rows(path, self.names, columns=self.reading.columns)
         key, shape = next(iter(shapes.items()), ("", ()))
         if len(shapes) == 1 and max(shape, default=0) == math.prod(shape):
             log.info("Read %s: %s scores.", path, f"{max(shape):,}")
@@ -134,6 +168,11 @@ class PairReader:
         own = PairList.of(
             probes.different, probes.codes, gallery.different, gallery.codes, str(path)
         )
+        if texts.keys() >= {"probe_subject", "gallery_subject"}:
+            people = stated_subjects(
+                own, texts["probe_subject"], texts["gallery_subject"], table.lines
+            )
+            own = replace(own, samples=replace(own.samples, subjects=people))
         cells = own.first * np.int64(len(own.samples)) + own.second
         order, similarity = np.argsort(cells, kind="stable"), self._similarity(path)
         distances = -table.scores[order] if similarity else table.scores[order]
@@ -177,7 +216,7 @@ def _require_same_labels(labels: Array | None, pairs: PairList, path: Path) -> N
     if (
         labels is not None
         and pairs.genuine is not None
-        and (wrong := labels == ~pairs.genuine).any()
+        and (wrong := abs(labels * 1.0 - pairs.genuine) == 1).any()
     ):
         raise InputError(
             f"{path} and {pairs.source} have different labels for "
