@@ -177,3 +177,62 @@ def test_networks_beside_our_algorithms_on_muct(shared, here, shell_environment)
     assert (
         np.diff([figures[name] for name in ("dino", "pca", "lbp-wpca", "facenet")], axis=0) > 0
     ).all()
+
+
+def test_voxcelebs_groups_and_fusion(run, scores):
+    files = [scores / f"voxceleb/resnetse34{net}_H-eval_scores.csv.xz" for net in ("v2", "l")]
+    by = [
+        "--covariates",
+        scores / "voxceleb/vox1_meta.csv",
+        "--by",
+        "gender",
+        "--by",
+        "nationality",
+    ]
+    found = run.json("verify", "--scores", files[0], "--similarity", *by)
+    keys = [f"{rate}_{n}" for rate in ("fmr", "fnmr") for n in ("errors", "cases")]
+    groups = {group["level"]: group for group in found["groups"]}
+    counts = {level: [group[key] for key in keys] for level, group in groups.items()}
+    assert counts["f"] == [161, 113_324, 18_510, 113_365] and counts["m"] == [
+        114,
+        162_082,
+        27_158,
+        162_123,
+    ]
+    assert counts["India"][:2] == [50, 10_055] and counts["USA"][:2] == [92, 178_105]
+    for level in ("Germany", "Italy", "Mexico"):
+        assert counts[level][0] == 0 < groups[level]["fmr_interval"][1] < 1
+    assert not any(
+        None in [ratio["ratio"], *ratio["interval"]] for ratio in found["group_comparisons"]
+    )
+
+    run("fuse", *files, "--similarity", "-o", "sum.h5")
+    (fused,) = run.json("verify", "sum.h5", "--dcf", 0.05, "--dcf", 0.01)["results"]
+    assert [fused["eer"], *(cost["min_dcf"] for cost in fused["costs"])] == pytest.approx(
+        [0.028587, 0.18018, 0.30729], abs=6e-6
+    )
+
+
+def test_bssr1s_fusion(run, scores):
+    names = ["face-C", "finger-left", "finger-right"]
+    for name in names:
+        run(
+            "convert",
+            scores / f"bssr1/{name}.csv",
+            f"{name}.h5",
+            "--similarity",
+            "--labels-are-subjects",
+        )
+    run("fuse", *(f"{name}.h5" for name in names), "-o", "sum.h5")
+    found = run.json("verify", *(f"{name}.h5" for name in [*names[1:], "sum"]))["results"]
+    assert [each["eer"] for each in found] == pytest.approx([0.08513, 0.05041, 0.013976], abs=6e-6)
+
+
+def test_mucts_two_subjects_who_may_be_one(run, shared, here):
+    files = [shared / f"faces/muct/embeddings/{net}.npz" for net in ("facenet", "dlibnet")]
+    found = run.json("verify", *files, "--subjects", shared / "faces/muct/eyes.csv", "--suspects")
+    # The second are identical twins.
+    assert [each["people"] for each in found["suspect_people"][:2]] == [
+        ["088", "429"],
+        ["247", "248"],
+    ]

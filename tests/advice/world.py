@@ -137,6 +137,9 @@ def write_scores():
     Path("column.mtx").write_bytes(header + D.astype("<f4").tobytes())
     write("glasses.csv", "subject,glasses", ((f"p{i}", i % 2) for i in range(10)))
     write("who.csv", "who,glasses", ((f"p{i}", i % 2) for i in range(10)))
+    # Numbers could count the rows, so they are no key unless the user says so.
+    write("which.csv", "who,glasses", ((i, i % 2) for i in range(10)))
+    write("numbered-all.csv", "image,subject", zip(NAMES, np.arange(30) // 3))
     for file, side in (("g.srt", gallery), ("p.srt", probes)):
         write(file, "", zip(side))
 
@@ -184,6 +187,18 @@ def write_pairs():
     write("twice-each.csv", "image,template", zip(NAMES * 2, NAMES * 2))
     Path("pooled.toml").write_text('pairs = "pairs.csv"\ntemplates = "singles.csv"')
     Path("mixed.toml").write_text('pairs = "pairs.csv"\ngallery = "g.csv"\nprobes = "p.csv"')
+    # Each image is a template of two rows, among many other templates.
+    crowd = np.vstack([FEATURES, np.random.default_rng(0).normal(size=(200, 6))]).repeat(2, axis=0)
+    owners = np.repeat([*NAMES, *(f"x{i}" for i in range(200))], 2)
+    order = np.random.default_rng(1).permutation(460)
+    write("many.csv", "image,template", ((f"r{i}", owner) for i, owner in enumerate(owners)))
+    write("many-names.txt", "", ([f"r{i}"] for i in order))
+    np.save("many.npy", crowd[order])
+    write("numeric.csv", "p1,p2,label,net,100", pairs(*"pglds"))
+    write("shots.csv", "image,shot", ((name, name[-1]) for name in NAMES))
+    np.savez(
+        "turned.npz", similarities=-D, probes=[NAMES[i] for i in P], gallery=[NAMES[i] for i in G]
+    )
     np.save("issame.npy", SAME.ravel())
     np.save("scores.npy", D.ravel())
     np.save("shuffled.npy", SHUFFLED)

@@ -90,6 +90,10 @@ LISTS = {
     "other headings": lambda: write("p.csv", cells("abt"), "left,right,same", ","),
     "folds": lambda: write("p.csv", cells("ifabl", SHUFFLED), ",Fold,img1,img2,Label", ","),
     "subjects": lambda: write("p.csv", cells("fabAB", SHUFFLED), "fold;p1;p2;id1;id2", ";"),
+    "y": lambda: write("p.csv", cells("abl"), "left,right,y", ","),
+    "pandas": lambda: write("p.csv", cells("iabl"), ",0,1,2", ","),
+    "kfold": lambda: write("p.csv", cells("ablf", SHUFFLED), "img1,img2,label,kfold", ","),
+    "labels as 1.0": lambda: write("p.txt", ([a, b, float(same)] for a, b, same in cells("abl"))),
     "BFW": lambda: write("p.csv", cells("fablABdd"), "fold,p1,p2,label,id1,id2,vgg16,senet", ","),
 }
 
@@ -175,6 +179,21 @@ SYSTEMS = {
         write("s.csv", cells("abld", SHUFFLED), "a,b,label,dist", ","),
         "--distance",
     ],
+    "names under other headings": lambda: [
+        write(
+            "s.csv", cells("abld", np.lexsort((DISTANCES, GENUINE))), "img_1,img_2,label,score", ","
+        ),
+        "--distance",
+    ],
+    "scores and labels from numpy": lambda: [
+        *saved("s.txt", np.savetxt, np.c_[DISTANCES, GENUINE]),
+        "--distance",
+    ],
+    "two rows a pair": lambda: saved("s.npy", np.save, FEATURES[PAIRS]),
+    "a matrix called scores": lambda: [
+        *saved("s.npz", np.savez, scores=SQUARE, names=NAMES),
+        "--distance",
+    ],
     "one of several": lambda: [LISTS["BFW"](), "--distance", "--columns", "score=senet"],
     "bare": lambda: [*saved("s.txt", np.savetxt, -DISTANCES), "--similarity"],
     "bare, headed": lambda: [write("s.csv", cells("id"), ",score", ","), "--distance"],
@@ -213,6 +232,8 @@ def test_scores_in_another_order_are_refused(run, net):
     assert "different labels for pair 13" in run.refused(*verify, "labelled.txt", "--distance")
     assert "another order" in run.refused(*verify, "bare.npy", "--distance")
     assert "not in the order" in run.refused(*verify, "rows.npy")
+    np.savez("own.npz", embeddings=FEATURES[PAIRS.ravel()], issame=~GENUINE)
+    assert "different labels" in run.refused(*verify, "own.npz")
     run("convert", "bare.npy", "bare.h5", "--distance", "--pairs", net)
     assert "another order" in run.refused(*verify, "bare.h5")
 
@@ -242,6 +263,21 @@ def test_a_list_that_was_cut_or_has_no_folds(run, net):
     write("mixed.txt", cells("abl", SHUFFLED))
     shown = run("verify", "--pairs", "mixed.txt", "net.npz").stdout
     assert "no accuracy for mixed, which has no folds" in shown
+
+
+def test_folds_need_both_kinds(run, net):
+    write("p.csv", ([*row[:3], row[2] * row[3]] for row in cells("ablf")), "a,b,label,fold", ",")
+    assert "only one kind" in run.refused("verify", "--pairs", "p.csv", "net.npz")
+
+
+def test_the_people_that_a_system_states_count_though_an_image_failed(run, here):
+    names = [f"{chr(97 + i % 26)}{i * 7}x" for i in range(180)]
+    write("p.txt", ([names[a], names[b], int(same)] for (a, b), same in zip(PAIRS, GENUINE)))
+    np.savez("net.npz", features=FEATURES[1:], names=names[1:], subjects=np.arange(1, 180) // 3)
+    rows = ([names[a], a // 3, names[b], b // 3, d] for (a, b), d in zip(PAIRS, DISTANCES))
+    write("s.csv", rows, "probe,probe_subject,gallery,gallery_subject,score", ",")
+    for system in (["net.npz", "--failures", "miss"], ["s.csv", "--distance"]):
+        assert run.json("verify", "--pairs", "p.txt", *system)["results"][0]["subject_aware"]
 
 
 def test_stated_people_must_agree_with_the_labels(run, net):

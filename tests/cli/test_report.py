@@ -1,9 +1,11 @@
 import csv
 import html
+import json
 import os
 import re
 import shutil
 import subprocess
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -121,38 +123,103 @@ def test_real_covariate_tables(run, muct, shared, csu_lists):
     assert len(csu.keys[0].cells) == 2974 and set(csu.columns["GENDER"]) == {"MALE", "FEMALE"}
 
 
-def test_the_report_in_a_browser(run, matrices, here, need):
+@pytest.fixture
+def chromium(here, need):
     need(
         browser := shutil.which("chromium") or shutil.which("chromium-browser"),
         "Chromium is not installed",
     )
-    run("report", *matrices, "--list", "all.srt", "-o", "report.html", "--figures", "figures")
-    assert {path.suffix for path in (here / "figures").glob("det-1.*")} == {".pdf", ".svg"}
-    (here / "frame.html").write_text(
-        """<iframe src="report.html" width="380" onload="const d = this.contentDocument;
-        const page = d.documentElement, images = [...d.images];
-        document.body.textContent = ['overflow', page.scrollWidth - page.clientWidth,
-          'broken', images.filter(i => !i.naturalWidth).length, 'drawn', images.length,
-          'markup', d.querySelectorAll('i, script').length,
-          d.querySelector('h2').textContent, d.body.innerText].join(' ')
-        "></iframe>"""
-    )
-    flags = """--headless --disable-gpu --disable-quic --no-first-run --disable-sync --dump-dom
+    flags = """--headless --disable-gpu --disable-quic --no-first-run --disable-sync
         --disable-background-networking --disable-component-update --allow-file-access-from-files"""
-    call = [
-        browser,
+    flags = [
         *flags.split(),
         *["--no-sandbox"] * (os.geteuid() == 0),
         f"--user-data-dir={here}/profile",
     ]
-    seen = html.unescape(
-        subprocess.run(
-            [*call, (here / "frame.html").as_uri()], capture_output=True, text=True, timeout=120
-        ).stdout
+
+    def start(option, file):
+        call = [browser, *flags, option, (here / file).as_uri()]
+        return html.unescape(
+            subprocess.run(call, capture_output=True, text=True, timeout=120).stdout
+        )
+
+    return start
+
+
+# What shows before anything is unfolded, and then whether all of it fits.
+LOOK = """const d = this.contentDocument, page = d.documentElement;
+    const shown = tag => [...d.querySelectorAll(tag)].filter(e => !e.closest('details')).length;
+    const first = {text: d.body.innerText, tables: shown('table'), figures: shown('img'),
+      findings: d.querySelector('ul').getBoundingClientRect().bottom};
+    d.querySelectorAll('details').forEach(e => e.open = true);
+    document.body.textContent = JSON.stringify({...first, all: d.body.innerText,
+      overflow: page.scrollWidth - page.clientWidth, drawn: [...d.images].map(i => i.alt),
+      broken: [...d.images].filter(i => !i.naturalWidth).length,
+      markup: d.querySelectorAll('i, script').length})"""
+
+
+def looked_at(chromium, width):
+    Path("frame.html").write_text(
+        f'<iframe src="report.html" width="{width}" onload="{LOOK}"></iframe>'
     )
-    assert "overflow 0 broken 0 drawn 6 markup 0 Findings" in seen
-    assert all(label in seen for label in LABELS)
+    return json.loads(re.search("<body>(.*)</body>", chromium("--dump-dom", "frame.html"), re.S)[1])
+
+
+@pytest.mark.parametrize("width", [380, 1280])
+def test_the_report_in_a_browser(run, matrices, here, chromium, width):
+    by = ["--covariates", "ages.csv", "--by", "side"]
+    run("report", *matrices, "--list", "all.srt", *by, "-o", "report.html", "--figures", "figures")
+    assert {path.suffix for path in (here / "figures").glob("det-1.*")} == {".pdf", ".svg"}
+    seen = looked_at(chromium, width)
+    assert [seen[key] for key in ("tables", "figures", "overflow", "broken", "markup")] == [
+        1,
+        1,
+        0,
+        0,
+        0,
+    ]
+    assert all(label in seen["text"] for label in LABELS) and seen["findings"] < 600
+    (finding,) = re.findall(r"permutation: .* is better than .* by at least .*", seen["text"])
+    assert finding.startswith(f"permutation: {LABELS[-1]} is") and seen["all"].count(finding) == 1
+    assert "at 95% confidence" in seen["text"] and "Wilson" not in seen["text"]
+    assert "variation between trainings is not included" in seen["all"]
+    assert {alt.split(":")[0] for alt in seen["drawn"]} >= {
+        "differences",
+        "det",
+        "groups",
+        "fmr-between",
+    }
     assert not re.search(r'(src|href)="(?!data:image/svg)', (here / "report.html").read_text())
+
+
+def test_thirty_systems_print_whole_on_a_few_pages(run, here, chromium, need):
+    need(shutil.which("pdftotext"), "pdftotext is not installed")
+    for i in range(30):
+        names, subjects, distances = madeup.scores(30, 3, seed=i, gap=1 + i / 10)
+        np.savez(f"system{i:02}.npz", distances=distances, names=names, subjects=subjects)
+    run("report", *sorted(here.glob("*.npz")), "-o", "report.html")
+    chromium("--print-to-pdf=report.pdf", "report.html")
+    pages = subprocess.check_output(["pdftotext", "report.pdf", "-"], text=True).split("\f")
+    assert "is better than" in pages[0] and all(f"system{i:02}" in pages[0] for i in range(30))
+    assert "Results were computed with csueval" in "".join(pages) and len(pages) <= 9
+
+
+def test_the_report_takes_open_sets_and_lists_of_scores(run, here):
+    for name, gap in (("a", 1.5), ("b", 4)):
+        names, subjects, distances = madeup.scores(80, 2, len(name) + int(gap), gap)
+        who = {"probe_subjects": subjects[1::2], "gallery_subjects": subjects[:100:2]}
+        np.savez(
+            name,
+            distances=distances[1::2, :100:2],
+            probes=names[1::2],
+            gallery=names[:100:2],
+            **who,
+        )
+        run("convert", f"{name}.npz", f"{name}.csv", "--to", "long")
+    lists = ["--scores", "a.csv", "--scores", "b.csv", "--distance", "--dcf", 0.1]
+    for given, words in ((["a.npz", "b.npz"], "FNIR at FPIR 0.1"), (lists, "minDCF at p = 0.1")):
+        run("report", *given, "-o", "report.html")
+        assert f"{words}: b is better than a" in (here / "report.html").read_text()
 
 
 def test_faces_appear_only_with_images(run, study, here):

@@ -50,6 +50,13 @@ def test_chosen_measures_and_the_least_error_is_best(run, saved):
     assert "none of the results has tar@0.5" in run.refused("table", *saved, "--measure", "tar@0.5")
 
 
+def test_headings_and_notes_keep_what_a_figure_depends_on(run, saved):
+    run("verify", "old.h5", "other.h5", "--dcf", 0.01, "--baseline", "old", "-o", "cost.tsv")
+    assert cells(run, "cost.tsv")[0][1] == "cost minDCF@0.01"
+    text = run("table", *saved, "cost.tsv").stdout
+    assert "cost: Each is compared only with old." in text and "only against" not in text
+
+
 def test_results_that_do_not_go_together(run, saved):
     run("rank", "old.h5", "--confidence-level", 0.9, "-o", "loose.tsv")
     csueval.crossval("old.h5").save("folds.tsv")

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 
+import csueval
 from tests.cli.test_pairs import write
 from tests.evaluate.twins import plain_cosines, plain_eer, plain_hits, plain_templates
 
@@ -115,3 +116,27 @@ def test_a_picture_of_two_people_needs_a_row_for_each(run, files):
     assert "img/0 show several people" in run.refused(*given, "named.npz")
     assert run.json(*given, "rows.npy")["results"][0]["eer"] == eer(pooled())
     assert "an earlier list has too" in run.refused(*given, "--templates", "p.csv", "rows.npy")
+
+
+def test_what_would_be_matched_by_chance(run, files):
+    given = ["verify", "--pairs", "labelled.txt"]
+    np.save("shuffled.npy", RNG.permutation(FEATURES))
+    assert "not in the order" in run.refused(*given, "shuffled.npy", "--templates", "tid_mid.txt")
+    # Without --templates, the template 7 would find the image img/7.
+    assert "numbers templates" in run.refused(*given, "named.npz")
+
+
+def test_a_template_does_without_an_image_that_failed(run, files):
+    kept = np.arange(len(FILES)) != np.flatnonzero(np.bincount(OWNERS)[OWNERS] > 3)[0]
+    np.savez("absent.npz", features=FEATURES[kept], names=np.array(FILES)[kept])
+    np.save("nan.npy", np.where(kept[:, None], FEATURES, np.nan))
+    rest = plain_templates(FEATURES[kept], OWNERS[kept], MEDIA[kept])
+    for system in ("absent.npz", "nan.npy"):
+        given = ["--pairs", "labelled.txt", "--templates", "tid_mid.txt", "--features", system]
+        run("distances", *given, "--failures", "miss", "-o", "d.h5")
+        right = plain_cosines(*([rest[t] for t in side] for side in PAIRS.T))
+        assert np.sort(csueval.load("d.h5").distances) == pytest.approx(np.sort(right))
+
+
+def test_a_table_of_images_with_their_templates_still_lists_images(run, files):
+    assert csueval.read_list("p.csv").names[0].startswith("img/")

@@ -81,3 +81,25 @@ def test_a_development_set_that_leaks_or_runs_the_other_way(here):
     ):
         with pytest.raises(csueval.InputError, match=words):
             csueval.verify("test.h5", dev=dev)
+
+
+def test_stated_subjects_reach_the_development_set(here):
+    names, who, distances = madeup.scores(60, 3, 9, 3)
+    dev_names, tested = [f"dev-{name}" for name in names], systems(0)["a"]
+    csueval.save(csueval.from_distances(distances, dev_names, subjects=who), "right.h5")
+    csueval.save(
+        csueval.from_distances(distances, dev_names, subjects=np.arange(180) // 6), "stale.h5"
+    )
+    everyone = csueval.ImageList([*tested.probes, *dev_names], [*tested.rows.subjects, *who])
+    right = csueval.verify(tested, dev="right.h5").figure("hter")
+    assert csueval.verify(tested, dev="stale.h5", subjects=everyone).figure("hter") == right
+    assert csueval.verify(tested, dev="stale.h5").figure("hter") != right
+
+
+@pytest.mark.parametrize(("prior", "genuine", "cost"), [(0.9, np.nan, 1), (0.05, 0, 0)])
+def test_a_cost_at_either_end_lies_in_a_sensible_interval(prior, genuine, cost):
+    names, who, distances = madeup.scores(20, 2, 0, 3)
+    values = np.where(np.equal.outer(who, who), genuine, 5 + abs(distances))
+    matrix = csueval.from_distances(values, names, subjects=who)
+    (row,) = csueval.verify(matrix, dcfs=[prior], failures="miss").select("min_dcf")
+    assert row.low <= row.value == cost <= row.high and (cost or row.high < 0.3)

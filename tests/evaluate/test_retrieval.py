@@ -104,3 +104,18 @@ def test_markets_rules_worked_by_hand():
     # Junk and the own camera aside, the first query's mates are the fourth image and the sixth.
     assert found["hits"][:4] == [0, 0, 0, 1] and found["no_mate_left"] == 2
     assert found["map"] == pytest.approx((1 / 4 + 2 / 6) / 2)
+
+
+def test_a_perfect_system():
+    found = csueval.rank({"a": matrix(1.0 - SAME), "b": matrix(POOR)}, map=True).to_dict()
+    assert found["results"][0]["map"] == 1 and found["comparisons"][-1]["finding"] == "a"
+
+
+def test_mated_probes_are_compared_though_only_strangers_were_trained_on(here):
+    enrolled, probes = np.arange(0, 100, 5), np.flatnonzero(np.arange(150) % 5)
+    who = {"probe_subjects": WHO[probes], "gallery_subjects": WHO[enrolled]}
+    who |= {"probes": np.array(NAMES)[probes], "gallery": np.array(NAMES)[enrolled]}
+    np.savez("a.npz", distances=GOOD[np.ix_(probes, enrolled)], training_images=NAMES[100:], **who)
+    np.savez("b.npz", distances=POOR[np.ix_(probes, enrolled)], **who)
+    (pair,) = csueval.verify(["a.npz", "b.npz"]).comparisons("rate", at=1)
+    assert (pair.finding, pair.count) == ("a", 80)

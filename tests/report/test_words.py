@@ -10,6 +10,7 @@ from scipy.special import ndtr
 
 import csueval
 from benchmarks import worlds
+from csueval.core.results import Results
 from csueval.report.figure_set import draw_all
 from tests import madeup
 
@@ -121,8 +122,15 @@ def test_what_the_axes_show():
         assert 100 * ndtr(tick) == pytest.approx(float(label.get_text()))
     assert [text.get_text() for text in det.figure.legends[0].texts] == ["weak", "strong"]
     gaps = drawn["differences"][0].figure.axes[0]
-    assert gaps.get_yticklabels()[0].get_text() == "weak − strong"
-    assert gaps.collections[1].get_offsets()[0, 0] == rates.comparisons("rate")[0].value < 0
+    assert gaps.get_yticklabels()[0].get_text() == "weak"
+    assert gaps.get_xlabel() == "points worse (−) or better (+) than strong"
+    assert gaps.collections[1].get_offsets()[0, 0] == 100 * rates.comparisons("rate")[0].value < 0
+    # Fewer errors are better too.
+    gaps = draw_all(Results([]), errors)["differences"][0].figure.axes[0]
+    assert gaps.collections[1].get_offsets()[0, 0] == -100 * errors.comparisons("eer")[0].value < 0
+    marked = ndtr(det.lines[1].get_xydata())
+    point = errors.to_dict()["results"][0]["operating_points"][0]
+    np.testing.assert_allclose(marked[1], [point["fmr"], point["fnmr"]])
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -159,17 +167,21 @@ def test_an_interval_excludes_0_exactly_when_there_is_a_finding(run, here, tool,
             pair["interval"],
             pair.get("ratio_interval") or pair["interval"],
         )
-        better = {True: pair["a"], False: pair["b"]}[(low > 0) == (tool != "verify")]
+        of_errors = pair["measure"] != "rate"
+        better = {True: pair["a"], False: pair["b"]}[(low > 0) != of_errors]
         assert pair["finding"] == (better if low > 0 or high < 0 else None)
         assert (
             bool(pair["finding"])
             == (pair["p_holm"] < 1 - level)
             == ("is better" in pair["conclusion"])
         )
-        assert tool != "verify" or bool(pair["finding"]) == (least > 1 or (most or np.inf) < 1)
+        assert not of_errors or bool(pair["finding"]) == (least > 1 or (most or np.inf) < 1)
     rows = csv.DictReader(io.StringIO(run(*arguments, "--format", "tsv").stdout), delimiter="\t")
     judged = [row for row in rows if row["p"] and "ratio" not in row["measure"]]
-    assert [row["finding"] or None for row in judged] == [pair["finding"] for pair in pairs]
+    assert {
+        (r["algorithm"], r["against"], r["measure"], float(r["at"] or 0)): r["finding"] or None
+        for r in judged
+    } == {(p["a"], p["b"], p["measure"], p["target"] or 0): p["finding"] for p in pairs}
 
 
 def test_latex_is_one_labelled_table_with_no_path(run, here):
