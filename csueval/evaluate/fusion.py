@@ -169,7 +169,7 @@ def _logistic(
         np.column_stack([(values - mean) / spread, np.ones(len(values))]),
     )
     weight = 0.5 / np.where(genuine, genuine.sum(), (~genuine).sum())
-    ridge = 0.01 / genuine.sum()  # so that pairs that are all told apart give finite weights
+    ridge = 0.001 / genuine.sum()  # so that pairs that are all told apart give finite weights
 
     def loss(fitted: Array) -> tuple[float, Array]:
         wrong = sign * (design @ fitted)

@@ -14,7 +14,7 @@ from csueval.report.benchmarks import benchmark_tables, closed_set_tables
 from csueval.report.comparisons import Marks, comparison_tables, planning_tables
 from csueval.report.figure_set import best_first
 from csueval.report.figures import Drawn
-from csueval.report.findings import findings
+from csueval.report.findings import case_noun, findings
 from csueval.report.joined import joined_sheet
 from csueval.report.methods import methods
 from csueval.report.render import html_table
@@ -82,24 +82,26 @@ def _headline_table(verified: Results) -> Table:
 
 def _warnings(main: Results) -> list[str]:
     """What a reader of the first screen must not miss."""
-    seen = any(row.seen for row in main.select("in_training"))
-    return [
-        *(caveats.training_notes(main) if seen else ()),
-        *caveats.failure_notes(main),
-        *caveats.seed_notes(main),
-    ]
+    warnings = [*caveats.failure_notes(main), *caveats.seed_notes(main)]
+    if any(row.seen for row in main.select("in_training")):
+        warnings.append(
+            f"Some {case_noun(main)}s were seen in training, by picture or by person, which "
+            "flatters those systems' figures. Findings come only from the others; see Methods."
+        )
+    return warnings
 
 
 def _notes(ranked: Results, verified: Results) -> list[str]:
     main = ranked if ranked.rows else verified
     notes = [*caveats.inputs(main), *caveats.caveats(main)]
-    notes += verification.verification_notes(verified) if verified.rows else []
+    if verified.rows:
+        notes += [*verification.verification_notes(verified), *caveats.failure_notes(verified)]
     trained = distinct(main.select("in_training"), "algorithm")
     if unknown := [
         name for name in distinct(main.select(*COMPARED), "algorithm") if name not in trained
     ]:
         notes.append(f"No training images are recorded for {', '.join(unknown)}.")
-    return [note for note in notes if note not in _warnings(main)]
+    return [note for note in dict.fromkeys(notes) if note not in _warnings(main)]
 
 
 def _sections(
