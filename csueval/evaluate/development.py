@@ -1,12 +1,13 @@
 """Thresholds that are fixed on a development set, before the test."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from csueval.core.errors import InputError, Option
 from csueval.core.protocol import Protocol
+from csueval.core.results import Row
 from csueval.core.scores import Scores, UnnamedScores
-from csueval.evaluate.jobs import Job, plan_scores
+from csueval.evaluate.jobs import Job, JobSet, plan_scores
 from csueval.evaluate.sanity import require_sound
 from csueval.evaluate.search import Rules
 from csueval.metrics.tradeoff import require_target
@@ -60,6 +61,22 @@ class Development:
             )
             fixed.append(Fixed(target, distance, variance))
         return cls(scores, fixed, listed.people, counted.failures, counted.left_out)
+
+    def caveats(self, algorithm: str, tested: Sequence[JobSet]) -> list[Row]:
+        own = Row(algorithm, set="development")
+        return [
+            replace(own, measure="failures", value=self.failures),
+            replace(own, measure="left_out", value=self.left_out),
+            *(
+                replace(
+                    own,
+                    set=each.name,
+                    measure="people_in_development",
+                    value=len(self.people & each.people),
+                )
+                for each in tested
+            ),
+        ]
 
     def require_fit(self, job: Job) -> None:
         if self.scores.similarity != job.scores.similarity:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from csueval.core.errors import InputError, Option
 from csueval.core.results import Row, share
@@ -27,6 +28,14 @@ _CLOSED_SET_RANKS = (1, 5, 10)
 Families = dict[tuple[str, float | None], dict[str, Estimate]]
 
 
+class Figures(NamedTuple):
+    """Those that have `estimates`, the `others`, and the `errors` if suspects are wanted."""
+
+    estimates: list[tuple[Row, Estimate]]
+    others: list[Row]
+    errors: Errors | None
+
+
 @dataclass(frozen=True)
 class Verifier:
     points: OperatingPoints
@@ -35,8 +44,7 @@ class Verifier:
     levels: Mapping[str, Numbered]  # by set, as are the sides
     sides: Mapping[str, tuple[ImageList, ImageList]]
 
-    def figures(self, job: Job) -> tuple[list[tuple[Row, Estimate]], list[Row], Errors | None]:
-        """Those that have estimates, the others, and the errors if they are wanted."""
+    def figures(self, job: Job) -> Figures:
         counted, search, own = job.count(), job.search, job.own
         cases, similarity, source = counted.cases, job.scores.similarity, job.scores.source
         by_position = not isinstance(job.scores, UnnamedScores) and job.scores.by_position
@@ -65,11 +73,8 @@ class Verifier:
         elif len(self.points.fpirs):
             raise InputError(_why_no_open_set(source, own.set, whole))
         rows = [*(replace(own, measure=key, value=value) for key, value in facts.items()), *rows]
-        return (
-            estimates,
-            rows,
-            Errors.of(cases, *self.sides[own.set]) if self.points.suspects else None,
-        )
+        errors = Errors.of(cases, *self.sides[own.set]) if self.points.suspects else None
+        return Figures(estimates, rows, errors)
 
     def _estimates(self, job: Job, counted: Counted) -> list[tuple[Row, Estimate]]:
         """In verification and, where some probes have no mate, in open-set search."""

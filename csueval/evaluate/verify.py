@@ -30,61 +30,67 @@ def verification(
     workers: Workers = ALL_CORES,
     covariates: Covariates | None = None,
 ) -> Results:
-    systems = {job.own.algorithm: job.scores for job in plan.sets[0].jobs}
+    systems, development = (
+        {job.own.algorithm: job.scores for job in plan.sets[0].jobs},
+        development or {},
+    )
+    sides = {each.name: each.sides for each in plan.sets if each.sides}
+    named, people_known = len(sides) == len(plan.sets), all(each.people for each in plan.sets)
+    if points.for_report and not named:  # A report has what the scores allow.
+        points = replace(points, suspects=False)
+    _refuse_unsuitable(plan, points, bool(covariates), named)
     rows = [*settings(rank=points.rank), *inference.begin(list(systems)), *plan.rows]
-    rows += settings(people_known=int(people_known := all(each.people for each in plan.sets)))
-    rows += settings(distractors=max(map(distractors.number_of, systems.values())))
-    rows += points.asked()
-    for name, scores in systems.items():
-        rows.append(Row(name, measure="similarity", value=int(scores.similarity)))
+    rows += settings(people_known=int(people_known))
+    rows += [
+        *settings(distractors=max(map(distractors.number_of, systems.values()))),
+        *points.asked(),
+    ]
+    rows += [
+        Row(name, measure="similarity", value=int(s.similarity)) for name, s in systems.items()
+    ]
 
-    if points.curve and not points.for_report and len(by_system(systems)) < len(systems):
+    levels = {name: numbered_levels(covariates, *sides[name]) for name in sides if covariates}
+    verifier = Verifier(points, rules, development, levels, sides)
+    jobs = [each.jobs[i] for i in range(len(systems)) for each in plan.sets]
+    families: dict[str, Families] = defaultdict(lambda: defaultdict(dict))
+    errors: dict[str, list[Errors]] = defaultdict(list)
+    for job, found in zip(jobs, workers.map(verifier.figures, jobs, "Verifying")):
+        for row, estimate in found.estimates:
+            rows.append(inference.with_interval(row, estimate))
+            if row.measure in COMPARED:
+                families[row.set][row.measure, row.at][row.algorithm] = estimate
+        rows += found.others
+        errors[job.own.set] += [found.errors] if found.errors else []
+    if points.rank > 1 and not any(row.measure == "rate" for row in rows):
+        raise UsageError(
+            f"{Option('rank')} is for open-set search, and there is none. Leave it out."
+        )
+
+    for each in plan.sets:
+        unseen = verifier.on_unseen(each, inference.pairs(list(systems)), workers)
+        for (measure, at), family in families[each.name].items():
+            theirs = {subset: again[measure, at] for subset, again in unseen.items()}
+            row = Row(set=each.name, measure=measure, at=at)
+            rows += inference.compare(row, family, bool(each.people), theirs)
+        rows += suspect_rows(each.name, errors[each.name]) if points.suspects else []
+    rows += [row for name, fixed in development.items() for row in fixed.caveats(name, plan.sets)]
+    results = finished(rows, inference, plan.notes, people_known)
+    return replace(results, rows=[one for row in results.rows for one in points.by_each_name(row)])
+
+
+def _refuse_unsuitable(plan: Plan, points: OperatingPoints, grouped: bool, named: bool) -> None:
+    jobs = plan.sets[0].jobs
+    if (
+        points.curve
+        and not points.for_report
+        and len(by_system(j.own.algorithm for j in jobs)) < len(jobs)
+    ):
         raise UsageError("trainings have no one curve. Give each a label of its own.")
-    if points.threshold is not None and len({s.similarity for s in systems.values()}) > 1:
+    if points.threshold is not None and len({job.scores.similarity for job in jobs}) > 1:
         raise UsageError(
             f"some of these are distances and some similarities, so no one {Option('threshold')} "
             "suits all. Give them one at a time."
         )
-    sides = {each.name: each.sides for each in plan.sets if each.sides}
-    if points.for_report and not sides:  # A report has what the scores allow.
-        points = replace(points, suspects=False)
-    if (covariates or points.suspects) and len(sides) < len(plan.sets):
-        unused = Option("by") if covariates else Option("suspects", True)
+    if (grouped or points.suspects) and not named:
+        unused = Option("by") if grouped else Option("suspects", True)
         raise UsageError(f"these scores name no images, and {unused} needs names. Leave it out.")
-    levels = (
-        {name: numbered_levels(covariates, *sides[name]) for name in sides} if covariates else {}
-    )
-    verifier = Verifier(points, rules, development or {}, levels, sides)
-    jobs = [each.jobs[i] for i in range(len(systems)) for each in plan.sets]
-    families: dict[str, Families] = defaultdict(lambda: defaultdict(dict))
-    shared: dict[str, list[Errors]] = defaultdict(list)
-    for job, (estimates, facts, errors) in zip(
-        jobs, workers.map(verifier.figures, jobs, "Verifying")
-    ):
-        shared[job.own.set] += [errors] if errors else []
-        for row, estimate in estimates:
-            rows.append(inference.with_interval(row, estimate))
-            if row.measure in COMPARED:
-                families[row.set][row.measure, row.at][row.algorithm] = estimate
-        rows += facts
-    if points.rank > 1 and not any(row.measure == "unmated" and row.value for row in rows):
-        raise UsageError(
-            f"{Option('rank')} is for open-set search, and there is none. Leave it out."
-        )
-    for each in plan.sets:
-        unseen = verifier.on_unseen(each, inference.pairs(list(systems)), workers)
-        for (measure, at), family in families[each.name].items():
-            theirs = {subset: found[measure, at] for subset, found in unseen.items()}
-            named = Row(set=each.name, measure=measure, at=at)
-            rows += inference.compare(named, family, bool(each.people), theirs)
-        for name, fixed in verifier.development.items():
-            both = len(fixed.people & each.people)
-            rows.append(Row(name, set=each.name, measure="people_in_development", value=both))
-        rows += suspect_rows(each.name, shared[each.name]) if points.suspects else []
-    for name, fixed in verifier.development.items():
-        rows.append(Row(name, set="development", measure="failures", value=fixed.failures))
-        rows.append(Row(name, set="development", measure="left_out", value=fixed.left_out))
-    results = finished(rows, inference, plan.notes, people_known)
-    return replace(
-        results, rows=[each for row in results.rows for each in points.by_each_name(row)]
-    )

@@ -93,13 +93,8 @@ class Analysis:
         workers: Workers = ALL_CORES,
     ) -> "Analysis":
         """Each of `columns` is for the pairs, the systems or the covariates, as its roles show."""
-        rules, wanted = (
-            Rules(failures, allow_worse_than_chance, id_width),
-            list(map(str, np.ravel(by))),
-        )
-        given = [columns] if isinstance(columns, str) else list(columns or ())
-        keys = [each for each in given if covariates and _NAMES_A_KEY.fullmatch(each)][:1]
-        of_pairs, columns = columns_of_each([c for c in given if c not in keys], bool(pairs))
+        rules = Rules(failures, allow_worse_than_chance, id_width)
+        of_pairs, columns, of_covariates = _columns_of_each(columns, bool(pairs), bool(covariates))
         if exclude_same and not covariates:
             raise UsageError(
                 f"{Option('exclude_same')} names a column of a table. Give {Option('covariates')}."
@@ -116,7 +111,7 @@ class Analysis:
             columns=of_pairs,
         )
         if columns and covariates and not (lists.pairs or files.paths):
-            keys, columns = [columns], None
+            of_covariates, columns = columns, None
         if columns and not (lists.pairs or files.paths):
             raise UsageError(
                 f"{Option('columns')} is for a table of scores, pairs or covariates, and there is "
@@ -138,13 +133,13 @@ class Analysis:
                 f"lists of scores, and only they, need {Option('similarity', False)} or "
                 f"{Option('similarity', True)}."
             )
-        levels = occasions = None
+        wanted, levels, occasions = list(map(str, np.ravel(by))), None, None
         if wanted and not covariates:
             levels = _of_the_pairs(lists, files, wanted)
         if covariates and (wanted or not exclude_same):
-            levels = read_covariates(Path(covariates), wanted, *keys)
+            levels = read_covariates(Path(covariates), wanted, of_covariates)
         if covariates and exclude_same:
-            occasions = read_covariates(Path(covariates), [exclude_same], *keys)
+            occasions = read_covariates(Path(covariates), [exclude_same], of_covariates)
         return cls(
             opened,
             _with_subjects(lists, subject_folder, opened),
@@ -277,6 +272,15 @@ class Analysis:
         if self.subject_folder is None:
             return list(map(prefix_rule(self.rules.id_width), samples.names))
         return by_folder(samples.names, samples.source, self.subject_folder)
+
+
+def _columns_of_each(
+    columns: str | Sequence[str] | None, has_pairs: bool, has_covariates: bool
+) -> list[str | None]:
+    """Those of the pairs, of the systems, and of the covariates, which name only a key."""
+    given = [columns] if isinstance(columns, str) else list(columns or ())
+    key = next((each for each in given if has_covariates and _NAMES_A_KEY.fullmatch(each)), None)
+    return [*columns_of_each([each for each in given if each != key], has_pairs), key]
 
 
 def _of_the_pairs(protocol: Protocol, files: ScoreFiles, wanted: list[str]) -> Covariates:

@@ -71,11 +71,8 @@ class PairReader:
     def _with_names(self, found: Found, path: Path) -> Found:
         """Names under headings of the user's own must not be passed over for the order."""
         layout, at = found.layout, found.positions
-        if (
-            not layout.header
-            or "=" not in (self.reading.columns or "=")
-            or ("probe" in at and at.keys() & _GALLERY)
-        ):
+        in_order_given = "=" not in (self.reading.columns or "=")
+        if not layout.header or in_order_given or ("probe" in at and at.keys() & _GALLERY):
             return found
         taken = [i for role, i in at.items() if role not in ("probe", "gallery")]
         free = [i for i in range(layout.width) if i not in taken and layout.header.cells[i]]
@@ -98,9 +95,8 @@ class PairReader:
     def _are_images(self, cells: list[str]) -> bool:
         """Whether these headings are images of the lists, and do not just count the columns."""
         found = self._count_images([cell for cell in cells[:200] if not is_fraction(cell)])
-        counting = all(map(str.isdigit, cells)) and cells == [
-            str(int(cells[0]) + i) for i in range(len(cells))
-        ]
+        numbers = [int(cell) for cell in cells if cell.isdecimal()]
+        counting = len(numbers) == len(cells) and (np.diff(numbers) == 1).all()
         return found > 2 and not counting
 
     def _of_arrays(self, arrays: Arrays, path: Path) -> Scores | FeatureRows | InOrder:
@@ -108,20 +104,15 @@ class PairReader:
         tables = {key: shape for key, shape in shapes.items() if len(shape) == 2 and min(shape) > 1}
         if tables.keys() & {"distances", "similarities"}:
             return load_scores(path)
-        if (shapes.keys() >= {"probes", "gallery"} and tables) or (
-            tables.keys() & {"scores", "score"} and "names" in shapes
-        ):
+        with_names = shapes.keys() >= {"probes", "gallery"} or (
+            "names" in shapes and "scores" in tables
+        )
+        if tables and with_names:
             return load_scores(path, ReadOptions(similarity=self._similarity(path)))
-        if key_among(arrays, FEATURE_ARRAYS) or any(
-            len(shape) > 1 and sorted(shape)[-2] > 2 for shape in shapes.values()
-        ):
-            if labels := key_among(arrays, [*LABEL.split(), "label", "labels"]):
-                for pairs in self.lists.values() if len(self.lists) == 1 else ():
-                    if (
-                        math.prod(shapes[labels]) == len(pairs)
-                        and np.isin(found := np.ravel(arrays.array(labels)), (-1, 0, 1)).all()
-                    ):
-                        _require_same_labels(found > 0, pairs, path)
+        # Two columns are a score and a label.
+        wide = any(len(shape) > 1 and sorted(shape)[-2] > 2 for shape in shapes.values())
+        if wide or key_among(arrays, FEATURE_ARRAYS):
+            self._check_labels_beside(arrays, path)
             return read_feature_rows(path, self.names, columns=self.reading.columns)
         key, shape = next(iter(shapes.items()), ("", ()))
         if len(shapes) == 1 and max(shape, default=0) == math.prod(shape):
@@ -129,6 +120,18 @@ class PairReader:
             read = spans_of_npy(path) if not key else np.ravel(arrays.array(key)).__getitem__
             return self._by_position(read, max(shape), path)
         return self._of_table(table_of_arrays(arrays, path, self.reading.columns))
+
+    def _check_labels_beside(self, arrays: Arrays, path: Path) -> None:
+        """Embeddings in pair order may come with a label for each pair."""
+        key, (pairs, *others) = (
+            key_among(arrays, [*LABEL.split(), "label", "labels"]),
+            self.lists.values(),
+        )
+        if key and not others and math.prod(arrays.shapes[key]) == len(pairs):
+            labels = np.ravel(arrays.array(key))
+            _require_same_labels(
+                labels > 0 if np.isin(labels, (-1, 0, 1)).all() else None, pairs, path
+            )
 
     def _similarity(self, path: Path) -> bool:
         if self.reading.similarity is None:
@@ -213,11 +216,9 @@ def _refuse_several_systems(headings: list[str], path: Path) -> None:
 
 def _require_same_labels(labels: Array | None, pairs: PairList, path: Path) -> None:
     """A label may be NaN, if the pair is missing."""
-    if (
-        labels is not None
-        and pairs.genuine is not None
-        and (wrong := abs(labels * 1.0 - pairs.genuine) == 1).any()
-    ):
+    if labels is None or pairs.genuine is None:
+        return
+    if (wrong := np.where(pairs.genuine, labels == 0, labels == 1)).any():
         raise InputError(
             f"{path} and {pairs.source} have different labels for "
             f"{some(pairs.examples(wrong), int(wrong.sum()))}. Give the list that the scores were "
