@@ -96,14 +96,14 @@ def command(
     given["similarity"] = options.chosen_direction(given.pop("distance"), given["similarity"])
     if target:
         return convert(source, target, command=command_line(), **given)
-    from csueval.formats.lists.protocol import columns_of_each
     from csueval.formats.output import write_lines
     from csueval.formats.streams import STANDARD_STREAM
+    from csueval.formats.whose_columns import whose_columns
     from csueval.report.info import info_text
 
     if any([given.pop("pairs"), given.pop("protocol"), given.pop("failures")]):
         raise UsageError("--info is about IN alone. Leave out --pairs, --protocol and --failures.")
-    given["columns"] = columns_of_each(given["columns"], False)[1]
+    given["columns"] = whose_columns(given["columns"]).systems
     for_output = ("subjects", "subject_folder", "to", "float32")
     about = {key: value for key, value in given.items() if key not in for_output}
     record = describe(source, read_options(**about))

@@ -1,6 +1,5 @@
 """Opening what an analysis needs, and running it."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -34,17 +33,16 @@ from csueval.evaluate.verify import verification
 from csueval.formats.lists.covariates import read_covariates
 from csueval.formats.lists.protocol import (
     ProbeSets,
-    columns_of_each,
     open_protocol,
     with_folders_as_subjects,
 )
 from csueval.formats.lists.samples import Listed
 from csueval.formats.scores.files import files_of
 from csueval.formats.scores.raw import ReadOptions
+from csueval.formats.whose_columns import whose_columns
 from csueval.study.opening import Opened, Systems, open_systems
 from csueval.study.score_files import ScoreFiles
 
-_NAMES_A_KEY = re.compile(r"(?i)\s*(subject|image)\s*=[^,]*(,\s*(subject|image)\s*=[^,]*)?")
 NO_FILES = ScoreFiles({}, {}, ())
 
 
@@ -94,7 +92,7 @@ class Analysis:
     ) -> "Analysis":
         """Each of `columns` is for the pairs, the systems or the covariates, as its roles show."""
         rules = Rules(failures, allow_worse_than_chance, id_width)
-        of_pairs, columns, of_covariates = _columns_of_each(columns, bool(pairs), bool(covariates))
+        of_pairs, columns, of_covariates = whose_columns(columns, bool(pairs), bool(covariates))
         if exclude_same and not covariates:
             raise UsageError(
                 f"{Option('exclude_same')} names a column of a table. Give {Option('covariates')}."
@@ -272,15 +270,6 @@ class Analysis:
         if self.subject_folder is None:
             return list(map(prefix_rule(self.rules.id_width), samples.names))
         return by_folder(samples.names, samples.source, self.subject_folder)
-
-
-def _columns_of_each(
-    columns: str | Sequence[str] | None, has_pairs: bool, has_covariates: bool
-) -> list[str | None]:
-    """Those of the pairs, of the systems, and of the covariates, which name only a key."""
-    given = [columns] if isinstance(columns, str) else list(columns or ())
-    key = next((each for each in given if has_covariates and _NAMES_A_KEY.fullmatch(each)), None)
-    return [*columns_of_each([each for each in given if each != key], has_pairs), key]
 
 
 def _of_the_pairs(protocol: Protocol, files: ScoreFiles, wanted: list[str]) -> Covariates:

@@ -17,10 +17,11 @@ from csueval.core.same_person import by_folder
 from csueval.core.samples import Samples
 from csueval.core.scores import Matrix, PairScores, Scores
 from csueval.core.workers import ALL_CORES
-from csueval.formats.lists.protocol import columns_of_each, open_protocol, with_folders_as_subjects
+from csueval.formats.lists.protocol import open_protocol, with_folders_as_subjects
 from csueval.formats.lists.samples import Listed, open_list
 from csueval.formats.scores import files
 from csueval.formats.scores.raw import RawScores, ReadOptions
+from csueval.formats.whose_columns import whose_columns
 from csueval.study.opening import Opened, open_systems
 
 log = logging.getLogger(__name__)
@@ -74,7 +75,7 @@ def convert(
     **options: Any,
 ) -> None:
     """With `pairs`, or a `protocol` that has them, only their scores are written."""
-    of_pairs, columns = columns_of_each(columns, bool(pairs))
+    of_pairs, columns, _ = whose_columns(columns, bool(pairs))
     reading = read_options(columns=columns, **options)
     files.output_format(target, to)
     lists = open_protocol(protocol, pairs=pairs, columns=of_pairs)

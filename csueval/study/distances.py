@@ -21,13 +21,13 @@ from csueval.core.workers import ALL_CORES, Workers
 from csueval.formats.images.folders import scan_images
 from csueval.formats.lists.protocol import (
     ProbeSets,
-    columns_of_each,
     open_protocol,
     with_folders_as_subjects,
 )
 from csueval.formats.lists.samples import Listed
 from csueval.formats.scores.features import read_feature_rows, read_vectors
 from csueval.formats.scores.files import output_format, save_scores
+from csueval.formats.whose_columns import whose_columns
 from csueval.study.embeddings import features_for, in_pair_order
 from csueval.study.listing import each_picture_once
 from csueval.study.systems import (
@@ -71,7 +71,7 @@ def open_distances(
     given, parameters = (model, images, features, names, listed, distractors), parameters or {}
     read: list[Path | str] = [path for path in given if isinstance(path, Path | str)]
     strangers: tuple[Source, Samples | None] | None = None
-    of_pairs, of_features = columns_of_each(columns, bool(pairs))
+    of_pairs, of_features, _ = whose_columns(columns, bool(pairs))
     open_lists = partial(
         open_protocol,
         protocol,

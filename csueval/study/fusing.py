@@ -12,11 +12,12 @@ from csueval.core.lookup import as_pair_scores, in_order
 from csueval.core.scores import Scores
 from csueval.core.workers import ALL_CORES
 from csueval.evaluate.fusion import fused
-from csueval.formats.lists.protocol import columns_of_each, open_protocol
+from csueval.formats.lists.protocol import open_protocol
 from csueval.formats.lists.samples import Listed, open_list
 from csueval.formats.scores.files import files_of, input_format, output_format, save_scores
 from csueval.formats.scores.raw import ReadOptions
 from csueval.formats.scores.several_systems import each_system
+from csueval.formats.whose_columns import whose_columns
 from csueval.study.conversion import imported
 from csueval.study.opening import open_systems
 
@@ -38,11 +39,9 @@ def open_fusion(
             f"{Option('rule', 'logistic')} and {Option('train')} go together. Give both."
         )
     failures = choose(failures, ("refuse", "miss", "drop"), "failures")
-    of_pairs, columns = columns_of_each(columns, bool(pairs))
-    protocol, reading = (
-        open_protocol(pairs=pairs, columns=of_pairs),
-        ReadOptions(similarity=similarity, columns=columns),
-    )
+    of_pairs, columns, _ = whose_columns(columns, bool(pairs))
+    protocol = open_protocol(pairs=pairs, columns=of_pairs)
+    reading = ReadOptions(similarity=similarity, columns=columns)
     systems, directed = list[Scores](), False
     for one in given:
         if not pairs and isinstance(one, Path | str) and input_format(Path(one)) is None:
@@ -57,11 +56,8 @@ def open_fusion(
         )
         directed |= used
         for each in opened.values():
-            each = (
-                in_order(each, protocol.pairs, failures)
-                if pairs and isinstance(each, Scores)
-                else each
-            )
+            if pairs and isinstance(each, Scores):
+                each = in_order(each, protocol.pairs, failures)
             systems.append(each if isinstance(each, Scores) else as_pair_scores(protocol, each))
     if similarity is not None and not directed:
         raise UsageError(

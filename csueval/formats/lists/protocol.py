@@ -90,9 +90,10 @@ def _joined(galleries: Mapping[str, ImageList]) -> ImageList:
         return first
     each = galleries.values()
     entries = dict.fromkeys(pair for images in each for pair in zip(images.names, images.subjects))
-    if not all(images.stated for images in each):
-        entries = dict.fromkeys((name, name) for name, _ in entries)
-    names, subjects = zip(*entries)
+    # The labels of an .srt file's lines hold only there, so two of them are no contradiction.
+    names, subjects = zip(
+        *(entries if all(one.stated for one in each) else dict(list(entries)).items())
+    )
     source = " with ".join(images.source for images in each)
     return ImageList(names, subjects, source, all(images.stated for images in each))
 
@@ -142,20 +143,6 @@ def open_protocol(
 
 def _number_templates(lists: Mapping[str, PairList]) -> bool:
     return any(all(map(str.isdigit, pairs.samples.names)) for pairs in lists.values())
-
-
-def columns_of_each(columns: str | Sequence[str] | None, has_pairs: bool) -> list[str | None]:
-    """The roles for the list of pairs, and those for the systems, which name scores or features."""
-    given = [columns] if isinstance(columns, str) else list(columns or ())
-    theirs = [
-        each
-        for each in given
-        if not has_pairs or re.search(r"(?i)(^|,)\s*(score|features|image|subject)\s*(=|,|$)", each)
-    ]
-    kinds = [[each for each in given if each not in theirs], theirs]
-    if max(map(len, kinds)) > 1:
-        raise UsageError(f"give {Option('columns')} once for the pairs, and once for the systems.")
-    return [next(iter(kind), None) for kind in kinds]
 
 
 def with_folders_as_subjects(
