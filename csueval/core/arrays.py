@@ -14,6 +14,14 @@ def spans(length: int, step: int) -> list[slice]:
     return [slice(start, min(start + step, length)) for start in range(0, length, step)]
 
 
+def looked_up(values: Array, places: Array) -> Array:
+    """``values[places]``, several times as fast for millions of narrow places, none below 0."""
+    found = np.empty(len(places), values.dtype)
+    for span in spans(len(places), 1 << 14):
+        values.take(places[span], out=found[span], mode="clip")
+    return found
+
+
 def codes(labels: Iterable[str]) -> Array:
     """Number the labels from 0, in order of first appearance."""
     numbers: dict[str, int] = {}

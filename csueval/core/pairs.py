@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from csueval.core.arrays import Array, codes
+from csueval.core.arrays import Array, codes, looked_up
 from csueval.core.names import image_name
 from csueval.core.samples import Samples
 
@@ -35,7 +35,9 @@ class PairList:
         numbers = codes(names)
         numbers = numbers.astype(np.min_scalar_type(numbers.max()))
         samples = Samples(list(dict.fromkeys(names)), source=source)
-        return cls(samples, numbers[first], numbers[len(probes) :][second], None)
+        return cls(
+            samples, looked_up(numbers, first), looked_up(numbers[len(probes) :], second), None
+        )
 
     def __len__(self) -> int:
         return len(self.first)

@@ -81,7 +81,8 @@ def compared(blocks: Callable[[], Iterable[Block]], people: int, dtype: np.dtype
             # Each person is in all of their pairs, less those that hold no impostor's score.
             absent = _places(np.isnan(distances))
             for side in (first, second):
-                np.add.at(involved, side.ravel(), distances.size // max(side.size, 1))
+                repeats = distances.size // max(side.size, 1)
+                involved[:] += repeats * np.bincount(side.ravel(), minlength=people)
                 np.subtract.at(involved, _at(absent, side), 1)
             yield distances
 

@@ -6,14 +6,13 @@ from functools import partial
 
 import numpy as np
 
-from csueval.core.arrays import Array, codes, spans
+from csueval.core.arrays import Array, codes, looked_up, spans
 from csueval.core.errors import InputError
 from csueval.core.pair_people import LabelledPairs, identify_pairs
 from csueval.core.pairs import PairList, ScoresInOrder
 from csueval.core.protocol import Protocol
 from csueval.core.results import Note, Row, settings
 from csueval.core.samples import UNKNOWN_CONTENT, Samples
-from csueval.core.workers import ALL_CORES
 from csueval.evaluate.accuracy import Decisions
 from csueval.evaluate.cases import Block, compared
 from csueval.evaluate.comparisons import Counted, nan_as_worst, refuse_missing
@@ -132,7 +131,7 @@ class _Counter:
                 "impostor pair the fold that it is tested in."
             )
         narrow = people.astype(np.min_scalar_type(people.max()))
-        who = list(ALL_CORES.stream(narrow.__getitem__, [pairs.first, pairs.second]))
+        who = [looked_up(narrow, side) for side in (pairs.first, pairs.second)]
         return cls(
             labelled.genuine,
             folds,

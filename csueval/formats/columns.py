@@ -133,11 +133,11 @@ class _Numbering:
         self._keep(self._numbers(different.to_list())[places])
 
     def add_numbers(self, column: Array) -> None:
-        if not (codes := self.of_number.take(column)).all():
+        if not (codes := self.of_number[column]).all():
             runs = column[(codes == 0) & np.append(True, column[1:] != column[:-1])]
             new = list(dict.fromkeys(runs.tolist()))
             self.of_number[new] = 1 + self._numbers(map(str, new))
-            codes = self.of_number.take(column)
+            codes = self.of_number[column]
         self._keep(codes - 1)
 
     def texts(self) -> Texts:

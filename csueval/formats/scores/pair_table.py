@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from csueval.core import limits
-from csueval.core.arrays import Array
+from csueval.core.arrays import Array, looked_up
 from csueval.core.errors import InputError, some
 from csueval.formats.columns import Texts, read_columns
 from csueval.formats.roles import Found, in_order
@@ -46,7 +46,7 @@ def genuine_by(labels: Texts, lines: Array, path: Path) -> Array:
         )
     if {0, -1} <= set(map(number, labels.different)):
         raise InputError(f"{path} has the labels 0 and -1. Use one for impostors.")
-    return np.array(meanings)[labels.codes]
+    return looked_up(np.array(meanings), labels.codes)
 
 
 def read_pair_table(table: Table, found: Found | None, similarity: bool | None) -> PairTable:
