@@ -8,6 +8,7 @@ import numpy as np
 from csueval.core.results import Row
 from csueval.core.samples import ImageList
 from csueval.evaluate.cases import Cases
+from csueval.metrics.sorted_runs import SortedRuns
 
 _WORST_MATCHES, _LISTED = 5000, 10
 _GROSS = 0.05  # Milder errors are what any system makes.
@@ -44,14 +45,18 @@ class Errors:
         for side, found in zip((probes, gallery), nearest):
             for i in np.flatnonzero(~np.isnan(found)).tolist():
                 best[side.names[i], ""] = min(found[i], best.get((side.names[i], ""), np.inf))
-        return cls(
-            {pair: tradeoff.errors(d)[1] / len(cases.genuine) for pair, d in couples.items()},
-            {
-                name: cases.impostors.up_to(d) / cases.impostors.count
-                for name, d in best.items()
-                if d > threshold
-            },
-        )
+        failed = {name: distance for name, distance in best.items() if distance > threshold}
+        beaten = {pair: 1 - share for pair, share in _shares(couples, tradeoff.genuine).items()}
+        return cls(beaten, _shares(failed, cases.impostors))
+
+
+def _shares(
+    distances: dict[tuple[str, str], float], among: SortedRuns
+) -> dict[tuple[str, str], float]:
+    """For each, the share of those scores that are at least as near."""
+    keys = sorted(distances, key=distances.__getitem__)
+    nearer = among.counts(np.array([distances[key] for key in keys], among.dtype))[1]
+    return dict(zip(keys, (nearer / among.count).tolist()))
 
 
 def suspect_rows(probe_set: str, systems: Sequence[Errors]) -> list[Row]:

@@ -100,7 +100,10 @@ def _notes(ranked: Results, verified: Results) -> list[str]:
     if unknown := [
         name for name in distinct(main.select(*COMPARED), "algorithm") if name not in trained
     ]:
-        notes.append(f"No training images are recorded for {', '.join(unknown)}.")
+        notes.append(
+            "No training images are recorded for "
+            f"{', '.join(unknown) if trained else 'any system'}."
+        )
     return [note for note in dict.fromkeys(notes) if note not in _warnings(main)]
 
 
@@ -111,7 +114,11 @@ def _sections(
     bands = (
         f"Bands are {level(main)} intervals; of many systems, only the best and the worst have one."
     )
-    counts = [rates.count_table(ranked)] if ranked.rows else []
+    # With one set, the first table has the hits and the intervals.
+    noted = any(row.count for row in ranked.select("ties", "in_training"))
+    counts = (
+        [rates.count_table(ranked)] if noted or distinct(ranked.select("rate"), "set")[1:] else []
+    )
     tables = [*counts, *planning_tables(main), *comparison_tables(main)]
     yield Section("Every comparison", figures=drawn["differences"][1:], tables=tables)
     yield Section("Match curves", bands, figures=drawn["match-curves"])

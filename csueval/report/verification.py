@@ -190,7 +190,8 @@ def _directions(results: Results) -> list[str]:
     notes = []
     for similarity, words in enumerate(("A distance at or below", "A similarity at or above")):
         if names := distinct(results.select("similarity", value=similarity), "algorithm"):
-            notes.append(f"{words} the threshold is accepted ({', '.join(names)}).")
+            whose = f" ({', '.join(names)})" * (len(names) < len(results.select("similarity")))
+            notes.append(f"{words} the threshold is accepted{whose}.")
     return notes
 
 
