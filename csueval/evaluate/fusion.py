@@ -1,5 +1,6 @@
 """Several systems' scores as one: a weighted sum of their z-scores."""
 
+import logging
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any
@@ -14,6 +15,7 @@ from csueval.core.same_picture import same_pictures
 from csueval.core.samples import UNKNOWN_CONTENT, ImageList, Samples
 from csueval.core.scores import Matrix, PairScores, Scores, row_blocks
 
+log = logging.getLogger(__name__)
 _TRAINING_IMPOSTORS = 1_000_000
 # Pieces of the comparisons: each system's distances along the first axis, their rows and columns.
 _Pieces = Callable[[], Iterator[tuple[Array, Array, Array]]]
@@ -38,6 +40,7 @@ def fused(systems: Sequence[Scores], train: ImageList | None, failures: str) -> 
     else:
         stacked = _aligned(systems, first)
         pieces = partial(_rows_of_matrices, stacked, first.shape)
+    train = train and _with_stored_people(train, first)
     mean, spread = _moments(pieces, first, systems)
     weights, offset = _logistic(pieces, first, train, mean, spread) if train else (1 / spread, 0)
 
@@ -127,6 +130,12 @@ def _moments(pieces: _Pieces, first: Scores, systems: Sequence[Scores]) -> tuple
             of_mates, mates = of_mates + values[:, genuine].sum(axis=1), mates + int(genuine.sum())
     if not counts:
         raise InputError(f"no pair has a score in all of {some(s.source for s in systems)}.")
+    made = len(first.cells) if isinstance(first, PairScores) else first.shape[0] * first.shape[1]
+    if (failed := made - _self_matches(first) - sum(counts)) > 0:
+        log.warning(
+            "Comparisons that are missing or infinite in some system, and so in the fusion: %d.",
+            failed,
+        )
     mean = np.average(means, 0, counts)
     spread = np.sqrt(np.average(np.add(variances, (means - mean) ** 2), 0, counts))
     for scores, scale, excess in zip(systems, spread, of_mates - mates * mean):
@@ -138,6 +147,32 @@ def _moments(pieces: _Pieces, first: Scores, systems: Sequence[Scores]) -> tuple
                 "given as distances, or the reverse. Read it again with the right direction."
             )
     return mean, spread
+
+
+def _self_matches(scores: Scores) -> int:
+    own = same_pictures(scores.rows, scores.columns)
+    if not isinstance(scores, PairScores):
+        return int(np.count_nonzero(own >= 0))
+    rows, columns = scores.places()
+    return int(np.count_nonzero(own[rows] == columns))
+
+
+def _with_stored_people(train: ImageList, scores: Scores) -> ImageList:
+    """The listed images that were scored, as the scores' people. The list must agree."""
+    rows, columns = scores.rows, scores.columns
+    if not (rows.subjects and columns.subjects) or scores.subjects_inferred:
+        return train
+    stored = dict(zip([*rows.names, *columns.names], [*rows.subjects, *columns.subjects]))
+    listed = {
+        name: train.subjects[at]
+        for name, at in zip(stored, train.index.match(list(stored)))
+        if at >= 0
+    }
+    people = [stored[name] for name in listed]
+    says_who = train.stated or len(train.groups()) < len(train)
+    if says_who and not np.array_equal(codes(people), codes(listed.values())):
+        raise InputError(f"{train.source} and {scores.source} disagree on who is who. Correct one.")
+    return ImageList(list(listed), people, train.source) if listed else train
 
 
 def _logistic(

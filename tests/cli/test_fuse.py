@@ -78,9 +78,26 @@ def test_what_cannot_be_fused(run, files):
     assert not Path("f.h5").exists()
 
 
-def test_a_failure_in_one_is_a_failure_of_the_fusion():
+def test_a_failure_in_one_is_a_failure_of_the_fusion(caplog):
     parts = [
         csueval.from_distances(np.where(np.eye(180, k=1) * n, np.nan, v), NAMES)
         for n, v in enumerate((A, B))
     ]
     assert (np.isnan(csueval.fuse(parts).to_array()) == np.eye(180, k=1)).all()
+    assert "and so in the fusion: 179." in caplog.text
+
+
+def test_the_people_to_train_on_are_those_that_the_scores_state(run, files):
+    fuse, weights = (
+        ["fuse", "a.npz", "b.npz", "--rule", "logistic", "--train", "t.srt", "-o", "f.h5"],
+        [],
+    )
+    for each in (3, 1):
+        Path("t.srt").write_text(
+            "\n".join(" ".join(NAMES[i : i + each]) for i in range(0, 90, each))
+        )
+        run(*fuse)
+        weights.append(csueval.load("f.h5").provenance["weights"])
+    assert weights[0] == weights[1]
+    Path("t.srt").write_text("\n".join(" ".join(NAMES[i : i + 6]) for i in range(0, 90, 6)))
+    assert "disagree on who is who" in run.refused(*fuse)
