@@ -72,11 +72,16 @@ def equal_groups(sizes: tuple[int, ...], pairs: str, rng: Random) -> dict[str, F
     }
 
 
-def equal_groups_of_probes(shares: tuple[float, ...], rng: Random) -> dict[str, Figure]:
+def equal_groups_of_probes(
+    shares: tuple[float, ...], trainings: int, rng: Random
+) -> dict[str, Figure]:
     who, names = worlds.owners(worlds.sizes_of("dup I")), list("abcd"[: len(shares)])
     levels = {"group": (names, rng.choice(names, who[-1] + 1, p=shares)[who])}
-    (hits,) = worlds.hits(who, [0.8], rng)
-    rows = breakdown(Row("a"), hits, who, levels, Inference())
+    rates = 0.8 + 0.03 * rng.normal(size=trainings) if trainings > 1 else [0.8]
+    each = name_trainings({"a": worlds.hits(who, rates, rng)}).items()
+    rows = [
+        row for name, hits in each for row in breakdown(Row(name), hits, who, levels, Inference())
+    ]
     return {"": _of_groups(finished(rows, Inference()), "group_rate", 0.8)}
 
 
@@ -164,7 +169,8 @@ def cases() -> dict[str, Callable[[Random], dict[str, Figure]]]:
         )
     }
     for shares in ((0.5, 0.5), (0.9, 0.1), (0.4, 0.3, 0.2, 0.1)):
-        found[f"groups of dup I's probes, {shares}"] = partial(equal_groups_of_probes, shares)
+        found[f"groups of dup I's probes, {shares}"] = partial(equal_groups_of_probes, shares, 1)
+    found["groups of dup I's probes, 3 trainings"] = partial(equal_groups_of_probes, (0.7, 0.3), 3)
     for people, trainings, spread in (
         (3000, 2, 0.08),
         (3000, 3, 0.08),

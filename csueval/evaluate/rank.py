@@ -103,7 +103,8 @@ def rank_probes(
                 nearer = (ranked.rank - in_gallery.rank)[chosen]
                 rows += distractors.by_size(own, ranks, nearer, people, strangers, inference)
             if levels:
-                rows += breakdown(own, ranks <= rank, people, levels[name], inference)
+                grouped = replace(own, seen=search.count_seen(chosen))
+                rows += breakdown(grouped, ranks <= rank, people, levels[name], inference)
             if per_probe:
                 rows += [
                     Row(algorithm, "", name, "probe_rank", group=probe, value=value)

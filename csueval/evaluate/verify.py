@@ -72,7 +72,7 @@ def verification(
             theirs = {subset: again[measure, at] for subset, again in unseen.items()}
             row = Row(set=each.name, measure=measure, at=at)
             rows += inference.compare(row, family, bool(each.people), theirs)
-        rows += suspect_rows(each.name, errors[each.name]) if points.suspects else []
+        rows += suspect_rows(each, errors[each.name]) if points.suspects else []
     rows += [row for name, fixed in development.items() for row in fixed.caveats(name, plan.sets)]
     results = finished(rows, inference, plan.notes, people_known)
     return replace(results, rows=[one for row in results.rows for one in points.by_each_name(row)])
@@ -86,6 +86,8 @@ def _refuse_unsuitable(plan: Plan, points: OperatingPoints, grouped: bool, named
         and len(by_system(j.own.algorithm for j in jobs)) < len(jobs)
     ):
         raise UsageError("trainings have no one curve. Give each a label of its own.")
+    if points.curve and not points.for_report and (grouped or points.suspects):
+        raise UsageError("the curves are printed in place of groups and suspects. Ask for either.")
     if points.threshold is not None and len({job.scores.similarity for job in jobs}) > 1:
         raise UsageError(
             f"some of these are distances and some similarities, so no one {Option('threshold')} "

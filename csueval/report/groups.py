@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from csueval.core.errors import counted
 from csueval.core.results import GROUP_MEASURES, Results, Row, distinct
+from csueval.report.findings import case_noun
 from csueval.report.table import Table, by_set, interval, level, number, p_value, short, with_counts
 
 _RATES = {"group_rate": "rate of misses", "group_fmr": "FMR", "group_fnmr": "FNMR"}
@@ -52,7 +53,7 @@ def group_tables(results: Results) -> list[Table]:
     return [
         by_set(
             f"groups-{number}",
-            f"{algorithm} by {covariate}, at the one threshold of {point}",
+            f"{algorithm} by {covariate}, at {point} for all",
             ["group", "people", "FMR", bounds, "FNMR", bounds],
             rows,
         )
@@ -92,11 +93,7 @@ def summary_tables(results: Results) -> list[Table]:
     if any(row.count != row.of for row in firsts):
         notes.append("≥ marks a ratio that passes over groups with no errors.")
     headings = ["algorithm", "by", "of", *_SUMMARIES.values()]
-    return (
-        [by_set("inequality", "How unequal the groups are", headings, rows, 3, notes)]
-        if rows
-        else []
-    )
+    return [by_set("inequality", "How unequal the groups are", headings, rows, 3, notes)]
 
 
 def group_ratios(results: Results) -> list[Row]:
@@ -145,6 +142,9 @@ def group_findings(results: Results) -> list[tuple[str, str]]:
         found.append(
             (first.algorithm, f"{topic}: {' '.join(map(_about, families(pairs, 'measure')))}")
         )
+    for name in distinct((row for row in rows if row.seen), "algorithm"):
+        cause = f"it has seen some {case_noun(results)}s in training"
+        found.append((name, f"No finding on {name}'s groups: {cause}, which may favour one."))
     return found
 
 

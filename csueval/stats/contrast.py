@@ -10,26 +10,27 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import stdtr
 
-from csueval.stats.estimate import Couples, Estimate, Interval, quantile, variance_of
+from csueval.stats.estimate import Couples, Estimate, Interval, quantile, spread_of, variance_of
 
 _UNSEEN_PERSON = 1 / 8  # the weight of somebody who was not sampled
 _POWER = 0.8
 
 
 class Contrast:
-    """The paired difference a - b."""
+    """The paired difference a - b. Two groups of one system have the `same_trainings`."""
 
-    def __init__(self, a: Estimate, b: Estimate) -> None:
+    def __init__(self, a: Estimate, b: Estimate, same_trainings: bool = False) -> None:
         self.a, self.b, self.difference = a.value, b.value, a.value - b.value
         pull, couples = a.pull - b.pull, None
         if a.couples and b.couples:
             couples = Couples(a.couples.terms - b.couples.terms, a.couples.possible)
-        self.variance = variance_of(pull, couples) + a.extra_variance + b.extra_variance
-        self.freedom = _joint_freedom(self.variance, [a, b])
-        self.people, self._of_trainings = (
-            max(a.people, b.people),
-            a.of_trainings[0] + b.of_trainings[0],
-        )
+        spreads = [spread_of(a.trainings), spread_of(b.trainings)]
+        if same_trainings:
+            spreads = [spread_of(np.subtract(a.trainings, b.trainings).tolist())]
+        self.people, self._of_trainings = max(a.people, b.people), sum(part for part, _ in spreads)
+        of_people = variance_of(pull, couples) + a.extra_variance + b.extra_variance
+        self.variance = of_people + self._of_trainings
+        self.freedom = _joint_freedom([(of_people, min(a.freedom, b.freedom)), *spreads])
 
         # The variance depends on the true gap. How fast it grows on each side of the gap that was
         # seen follows from the skew of the pulls, and from an unseen person who is all wrong for
@@ -93,13 +94,13 @@ class Contrast:
         return math.ceil(self.people * of_people / room) if room > 0 else math.inf
 
 
-def _joint_freedom(variance: float, estimates: Sequence[Estimate]) -> float:
-    """Of a variance that holds the spread of few trainings (Welch and Satterthwaite)."""
-    freedom, spreads = min(e.freedom for e in estimates), [e.of_trainings for e in estimates]
-    if freedom < 1 or not (of_trainings := sum(spread for spread, _ in spreads)):
+def _joint_freedom(parts: Sequence[tuple[float, float]]) -> float:
+    """Of the people's variance with that of few trainings (Welch and Satterthwaite)."""
+    (_, freedom), *spreads = parts
+    if freedom < 1 or not any(part for part, _ in spreads):
         return freedom
-    parts = (variance - of_trainings, freedom), *spreads
-    return max(1.0, variance**2 / sum(part**2 / degrees for part, degrees in parts))
+    total = sum(part for part, _ in parts)
+    return max(1.0, total**2 / sum(part**2 / degrees for part, degrees in parts))
 
 
 def holm(p_values: Sequence[float], alpha: float) -> tuple[list[float], list[float]]:

@@ -57,6 +57,12 @@ def variance_of(pull: Array, couples: Couples | None) -> float:
     return float(np.clip(total - twice, total / 2, total))
 
 
+def spread_of(trainings: Sequence[float]) -> tuple[float, int]:
+    """The variance of their mean, and its degrees of freedom."""
+    count = len(trainings)
+    return (float(np.var(trainings, ddof=1)) / count, count - 1) if count else (0.0, 1)
+
+
 @dataclass(frozen=True)
 class Estimate:
     """A rate, or a figure that moves as rates do.
@@ -74,8 +80,7 @@ class Estimate:
     independent: bool = False  # each person has one case
     open_above: bool = False  # the data set no upper bound on it
     people: int = 0  # how many took part
-    # The part of `extra_variance` that comes from the spread of trainings, and its freedom.
-    of_trainings: tuple[float, int] = (0.0, 1)
+    trainings: Sequence[float] = ()  # the values that it is the mean of
 
     @classmethod
     def mean_of(cls, trainings: Sequence["Estimate"]) -> "Estimate":
@@ -87,7 +92,7 @@ class Estimate:
             [each.value for each in trainings],
             [t.couples for t in trainings if t.couples],
         )
-        spread, couples = float(np.var(values, ddof=1)) / count, None
+        couples = None
         if len(shared) == count:
             couples = Couples(sum(each.terms for each in shared) / count, shared[0].possible)
         return replace(
@@ -96,20 +101,29 @@ class Estimate:
             pull=np.mean([each.pull for each in trainings], axis=0),
             freedom=min(each.freedom for each in trainings),
             couples=couples,
-            extra_variance=float(np.mean([each.extra_variance for each in trainings])) + spread,
+            extra_variance=float(np.mean([each.extra_variance for each in trainings])),
             independent=False,
             open_above=any(each.open_above for each in trainings),
-            of_trainings=(spread, count - 1),
+            trainings=values,
         )
 
     def complement(self) -> "Estimate":
         """The misses of a rate of hits, or the reverse."""
-        couples = self.couples and self.couples.times(-1)
-        return replace(self, value=1 - self.value, pull=-self.pull, couples=couples)
+        couples, trainings = (
+            self.couples and self.couples.times(-1),
+            [1 - t for t in self.trainings],
+        )
+        return replace(
+            self, value=1 - self.value, pull=-self.pull, couples=couples, trainings=trainings
+        )
 
     @property
     def variance(self) -> float:
-        return variance_of(self.pull, self.couples) + self.extra_variance
+        return (
+            variance_of(self.pull, self.couples)
+            + self.extra_variance
+            + spread_of(self.trainings)[0]
+        )
 
     @property
     def size(self) -> float:
@@ -120,7 +134,7 @@ class Estimate:
         extra = _EXTRA_PERSON * self.grain
         spread = self.value * (1 - self.value) + extra
         # Couples stay counted twice, which makes up for the skew of rare false matches.
-        variance = np.square(self.pull).sum() + self.extra_variance
+        variance = np.square(self.pull).sum() + self.extra_variance + spread_of(self.trainings)[0]
         return min(self.cases, float(spread / (variance + extra * self.grain)))
 
     def interval(self, alpha: float) -> Interval:
@@ -132,7 +146,7 @@ class Estimate:
             return 0.0, 1.0
         # The spread of a few trainings keeps its own quantile (Banerjee, 1961). Welch's rule covers
         # too little here if that spread happens to be small.
-        spread, degrees = self.of_trainings
+        spread, degrees = spread_of(self.trainings)
         share = spread / self.variance if spread else 0
         reach = ((1 - share) * t**2 + share * quantile(degrees, alpha) ** 2) / size
         # statsmodels has it too, but takes a second to load, which every analysis would pay.

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from csueval.core.arrays import Array
-from csueval.stats.estimate import Estimate
+from csueval.stats.estimate import Estimate, variance_of
 
 _DRAWS = 4000
 
@@ -29,7 +29,9 @@ def if_equal(groups: Sequence[Estimate], alpha: float) -> dict[str, tuple[float,
     Errors cluster in people. So they are drawn from a beta-binomial, whose variance is as many
     times the binomial's as the groups show together.
     """
-    cases, values, variances = np.transpose([(g.cases, g.value, g.variance) for g in groups])
+    cases, values, variances = np.transpose(
+        [(g.cases, g.value, variance_of(g.pull, g.couples)) for g in groups]
+    )
     rate = float(values @ cases / cases.sum())
     inflation = variances @ cases**2 / max((values * (1 - values)) @ cases, 1e-300)
     correlation = np.clip((inflation - 1) / np.maximum(cases - 1, 1), 1e-12, 0.99)
