@@ -8,6 +8,7 @@ import numpy as np
 from csueval.core.results import Row
 from csueval.core.samples import ImageList
 from csueval.evaluate.cases import Cases
+from csueval.evaluate.jobs import JobSet
 from csueval.metrics.sorted_runs import SortedRuns
 
 _WORST_MATCHES, _LISTED = 5000, 10
@@ -59,13 +60,18 @@ def _shares(
     return dict(zip(keys, (nearer / among.count).tolist()))
 
 
-def suspect_rows(probe_set: str, systems: Sequence[Errors]) -> list[Row]:
+def suspect_rows(tested: JobSet, systems: Sequence[Errors]) -> list[Row]:
     """The worst of the gross errors that all share, each as bad as it is for the mildest system."""
-    rows = []
+    rows, probe_set = [], tested.name
+    shown: dict[str, str] = {}
+    # The labels of people who were only inferred are in no file, so one of their images stands in.
+    for side in () if tested.people or not tested.sides else tested.sides:
+        shown |= dict(zip(side.subjects, side.names))
     for kind in ("people", "pictures"):
         each = [getattr(errors, kind) for errors in systems]
         shared = {key: min(e[key] for e in each) for key in each[0] if all(key in e for e in each)}
         shared = {key: badness for key, badness in shared.items() if badness >= _GROSS}
+        shared = {(shown.get(a, a), shown.get(b, b)): badness for (a, b), badness in shared.items()}
         worst = sorted(shared, key=lambda key: (-shared[key], key))[:_LISTED]
         rows.append(Row(set=probe_set, measure=f"suspect_{kind}_total", value=len(shared)))
         rows += [

@@ -58,6 +58,7 @@ def report_page(
     return environment.from_string(source).render(
         results=ranked,
         level=level(main),
+        people_known=main.figure("people_known") != 0,
         findings=[*findings(main), *first],
         warnings=_warnings(main),
         summary=rates.paper_table(ranked) if ranked.rows else _headline_table(verified),
@@ -83,6 +84,8 @@ def _headline_table(verified: Results) -> Table:
 def _warnings(main: Results) -> list[str]:
     """What a reader of the first screen must not miss."""
     warnings = [*caveats.failure_notes(main), *caveats.seed_notes(main)]
+    if main.figure("people_known") == 0:
+        warnings.append("The people are not known, so the intervals may be too narrow.")
     if any(row.seen for row in main.select("in_training")):
         warnings.append(
             f"Some {case_noun(main)}s were seen in training, by picture or by person, which "
@@ -104,7 +107,8 @@ def _notes(ranked: Results, verified: Results) -> list[str]:
             "No training images are recorded for "
             f"{', '.join(unknown) if trained else 'any system'}."
         )
-    return [note for note in dict.fromkeys(notes) if note not in _warnings(main)]
+    warned = _warnings(main)
+    return [note for note in dict.fromkeys(notes) if note not in warned]
 
 
 def _sections(
@@ -140,7 +144,8 @@ def _sections(
             *closed_set_tables(verified),
         ]
         if not ranked.rows:  # The page opens with one of them.
-            tables = [table for table in tables if table.name != _headline_table(verified).name]
+            first = _headline_table(verified).name
+            tables = [table for table in tables if table.name != first]
         yield Section(
             "Error rates at each threshold",
             f"Lower is better. Markers are the operating points. {bands}",
