@@ -27,7 +27,7 @@ def label_files(arguments: Sequence[str], trainings: bool = False) -> dict[str, 
 
     Where there may be several `trainings`, a name may be given again for another file.
     """
-    paths, stems = dict[str, list[Path]](), set[str]()
+    paths, stems, labels = dict[str, list[Path]](), set[str](), []
     for name, path in map(split_label, arguments):
         earlier = paths.setdefault(label := name or label_of(path), [])
         stems |= set() if name else {label}
@@ -39,7 +39,10 @@ def label_files(arguments: Sequence[str], trainings: bool = False) -> dict[str, 
         if path.resolve() in map(Path.resolve, earlier):
             raise UsageError(f"{path} is given twice as '{label}'. Give each training once.")
         earlier.append(path)
-    return name_trainings(paths)
+        labels.append(label)
+    # In the order given, by which other options find their systems.
+    each = {label: iter(name_trainings({label: files}).items()) for label, files in paths.items()}
+    return dict(next(each[label]) for label in labels)
 
 
 def label_systems(arguments: Sequence[str]) -> dict[str, Path]:

@@ -133,7 +133,7 @@ class Analysis:
             )
         wanted, levels, occasions = list(map(str, np.ravel(by))), None, None
         if wanted and not covariates:
-            levels = _of_the_pairs(lists, files, wanted)
+            levels = _of_the_pairs(lists, files, wanted, of_pairs if lists.pairs else columns)
         if covariates and (wanted or not exclude_same):
             levels = read_covariates(Path(covariates), wanted, of_covariates)
         if covariates and exclude_same:
@@ -272,13 +272,17 @@ class Analysis:
         return by_folder(samples.names, samples.source, self.subject_folder)
 
 
-def _of_the_pairs(protocol: Protocol, files: ScoreFiles, wanted: list[str]) -> Covariates:
+def _of_the_pairs(
+    protocol: Protocol, files: ScoreFiles, wanted: list[str], columns: str | None
+) -> Covariates:
     tables = [Path(each.source) for each in protocol.pair_samples()] or [*files.scores.values()][:1]
     if not tables:
         raise UsageError(f"{Option('by')} names a column of a table. Give {Option('covariates')}.")
     from csueval.formats.lists.pair_covariates import read_pair_covariates
+    from csueval.formats.lists.pair_lists import LIST_ROLES
+    from csueval.formats.scores.pair_headings import ROLES
 
-    return read_pair_covariates(tables, wanted)
+    return read_pair_covariates(tables, wanted, LIST_ROLES if protocol.pairs else ROLES, columns)
 
 
 def _source(scores: Opened) -> str:

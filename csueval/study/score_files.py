@@ -65,30 +65,41 @@ class ScoreFiles:
         """`sources` has the file of each system."""
         if not self.dev:
             return {}
-        from csueval.formats.scores.score_lists import read_score_list
+        from csueval.formats.scores.several_systems import each_system
 
+        entries: list[tuple[str | None, Path, str | None]] = []
+        for label, path in self.dev:
+            found = each_system({label or "": path}, reading.columns).items()
+            # A table of several systems labels them by its headings.
+            entries += [(name if len(found) > 1 else label, path, own) for name, (_, own) in found]
         systems = list(map(system_of, sources))
-        labels = [label for label, _ in self.dev if label is not None] or systems
-        if len(self.dev) != len(sources) or sorted(labels) != sorted(systems):
+        labels = [label for label, *_ in entries if label is not None] or systems
+        if len(entries) != len(sources) or sorted(labels) != sorted(systems):
             raise UsageError(
                 f"give {Option('dev')} once for each of {', '.join(sources)}: all in that order, "
                 "or all with those labels."
             )
-        given = {s: iter([p for k, (_, p) in zip(labels, self.dev) if k == s]) for s in systems}
-        paths = {name: next(given[system_of(name)]) for name in sources}
-        for label, path in paths.items():
-            if (
-                path.is_file()
-                and Path(sources[label]).is_file()
-                and filecmp.cmp(path, sources[label])
-            ):
-                raise InputError(
-                    f"{path} holds the very scores that are tested. Fix the threshold on others."
-                )
+        given = {s: iter([e[1:] for k, e in zip(labels, entries) if k == s]) for s in systems}
         return {
-            label: load_scores(path) if _is_stored(path) else read_score_list(path, reading)
-            for label, path in paths.items()
+            name: _development(*next(given[system_of(name)]), reading, Path(source))
+            for name, source in sources.items()
         }
+
+
+def _development(
+    path: Path, columns: str | None, reading: ReadOptions, tested: Path
+) -> Scores | UnnamedScores:
+    from csueval.formats.scores.score_lists import read_score_list
+
+    if path.is_file() and tested.is_file() and filecmp.cmp(path, tested):
+        raise InputError(
+            f"{path} holds the very scores that are tested. Fix the threshold on others."
+        )
+    return (
+        load_scores(path)
+        if _is_stored(path)
+        else read_score_list(path, replace(reading, columns=columns))
+    )
 
 
 def _is_stored(path: Path) -> bool:

@@ -146,3 +146,66 @@ def test_suspect_labels(run, here):
     assert [each["picture"] for each in found["suspect_pictures"]] == ["p3/0"]
     text = run("verify", "a.npz", "b.npz", "--suspects").stdout
     assert text.index("every system confuses") < text.index("\n7 ") < text.index("\np3/0 ")
+
+
+def test_groups_share_their_trainings(files):
+    """The trainings differ far more than the groups, but each shows the same difference."""
+    rng, harder = np.random.default_rng(0), SAME & (REGION == "A")
+    gaps = np.linspace(1.6, 3.2, 5)
+    made = [rng.normal(size=SAME.shape) - gap * SAME + 1.2 * harder for gap in gaps]
+    trainings = [
+        csueval.from_distances(each, NAMES, subjects=[f"p{w}" for w in WHO]) for each in made
+    ]
+    results = csueval.verify({"a": trainings}, covariates="people.tsv", by="region", fmrs=[0.01])
+    assert results.comparisons("group_fnmr_ratio", group="B", against="A")[0].finding == "B"
+
+
+@pytest.mark.parametrize("tool", ["rank", "verify"])
+def test_a_system_that_was_trained_on_one_group_gets_no_finding(run, files, tool):
+    learned = {
+        "training_images": np.array(NAMES)[REGION == "C"],
+        "subjects": [f"p{w}" for w in WHO],
+    }
+    np.savez("m.npz", distances=DISTANCES, names=NAMES, **learned)
+    text = run(tool, *files).stdout
+    assert "No finding on m's groups: it has seen some probes in training" in text
+    assert "times that of" not in text
+
+
+def test_only_scores_become_systems_and_the_rest_is_named(run, files):
+    pairs = np.argwhere(np.triu(OTHERS))[::7]
+    for file, part in (("t.csv", pairs[::2]), ("dev.csv", pairs[1::2])):
+        rows = (
+            [
+                NAMES[i],
+                NAMES[j],
+                int(SAME[i, j]),
+                i / 7,
+                j / 7,
+                0.5,
+                int(DISTANCES[i, j]),
+                DISTANCES[i, j],
+                DISTANCES[j, i],
+            ]
+            for i, j in part
+        )
+        lines = [
+            "p1,p2,label,age1,age2,quality,vendor,net,other",
+            *(",".join(map(str, r)) for r in rows),
+        ]
+        Path(file).write_text("\n".join(lines) + "\n")
+    given = ["verify", "--scores", "t.csv", "--distance", "--by", "age", "--dev", "dev.csv"]
+    result = run(*given, "--format", "json")
+    found = json.loads(result.stdout)["results"]
+    assert [each["algorithm"] for each in found] == ["net", "other"]
+    assert "Passing over the columns quality, vendor of t.csv" in result.stderr
+    assert found[1]["hter"] == run.json(*given, "--columns", "score=other")["results"][0]["hter"]
+
+
+def test_a_column_that_starts_blank_is_named(run, here):
+    pairs = np.argwhere(np.triu(OTHERS))[::7]
+    lines = [f"{NAMES[i]},{NAMES[j]},{SAME[i, j]:d},{DISTANCES[i, j]}," for i, j in pairs]
+    Path("t.csv").write_text("\n".join(["p1,p2,label,net,late", *lines]) + "0.5\n")
+    assert (
+        "Passing over the columns late" in run("verify", "--scores", "t.csv", "--distance").stderr
+    )

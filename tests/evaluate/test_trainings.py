@@ -149,3 +149,21 @@ def test_planning_in_words(run, files):
     )
     assert f"would take roughly {float(format(pair['people'], '.2g')):,.0f} people to show" in text
     assert "to plan from" in run("rank", "s1.npz", "--gap", 0.02).stdout
+
+
+def test_interleaved_trainings_keep_their_own_impostors_and_development_sets(run, files):
+    same = np.equal.outer(*[np.arange(300) // 3] * 2)
+    for scale, name in enumerate(("s1", "base", "s2"), 1):
+        values = scale * np.load(f"{name}.npz")["distances"]
+        np.savetxt(f"g-{name}", genuine := values[np.triu(same, 1)])
+        np.savetxt(f"i-{name}", impostor := values[~same][:3000])
+        np.savez(f"d-{name}.npz", genuine=genuine[::2], impostor=impostor[::2])
+
+    def verified(*names):
+        label = {"s1": "ours", "s2": "ours", "base": "base"}
+        each = [
+            (f"--genuine={label[n]}=g-{n}", f"--impostor=i-{n}", f"--dev=d-{n}.npz") for n in names
+        ]
+        return run.json("verify", "--distance", *(word for words in each for word in words))
+
+    assert verified("s1", "base", "s2") == verified("s1", "s2", "base")
