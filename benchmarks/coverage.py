@@ -97,10 +97,8 @@ def ranked(
 def permuted(people: int, gap: float, rank: int, step: float, rng: Random) -> dict[str, Figure]:
     """Four images a person, as in FERET's list640."""
     who = worlds.owners(np.full(people, 4))
-    systems, protocol = (
-        matrices(who, None, gap, step, rng),
-        Protocol(permute=worlds.listed(who, "p")),
-    )
+    systems = matrices(who, None, gap, step, rng)
+    protocol = Protocol(permute=worlds.listed(who, "p"))
     results = identification(
         systems, protocol, RULES, EachAlone(), rank=rank, trials=1, workers=ONE_THREAD
     )
@@ -194,10 +192,8 @@ def costs_and_dev(
     for name, scores in draw(gap, step, rng).items():
         at_eer, at_fmr = (Development.of(scores, fmrs, RULES) for fmrs in ([], [0.01]))
         development[name] = replace(at_eer, thresholds=[*at_eer.thresholds, *at_fmr.thresholds])
-    plan, points = (
-        plan_scores(systems, Protocol(), RULES),
-        OperatingPoints([0.1], priors=[0.05, 0.01]),
-    )
+    plan = plan_scores(systems, Protocol(), RULES)
+    points = OperatingPoints([0.1], priors=[0.05, 0.01])
     results = verification(plan, RULES, EachAlone(), points, development, ONE_THREAD)
     truths = {
         ("min_dcf", prior): partial(worlds.true_cost, prior, step=step) for prior in points.priors

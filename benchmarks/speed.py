@@ -88,10 +88,8 @@ def opencv() -> None:
             Cost(float(Path("seconds").read_text())),
         )
     features = LBP().extract(peers.read_faces("faces")[:192])
-    tile, rows = (
-        Source(features.__getitem__, 192).prepared(CHI_SQUARE, slice(0, 192)),
-        list(features),
-    )
+    tile = Source(features.__getitem__, 192).prepared(CHI_SQUARE, slice(0, 192))
+    rows = list(features)
     ours = Cost(in_process(lambda: CHI_SQUARE.compare(tile, tile), 30).seconds / 192**2)
     theirs = in_process(
         lambda: [cv2.compareHist(a, b, cv2.HISTCMP_CHISQR_ALT) for a in rows for b in rows]
@@ -216,10 +214,8 @@ def distractors() -> None:
     )
     Path("g.csv").write_bytes(encode_list(gallery))
     Path("p.csv").write_bytes(encode_list(probes))
-    system, protocol = (
-        feature_system(read_feature_rows(Path("f.npz")).named(), "cosine"),
-        csueval.Protocol(gallery, {"p": probes}),
-    )
+    system = feature_system(read_feature_rows(Path("f.npz")).named(), "cosine")
+    protocol = csueval.Protocol(gallery, {"p": probes})
     ours = in_process(lambda: system.among(vector_source(strangers), None, protocol, ALL_CORES))
     row(
         "1,000 probes among 1,000,000, loading aside",
@@ -300,10 +296,8 @@ def analyses() -> None:
     from pyeer.eer_info import get_eer_stats
 
     # These two are slow, so all get the first 640 images.
-    same, scores = (
-        np.equal.outer(subjects[:640], subjects[:640]),
-        -arrays[0][:640, :640].astype(float),
-    )
+    same = np.equal.outer(subjects[:640], subjects[:640])
+    scores = -arrays[0][:640, :640].astype(float)
     genuine, impostors = scores[same & ~np.eye(640, dtype=bool)], scores[~same]
     part = csueval.from_similarities(scores, names[:640], subjects=subjects[:640])
     ours = in_process(lambda: csueval.verify(part))

@@ -66,11 +66,9 @@ def train(
 
     outputs = {half: Path(f"{prefix}.{half}") for half in HALVES}
     require_replaceable(outputs.values())
-    model, listed, folder = (
-        training.untrained("bayesian", common.given(flags)),
-        read_list(image_list),
-        scan_images(images),
-    )
+    model = training.untrained("bayesian", common.given(flags))
+    listed = read_list(image_list)
+    folder = scan_images(images)
     if distances:
         in_training_order = [
             name

@@ -24,10 +24,8 @@ def train(image_list: Path, training_file: Path, images: Path, lda: bool, **flag
     from csueval.formats.lists.samples import read_list
     from csueval.study import training
 
-    model, folder = (
-        training.untrained("lda" if lda else "pca", common.given(flags)),
-        scan_images(images),
-    )
+    model = training.untrained("lda" if lda else "pca", common.given(flags))
+    folder = scan_images(images)
     fitted = training.train(model, folder, read_list(image_list), workers=workers(None)).algorithm
     assert isinstance(fitted, Subspace)
     content = encode_training_file(fitted.state, fitted, lda, image_list, command_line())

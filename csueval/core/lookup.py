@@ -117,10 +117,8 @@ def as_pair_scores(protocol: Protocol, found: Mapping[str, ScoresInOrder]) -> Pa
         place = np.array(samples.index.match(stored[name].names))
         own = place[pairs.first] * len(samples) + place[pairs.second]
         new = ~np.isin(own, cells)
-        cells, distances = (
-            np.append(cells, own[new]),
-            np.append(distances, found[name].distances[new]),
-        )
+        cells = np.append(cells, own[new])
+        distances = np.append(distances, found[name].distances[new])
     order, (first, *others) = np.argsort(cells, kind="stable"), found.values()
     # The people of several lists need not be labelled alike. Those lists will tell them again.
     people = None if others else people_to_store(pairs, protocol, first.stored)

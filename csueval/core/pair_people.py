@@ -147,6 +147,6 @@ def people_to_store(
     if pairs.genuine is None and not any(_stated(pairs, protocol, known, None)):
         return None
     found = identify_pairs(pairs, protocol, known)
-    return (
-        found if np.array_equal(_same_person(pairs, found.images.subjects), found.genuine) else None
-    )
+    if np.array_equal(_same_person(pairs, found.images.subjects), found.genuine):
+        return found
+    return None

@@ -49,11 +49,9 @@ class Decisions:
         for k in np.flatnonzero(sizes).tolist():
             threshold = float(self.thresholds[k]) * (-1 if similarity else 1)
             row = replace(own, measure="fold_errors", at=k + 1, threshold=threshold)
-            row.value, row.count, row.of = (
-                float(errors[k] / sizes[k]),
-                int(errors[k]),
-                int(sizes[k]),
-            )
+            row.value = float(errors[k] / sizes[k])
+            row.count = int(errors[k])
+            row.of = int(sizes[k])
             rows.append(row)
         accuracies = np.array([1 - row.number for row in rows])
         error = float(accuracies.std(ddof=1) / len(rows) ** 0.5)

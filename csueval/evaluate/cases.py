@@ -50,9 +50,8 @@ class Cases:
     people: int
     impostors: SortedRuns
     false_acceptances: Callable[[Sequence[float]], list[Estimate]]
-    blocks: Callable[[], Iterable[Block]] = (
-        list  # the comparisons again, if their images have names
-    )
+    # The comparisons again, if their images have names.
+    blocks: Callable[[], Iterable[Block]] = list
 
     @cached_property
     def tradeoff(self) -> Tradeoff:
@@ -164,10 +163,8 @@ def searched(search: Search, ranked: Ranked, rank: int) -> Cases:
     mated, people = search.has_mate, search.people
     found, best = np.where(ranked.rank <= rank, ranked.mate, np.inf), ranked.impostor[~mated]
     found, best = bounded(found), bounded(best)
-    askers, answers = (
-        search.probe_people[~mated],
-        search.gallery_people[ranked.impostor_column][~mated],
-    )
+    askers = search.probe_people[~mated]
+    answers = search.gallery_people[ranked.impostor_column][~mated]
     # Each person in the gallery has an equal share in each search.
     involved = np.bincount(askers, minlength=people).astype(np.float64)
     involved[: search.enrolled] += len(best) / search.enrolled

@@ -58,10 +58,8 @@ def cross_validation(
             hits += _hits(block, positions, subjects, fold_of, k)
             parts.append(search.rank(positions, block))
         ranked, rates = search.checked(Ranked.joined(parts)), hits / count
-        ties, spread = (
-            int(np.count_nonzero(ranked.ties)),
-            float(rates.std(ddof=1)) if runs > 1 else None,
-        )
+        ties = int(np.count_nonzero(ranked.ties))
+        spread = float(rates.std(ddof=1)) if runs > 1 else None
         rows += [
             Row(algorithm, measure="mean", value=float(rates.mean()), seen=search.count_seen()),
             Row(algorithm, measure="std", value=spread),

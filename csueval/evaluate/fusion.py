@@ -199,10 +199,8 @@ def _logistic(
             f"{first.source} lacks genuine or impostor pairs among the images of {train.source}. "
             "Score those images too, in every system."
         )
-    sign, design = (
-        np.where(genuine, 1, -1),
-        np.column_stack([(values - mean) / spread, np.ones(len(values))]),
-    )
+    sign = np.where(genuine, 1, -1)
+    design = np.column_stack([(values - mean) / spread, np.ones(len(values))])
     weight = 0.5 / np.where(genuine, genuine.sum(), (~genuine).sum())
     ridge = 0.001 / genuine.sum()  # so that pairs that are all told apart give finite weights
 

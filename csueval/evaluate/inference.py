@@ -51,10 +51,8 @@ class Inference:
         """The rows that record these choices, which must suit the algorithms."""
         if not algorithms or "" in algorithms:
             raise UsageError("give the scores of at least one algorithm, each with a label.")
-        rows, algorithms = (
-            settings(confidence_level=self.confidence_level),
-            list(by_system(algorithms)),
-        )
+        rows = settings(confidence_level=self.confidence_level)
+        algorithms = list(by_system(algorithms))
         rows += settings(gap=self.gap) if self.gap else []
         if self.baseline is None:
             return rows
@@ -105,10 +103,8 @@ class Inference:
         pairs = [pair for pair in blank if sources[pair].keys() >= set(pair)]
         contrasts = [Contrast(sources[a, b][a], sources[a, b][b]) for a, b in pairs]
         corrected, levels = holm([contrast.p for contrast in contrasts], self.alpha)
-        of_errors, found = (
-            family.measure in ERROR_MEASURES,
-            {pair: [r] for pair, r in blank.items()},
-        )
+        of_errors = family.measure in ERROR_MEASURES
+        found = {pair: [r] for pair, r in blank.items()}
         for (a, b), contrast, p_holm, level in zip(pairs, contrasts, corrected, levels):
             named = blank[a, b]
             if people_known:

@@ -53,10 +53,8 @@ def _plan(
     for algorithm, scores in systems.items():
         missing = np.concatenate([np.isnan(scores.read(s)) for s in spans(len(pairs), _BLOCK)])
         missing &= different
-        own[algorithm], failures[algorithm] = (
-            Row(algorithm, set=name),
-            int(np.count_nonzero(missing)),
-        )
+        own[algorithm] = Row(algorithm, set=name)
+        failures[algorithm] = int(np.count_nonzero(missing))
         refuse_missing(scores.source, failures[algorithm], pairs.examples(missing), rules)
         if rules.failures == "drop":
             kept &= ~missing

@@ -77,10 +77,8 @@ def rank_probes(
         in_gallery = search.ranked(precisions.add if precisions else None)
         if retrieval.market:
             in_gallery = replace(in_gallery, rank=1 + in_gallery.images_nearer)
-        ranked, seen[algorithm] = (
-            distractors.with_strangers(search, in_gallery),
-            search.training.seen,
-        )
+        ranked = distractors.with_strangers(search, in_gallery)
+        seen[algorithm] = search.training.seen
         for each in retrieval.ranks:
             estimators["rate", each][algorithm] = partial(
                 _rate, ranked.rank <= each, search.probe_people

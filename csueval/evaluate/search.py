@@ -99,9 +99,9 @@ class Search:
         """The gallery's name for the first of these probes, if it is another."""
         probe = int(chosen.argmax())
         name = self.gallery.names[self.own_columns[probe]]
-        return (
-            "" if name == self.probes.names[probe] else f" (the first is one picture with {name})"
-        )
+        if name == self.probes.names[probe]:
+            return ""
+        return f" (the first is one picture with {name})"
 
     def only(self, probes: Array, gallery: Array) -> "Search":
         """The search with only these of its probes and gallery images."""

@@ -30,10 +30,8 @@ def verification(
     workers: Workers = ALL_CORES,
     covariates: Covariates | None = None,
 ) -> Results:
-    systems, development = (
-        {job.own.algorithm: job.scores for job in plan.sets[0].jobs},
-        development or {},
-    )
+    systems = {job.own.algorithm: job.scores for job in plan.sets[0].jobs}
+    development = development or {}
     sides = {each.name: each.sides for each in plan.sets if each.sides}
     named, people_known = len(sides) == len(plan.sets), all(each.people for each in plan.sets)
     if points.for_report and not named:  # A report has what the scores allow.
@@ -41,10 +39,8 @@ def verification(
     _refuse_unsuitable(plan, points, bool(covariates), named)
     rows = [*settings(rank=points.rank), *inference.begin(list(systems)), *plan.rows]
     rows += settings(people_known=int(people_known))
-    rows += [
-        *settings(distractors=max(map(distractors.number_of, systems.values()))),
-        *points.asked(),
-    ]
+    rows += settings(distractors=max(map(distractors.number_of, systems.values())))
+    rows += points.asked()
     rows += [
         Row(name, measure="similarity", value=int(s.similarity)) for name, s in systems.items()
     ]
@@ -80,13 +76,10 @@ def verification(
 
 def _refuse_unsuitable(plan: Plan, points: OperatingPoints, grouped: bool, named: bool) -> None:
     jobs = plan.sets[0].jobs
-    if (
-        points.curve
-        and not points.for_report
-        and len(by_system(j.own.algorithm for j in jobs)) < len(jobs)
-    ):
+    printing_curves = points.curve and not points.for_report
+    if printing_curves and len(by_system(job.own.algorithm for job in jobs)) < len(jobs):
         raise UsageError("trainings have no one curve. Give each a label of its own.")
-    if points.curve and not points.for_report and (grouped or points.suspects):
+    if printing_curves and (grouped or points.suspects):
         raise UsageError("the curves are printed in place of groups and suspects. Ask for either.")
     if points.threshold is not None and len({job.scores.similarity for job in jobs}) > 1:
         raise UsageError(

@@ -206,9 +206,9 @@ def _plain_cells(block: str, layout: Layout) -> pl.Series | None:
         inner = cells.str.strip_chars('"').str.strip_chars()
         cells = inner.zip_with(cells.str.starts_with('"'), cells)
     last = cells.gather_every(layout.width, layout.width - 1)
-    return (
-        None if layout.header and (last == layout.header.cells[layout.width - 1]).any() else cells
-    )
+    if layout.header and (last == layout.header.cells[layout.width - 1]).any():
+        return None
+    return cells
 
 
 class _Numbers:

@@ -48,11 +48,9 @@ class Found:
 
     def heading(self, role: str) -> str:
         header = self.layout.header
-        return (
-            heading_key(header.cells[self.positions[role]])
-            if header and role in self.positions
-            else ""
-        )
+        if header and role in self.positions:
+            return heading_key(header.cells[self.positions[role]])
+        return ""
 
     def rows(self, table: Table) -> list[Row]:
         """All of a short table, with a cell for each column."""

@@ -102,11 +102,9 @@ def read_study(path: Path) -> Study:
             raise InputError(f"{path}: give [protocols.{name}] a protocol, and a plain name.")
         matrices = _filled_in(tables.get("matrices", {}), name)
         parts[name] = _one_protocol(tables | {"matrices": matrices}, data | own, report, path)
-    return (
-        Study(path, {}, {}, {}, report, parts)
-        if parts
-        else _one_protocol(tables, data, report, path)
-    )
+    if parts:
+        return Study(path, {}, {}, {}, report, parts)
+    return _one_protocol(tables, data, report, path)
 
 
 def _filled_in(entry: Any, protocol: str) -> Any:

@@ -21,9 +21,9 @@ def implied_folds(genuine: Array) -> Array | None:
     if len(genuine) % (2 * FOLDS) or 2 * np.count_nonzero(genuine) != len(genuine):
         return None
     by_fold, by_kind = np.ptp(genuine.reshape(FOLDS, -1).sum(axis=1)), genuine[: len(genuine) // 2]
-    return (
-        blocks_of_each_kind(genuine) if not by_fold or by_kind.all() or not by_kind.any() else None
-    )
+    if not by_fold or by_kind.all() or not by_kind.any():
+        return blocks_of_each_kind(genuine)
+    return None
 
 
 def cross_validated(distances: Array, genuine: Array, folds: Array) -> tuple[Array, Array, int]:

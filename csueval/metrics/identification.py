@@ -103,10 +103,8 @@ def mean_average_precision(
     0.75
     """
     distances, people, starts, own_columns = _searched(scores, subjects, gallery, similarity)
-    enrolled, columns = (
-        np.repeat(np.arange(len(starts) - 1), np.diff(starts)),
-        np.arange(starts[-1]),
-    )
+    enrolled = np.repeat(np.arange(len(starts) - 1), np.diff(starts))
+    columns = np.arange(starts[-1])
     each = [
         average_precision(row[(enrolled == person) & (columns != own)], row[enrolled != person])
         for row, person, own in zip(distances, people, own_columns)

@@ -57,22 +57,14 @@ def _at_dev(results: Results, marks: Marks, bounds: str) -> Iterator[Table]:
 
 
 def _costs(results: Results, marks: Marks, bounds: str) -> Iterator[Table]:
-    rows: list[tuple[str, list[Cell | str]]] = [
-        (
-            r.set,
-            [
-                marks.name(r.algorithm),
-                f"{r.at:g}",
-                marks.figure(r, number(r.value, ".4f")),
-                interval(r, ".4f"),
-            ],
-        )
-        for r in sorted(results.select("min_dcf"), key=lambda row: -(row.at or 0))
-    ]
-    if rows:
-        yield by_set(
-            "costs", "Least detection costs", ["algorithm", "prior", "minDCF", bounds], rows, 2
-        )
+    def cells(row: Row) -> list[Cell | str]:
+        figure = marks.figure(row, number(row.value, ".4f"))
+        return [marks.name(row.algorithm), f"{row.at:g}", figure, interval(row, ".4f")]
+
+    costs = sorted(results.select("min_dcf"), key=lambda row: -(row.at or 0))
+    if rows := [(row.set, cells(row)) for row in costs]:
+        headings = ["algorithm", "prior", "minDCF", bounds]
+        yield by_set("costs", "Least detection costs", headings, rows, 2)
 
 
 def closed_set_tables(results: Results) -> list[Table]:
@@ -85,8 +77,6 @@ def closed_set_tables(results: Results) -> list[Table]:
         ]
         rows.append((first.set, [marks.name(first.algorithm), *cells, str(first.of)]))
     headings = ["algorithm", *(f"rank {rank}" for rank in ranks), "probes"]
-    return (
-        [by_set("closed-set", "Ranks of the probes that have a mate", headings, rows)]
-        if rows
-        else []
-    )
+    if rows:
+        return [by_set("closed-set", "Ranks of the probes that have a mate", headings, rows)]
+    return []

@@ -60,10 +60,8 @@ def comparison_tables(results: Results) -> list[Table]:
     if not (pairs := results.comparisons(*COMPARED)):
         return []
     of_errors = any(pair.measure in ERROR_MEASURES for pair in pairs)
-    named, spec = (
-        len({(p.measure, p.at) for p in pairs}) > 1 or of_errors,
-        "+.4f" if of_errors else "+.3f",
-    )
+    named = len({(p.measure, p.at) for p in pairs}) > 1 or of_errors
+    spec = "+.4f" if of_errors else "+.3f"
     margins = results.comparisons(*(f"{measure}_margin" for measure in COMPARED))
     tested, rows = not margins or any(pair.interval for pair in pairs), []
     for pair in pairs:
@@ -99,21 +97,12 @@ def comparison_tables(results: Results) -> list[Table]:
 def planning_tables(results: Results) -> list[Table]:
     if not (gap := results.figure("gap")):
         return []
-    rows = [
-        (
-            p.set,
-            [
-                measure_name(p, in_tar(results)),
-                p.algorithm,
-                p.against,
-                f"{needed.people:,}",
-                people_text(needed),
-            ],
-        )
-        for p in results.comparisons(*COMPARED)
-        if (p.measure, p.at) in headlines(results, p.set)
-        and (needed := companion(results, p, "people_for_gap"))
-    ]
+    rows = []
+    for pair in results.comparisons(*COMPARED):
+        needed = companion(results, pair, "people_for_gap")
+        if needed and (pair.measure, pair.at) in headlines(results, pair.set):
+            names = [measure_name(pair, in_tar(results)), pair.algorithm, pair.against]
+            rows.append((pair.set, [*names, f"{needed.people:,}", people_text(needed)]))
     title = f"What it takes to show a gap of {gap:g}, 4 times in 5"
     note = "Take these as the least, for people with as many comparisons each as here."
     headings = ["measure", "a", "b", "people here", "it takes"]

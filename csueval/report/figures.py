@@ -127,10 +127,8 @@ def group_forest(title: str, panels: Mapping[str, list[Row]], algorithms: Sequen
     ):
         _as_rows(axes, levels, f"{name} (%)")
         for place, algorithm in enumerate(shown):
-            own, i = (
-                [row for row in rows if row.algorithm == algorithm],
-                algorithms.index(algorithm),
-            )
+            own = [row for row in rows if row.algorithm == algorithm]
+            i = algorithms.index(algorithm)
             heights = [
                 levels.index(row.group) + 0.7 * ((place + 0.5) / len(shown) - 0.5) for row in own
             ]

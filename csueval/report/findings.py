@@ -103,8 +103,7 @@ def _about_family(results: Results, pairs: list[Row]) -> str:
         plan = _plan(results, max(level, key=lambda pair: abs(pair.number)), len(level) > 1)
         parts.append(
             f"No finding for {focus} against {others(level)}: the data could hide a gap of "
-            f"{_points(most)} "
-            f"points.{plan}"
+            f"{_points(most)} points.{plan}"
         )
     if unjudged := [pair for pair in theirs if pair.value is None]:
         parts.append(f"No finding against {others(unjudged)}: {_all_seen(results, unjudged)}.")

@@ -77,18 +77,11 @@ def summary_tables(results: Results) -> list[Table]:
     if not (firsts := [row for row in results.rows if row.measure.endswith("_worst_to_best")]):
         return []
     several = len(distinct(firsts, "at")) > 1
-    rows = [
-        (
-            row.set,
-            [
-                row.algorithm,
-                row.covariate + f", {point_name(results, row)}" * several,
-                _RATES[row.measure.removesuffix("_worst_to_best")].removeprefix("rate of "),
-                *(cell(row, summary) for summary in _SUMMARIES),
-            ],
-        )
-        for row in firsts
-    ]
+    rows = []
+    for row in firsts:
+        by = row.covariate + f", {point_name(results, row)}" * several
+        rate = _RATES[row.measure.removesuffix("_worst_to_best")].removeprefix("rate of ")
+        rows.append((row.set, [row.algorithm, by, rate, *(cell(row, s) for s in _SUMMARIES)]))
     notes = [f"In brackets: what equal groups would give, usually and at most ({level(results)})."]
     if any(row.count != row.of for row in firsts):
         notes.append("≥ marks a ratio that passes over groups with no errors.")
@@ -105,30 +98,17 @@ def rate_name(ratio: Row) -> str:
 
 
 def ratio_tables(results: Results) -> list[Table]:
-    rows = [
-        (
-            r.set,
-            [
-                r.algorithm,
-                r.covariate,
-                point_name(results, r),
-                rate_name(r).removeprefix("rate of "),
-                r.group,
-                r.against,
-                number(r.value, ".2f"),
-                interval(r, ".2f"),
-                p_value(r.p_holm),
-            ],
-        )
-        for r in group_ratios(results)
-    ]
+    def cells(row: Row) -> list[str]:
+        where = [row.algorithm, row.covariate, point_name(results, row)]
+        what = [rate_name(row).removeprefix("rate of "), row.group, row.against]
+        return [*where, *what, number(row.value, ".2f"), interval(row, ".2f"), p_value(row.p_holm)]
+
+    rows = [(row.set, cells(row)) for row in group_ratios(results)]
     headings = ["algorithm", "by", "at", "of", "a", "b", "a / b", "interval", "Holm p"]
     note = "a has the lower rate. An interval excludes 1 exactly when there is a finding."
-    return (
-        [by_set("group-ratios", "Ratios between the groups", headings, rows, 6, [note])]
-        if rows
-        else []
-    )
+    if rows:
+        return [by_set("group-ratios", "Ratios between the groups", headings, rows, 6, [note])]
+    return []
 
 
 def group_findings(results: Results) -> list[tuple[str, str]]:
@@ -162,9 +142,9 @@ def _about(pairs: list[Row]) -> str:
         if pair.low
         else f"at least {_times(1 / pair.high)}"
     )
-    more = f" ({counted(len(differing), 'finding')} among {len(pairs)} pairs of groups)" * (
-        len(pairs) > 1
-    )
+    more = ""
+    if len(pairs) > 1:
+        more = f" ({counted(len(differing), 'finding')} among {len(pairs)} pairs of groups)"
     return (
         f"The {rate} of {_named(pair.against)} is {size} times that of {_named(pair.group)}{more}."
     )
@@ -176,8 +156,6 @@ def _named(group: str) -> str:
 
 def _times(ratio: float) -> str:
     """With enough digits that a ratio above 1 does not show as 1."""
-    return (
-        f"{ratio:.{next((n for n in range(1, 9) if round(ratio, n) > 1), 1)}f}"
-        if ratio < 10
-        else f"{ratio:,.0f}"
-    )
+    if ratio < 10:
+        return f"{ratio:.{next((n for n in range(1, 9) if round(ratio, n) > 1), 1)}f}"
+    return f"{ratio:,.0f}"

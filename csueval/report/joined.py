@@ -48,9 +48,8 @@ def joined_sheet(benchmarks: Mapping[str, Results], measures: Sequence[str] = ()
     wanted = dict(zip(measures, map(parsed_measure, measures)))
     columns = [c for name, each in benchmarks.items() for c in _columns(name, each, wanted)]
     shown = [column.rows.rows[0] for column in columns]
-    if absent := [
-        w for w, (key, _) in wanted.items() if not any(_fits(key, (r.measure, r.at)) for r in shown)
-    ]:
+    keys = [(row.measure, row.at) for row in shown]
+    if absent := [w for w, (key, _) in wanted.items() if not any(_fits(key, k) for k in keys)]:
         raise InputError(f"none of the results has {some(absent)}. Measure it, or choose another.")
     if len({each.figure("confidence_level") for each in benchmarks.values()}) > 1:
         raise InputError(

@@ -50,9 +50,8 @@ def report_page(
     main = ranked if ranked.rows else verified
     # What is found of the best system's groups is part of the answer.
     of_groups = [*groups.group_findings(ranked), *groups.group_findings(verified)]
-    first = [text for name, text in of_groups if name == best_first(main)[0]][
-        :_FIRST_GROUP_FINDINGS
-    ]
+    leader = best_first(main)[0]
+    first = [text for name, text in of_groups if name == leader][:_FIRST_GROUP_FINDINGS]
     others = [text for _, text in of_groups if text not in first]
     sections = _sections(ranked, verified, drawn, others)
     return environment.from_string(source).render(
@@ -100,9 +99,8 @@ def _notes(ranked: Results, verified: Results) -> list[str]:
     if verified.rows:
         notes += [*verification.verification_notes(verified), *caveats.failure_notes(verified)]
     trained = distinct(main.select("in_training"), "algorithm")
-    if unknown := [
-        name for name in distinct(main.select(*COMPARED), "algorithm") if name not in trained
-    ]:
+    everyone = distinct(main.select(*COMPARED), "algorithm")
+    if unknown := [name for name in everyone if name not in trained]:
         notes.append(
             "No training images are recorded for "
             f"{', '.join(unknown) if trained else 'any system'}."

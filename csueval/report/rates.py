@@ -30,10 +30,8 @@ def rates_sheet(results: Results, view: str) -> Sheet:
     if view == "details":
         tables += [count_table(results), *comparison_tables(results)]
     tables += [*planning_tables(results), *size_tables(results), *breakdown_tables(results)]
-    tables += [
-        *groups.summary_tables(results),
-        *(groups.ratio_tables(results) if view == "details" else ()),
-    ]
+    tables += groups.summary_tables(results)
+    tables += groups.ratio_tables(results) if view == "details" else []
     sentences = [*findings(results), *(text for _, text in groups.group_findings(results))]
     return Sheet(tables, sentences, caveats(results), inputs(results))
 
@@ -88,17 +86,8 @@ def retrieval_table(results: Results) -> Table:
         own = results.select("rate", "map", algorithm=first.algorithm, set=first.set)
         bounded = own[-1] if own[-1].measure == "map" else first
         cells = [marks.figure(row, number(row.value)) for row in own]
-        rows.append(
-            (
-                first.set,
-                [
-                    marks.name(first.algorithm),
-                    *cells,
-                    interval(bounded),
-                    *[seen_text(first)] * any_seen,
-                ],
-            )
-        )
+        seen = [seen_text(first)] * any_seen
+        rows.append((first.set, [marks.name(first.algorithm), *cells, interval(bounded), *seen]))
     bounds = f"{level(results)} interval", f"of {measure_name(bounded)}"
     headings: list[str | tuple[str, str]] = [
         "algorithm",

@@ -36,8 +36,6 @@ def suspect_tables(results: Results) -> list[Table]:
 
 def suspect_notes(results: Results) -> list[str]:
     totals = results.select("suspect_people_total", "suspect_pictures_total")
-    return (
-        ["The systems share no error that is gross enough to suspect a label."]
-        if totals and not any(r.value for r in totals)
-        else []
-    )
+    if totals and not any(r.value for r in totals):
+        return ["The systems share no error that is gross enough to suspect a label."]
+    return []

@@ -43,17 +43,15 @@ def equal_point(results: Results, own: Row) -> tuple[Row, Row]:
 
 
 def _names(results: Results, kind: tuple[str, str]) -> tuple[str, str]:
-    return (
-        ("FAR", "TAR")
-        if kind == VERIFICATION and in_tar(results)
-        else (kind[0].upper(), kind[1].upper())
-    )
+    if kind == VERIFICATION and in_tar(results):
+        return "FAR", "TAR"
+    return kind[0].upper(), kind[1].upper()
 
 
 def _shown(results: Results, rejection: Row) -> Row:
-    return (
-        as_tar(rejection) if rejection.measure.startswith("fnmr") and in_tar(results) else rejection
-    )
+    if rejection.measure.startswith("fnmr") and in_tar(results):
+        return as_tar(rejection)
+    return rejection
 
 
 def verification_sheet(results: Results, view: str) -> Sheet:
@@ -69,15 +67,10 @@ def verification_sheet(results: Results, view: str) -> Sheet:
     # The marks are explained once, under the first table.
     first, *others = *benchmark_tables(results), *tables, *closed_set_tables(results), *last
     first = replace(first, notes=[*first.notes, *Marks(results).legend])
-    others += [
-        *planning_tables(results),
-        *groups.group_tables(results),
-        *groups.summary_tables(results),
-    ]
-    others += [
-        *(groups.ratio_tables(results) if view == "details" else ()),
-        *suspect_tables(results),
-    ]
+    others += planning_tables(results)
+    others += [*groups.group_tables(results), *groups.summary_tables(results)]
+    others += groups.ratio_tables(results) if view == "details" else []
+    others += suspect_tables(results)
     sentences = [*findings(results), *(text for _, text in groups.group_findings(results))]
     return Sheet([first, *others], [*sentences, *suspect_notes(results)], notes, read)
 
@@ -202,9 +195,8 @@ def _notes(results: Results) -> list[str]:
             "The subjects are not stated, so the intervals are too narrow if anybody appears more "
             "often than the scores show. Findings need scores with names, and their subjects."
         )
-    if foldless := [
-        r.set for r in results.select("pairs") if not results.select("accuracy", set=r.set)
-    ]:
+    lists = distinct(results.select("pairs"), "set")
+    if foldless := [name for name in lists if not results.select("accuracy", set=name)]:
         notes.append(f"There is no accuracy for {', '.join(foldless)}, which has no folds.")
     if partial := [row for row in results.select("compared") if row.number < 1]:
         notes.append(

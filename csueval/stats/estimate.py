@@ -88,10 +88,8 @@ class Estimate:
         first, count = trainings[0], len(trainings)
         if count == 1:
             return first
-        values, shared = (
-            [each.value for each in trainings],
-            [t.couples for t in trainings if t.couples],
-        )
+        values = [each.value for each in trainings]
+        shared = [t.couples for t in trainings if t.couples]
         couples = None
         if len(shared) == count:
             couples = Couples(sum(each.terms for each in shared) / count, shared[0].possible)
@@ -109,10 +107,8 @@ class Estimate:
 
     def complement(self) -> "Estimate":
         """The misses of a rate of hits, or the reverse."""
-        couples, trainings = (
-            self.couples and self.couples.times(-1),
-            [1 - t for t in self.trainings],
-        )
+        couples = self.couples and self.couples.times(-1)
+        trainings = [1 - t for t in self.trainings]
         return replace(
             self, value=1 - self.value, pull=-self.pull, couples=couples, trainings=trainings
         )

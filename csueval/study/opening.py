@@ -40,10 +40,8 @@ def open_systems(
         from csueval.formats.scores.for_pairs import PairReader
         from csueval.formats.scores.several_systems import each_system
 
-        reader, each = (
-            PairReader(protocol.pairs, reading, names),
-            each_system(systems, reading.columns),
-        )
+        reader = PairReader(protocol.pairs, reading, names)
+        each = each_system(systems, reading.columns)
     for label, (given, columns) in each.items():
         if not isinstance(given, Path | str):
             found[label] = _in_memory(label, given)
@@ -88,10 +86,8 @@ def _by_cosine(rows: FeatureRows, protocol: Protocol, failures: str, workers: Wo
     from csueval.study.embeddings import features_for, in_pair_order
     from csueval.study.systems import feature_system
 
-    arrays = open_arrays(rows.path) if rows.values.shape[0] == rows.values.shape[1] else None
-    if len(rows.values) == rows.values.shape[1] and not (
-        arrays and key_among(arrays, FEATURE_ARRAYS)
-    ):
+    square = rows.values.shape[0] == rows.values.shape[1]
+    if square and not _holds_embeddings(rows.path, expected=False):
         raise InputError(
             f"{rows.path} is square, so it could hold scores or embeddings. Convert it first, with "
             f"{Option('listed', tool='convert')} or {Option('features', tool='distances')}."

@@ -40,11 +40,9 @@ def _hashed(label: str) -> str:
 def _folder_name(protocol: str, study: Study) -> str:
     """Benchmarks are spelled in capitals, which is safe if no other differs only by them."""
     alone = [name.lower() for name in study.parts].count(protocol.lower()) == 1
-    return (
-        protocol
-        if alone and re.fullmatch(r"\w[\w-]{,99}", protocol, re.ASCII)
-        else _hashed(protocol)
-    )
+    if alone and re.fullmatch(r"\w[\w-]{,99}", protocol, re.ASCII):
+        return protocol
+    return _hashed(protocol)
 
 
 class _Planner:

@@ -95,11 +95,9 @@ def _development(
         raise InputError(
             f"{path} holds the very scores that are tested. Fix the threshold on others."
         )
-    return (
-        load_scores(path)
-        if _is_stored(path)
-        else read_score_list(path, replace(reading, columns=columns))
-    )
+    if _is_stored(path):
+        return load_scores(path)
+    return read_score_list(path, replace(reading, columns=columns))
 
 
 def _is_stored(path: Path) -> bool:

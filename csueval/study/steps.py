@@ -68,10 +68,8 @@ def _analyse(report: Call, tables: list[Call], workers: Workers, command: str) -
     analysis = Analysis.open(*report.arguments, **options, workers=workers)
     rates, errors = write_report(analysis, command=command, **settings)
     for table in tables:
-        results, path = (
-            errors if table.tool == "verify" or not rates.rows else rates,
-            table.options["output"],
-        )
+        results = errors if table.tool == "verify" or not rates.rows else rates
+        path = table.options["output"]
         results = replace(
             results, rows=[r for r in results.rows if not r.measure.startswith(_ONLY_ON_THE_PAGE)]
         )

@@ -124,10 +124,8 @@ def write_trained(
 ) -> None:
     from csueval.study.drawing import draw_model, require_drawable
 
-    model, chosen = (
-        untrained(algorithm, parameters or {}),
-        open_protocol(protocol, subjects=subjects, subject_folder=subject_folder),
-    )
+    model = untrained(algorithm, parameters or {})
+    chosen = open_protocol(protocol, subjects=subjects, subject_folder=subject_folder)
     training, folder = training_list(model, listed, chosen, subject_folder), scan_images(images)
     files = [path for _, path in parameter_files(model.algorithm)]
     read: list[Path | str] = [*chosen.sources(), listed or images, *files, *folder.paths()]

@@ -55,11 +55,8 @@ def _entries(
     if path.is_file() and not open_arrays(path):
         table = Table(path, limits.SCORE_BYTES)
         found = roles.find(table, columns) if columns else LIST_ROLES.find(table)
-        keys = (
-            list(map(heading_key, found.layout.header.cells))
-            if found and found.layout.header
-            else []
-        )
+        if found and found.layout.header:
+            keys = list(map(heading_key, found.layout.header.cells))
     sides = {
         name: of_each_side(key, keys) or [i for i, other in enumerate(keys) if other == key][:1] * 2
         for name, key in zip(wanted, map(heading_key, wanted))

@@ -228,9 +228,8 @@ def _protocol(
     probes = entries.pop("probes", {})
     probes = probes if isinstance(probes, dict) else {"probes": probes}
     for table, sets, kind in (("probes", probes, "probe set"), ("pairs", pairs, "list of pairs")):
-        if misplaced := [
-            key for key in sets if key.lower() in {*_ROLES, "pairs", "templates"} - {table}
-        ]:
+        reserved = {*_ROLES, "pairs", "templates"} - {table}
+        if misplaced := [key for key in sets if key.lower() in reserved]:
             raise InputError(
                 f"{path}: {misplaced[0]} stands under [{table}], which would make it a {kind}. "
                 "Move it above that line."

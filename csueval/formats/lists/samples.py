@@ -24,10 +24,8 @@ log = logging.getLogger(__name__)
 Listed: TypeAlias = ImageList | Path | str
 NAME_ARRAYS, SUBJECT_ARRAYS = ("names", "paths", "filenames", "files"), ("subjects", "labels")
 _HEADINGS = {"image": IMAGE, "subject": SUBJECT}
-_BOTH, _EITHER = (
-    Roles(_HEADINGS, [("image", "subject")]),
-    Roles(_HEADINGS, [["image"], ["subject"]]),
-)
+_BOTH = Roles(_HEADINGS, [("image", "subject")])
+_EITHER = Roles(_HEADINGS, [["image"], ["subject"]])
 
 
 def read_list(

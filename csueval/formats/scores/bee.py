@@ -108,10 +108,8 @@ def read_bee(path: Path, reading: ReadOptions) -> RawScores:
             inferred = False
         else:
             found = _from_mask(mask, mask_file)
-            rows, columns = (
-                Labels(rows.names, found[0].subjects),
-                Labels(columns.names, found[1].subjects),
-            )
+            rows = Labels(rows.names, found[0].subjects)
+            columns = Labels(columns.names, found[1].subjects)
     if rows is None:
         raise InputError(
             f"{path} comes with neither its sigsets ({stored.probes.name}, {stored.gallery.name}) "

@@ -123,10 +123,8 @@ class PairReader:
 
     def _check_labels_beside(self, arrays: Arrays, path: Path) -> None:
         """Embeddings in pair order may come with a label for each pair."""
-        key, (pairs, *others) = (
-            key_among(arrays, [*LABEL.split(), "label", "labels"]),
-            self.lists.values(),
-        )
+        key = key_among(arrays, [*LABEL.split(), "label", "labels"])
+        pairs, *others = self.lists.values()
         if key and not others and math.prod(arrays.shapes[key]) == len(pairs):
             labels = np.ravel(arrays.array(key))
             _require_same_labels(
