@@ -117,7 +117,7 @@ class _Numbering:
 
     def __init__(self, narrow: bool) -> None:
         self.narrow, self.known, self.parts = narrow, dict[str, int](), list[Array]()
-        self.of_number = np.zeros(_LARGEST_NAME + 2, np.int32)  # one more, so that 0 is none yet
+        self.of_number = np.zeros(0, np.int32)  # each code plus one, so that 0 is none yet
 
     def _numbers(self, cells: Iterable[str]) -> Array:
         return np.array([self.known.setdefault(cell, len(self.known)) for cell in cells], np.int32)
@@ -133,6 +133,8 @@ class _Numbering:
         self._keep(self._numbers(different.to_list())[places])
 
     def add_numbers(self, column: Array) -> None:
+        if not len(self.of_number):  # Its last entry is for -1.
+            self.of_number = np.zeros(_LARGEST_NAME + 2, np.int32)
         if not (codes := self.of_number[column]).all():
             runs = column[(codes == 0) & np.append(True, column[1:] != column[:-1])]
             new = list(dict.fromkeys(runs.tolist()))
