@@ -129,7 +129,7 @@ PARSERS = {
     "calfw.txt": (b"a_1.jpg 1\na_2.jpg 1\na_1.jpg 0\nb_1.jpg 0\n", on_pairs),
     "ijb.txt": (b"5 6 1\n5 7 0\n", on_pairs),
     "labels.txt": (b"1\n0\n", on_pairs),
-    "folds.csv": (b"p1,p2,label,fold,id1,id2\na,b,1,1,x,x\na,c,0,2,x,y\n", on_pairs),
+    "folds.csv": (b"p1,p2,label,fold,id1,id2\na,b,1,1,x,x\na,c,0,1,x,y\n", on_pairs),
     "system.txt": (b"b a 0.9\na c 0.1\n", as_system),
     "bare.txt": (b"0.9\n0.1\n", as_system),
     "rows.txt": (b"1.0 0.1 0.2\n1.0 0.2 0.1\n1.0 0.1 0.2\n0.1 0.9 0.5\n", as_embeddings),
