@@ -89,7 +89,9 @@ def at_least_cost(
     optimism = (noise**2 / (of_matches * (1 + elasticity))) ** (1 / 3)
     if optimism > cost.value:  # Next to no cost was seen, so it is the size of one unseen error.
         return replace(cost, extra_variance=cost.value**2, grain=max(cost.grain, optimism))
-    return replace(cost, extra_variance=optimism**2)
+    # With no false acceptance to go by, their rate is as uncertain as if it rested on one.
+    unseen = 0 if match.value else by_match * of_matches / match.size
+    return replace(cost, extra_variance=optimism**2 + unseen)
 
 
 def half_total(miss: Estimate, match: Estimate, of_threshold: float) -> Estimate:

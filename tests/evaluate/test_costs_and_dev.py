@@ -3,6 +3,8 @@ import pytest
 
 import csueval
 from csueval import metrics
+from csueval.stats.rates import rate_of_cases
+from csueval.stats.thresholds import at_least_cost
 from tests import madeup
 
 
@@ -103,3 +105,11 @@ def test_a_cost_at_either_end_lies_in_a_sensible_interval(prior, genuine, cost):
     matrix = csueval.from_distances(values, names, subjects=who)
     (row,) = csueval.verify(matrix, dcfs=[prior], failures="miss").select("min_dcf")
     assert row.low <= row.value == cost <= row.high and (cost or row.high < 0.3)
+
+
+def test_a_cost_with_no_false_match_allows_for_one():
+    """Among 3,000 impostors at a prior of 0.01, each false match costs 99 / 3000."""
+    miss, match = (rate_of_cases(np.arange(3000) < n, np.arange(3000)) for n in (800, 0))
+    cost = at_least_cost(miss, 1, match, 99, elasticity=0)
+    # The optimism of the least cost is then as large as one false match too.
+    assert cost.variance == pytest.approx(miss.variance + 2 * (99 / 3000) ** 2)
