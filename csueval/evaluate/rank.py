@@ -65,6 +65,7 @@ def rank_probes(
     estimators: dict[tuple[str, int | None], dict[str, _Estimator]] = defaultdict(dict)
     seen: dict[str, Array] = {}
     hits: dict[str, Array] = {}
+    by_level: dict[str, list[Row]] = defaultdict(list)
 
     for algorithm, scores in systems.items():
         search = Search(
@@ -102,7 +103,7 @@ def rank_probes(
                 rows += distractors.by_size(own, ranks, nearer, people, strangers, inference)
             if levels:
                 grouped = replace(own, seen=search.count_seen(chosen))
-                rows += breakdown(grouped, ranks <= rank, people, levels[name], inference)
+                by_level[name] += breakdown(grouped, ranks <= rank, people, levels[name], inference)
             if per_probe:
                 rows += [
                     Row(algorithm, "", name, "probe_rank", group=probe, value=value)
@@ -113,6 +114,7 @@ def rank_probes(
 
     for name, chosen in places.items():
         subsets = unseen_probes({a: seen[a][chosen] for a in seen}, inference.pairs(list(systems)))
+        rows += by_level[name]
         for label, names in by_system(systems).items() if levels else ():
             found_by = (
                 np.mean([hits[each][chosen] for each in names], axis=0),

@@ -209,3 +209,14 @@ def test_a_column_that_starts_blank_is_named(run, here):
     assert (
         "Passing over the columns late" in run("verify", "--scores", "t.csv", "--distance").stderr
     )
+
+
+def test_a_breakdown_goes_set_by_set(run, files):
+    for start, file in enumerate(("g.csv", "first.csv", "second.csv")):
+        lines = (f"{NAMES[i]},p{WHO[i]}\n" for i in range(start, 360, 3))
+        Path(file).write_text("image,subject\n" + "".join(lines))
+    lists = ["--gallery", "g.csv", "--probes", "first.csv", "--probes", "second.csv"]
+    found = run.json("rank", "other=m.npz", *files, *lists)["breakdown"]
+    assert [(each["probe_set"], each["algorithm"]) for each in found[::3]] == [
+        (name, algorithm) for name in ("first", "second") for algorithm in ("other", "m")
+    ]
