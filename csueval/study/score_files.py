@@ -10,7 +10,7 @@ from csueval.core.scores import Scores, UnnamedScores
 from csueval.core.trainings import by_system, system_of
 from csueval.formats.scores.array_files import key_among, open_arrays
 from csueval.formats.scores.features import FEATURE_ARRAYS
-from csueval.formats.scores.files import input_format, load_scores
+from csueval.formats.scores.files import load_scores, states_direction
 from csueval.formats.scores.raw import ReadOptions
 
 
@@ -109,4 +109,4 @@ def _is_stored(path: Path) -> bool:
         )
     if arrays and (key := key_among(arrays, ("distances", "similarities"))):
         return min(arrays.shapes[key]) > 1 and len(arrays.shapes[key]) == 2
-    return input_format(path) in ("hdf5", "csu", "bee")
+    return states_direction(path)

@@ -20,6 +20,11 @@ log = logging.getLogger(__name__)
 AS_STORED = ReadOptions()
 
 
+def states_direction(path: Path) -> bool:
+    """Whether its format always says which way the scores run."""
+    return input_format(path) in ("hdf5", "csu", "bee")
+
+
 def input_format(path: Path, given: str | None = None) -> str | None:
     """None for text whose layout only its content shows."""
     if path != STANDARD_STREAM and not path.exists():

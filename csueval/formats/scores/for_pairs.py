@@ -19,7 +19,7 @@ from csueval.formats.lists.pair_lists import stated_subjects
 from csueval.formats.roles import Found
 from csueval.formats.scores.array_files import Arrays, key_among, open_arrays
 from csueval.formats.scores.features import FEATURE_ARRAYS, FeatureRows, read_feature_rows
-from csueval.formats.scores.files import input_format, load_scores, scores_from
+from csueval.formats.scores.files import load_scores, scores_from, states_direction
 from csueval.formats.scores.grid_text import read_labelled_matrix
 from csueval.formats.scores.npz import spans_of_npy
 from csueval.formats.scores.one_kind import read_one_column
@@ -45,7 +45,7 @@ class PairReader:
 
     def read(self, path: Path, columns: str | None) -> Scores | FeatureRows | InOrder:
         self.reading = replace(self.reading, columns=columns)
-        if input_format(path) in ("hdf5", "csu", "bee"):
+        if states_direction(path):
             return load_scores(path)
         if arrays := open_arrays(path):
             return self._of_arrays(arrays, path)
