@@ -43,8 +43,12 @@ def caveats(results: Results) -> list[str]:
     ]
 
 
+def training_counts(results: Results) -> list[str]:
+    return [f"{row.value} of {row.algorithm}" for row in results.select("trainings")]
+
+
 def seed_notes(results: Results) -> list[str]:
-    if not (each := [f"{row.value} of {row.algorithm}" for row in results.select("trainings")]):
+    if not (each := training_counts(results)):
         return []
     spread = ", and their spread is in the intervals" if results.figure("confidence_level") else ""
     return [

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from csueval import __version__
 from csueval.core.results import COMPARED, Results, distinct
+from csueval.report.caveats import training_counts
 from csueval.report.groups import group_ratios
 from csueval.report.table import level
 
@@ -67,7 +68,7 @@ def _statistics(rates: Results, errors: Results) -> Iterator[str]:
             "with Holm's correction"
             + (" and one threshold for all." if group_ratios(errors) else ".")
         )
-    if each := [f"{row.value} of {row.algorithm}" for row in main.select("trainings")]:
+    if each := training_counts(main):
         yield (
             f"Figures are means over several trainings ({', '.join(each)}), whose spread is "
             "included in the intervals and tests."
