@@ -51,8 +51,8 @@ def command(
 ) -> None:
     """Write one self-contained HTML page with the findings, tables and figures.
 
-    It takes whatever csu-rank, csu-permute and csu-verify take. Closed-set searches get ranks and
-    error rates, and all else error rates alone. It shows no faces unless --images is given.
+    It takes the scores and lists of csu-rank, csu-permute and csu-verify. Closed-set searches get
+    ranks and error rates, and all else error rates alone. It shows no faces without --images.
     """
     from dataclasses import replace
 
