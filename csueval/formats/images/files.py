@@ -1,4 +1,4 @@
-"""Image files, as grey arrays."""
+"""Image files, as arrays."""
 
 import re
 import zlib
@@ -39,10 +39,13 @@ _ANY_SIGNATURE = re.compile(
 _SIGNATURE_BYTES = 64
 
 
-def read_image(path: Path, checksum: int | None = None) -> Array:
-    """The picture as it is displayed, in grey: uint8 if it is 8-bit grey, else float32."""
+def read_image(path: Path, checksum: int | None = None, *, colour: bool = False) -> Array:
+    """The picture as it is displayed, in grey: uint8 if it is 8-bit grey, else float32.
+
+    In `colour` it is height × width × 3 bytes of RGB, as networks take it.
+    """
     content = read_bytes(path, limits.IMAGE_BYTES)
-    pixels = decode_image(content, path)
+    pixels = decode_image(content, path, colour=colour)
     if checksum is not None and checksum != zlib.crc32(content):
         raise changed(path)
     return pixels
@@ -53,17 +56,23 @@ def picture_checksum(content: bytes) -> str:
     return xxhash.xxh3_64_hexdigest(content)
 
 
-def decode_image(content: bytes, path: Path) -> Array:
+def decode_image(content: bytes, path: Path, *, colour: bool = False) -> Array:
     if content.startswith(sfi.MAGIC):
         channels = sfi.decode_sfi(content, path)
         if channels.shape[2] != 1:
             raise InputError(f"{path} has {channels.shape[2]} channels. Save it as one, in grey.")
         pixels = channels[:, :, 0]
     else:
-        pixels = _decode(content, path)
+        pixels = _decode(content, path, colour)
     if pixels.dtype != np.uint8 and not np.isfinite(pixels).all():
         raise InputError(f"{path} has pixels that are not numbers. Make it again.")
-    return pixels
+    return _as_rgb(pixels) if colour else pixels
+
+
+def _as_rgb(pixels: Array) -> Array:
+    if pixels.dtype != np.uint8:  # A camera may fill few of its bits, so white is not known.
+        pixels = stretched(pixels)
+    return pixels if pixels.ndim == 3 else np.dstack([pixels] * 3)
 
 
 def _format_of(content: bytes) -> str | None:
@@ -71,12 +80,12 @@ def _format_of(content: bytes) -> str | None:
     return found and found.lastgroup
 
 
-def _decode(content: bytes, path: Path) -> Array:
+def _decode(content: bytes, path: Path, colour: bool) -> Array:
     if not content:
         raise InputError(f"{path} is empty. Copy it again.")
     if not (file_format := _format_of(content)):
         raise InputError(f"{path} is not a readable image. Save it as PNG or JPEG.")
-    return _plugin().decode(content, file_format, path)
+    return _plugin().decode(content, file_format, path, colour)
 
 
 @cache

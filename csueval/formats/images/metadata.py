@@ -39,7 +39,7 @@ def _exif_orientation(exif: bytes) -> int | None:
 
 def upright(pixels: Array, orientation: int) -> Array:
     if orientation in (5, 6, 7, 8):
-        pixels = pixels.T
+        pixels = pixels.swapaxes(0, 1)
     if orientation in (2, 3, 6, 7):
         pixels = pixels[:, ::-1]
     if orientation in (3, 4, 7, 8):

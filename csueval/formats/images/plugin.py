@@ -22,8 +22,8 @@ from csueval.formats.images.metadata import orientation, split_jpeg, split_png, 
 from csueval.formats.images.pixels import (
     TOO_LARGE,
     Unreadable,
-    grey_of_image,
-    grey_of_samples,
+    pixels_of_image,
+    pixels_of_samples,
     require_size,
 )
 
@@ -42,9 +42,9 @@ _imported = cache(resolve_name)
 _AVIF_EXIF_ITEM = re.compile(rb"(infe\x02.{7})Exif", re.DOTALL)
 
 
-def decode(content: bytes, file_format: str, path: Path) -> Array:
+def decode(content: bytes, file_format: str, path: Path, colour: bool) -> Array:
     try:
-        return iio.imread(content, plugin=GreyPlugin, extension=f".{file_format}")  # type: ignore[arg-type]
+        return iio.imread(content, plugin=Plugin, extension=f".{file_format}", colour=colour)  # type: ignore[arg-type]
     except Image.DecompressionBombError:
         raise InputError(f"{path} {TOO_LARGE}") from None
     except Unreadable as error:
@@ -62,19 +62,19 @@ def decode(content: bytes, file_format: str, path: Path) -> Array:
 
 
 def encode(pixels: Array, file_format: str) -> bytes:
-    return iio.imwrite("<bytes>", pixels, plugin=GreyPlugin, extension=f".{file_format}")  # type: ignore[call-overload]
+    return iio.imwrite("<bytes>", pixels, plugin=Plugin, extension=f".{file_format}")  # type: ignore[call-overload]
 
 
-class GreyPlugin(PluginV3):
-    """Gives the picture as it is displayed, in grey. The extension is the name of the format."""
+class Plugin(PluginV3):
+    """Gives the picture as it is displayed. The extension is the name of the format."""
 
-    def read(self, *, index: int = 0) -> Array:
+    def read(self, *, index: int = 0, colour: bool = False) -> Array:
         content, file_format = cast(bytes, self.request.raw_uri), self.request.extension[1:]
         exif = xmp = b""
         if file_format == "TIFF":
             from csueval.formats.images.tiff import read_tiff
 
-            return read_tiff(content)
+            return read_tiff(content, colour)
         if file_format in ("JPEG", "PNG"):
             content, exif, xmp = (split_jpeg if file_format == "JPEG" else split_png)(content)
         image = _open(content, file_format)
@@ -84,7 +84,7 @@ class GreyPlugin(PluginV3):
             (width, height), start = image.size, image.tile[0].offset
             return np.frombuffer(content, np.uint8, width * height, start).reshape(height, width)
         deep = _deep_colour(image, content)
-        pixels = grey_of_image(image) if deep is None else grey_of_samples(deep)
+        pixels = pixels_of_image(image, colour) if deep is None else pixels_of_samples(deep, colour)
         if file_format == "HEIC":  # Its decoder has turned it, and the metadata only repeats that.
             return pixels
         exif, xmp = exif or image.info.get("exif", b""), xmp or image.info.get("xmp", b"")

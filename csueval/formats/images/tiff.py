@@ -4,6 +4,7 @@ import io
 import math
 
 import imageio.v3 as iio
+from PIL import Image
 from PIL.TiffImagePlugin import TiffImageFile
 from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, TIFF, TiffFile, TiffPage
 
@@ -11,8 +12,8 @@ from csueval.core.arrays import Array
 from csueval.formats.images.metadata import orientation, upright
 from csueval.formats.images.pixels import (
     Unreadable,
-    grey_of_image,
-    grey_of_samples,
+    pixels_of_image,
+    pixels_of_samples,
     require_size,
 )
 
@@ -21,15 +22,15 @@ _RENDERED = (PHOTOMETRIC.PALETTE, PHOTOMETRIC.SEPARATED, PHOTOMETRIC.YCBCR, PHOT
 _CURE = "Save it as PNG, or as a grey or RGB TIFF."
 
 
-def read_tiff(content: bytes) -> Array:
+def read_tiff(content: bytes, colour: bool) -> Array:
     with TiffFile(io.BytesIO(content)) as file:
         page = _main_page(file)
         require_size(page.imagewidth * page.imagelength * page.imagedepth)
         _require_readable(page, len(content))
         if _needs_rendering(page):
-            image = TiffImageFile(io.BytesIO(content))
+            image: Image.Image = TiffImageFile(io.BytesIO(content))
             image.seek(page.index)
-            return grey_of_image(image)  # Pillow turns a TIFF upright by itself.
+            return pixels_of_image(image, colour)  # Pillow turns a TIFF upright by itself.
         turn, xmp = page.tags.valueof("Orientation"), page.tags.valueof("XMP")
         if turn not in range(1, 9):
             turn = orientation(b"", xmp if isinstance(xmp, bytes) else str(xmp).encode())
@@ -40,10 +41,12 @@ def read_tiff(content: bytes) -> Array:
     if page.photometric == PHOTOMETRIC.MINISWHITE:
         white = {"u": 2**page.bitspersample - 1, "i": -1, "f": 1}[samples.dtype.kind]
         samples = white - samples
+    if colour and page.photometric == PHOTOMETRIC.YCBCR:
+        image = Image.frombytes("YCbCr", (width, height), samples[:, :, :3].tobytes())
+        return upright(pixels_of_image(image, colour), turn)
     # Any other channels are alpha and the like, or YCbCr's colour.
-    return upright(
-        grey_of_samples(samples[:, :, : 3 if page.photometric == PHOTOMETRIC.RGB else 1]), turn
-    )
+    samples = samples[:, :, : 3 if page.photometric == PHOTOMETRIC.RGB else 1]
+    return upright(pixels_of_samples(samples, colour), turn)
 
 
 def _main_page(file: TiffFile) -> TiffPage:
