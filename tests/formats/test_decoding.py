@@ -77,6 +77,29 @@ def test_every_orientation(kind, turn):
     assert_shows(saved(STORED[turn], kind, exif=exif(turn)))
 
 
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "TIFF", "WEBP", "AVIF", "HEIC"])
+def test_colour_is_kept_and_turned_where_it_is_wanted(kind):
+    content = saved(
+        np.rot90(COLOUR), kind, exif=exif(6), **({"chroma": 444} if kind == "HEIC" else {})
+    )
+    assert np.abs(decode_image(content, Path("a"), colour=True) - COLOUR.astype(int)).mean() < 4
+
+
+def test_any_picture_in_colour_is_rgb_bytes():
+    whole = COLOUR.copy()
+    whole[0, :2] = [[0], [255]]
+    for content, wanted in (
+        (saved(GREY, "PNG"), np.dstack([GREY] * 3)),
+        (saved(COLOUR, "PNG", "RGBA"), COLOUR),
+        (saved(COLOUR, "TIFF", "CMYK"), COLOUR),
+        (saved(COLOUR, "TIFF", "YCbCr"), COLOUR),
+        (imagecodecs.png_encode(whole.astype(np.uint16) * 4), whole),
+    ):
+        found = decode_image(content, Path("a"), colour=True)
+        assert found.dtype == np.uint8
+        np.testing.assert_allclose(found, wanted.astype(int), atol=3)
+
+
 @pytest.mark.parametrize(
     "xmp", [b'<a tiff:Orientation="6"/>', b"<a tiff:Orientation='6'/>", b"<tiff:Orientation>6</"]
 )
