@@ -12,6 +12,8 @@ from csueval.formats.images.sfi import encode_sfi
 from tests import madeup
 
 ROOT = Path(__file__).parent.parent
+# No test reaches the real hub, or the user's cache of it.
+os.environ |= {"HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(ROOT / "tests" / "no-such-cache")}
 
 
 def _need(present, reason):
@@ -40,6 +42,21 @@ def expected(shared):
 @pytest.fixture(scope="session")
 def csu_lists(shared):
     return shared / "csu" / "imagelists"
+
+
+@pytest.fixture(scope="session")
+def yunet(shared):
+    return shared / "models" / "face_detection_yunet_2023mar.onnx"
+
+
+@pytest.fixture(scope="session")
+def portraits(tmp_path_factory, shared):
+    """Links to real photographs: 4 each of 20 of ORL's people, in a folder for each."""
+    folder = tmp_path_factory.mktemp("portraits")
+    for name in (f"s{person}/{shot}.pgm" for person in range(1, 21) for shot in range(1, 5)):
+        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).symlink_to(shared / "faces" / "orl" / name)
+    return folder
 
 
 class Runner:

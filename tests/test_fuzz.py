@@ -35,7 +35,8 @@ from csueval.formats.stored.model import read_model
 from csueval.formats.study import read_study
 from csueval.study.faces import Faces
 from csueval.study.plan import plan
-from tests import madeup
+from csueval.study.training import untrained
+from tests import graphs, madeup
 
 SIMILARITIES = ReadOptions(similarity=True)
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", 150))
@@ -119,6 +120,15 @@ PARSERS = {
     "points.txt": (b"a 0 9 9 50 60 17 25 33 25 25 33 19 41 31 41\n" * 2, read_eyes),
     "classes.txt": (b"a/1.jpg 0\nb/1.jpg 1\n", csueval.read_list),
     "eyes.csv": (b"image,lx,ly,rx,ry\na,1,2,3,4\n", read_eyes),
+    "five.csv": (
+        b"image,lx,ly,rx,ry,nose_x,nose_y,left_mouth_x,left_mouth_y,right_mouth_x,right_mouth_y,"
+        b"failure\na,1,2,9,2,5,6,2,9,8,9,\nb,,,,,,,,,,,none\n",
+        lambda path: read_eyes(path, five_points=True),
+    ),
+    "five.txt": (
+        b"a 1 2 9 2 5 6 2 9 8 9 0.9\n" * 2,
+        lambda path: read_eyes(path, five_points=True),
+    ),
     "protocol.toml": (b'gallery = "l"\npermute = "l"\n[probes]\na = "l"\n', csueval.read_protocol),
     "study.toml": (
         b'[data]\nimages = "."\nprotocol = "p"\n'
@@ -199,6 +209,20 @@ def test_parsers(name, tmp_path):
         path.write_bytes(damaged)
         with contextlib.suppress(csueval.InputError):
             read(path)
+
+
+def test_a_damaged_network(here):
+    content = graphs.Small((16, 16)).save(here / "n.onnx", own_mean=127.5).read_bytes()
+    parameters, faces = (
+        {"model": "n.onnx", "convention": "sface", "size": 16},
+        np.ones((1, 16, 16, 3)),
+    )
+    # The graph's structure is at the file's two ends, and its weights lie between.
+    for end in (slice(400), slice(-150, None)):
+        for damaged in mutations(content[end], "n.onnx"):
+            (here / "n.onnx").write_bytes(content.replace(content[end], damaged))
+            with contextlib.suppress(csueval.InputError):
+                untrained("onnx", parameters).algorithm.extract(faces)
 
 
 def whole_matrix(path):

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 from csueval.algorithms.blocks import gather_rows
 from csueval.algorithms.measures import GENERAL_MEASURES, Measure
@@ -51,6 +51,13 @@ class Algorithm:
     # What `fit` returned, and the contents of files that parameters name. A model stores it.
     state: State = field(default_factory=dict, compare=False, repr=False, kw_only=True)
     measure: str = parameter("Euclidean", "how features are compared", choices=GENERAL_MEASURES)
+    # Whether faces come as RGB from 0 to 255, count × height × width × 3, and not in grey.
+    takes_colour: ClassVar[bool] = False
+
+    @property
+    def faces_at_once(self) -> int | None:
+        """How many faces a slow algorithm takes at once. It then gets each face only once."""
+        return None
 
     @property
     def needs_training(self) -> bool:
@@ -63,6 +70,9 @@ class Algorithm:
     def extract(self, faces: Array) -> Array:
         """A row of features for each face. It is called on batches, from several threads."""
         raise NotImplementedError
+
+    def check_faces(self, sample: Callable[[], Array]) -> None:
+        """Refuse to run, if a `sample` of the faces shows that the features would mean nothing."""
 
     def comparison(self) -> Measure:
         """How a block of probes is compared with a block of gallery."""

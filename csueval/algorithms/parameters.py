@@ -40,7 +40,7 @@ def parameter(
     choices : sequence of str
     between : (least, most)
         The words, or the numbers, that it may be.
-    file : {"", "weights", "wavelets", "graphs"}
+    file : {"", "weights", "wavelets", "graphs", "network"}
         The kind of file that it may name.
     parse : function, optional
         From text to its value.

@@ -22,6 +22,7 @@ _OURS = {
     "texton": "csueval.algorithms.texton:Texton",
     "orientation": "csueval.algorithms.orientation:Orientation",
     "lbp-wpca": "csueval.algorithms.lbp_wpca:WhitenedLBP",
+    "onnx": "csueval.algorithms.network:Network",
 }
 
 

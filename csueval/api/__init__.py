@@ -5,7 +5,7 @@ from csueval.algorithms.base import Algorithm, State, Training
 from csueval.algorithms.measures import Measure
 from csueval.algorithms.parameters import parameter
 from csueval.api.analyses import compare, crossval, permute, rank, verify
-from csueval.api.models import distances, preprocess_images, train
+from csueval.api.models import distances, find_eyes, preprocess_images, train
 from csueval.api.results import Results, load_results, table
 from csueval.api.scores import from_distances, from_features, from_similarities, fuse, load, save
 from csueval.core.errors import InputError
@@ -28,6 +28,7 @@ __all__ = [
     "compare",
     "crossval",
     "distances",
+    "find_eyes",
     "from_distances",
     "from_features",
     "from_similarities",

@@ -16,6 +16,36 @@ from csueval.study import training
 from csueval.study.distances import open_distances
 
 
+def find_eyes(
+    images: Path | str,
+    output: Path | str,
+    *,
+    model: Path | str | None = None,
+    jobs: int | None = None,
+) -> int:
+    """Write the eye file of photographs, as csu-eyes. Returns the number that gave a face.
+
+    Parameters
+    ----------
+    images, output : path
+        The folder of photographs, and the CSV to write.
+    model : path, optional
+        YuNet's ONNX file; by default it is downloaded once.
+    jobs : int, optional
+        Threads; by default, all cores.
+
+    Examples
+    --------
+    >>> csueval.find_eyes("photos", "eyes.csv", model="yunet.onnx")
+    80
+    """
+    from csueval.study import eye_finding
+
+    return eye_finding.find_eyes(
+        Path(images), Path(output), model=as_path(model), workers=Workers(jobs)
+    )
+
+
 def preprocess_images(
     images: Path | str,
     output: Path | str,
@@ -42,7 +72,7 @@ def preprocess_images(
         The roles of that file's columns, as ``image,-,left_x,left_y,right_x,right_y``.
     failures : {"refuse", "miss"}
         Refuse pictures that give no face, or record them as failures to enrol.
-    preset : {"csu", "ebgm", "resize"}
+    preset : {"csu", "ebgm", "resize", "arcface"}
     light : {"equalise", "tan-triggs", "none"}, optional
     size : (width, height), optional
     eye_targets : (x1, y1, x2, y2), optional
@@ -130,6 +160,7 @@ def distances(
     subject_folder: int | None = None,
     failures: str = "refuse",
     distractors: Path | str | None = None,
+    save_features: Path | str | None = None,
     jobs: int | None = None,
 ) -> Scores:
     """The distances between faces, as csu-distances. They are computed each time they are read.
@@ -159,6 +190,8 @@ def distances(
         Refuse listed images that are absent, or take them as failures to enrol.
     distractors : path, optional
         Faces or embeddings of strangers, to join the gallery.
+    save_features : path, optional
+        An .npz file to write each face's features to, at once.
     jobs : int, optional
 
     Examples
@@ -183,5 +216,6 @@ def distances(
         subject_folder=subject_folder,
         failures=failures,
         distractors=as_path(distractors),
+        save_features=as_path(save_features),
         workers=Workers(jobs),
     )[0]

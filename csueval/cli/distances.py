@@ -52,9 +52,14 @@ from csueval.formats.scores.catalogue import WRITTEN
 @click.option(
     "-o",
     "--output",
-    required=True,
     metavar="MATRIX",
     help="A .h5 file, or a CSU directory if it ends in /.",
+)
+@click.option(
+    "--save-features",
+    type=options.PATH,
+    metavar="FILE.npz",
+    help="Write each face's features too, or with no -o only those.",
 )
 @click.option(
     "--to",

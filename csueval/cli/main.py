@@ -6,7 +6,8 @@ from csueval import __version__
 from csueval.cli.tool import LazyGroup
 
 _OWN_COMMANDS = (
-    "lists preprocess train distances convert fuse rank permute crossval verify table report run"
+    "lists eyes preprocess train distances convert fuse rank permute crossval verify table report "
+    "run"
 )
 # Each subcommand, and how it is usually typed.
 TOOLS = (

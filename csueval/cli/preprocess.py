@@ -16,7 +16,7 @@ from csueval.preprocess.settings import LIGHTS, PRESETS
     "--eyes",
     type=options.PATH,
     metavar="FILE",
-    help="Eye coordinates: 'name x1 y1 x2 y2' lines, or a CSV.",
+    help="Eye coordinates: 'name x1 y1 x2 y2' lines, or a CSV such as csu-eyes writes.",
 )
 @options.columns("the eye file", "image,-,left_x,left_y,right_x,right_y or image=HEADING")
 @options.failures_to_enrol(
@@ -27,7 +27,7 @@ from csueval.preprocess.settings import LIGHTS, PRESETS
     type=options.one_of(*PRESETS),
     default="csu",
     help="csu aligns and masks; ebgm keeps the whole head; resize is for faces that are already "
-    "cropped.  [default: csu]",
+    "cropped; arcface is for networks, and keeps colour.  [default: csu]",
 )
 @click.option(
     "--light", type=options.one_of(*LIGHTS), help="Correction for lighting.  [default: equalise]"
@@ -54,7 +54,8 @@ from csueval.preprocess.settings import LIGHTS, PRESETS
 def command(scheduler: str | None, jobs: int | None, **given: Any) -> None:
     """Align, mask, equalise and standardise photographs.
 
-    Reads the images in the folder IMAGES and below it, and writes an .sfi file for each.
+    Reads the images in the folder IMAGES and below it, and writes an .sfi file for each, or with
+    the preset arcface a PNG.
     """
     from csueval.study.preprocessing import preprocess
 

@@ -9,6 +9,7 @@ IMAGE_BYTES = 1 << 30
 LIST_IMAGES = 5_000_000
 LIST_BYTES = 512 << 20
 SCORE_BYTES = 8 << 30
+NETWORK_BYTES = 2_000_000_000  # A graph is passed as one message, and those end at 2 GiB.
 TRIALS = 1_000_000
 MASK_SIDE = 255
 STUDY_MATRICES = 200

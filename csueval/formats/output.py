@@ -27,6 +27,14 @@ def protect_inputs(output: Path, inputs: Iterable[Path | str]) -> None:
             raise UsageError(f"the output {output} is also an input. Write somewhere else.")
 
 
+def require_writable(output: Path) -> None:
+    """For a file that is written only after long work."""
+    nearest = next(place for place in output.absolute().parents if place.exists())
+    allowed = nearest.is_dir() and os.access(nearest, os.W_OK) and not output.is_dir()
+    if output != STANDARD_STREAM and not allowed:
+        raise InputError(f"cannot write a file at {output}. Write somewhere else.")
+
+
 def require_space(output: Path, size: float) -> None:
     folder = next(place for place in (output, *output.absolute().parents) if place.is_dir())
     free = shutil.disk_usage(folder).free

@@ -1,13 +1,15 @@
 """Bringing a face to a standard place and size."""
 
 import math
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from csueval.core.arrays import Array
-from csueval.core.errors import InputError
 from csueval.preprocess.settings import Four, Settings
+
+if TYPE_CHECKING:
+    from PIL import Image
 
 _LEAST_EYE_DISTANCE = 2
 _STEEPEST_DEGREES = 60
@@ -33,11 +35,27 @@ class Eyes(NamedTuple):
             return "one eye is above the other; give x before y, for the picture as it is displayed"
         return None
 
-    def require_inside(self, image: Array) -> None:
-        height, width = image.shape
+    def off_picture(self, size: tuple[int, ...]) -> str | None:
+        width, height = size
         for x, y in (self[:2], self[2:]):
             if not (-0.5 <= x <= width - 0.5 and -0.5 <= y <= height - 0.5):
-                raise InputError(f"the eye at ({x:g}, {y:g}) is off the {width}×{height} image")
+                return f"the eye at ({x:g}, {y:g}) is off the {width}×{height} image"
+        return None
+
+
+class MainFace(NamedTuple):
+    """The eyes, the nose and the mouth's corners, as x + iy. The picture has `faces` in all."""
+
+    points: Array
+    confidence: float
+    faces: int
+
+
+class NoFace(NamedTuple):
+    """Why none of a picture's `faces` can be used."""
+
+    cause: str
+    faces: int
 
 
 def align(image: Array, eyes: Eyes, settings: Settings) -> Array:
@@ -70,6 +88,19 @@ def _smoothed_part(
     right, bottom = np.maximum(corners.max(axis=1) + margin, 0).astype(int)
     part = image[top : bottom + 1, left : right + 1].astype(np.float32)
     return gaussian_filter(part, sigma, mode="nearest"), to_source - [[0, 0, left], [0, 0, top]]
+
+
+def view(picture: "Image.Image", turn: complex, shift: complex, size: tuple[int, int]) -> Array:
+    """The picture at ``turn * (x + iy) + shift``, for each pixel of that size; black beyond it."""
+    from PIL import Image
+
+    shift += complex(0.5, 0.5) * (1 - turn)  # Pillow counts from a pixel's corner.
+    if (step := int(abs(turn))) > 1:  # Bilinear sampling would skip pixels, so average them first.
+        picture, turn, shift = picture.reduce(step), turn / step, shift / step
+    to_source = turn.real, -turn.imag, shift.real, turn.imag, turn.real, shift.imag
+    return np.asarray(
+        picture.transform(size, Image.Transform.AFFINE, to_source, Image.Resampling.BILINEAR)
+    )
 
 
 def resize(image: Array, size: tuple[int, int]) -> Array:

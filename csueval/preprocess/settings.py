@@ -33,6 +33,9 @@ class Settings:
     reflect: bool = False
     shift: tuple[float, float] = (0.0, 0.0)
     noise: float = 0.0
+    # For networks: RGB bytes, aligned on this many points and otherwise as they were.
+    colour: bool = False
+    points: int = 2
 
     def __post_init__(self) -> None:
         width, height = self.size
@@ -68,6 +71,8 @@ class Settings:
     def record(self) -> dict[str, Any]:
         """As JSON holds them."""
         record = {k: list(v) if isinstance(v, tuple) else v for k, v in asdict(self).items()}
+        if not self.colour:  # So grey faces match the models and folders that lack these keys.
+            del record["colour"], record["points"]
         # Faces that say only "resize" kept fractions of a grey level, and must not mix with these.
         return record | {"geometry": "rounded resize"} if self.geometry == "resize" else record
 
@@ -84,6 +89,14 @@ PRESETS = {
         fade=30,
     ),
     "resize": Settings(geometry="resize", mask=None),
+    "arcface": Settings(
+        size=(112, 112),
+        eye_targets=(38.2946, 51.6963, 73.5318, 51.5014),
+        mask=None,
+        light="none",
+        standardise=False,
+        colour=True,
+    ),
 }
 
 
@@ -119,6 +132,11 @@ def make_settings(
     `mask` is an ellipse, ``ellipse`` for the usual one, or ``none``.
     """
     settings = PRESETS[choose(preset, PRESETS, "preset")]
+    if settings.colour and (mask or light):
+        raise UsageError(
+            f"the preset {preset} keeps the pixels as they are. Leave out "
+            f"{Option('mask' if mask else 'light')}."
+        )
     if size:
         settings = settings.resized(
             parse_size(size) if isinstance(size, str) else (size[0], size[1])

@@ -13,7 +13,7 @@ _ACROSS, _THUMBNAIL_WIDTH, _GAP, _CAPTION = 12, 130, 6, 14
 
 def contact_sheet(faces: Sequence[Array], names: Sequence[str], eyes: Sequence[float]) -> Array:
     """Named thumbnails of 8-bit faces, with a cross where each eye should be."""
-    height, width = faces[0].shape
+    height, width = faces[0].shape[:2]
     scale = min(_THUMBNAIL_WIDTH / width, 2 * _THUMBNAIL_WIDTH / height)
     size = max(1, round(width * scale)), max(1, round(height * scale))
     step_x, step_y = _THUMBNAIL_WIDTH + _GAP, size[1] + _CAPTION + _GAP

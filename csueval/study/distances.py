@@ -25,7 +25,8 @@ from csueval.formats.lists.protocol import (
     with_folders_as_subjects,
 )
 from csueval.formats.lists.samples import Listed
-from csueval.formats.scores.features import read_feature_rows, read_vectors
+from csueval.formats.output import protect_inputs, require_writable
+from csueval.formats.scores.features import read_feature_rows, read_vectors, write_features
 from csueval.formats.scores.files import output_format, save_scores
 from csueval.formats.whose_columns import whose_columns
 from csueval.study.embeddings import features_for, in_pair_order
@@ -60,6 +61,7 @@ def open_distances(
     subject_folder: int | None = None,
     failures: str = "refuse",
     distractors: Path | None = None,
+    save_features: Path | None = None,
     workers: Workers = ALL_CORES,
 ) -> tuple[Scores, list[Path | str]]:
     """The matrix, which is computed as it is read, and the files that it comes from.
@@ -86,6 +88,11 @@ def open_distances(
         raise UsageError(
             f"distractors join a gallery, and pairs have none. Leave out {Option('distractors')}."
         )
+    if save_features and (features or save_features.suffix.lower() != ".npz"):
+        raise UsageError(
+            f"{Option('save_features')} writes the features of faces to a name that ends in .npz."
+        )
+    held = bool(save_features)
     if features and not (model or images):
         if parameters.keys() - {"measure"}:
             raise UsageError(f"the only parameter of {Option('features')} is measure.")
@@ -110,7 +117,8 @@ def open_distances(
         if chosen.templates:
             raise UsageError(f"templates pool embeddings. Give those with {Option('features')}.")
         system, ready = face_system(ready_model(model, parameters), folder, chosen)
-        read += [*(path for _, path in parameter_files(ready.algorithm)), *folder.paths()]
+        read += [*parameter_files(ready.algorithm), *folder.paths()]
+        held |= bool(ready.algorithm.faces_at_once)
         if distractors:
             others = scan_images(workers.reachable(distractors))
             checksums = others.picture_checksums(others.names, workers)
@@ -131,6 +139,13 @@ def open_distances(
         chosen = replace(
             chosen, subjects=ImageList(images_there, by_folder(images_there, source), source)
         )
+    if save_features:
+        protect_inputs(save_features, [*read, *chosen.sources()])
+        require_writable(save_features)
+    if held:
+        system, extracted = system.extracted(chosen, workers)
+        if save_features:
+            write_features(extracted, save_features)
     matrix = (
         system.among(*strangers, chosen, workers) if strangers else system.matrix(chosen, workers)
     )
@@ -147,14 +162,22 @@ def open_distances(
 def write_distances(
     model: Path | str | None = None,
     *,
-    output: Path | str,
+    output: Path | str | None,
     to: str | None = None,
     command: str = "",
     **options: Any,
 ) -> None:
     """The `options` are those of `open_distances`."""
-    if output_format(output, to) != "hdf5" and options.get("distractors"):
+    features = options.get("save_features")
+    if not output and features and not (to or options.get("distractors")):
+        open_distances(model, **options)
+        return
+    if not output or Path(output) == features:
+        raise UsageError(f"give the matrix a name of its own with {Option('output', 'MATRIX')}.")
+    if (kind := output_format(output, to)) != "hdf5" and options.get("distractors"):
         raise UsageError("only an .h5 file can hold the counts of distractors.")
+    if kind != "csu":
+        require_writable(Path(output))
     matrix, read = open_distances(model, **options)
     save_scores(
         replace(matrix, provenance={**matrix.provenance, "command": command}), output, to, read

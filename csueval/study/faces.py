@@ -10,9 +10,13 @@ import numpy as np
 from csueval.algorithms.base import Model
 from csueval.core import limits
 from csueval.core.arrays import Array
-from csueval.core.errors import InputError
+from csueval.core.errors import InputError, Option
 from csueval.formats.images.files import read_image
 from csueval.formats.images.folders import ImageFolder
+from csueval.preprocess.geometry import ellipse
+from csueval.preprocess.settings import Settings
+
+_SAMPLE = 16
 
 
 @dataclass(frozen=True)
@@ -25,9 +29,10 @@ class Faces:
     checksums: Sequence[int | None]
     shape: tuple[int, int]
     preprocessing: Mapping[str, Any]
+    colour: bool = False
 
     @classmethod
-    def of(cls, folder: ImageFolder, names: Sequence[str]) -> "Faces":
+    def of(cls, folder: ImageFolder, names: Sequence[str], colour: bool = False) -> "Faces":
         paths = [folder.path(name) for name in names]
         height, width = read_image(paths[0]).shape
         if height * width > limits.FACE_PIXELS:
@@ -44,18 +49,32 @@ class Faces:
             list(map(folder.checksums.get, names)),
             (height, width),
             folder.preprocessing(names) or unrecorded,
+            colour,
         )
 
     def read(self, span: slice) -> Array:
-        faces = np.empty((len(self.paths[span]), *self.shape), np.float32)
+        faces = np.empty((len(self.paths[span]), *self.shape, *[3] * self.colour), np.float32)
         for face, path, checksum in zip(faces, self.paths[span], self.checksums[span]):
-            image = read_image(path, checksum)
-            if image.shape != self.shape:
+            image = read_image(path, checksum, colour=self.colour)
+            if image.shape[:2] != self.shape:
                 raise InputError(
                     f"{path} is {_size(image.shape)} and {self.paths[0]} is {_size(self.shape)}. "
                     "Bring them to one size with csu-preprocess."
                 )
             face[:] = image
+        return faces
+
+    def sample(self) -> Array:
+        """A few faces from all over the list. In colour, they must not be CSU's."""
+        faces = self.read(slice(None, None, -(-len(self.paths) // _SAMPLE)))
+        made = self.preprocessing
+        plain = made.get("files") == "plain images"
+        if self.colour and not made.get("colour") and (not plain or _are_masked(faces)):
+            raise InputError(
+                f"the faces in {self.root} were made for the classical algorithms, and a network "
+                f"would do far worse on them than it can. Make others with "
+                f"{Option('preset', 'arcface', 'preprocess')}."
+            )
         return faces
 
     @property
@@ -93,6 +112,15 @@ class Faces:
                 f"the faces in {self.root} were not preprocessed as the model's were: "
                 f"{'; '.join(differences)}. Preprocess them the same way, or train again."
             )
+
+
+def _are_masked(faces: Array) -> bool:
+    """Whether CSU's ellipse shows, in faces that were saved as ordinary pictures."""
+    size = faces.shape[2], faces.shape[1]
+    if min(size) < 16:
+        return False
+    inside, flat = ellipse(size, Settings().resized(size).mask), faces == faces[:, -1:, :1]
+    return bool(flat[:, ~inside].mean() > 0.9 and flat[:, inside].mean() < 0.05)
 
 
 def _size(shape: Sequence[int]) -> str:

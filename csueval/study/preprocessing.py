@@ -7,6 +7,8 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from csueval.core.arrays import Array, spans
 from csueval.core.errors import InputError, Option, UsageError, choose, counted, some
 from csueval.core.limits import IMAGE_BYTES
@@ -39,7 +41,7 @@ _ENCODERS: dict[str, Callable[[Array], bytes]] = {
     "sfi": encode_sfi,
     "nrm": lambda face: encode_sfi(face).partition(b"\n")[2],
     "pgm": lambda face: encode_image(stretched(face), "PPM"),
-    "png": lambda face: encode_image(stretched(face)),
+    "png": lambda face: encode_image(face if face.dtype == np.uint8 else stretched(face)),
 }
 
 
@@ -53,6 +55,7 @@ class Job:
     line: int = 0
     fault: str | None = None
     picture_size: tuple[int, int] | None = None
+    others: Array | None = None  # the nose and the mouth's corners
 
 
 def preprocess(
@@ -68,7 +71,7 @@ def preprocess(
     workers: Workers = ALL_CORES,
     **look: Any,
 ) -> int:
-    """Write an ``.sfi`` file for each image, or report every fault and write nothing.
+    """Write a face for each image, or report every fault and write nothing.
 
     `look` has the arguments of `make_settings`. If `failures` are to be missed, a picture that
     gives no face is recorded instead. A `rerun` may replace the faces of other photographs.
@@ -78,14 +81,19 @@ def preprocess(
     if (eyes is None) == (settings.geometry == "eyes"):
         raise UsageError(
             f"give {Option('eyes')} to align the faces, or {Option('preset', 'resize')} if they "
-            "are already cropped; not both."
+            "are already cropped; not both. csu-eyes finds the eyes."
         )
     if columns and not eyes:
         raise UsageError(f"{Option('columns')} is for an eye file. Leave it out.")
     carried = choose(failures, ("refuse", "miss"), "failures") == "miss"
     inside_mask(settings)
     protect_inputs(output, [images])
-    jobs = plan_jobs(scan_images(images, sources_only=True), eyes, columns, carried)
+    jobs = plan_jobs(
+        scan_images(images, sources_only=True), eyes, columns, carried, settings.colour
+    )
+    if any(job.others is not None for job in jobs):
+        settings = replace(settings, points=5)
+    kinds = ["sfi"] * (not settings.colour) + ["png"] * (png or settings.colour)
     require_space(output, 4 * len(jobs) * settings.size[0] * settings.size[1])
     inputs = [job.path for job in jobs] + ([eyes] if eyes else [])
     with new_folder(output, FACES, settings.record(), inputs) as folder:
@@ -95,14 +103,15 @@ def preprocess(
         made = run_jobs(
             jobs,
             settings,
-            dict.fromkeys(("sfi", "png") if png else ("sfi",), folder),
+            dict.fromkeys(kinds, folder),
             eyes,
             workers,
             failures=failures.lower(),
         )
         if contact_sheet:
-            _write_sheets(made, settings, folder)
-    log.info("Wrote %s to %s.", counted(len(made), "face"), output)
+            _write_sheets(made, kinds[0], settings, folder)
+    aligned = f", aligned on {settings.points} points" * settings.colour
+    log.info("Wrote %s to %s%s.", counted(len(made), "face"), output, aligned)
     if failed := len(jobs) - len(made):
         log.warning("Failures to enrol: %d, listed in %s.", failed, output / FAILURES)
     return len(made)
@@ -113,18 +122,19 @@ def plan_jobs(
     eye_file: Path | None,
     columns: str | None = None,
     every_image: bool = False,
+    five_points: bool = False,
 ) -> list[Job]:
     """A job for each line of the eye file, and without one, or if asked, for `every_image`."""
     if eye_file is None:
         return [_job(folder, name) for name in folder.names]
-    lines, unreadable = read_eyes(eye_file, columns)
+    lines, unreadable = read_eyes(eye_file, columns, five_points)
     jobs = [Job("", eye_file, None, number, fault) for number, fault in unreadable.items()]
     jobs = [] if every_image else jobs  # Their images are then among those with no line.
-    usable = [line.eyes for line in lines if not line.eyes.fault()]
+    usable = [line.eyes for line in lines if line.eyes and not line.eyes.fault()]
     mostly_reversed = 2 * sum(eyes.x1 > eyes.x2 for eyes in usable) > len(usable)
     first_line: dict[str, int] = {}
     for line in lines:
-        eyes = line.eyes.swapped() if mostly_reversed else line.eyes
+        eyes = line.eyes.swapped() if line.eyes and mostly_reversed else line.eyes
         found = folder.index.candidates(line.name)
         if len(found) > 1 and line.picture_size:
             # Color FERET keeps smaller copies beside the pictures that were marked.
@@ -143,9 +153,12 @@ def plan_jobs(
             eyes=eyes,
             line=line.number,
             picture_size=line.picture_size,
+            others=line.others,
         )
         if first_line.setdefault(job.name, line.number) != line.number:
             job = replace(job, fault=f"it is also on line {first_line[job.name]}")
+        elif not eyes:
+            job = replace(job, fault=line.failure)
         elif eyes.x1 > eyes.x2 and not eyes.fault():
             job = replace(job, fault="the eyes are swapped, compared with most other lines")
         jobs.append(job)
@@ -206,7 +219,9 @@ def run_jobs(
             if job.fault:
                 raise InputError(job.fault)
             content = read_bytes(job.path, IMAGE_BYTES)
-            face = _normalised(decode_image(content, job.path), job, settings)
+            face = _normalised(
+                decode_image(content, job.path, colour=settings.colour), job, settings
+            )
         except (InputError, OSError) as error:
             place = [f"{eye_file}, line {job.line}"] * bool(job.line) + [job.name] * bool(job.name)
             return ": ".join([*place, str(error)])
@@ -251,24 +266,26 @@ def _refusal(faults: list[str], total: int, offer: bool) -> InputError:
 
 
 def _normalised(image: Array, job: Job, settings: Settings) -> Array:
-    if job.picture_size and image.shape[::-1] != job.picture_size:
+    if job.picture_size and image.shape[1::-1] != job.picture_size:
         width, height = job.picture_size
         raise InputError(
             f"these FERET coordinates are for {width}×{height} pictures, and this is "
             f"{image.shape[1]}×{image.shape[0]}; use the pictures of the same release"
         )
-    if job.eyes:
-        job.eyes.require_inside(image)
-        if fault := job.eyes.fault():
-            raise InputError(fault)
+    if job.eyes and (fault := job.eyes.off_picture(image.shape[1::-1]) or job.eyes.fault()):
+        raise InputError(fault)
+    if job.eyes and settings.colour:
+        from csueval.preprocess.colour import align_in_colour
+
+        return align_in_colour(image, job.eyes, job.others, settings)
     return normalise(image, job.eyes, settings)
 
 
-def _write_sheets(names: list[str], settings: Settings, folder: NewFolder) -> None:
+def _write_sheets(names: list[str], kind: str, settings: Settings, folder: NewFolder) -> None:
     from csueval.report.contact_sheet import FACES_A_SHEET, contact_sheet
 
     eyes = settings.eye_targets if settings.geometry == "eyes" else ()
     for page, span in enumerate(spans(len(names), FACES_A_SHEET), 1):
-        faces = [stretched(read_image(folder.written(name + ".sfi"))) for name in names[span]]
+        faces = [read_image(folder.written(f"{name}.{kind}"), colour=True) for name in names[span]]
         sheet = contact_sheet(faces, names[span], eyes)
         folder.write(f"contact-sheet-{page}.png", encode_image(sheet))

@@ -11,7 +11,7 @@ import numpy as np
 
 from csueval import __version__
 from csueval.algorithms.base import Model
-from csueval.algorithms.blocks import Comparer, Source
+from csueval.algorithms.blocks import Comparer, Source, gather_rows
 from csueval.algorithms.distractors import count_distractors
 from csueval.algorithms.measures import GENERAL_MEASURES, Measure
 from csueval.core.arrays import Array
@@ -51,13 +51,41 @@ class System:
         available = NameIndex([*self.available.names, *absent], self.available.where)
         return replace(self, available=available, failed=self.failed.union(absent))
 
-    def matrix(self, protocol: Protocol, workers: Workers = ALL_CORES) -> Matrix:
-        """What `protocol` needs, or else everything against everything."""
+    def sides(self, protocol: Protocol) -> tuple[Samples, Samples]:
+        """The rows and columns that `protocol` needs, or else everything against everything."""
         known = protocol.subjects or self.subjects
         rows, columns = select(self.available, replace(protocol, subjects=known))
         if known and self.failed and not rows.subjects:  # Only the lists know those who failed.
             rows, columns = select(self.available, replace(protocol, subjects=None))
-        return self.between(rows, columns, workers)
+        return rows, columns
+
+    def matrix(self, protocol: Protocol, workers: Workers = ALL_CORES) -> Matrix:
+        return self.between(*self.sides(protocol), workers)
+
+    def extracted(self, protocol: Protocol, workers: Workers) -> tuple["System", Features]:
+        """A system that holds all the features that `protocol` needs, and those features.
+
+        A failure to enrol has a row of NaN.
+        """
+        rows, columns = self.sides(protocol)
+        subjects = {
+            n: s for side in (rows, columns) for n, s in zip(side.names, side.subjects or ())
+        }
+        names = sorted({*rows.names, *columns.names})
+        samples = Samples(names, [subjects[name] for name in names] if subjects else None)
+        source = self.source(self._enrolled(samples))
+        values = gather_rows(source.features, source.count, workers, "Extracting", source.batch)
+        if source.count < len(names):
+            whole = np.full((len(names), values.shape[1]), np.nan, np.result_type(values, "f4"))
+            whole[[name not in self.failed for name in names]] = values
+            values = whole
+        row_of = {name: row for row, name in enumerate(names)}
+
+        def held(chosen: Sequence[str]) -> Source:
+            places = np.array([row_of[name] for name in chosen])
+            return Source(lambda span: values[places[span]], len(chosen))
+
+        return replace(self, source=held), Features(values, samples)
 
     def between(self, rows: Samples, columns: Samples, workers: Workers) -> Matrix:
         """The work is done as the matrix is read."""
@@ -177,10 +205,20 @@ def _listed_with_failed(
 
 def face_system(model: Model, folder: ImageFolder, protocol: Protocol) -> tuple[System, Model]:
     """The system, and the model held to faces like the first that `protocol` names."""
-    listed = (i for name in protocol.column_names() for i in folder.index.candidates(name))
-    names = (folder.index.names[i] for i in listed)
-    first = Faces.of(folder, [next((n for n in names if n in folder.files), folder.names[0])])
+
+    def listed() -> Iterator[str]:
+        places = (i for name in protocol.column_names() for i in folder.index.candidates(name))
+        return (name for i in places if (name := folder.index.names[i]) in folder.files)
+
+    def sample() -> Array:
+        return Faces.of(
+            folder, sorted(set(listed())) or folder.names, model.algorithm.takes_colour
+        ).sample()
+
+    first = Faces.of(folder, [next(listed(), folder.names[0])])
     first.require_like(model)
+    with single_threaded_blas():
+        model.algorithm.check_faces(sample)
     model = replace(model, face_shape=first.shape, preprocessing=first.preprocessing)
     provenance = {
         "algorithm": model.name,
@@ -202,7 +240,7 @@ def face_system(model: Model, folder: ImageFolder, protocol: Protocol) -> tuple[
 
 
 def face_source(model: Model, folder: ImageFolder, names: Sequence[str]) -> Source:
-    faces = Faces.of(folder, names)
+    faces = Faces.of(folder, names, model.algorithm.takes_colour)
     faces.require_like(model)
 
     def extracted(span: slice) -> Array:
@@ -214,7 +252,7 @@ def face_source(model: Model, folder: ImageFolder, names: Sequence[str]) -> Sour
             )
         return features.reshape(len(features), -1)
 
-    return Source(extracted, len(names), faces.batch)
+    return Source(extracted, len(names), model.algorithm.faces_at_once or faces.batch)
 
 
 def feature_measure(word: object) -> str:

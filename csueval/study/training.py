@@ -1,10 +1,11 @@
 """From an algorithm's name and faces to a model."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import fields, replace
 from pathlib import Path
 from pkgutil import resolve_name
+from typing import Any
 
 from csueval.algorithms.base import Algorithm, Model, Training
 from csueval.algorithms.blocks import gather_rows
@@ -30,28 +31,42 @@ _FILE_READERS = {
     "weights": "weights:read_weights",
     "wavelets": "ebgm:read_wavelets",
     "graphs": "ebgm:read_marked",
+    "network": "networks:read_network",
 }
 
 
-def parameter_files(algorithm: Algorithm) -> list[tuple[str, Path]]:
+def _named_files(algorithm: Algorithm) -> list[tuple[str, Path]]:
     """The kind and path of each file that a parameter names."""
     declared = [(declaration(field), getattr(algorithm, field.name)) for field in fields(algorithm)]
     return [(d.file, Path(value)) for d, value in declared if d.file and value not in d.choices]
 
 
+def parameter_files(algorithm: Algorithm) -> list[Path]:
+    """The files that its parameters name, and those that they lead to."""
+    files: list[Path] = []
+    for kind, path in _named_files(algorithm):
+        is_network = kind == "network" and path.is_file()
+        files += _reader("networks:files_of_network")(path) if is_network else [path]
+    return files
+
+
+def _reader(name: str) -> Callable[[Path | None], Any]:
+    return resolve_name(f"csueval.formats.learned.{name}")
+
+
 def untrained(name: str, parameters: Mapping[str, object]) -> Model:
     """An algorithm with its parameters, and with the contents of any files that they name."""
     algorithm = make_algorithm(name, parameters)
-    for kind, path in parameter_files(algorithm):
+    for kind, path in _named_files(algorithm):
         if not path.exists():
             raise UsageError(
                 f"{kind}={path} is neither a file nor one of the choices that 'csueval algorithms' "
                 f"lists."
             )
-        algorithm = algorithm.knowing(
-            resolve_name("csueval.formats.learned." + _FILE_READERS[kind])(path)
-        )
-    return Model(algorithm_name(name), algorithm)
+        algorithm = algorithm.knowing(_reader(_FILE_READERS[kind])(path))
+    if (name := algorithm_name(name)) == "onnx" and not algorithm.state:  # It is the hub's.
+        algorithm = algorithm.knowing(_reader(_FILE_READERS["network"])(None))
+    return Model(name, algorithm)
 
 
 def train(
@@ -77,7 +92,7 @@ def train(
         if failed := [name for name in images.names if name not in folder.files]:
             log.info("Training without those that failed to enrol: %s.", some(failed))
             images = images.take([i for i, name in enumerate(images.names) if name in folder.files])
-    faces = Faces.of(folder, images.names if images else folder.names)
+    faces = Faces.of(folder, images.names if images else folder.names, model.algorithm.takes_colour)
     model = replace(model, face_shape=faces.shape, preprocessing=faces.preprocessing, seed=seed)
     if images is None or not model.algorithm.needs_training:
         return model
@@ -127,7 +142,7 @@ def write_trained(
     model = untrained(algorithm, parameters or {})
     chosen = open_protocol(protocol, subjects=subjects, subject_folder=subject_folder)
     training, folder = training_list(model, listed, chosen, subject_folder), scan_images(images)
-    files = [path for _, path in parameter_files(model.algorithm)]
+    files = parameter_files(model.algorithm)
     read: list[Path | str] = [*chosen.sources(), listed or images, *files, *folder.paths()]
     protect_inputs(output, read)
     if draw:

@@ -77,7 +77,9 @@ def test_the_advice_gives_the_right_number(run, original, here, monkeypatch, blo
 def messages_with_advice():
     """The file and the lines of each."""
     names_one = r"Option\b|csu-[a-z]|'csueval |[ \"]--?[a-z]{2}|spelled\("
-    names_one += r"|{(REVERSED|_STATE_THEM|AS_A_LIST|carry|choices|pooled|_as_template_column)"
+    names_one += (
+        r"|_setting\(|{(REVERSED|_STATE_THEM|AS_A_LIST|carry|choices|pooled|_as_template_column)"
+    )
     for file in SOURCE.rglob("*.py"):
         text = file.read_text()
         for node in ast.walk(ast.parse(text)):

@@ -4,10 +4,11 @@ import shutil
 from pathlib import Path
 
 import numpy as np
+from onnx.helper import make_node
 from PIL import Image
 from scipy.spatial.distance import cdist
 
-from tests import madeup
+from tests import graphs, madeup
 from tests.evaluate.twins import plain_eer, plain_hits
 
 PEOPLE = [f"p{i // 3}" for i in range(30)]
@@ -212,6 +213,28 @@ def write_pairs():
 def write_pictures(run):
     madeup.write_study(Path(), subjects=8, noise=0.2)
     run("preprocess", "photos", "--eyes", "eyes.txt", "-o", "faces")
+    run(
+        "preprocess",
+        "photos",
+        "--eyes=eyes.txt",
+        "--preset=arcface",
+        "--size=128x128",
+        "-o",
+        "crops",
+    )
+    run(
+        "preprocess",
+        "photos",
+        "--eyes=eyes.txt",
+        "--preset=arcface",
+        "--eye-targets=26,40,86,40",
+        "-oaligned",
+    )
+    (network := graphs.Small()).save("n.onnx")
+    network.save("half.onnx", own_mean=0.5)
+    network.save("two.onnx", ending=[make_node("ReduceL2", ["embedding"], ["norm"], axes=[1])])
+    network.kernels += 0.01
+    network.save("bright.onnx")
     shutil.copytree("photos", "broken")
     Path("broken/s05/3.png").write_bytes(b"\x89PNG\r\n\x1a\n")
     shutil.copytree("photos", "sizes")

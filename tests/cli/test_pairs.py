@@ -313,7 +313,7 @@ def test_only_the_listed_pairs_are_computed(run, net, monkeypatch):
     assert_right(run.json("verify", "--pairs", net, "d.h5")["results"][0], distances)
 
 
-@pytest.mark.parametrize("algorithm", sorted(set(_OURS) - {"ebgm"}))
+@pytest.mark.parametrize("algorithm", sorted(set(_OURS) - {"ebgm", "onnx"}))
 def test_each_algorithm_gives_a_pair_the_distance_of_its_matrix(study, here, algorithm):
     images = csueval.read_list(study / "photos")
     chosen = [(0, 1), (5, 4), (0, 63), (40, 9), (62, 63)]

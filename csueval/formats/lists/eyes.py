@@ -1,6 +1,7 @@
 """Eye coordinates: CSU's ``name x1 y1 x2 y2``, or a table with named columns."""
 
 import re
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import takewhile
 from pathlib import Path
@@ -8,14 +9,22 @@ from pathlib import Path
 import numpy as np
 
 from csueval.core.arrays import Array
-from csueval.core.errors import InputError, Option, UsageError
+from csueval.core.errors import InputError, Option, UsageError, counted
 from csueval.core.names import image_name
-from csueval.core.spreadsheet import from_spreadsheet
+from csueval.core.spreadsheet import from_spreadsheet, one_line
 from csueval.formats.lists import feret
 from csueval.formats.roles import IMAGE, Found, Roles, heading_key, in_order
 from csueval.formats.streams import read_text
-from csueval.formats.tables import Layout, Row, Table, finite_number, is_word, refuse_summary
-from csueval.preprocess.geometry import Eyes
+from csueval.formats.tables import (
+    Layout,
+    Row,
+    Table,
+    finite_number,
+    is_word,
+    join_line,
+    refuse_summary,
+)
+from csueval.preprocess.geometry import Eyes, MainFace, NoFace
 
 _POINTS = {
     f"{side}_{axis}": f"{side}_eye_{axis} {side}eye_{axis} {side}{axis} {side[0]}{axis} {axis}{n}"
@@ -23,36 +32,65 @@ _POINTS = {
     for axis in "xy"
 }
 _ORDER = ["image", *_POINTS]
-_ROLES = Roles({"image": IMAGE + " image_id", **_POINTS}, [_ORDER], list(_POINTS), unheaded="image")
+_OTHERS = {
+    f"{part}_{axis}": " ".join(f"{name}_{axis} {name}{axis}" for name in names.split())
+    for part, names in (
+        ("nose", "nose nose_tip"),
+        ("mouth_left", "left_mouth leftmouth"),
+        ("mouth_right", "right_mouth rightmouth"),
+    )
+    for axis in "xy"
+}
+_ROLES = Roles(
+    {"image": IMAGE + " image_id", **_POINTS, **_OTHERS, "failure": ""},
+    [_ORDER],
+    list(_POINTS),
+    unheaded="image",
+)
 # Most faces lean less than the first, and the diagonal of a face's box lies between the two.
 _LEVEL_DEGREES, _STEEP_DEGREES = 35, 60
 
 
 @dataclass(frozen=True)
 class EyeLine:
+    """A line has `eyes`, or else says why the picture is a `failure`."""
+
     number: int
     name: str
-    eyes: Eyes
+    eyes: Eyes | None
     picture_size: tuple[int, int] | None = None  # the only one that the coordinates suit
+    others: Array | None = None  # the nose and the mouth's corners, as x + iy
+    failure: str | None = None
 
 
-def read_eyes(path: Path, columns: str | None = None) -> tuple[list[EyeLine], dict[int, str]]:
-    """The lines that could be read, and what is wrong with each of the others."""
+def read_eyes(
+    path: Path, columns: str | None = None, five_points: bool = False
+) -> tuple[list[EyeLine], dict[int, str]]:
+    """The lines that could be read, and what is wrong with each of the others.
+
+    `five_points` are read if they are wanted and the file has them.
+    """
     size = feret.GREY_SIZE if path.name == "coords.3368" else None
     if path.is_dir() and columns:
         raise UsageError(f"{path} is no table. Leave out {Option('columns')}.")
     if path.is_dir():
         size, rows = feret.COLOUR_SIZE, list(enumerate(_ground_truths(path), 1))
     else:
-        rows = _read_table(Table(path), columns)
+        rows = _read_table(Table(path), columns, five_points)
     lines, faults = [], {}
-    for number, (name, *cells) in rows:
-        points = [point for point in map(finite_number, cells[:4]) if point is not None]
-        if name and len(points) == 4:
-            lines.append(EyeLine(number, image_name(from_spreadsheet(name)), Eyes(*points), size))
+    for number, (name, failure, *cells) in rows:
+        points = [point for point in map(finite_number, cells) if point is not None]
+        image = image_name(from_spreadsheet(name))
+        if name and len(points) == len(cells):
+            others = np.array(points[4:]).view(np.complex128) if points[4:] else None
+            lines.append(EyeLine(number, image, Eyes(*points[:4]), size, others))
+        elif name and failure and not any(cells):
+            lines.append(EyeLine(number, image, None, failure=failure))
         else:
-            found = " ".join([name, *cells[:4]])[:80]
-            faults[number] = f"expected a name and four numbers, such as 70.5, but found '{found}'"
+            found, count = " ".join([name, *cells]).strip()[:80], "ten" if cells[4:] else "four"
+            faults[number] = (
+                f"expected a name and {count} numbers, such as 70.5, but found '{found}'"
+            )
     if not lines:
         first = "".join(f" Line {n}: {fault}." for n, fault in list(faults.items())[:1])
         raise InputError(
@@ -62,20 +100,55 @@ def read_eyes(path: Path, columns: str | None = None) -> tuple[list[EyeLine], di
     return lines, faults
 
 
-def _read_table(table: Table, columns: str | None) -> list[tuple[int, list[str]]]:
-    """The number of each line, and its name and coordinates."""
+def encode_eyes(outcomes: Iterable[tuple[str, MainFace | NoFace]]) -> Iterator[str]:
+    """The lines of a CSV, with one for each picture."""
+    yield ",".join([*_ORDER, *_OTHERS, "confidence", "faces", "failure"]) + "\n"
+    for name, face in outcomes:
+        if isinstance(face, NoFace):
+            numbers, failure = [""] * 11, join_line([one_line(face.cause).strip()], ",")
+        else:
+            numbers = [f"{value:.2f}" for value in (*face.points.view(np.float64), face.confidence)]
+            failure = ""
+        yield ",".join([join_line([name], ","), *numbers, str(face.faces), failure]) + "\n"
+
+
+def _read_table(
+    table: Table, columns: str | None, five_points: bool
+) -> list[tuple[int, list[str]]]:
+    """The number of each line; and its name, its failure and its coordinates."""
     found = _ROLES.find(table, columns) or _without_header(table)
     if not columns and found.heading("left_x") == "x1":
         found = _among_numbered_points(found, table.path)
+    if five_points and not columns and "nose_x" not in found.positions:
+        found = _with_following_points(found)
     if found.layout.header:
         rows = found.rows(table)
     else:
         rows = [row for row in table.rows(found.layout) if not row.cells[0].startswith("#")]
     for last in rows[-1:]:
         refuse_summary(last.cells[0], last.line, table.path)
-    found.tell(table.path, f"{len(rows):,} faces")
-    places = [found.positions[role] for role in _ORDER]
-    return [(row.line, [row.cells[i] for i in places if i < len(row.cells)]) for row in rows]
+    has_five = five_points and found.positions.keys() >= _OTHERS.keys()
+    points = [*_POINTS, *(_OTHERS if has_five else ())]
+    used = Found(found.layout, {role: found.positions[role] for role in ("image", *points)})
+    used.tell(table.path, counted(len(rows), "picture"))
+    places = [found.positions.get(role, -1) for role in ("image", "failure", *points)]
+    return [
+        (row.line, [row.cells[i] if 0 <= i < len(row.cells) else "" for i in places])
+        for row in rows
+    ]
+
+
+def _with_following_points(found: Found) -> Found:
+    """Detectors give the nose and the corners of the mouth next."""
+    layout, eyes = found.layout, [found.positions[role] for role in _POINTS]
+    others = [i + n * (eyes[2] - eyes[0]) for n in (1, 2, 3) for i in eyes[2:]]
+    if max(others) >= layout.width or not _has_nose_and_mouth(layout, eyes, layout.width):
+        return found
+    left, right, _, one, other = _numbers(layout, [*eyes, *others]).T
+    mouth = (other - one) / np.where(right == left, 1, right - left)
+    if not len(mouth) or np.mean(abs(abs(mouth.real) + 1j * mouth.imag - 0.85) < 0.45) < 0.6:
+        return found
+    return Found(layout, found.positions | dict(zip(_OTHERS, others)))
 
 
 def _among_numbered_points(found: Found, path: Path) -> Found:
@@ -183,4 +256,4 @@ def _ground_truths(folder: Path) -> list[list[str]]:
     """Color FERET has a file for each picture, and marks the eyes only in some."""
     files = sorted(file for file in folder.rglob("*.txt") if feret.is_colour_picture(file.stem))
     marked = ((file.stem, feret.ground_truth_eyes(read_text(file))) for file in files)
-    return [[name, *eyes] for name, eyes in marked if eyes]
+    return [[name, "", *eyes] for name, eyes in marked if eyes]

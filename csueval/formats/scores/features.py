@@ -3,6 +3,7 @@
 import logging
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from csueval.core.names import image_name
 from csueval.core.same_person import folder_levels, folder_rule
 from csueval.core.samples import Samples
 from csueval.formats.lists.samples import NAME_ARRAYS, SUBJECT_ARRAYS, read_labels
+from csueval.formats.output import new_file, require_space
 from csueval.formats.scores.array_files import Arrays, contents, key_among, open_arrays
 from csueval.formats.scores.arrays import strings
 from csueval.formats.scores.raw import Labels, named_after_subjects
@@ -42,6 +44,16 @@ def _require_rows(values: Array, source: str) -> None:
             f"{source} holds {values.dtype} of shape {values.shape}. Give a row of numbers for "
             "each image."
         )
+
+
+def write_features(features: Features, path: Path) -> None:
+    samples, values = features.samples, features.values
+    arrays: dict[str, Any] = {"features": values, "names": samples.names}
+    arrays |= {"subjects": samples.subjects} if samples.subjects else {}
+    require_space(path, values.nbytes)
+    with new_file(path) as scratch, scratch.open("wb") as file:
+        np.savez(file, **arrays)
+    log.info("Wrote %s: %s features.", path, " rows of ".join(f"{n:,}" for n in values.shape))
 
 
 def read_vectors(path: Path, like: Features) -> tuple[Array, list[str]]:

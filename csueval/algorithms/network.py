@@ -1,0 +1,213 @@
+"""Other people's face networks, run with onnxruntime."""
+
+import logging
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+
+from csueval.algorithms.base import Algorithm
+from csueval.algorithms.measures import GENERAL_MEASURES, unit_rows
+from csueval.algorithms.parameters import parameter
+from csueval.core.arrays import Array, spans
+from csueval.core.errors import InputError, Option, UsageError, choose
+from csueval.kernels.graphs import Graph
+
+log = logging.getLogger(__name__)
+
+
+class Convention(NamedTuple):
+    """A network is given (pixels - mean) / std."""
+
+    side: int
+    channels: str
+    mean: str
+    std: str
+
+
+CONVENTIONS = {
+    "arcface": Convention(112, "rgb", "127.5", "127.5"),
+    "sface": Convention(112, "rgb", "0", "1"),
+    "adaface": Convention(112, "bgr", "127.5", "127.5"),
+    "facenet": Convention(160, "rgb", "127.5", "128"),
+}
+_MIXES = {"rgb": np.eye(3), "bgr": np.eye(3)[::-1], "grey": np.array([[0.299], [0.587], [0.114]])}
+# A sound network's cosines may average 0.84, as dlib's do. FaceNet's were 0.99 when wrongly scaled.
+_ALIKE, _FEWEST_TO_JUDGE = 0.95, 6
+
+
+def _setting(key: str, value: object) -> Option:
+    return Option("parameters", f"{key}={value}")
+
+
+def _levels(text: str) -> str:
+    number = r"\d{1,9}(\.\d*)?"
+    if not re.fullmatch(rf"auto|{number}|{number}(, ?{number}){{2}}", text := text.lower()):
+        raise UsageError(f"mean and std take one number, or three with commas, not '{text}'.")
+    return text
+
+
+def _size(text: str) -> str:
+    if not re.fullmatch(r"auto|[1-9]\d{0,2}(x[1-9]\d{0,2})?", text := text.lower()):
+        raise UsageError(f"a size is width by height in pixels, such as 96x112, not '{text}'.")
+    return text
+
+
+@dataclass(frozen=True)
+class Network(Algorithm):
+    """A face network in an ONNX file, on aligned colour faces."""
+
+    takes_colour: ClassVar[bool] = True
+
+    measure: str = parameter("Cosine", "how features are compared", choices=GENERAL_MEASURES)
+    model: str = parameter("sface", "the network", choices=["sface"], file="network")
+    convention: str = parameter("auto", "how it takes its faces", choices=["auto", *CONVENTIONS])
+    channels: str = parameter("auto", "their order", choices=["auto", *_MIXES])
+    mean: str = parameter("auto", "subtracted from 0 to 255; or one a channel", parse=_levels)
+    std: str = parameter("auto", "what that is divided by; or one a channel", parse=_levels)
+    size: str = parameter("auto", "resize the faces to this, such as 112 or 96x112", parse=_size)
+    output: str = parameter("auto", "the name of the output that is the embedding")
+    mirror: bool = parameter(False, "average with the mirror image's features")
+    batch: int = parameter(16, "faces at once, unless the graph fixes that", between=(1, 1024))
+    allow_alike: bool = parameter(False, "accept a network whose cosines are all nearly 1")
+
+    @property
+    def faces_at_once(self) -> int:
+        return self.batch
+
+    @cached_property
+    def _graph(self) -> Graph:
+        return Graph(self.state["graph"], self.model, on_gpu=True)
+
+    @cached_property
+    def _convention(self) -> Convention:
+        """With the user's settings in it. It is never guessed, since most wrong ones still run."""
+        name = "sface" if (self.model, self.convention) == ("sface", "auto") else self.convention
+        given = {key: getattr(self, key) for key in ("channels", "mean", "std")}
+        given = {key: value for key, value in given.items() if value != "auto"}
+        if name == "auto" and len(given) < 3:
+            raise UsageError(
+                f"say how {self.model} takes its faces: {_setting('convention', 'arcface')}, "
+                "sface, adaface or facenet; or set channels, mean and std."
+            )
+        known = CONVENTIONS.get(name, Convention(0, "", "", ""))
+        if len(own := self.state["own_mean"]) and not given.keys() >= {"mean", "std"}:
+            if own.max() <= 1:
+                raise UsageError(
+                    f"{self.model} scales its own input, but not from 0 to 255. Set mean and std: "
+                    f"{_setting('mean', 0)} and {_setting('std', 255)} give it 0 to 1."
+                )
+            known = known._replace(mean="0", std="1")
+        return known._replace(**given)
+
+    @cached_property
+    def _channels_last(self) -> bool:
+        shape = self._graph.shape
+        if len(shape) != 4 or {1, 3, None}.isdisjoint(shape[1::2]):
+            raise InputError(
+                f"{self.model} does not take a batch of pictures. Give a face network."
+            )
+        return shape[3] in (1, 3) and shape[1] not in (1, 3)
+
+    @cached_property
+    def face_size(self) -> tuple[int, int] | None:
+        """The width and height that the network takes. None if nothing says."""
+        height, width = self._graph.shape[1:3] if self._channels_last else self._graph.shape[2:]
+        fixed, side = (width, height) if width and height else None, self._convention.side
+        sides = [side] if self.size == "auto" else list(map(int, self.size.split("x")))
+        stated = (sides[0], sides[-1]) if sides[0] else None
+        if fixed and stated and fixed != stated:
+            raise UsageError(
+                f"{self.model} takes faces of {_words(fixed)}, not {_words(stated)}. Choose "
+                f"another convention, or give {_setting('size', f'{width}x{height}')}."
+            )
+        return fixed or stated
+
+    @cached_property
+    def _output(self) -> str:
+        names = self._graph.outputs
+        if self.output != "auto":
+            return choose(self.output, names, "output")
+        if names[1:] and self.convention != "adaface":
+            raise UsageError(
+                f"{self.model} has the outputs {', '.join(names)}. Name the embedding, as in "
+                f"{_setting('output', names[0])}."
+            )
+        return names[0]
+
+    def extract(self, faces: Array) -> Array:
+        faces = self._resized(faces)
+        features = self._run(faces)
+        return (features + self._run(faces[:, :, ::-1])) / 2 if self.mirror else features
+
+    def _resized(self, faces: Array) -> Array:
+        from PIL import Image
+
+        size, wanted = faces.shape[2:0:-1], self.face_size
+        if not wanted or size == wanted:
+            return faces
+        if self.size == "auto":
+            spelled = f"{wanted[0]}x{wanted[1]}"
+            raise InputError(
+                f"{self.model} takes faces of {_words(wanted)}, and these are {_words(size)}. "
+                f"Align them with {Option('preset', 'arcface', 'preprocess')} "
+                f"{Option('size', spelled)} or, if they are aligned already, resize them with "
+                f"{_setting('size', spelled)}."
+            )
+        pictures = map(Image.fromarray, faces.astype(np.uint8))
+        return np.array([each.resize(wanted, Image.Resampling.BILINEAR) for each in pictures])
+
+    def _run(self, faces: Array) -> Array:
+        _, channels, *levels = self._convention
+        mean, std = (np.array(text.split(","), np.float32) for text in levels)
+        if not std.all() or (channels == "grey" and mean.size + std.size > 2):
+            raise UsageError("std must be above 0, and grey takes one mean and one std.")
+        pixels = (faces @ _MIXES[channels].astype(np.float32) - mean) / std
+        pixels = pixels if self._channels_last else pixels.transpose(0, 3, 1, 2)
+        # Every batch is full, since the runtime may round otherwise for another size.
+        count = self._graph.shape[0] or self.batch
+        padded = np.resize(pixels, (count * -(-len(faces) // count), *pixels.shape[1:]))
+        batches = [self._embed(padded[span]) for span in spans(len(padded), count)]
+        return np.concatenate(batches)[: len(faces)]
+
+    def _embed(self, batch: Array) -> Array:
+        alone = f", or give {_setting('batch', 1)}" * (not self._graph.shape[0] and self.batch > 1)
+        cure = f"Check its channels and size{alone}."
+        (features,) = self._graph.run([self._output], batch, cure)
+        if np.ndim(features) < 2 or len(features) != len(batch) or features[0].size < 2:
+            raise InputError(
+                f"{self.model} gave the shape {np.shape(features)} for a batch of {len(batch)}, "
+                f"and not a row of features for each face. Choose another output{alone}."
+            )
+        return features.reshape(len(batch), -1).astype(np.float32)
+
+    def check_faces(self, sample: Callable[[], Array]) -> None:
+        features = self.extract(faces := sample())
+        _, channels, mean, std = self._convention
+        how = f"{channels.upper()} as (x - {mean}) / {std}"
+        own = ", which it scales itself" * bool(len(self.state["own_mean"]))
+        log.info("Running %s on the %s, with %s%s.", self.model, self._graph.device, how, own)
+        rows = unit_rows(features)
+        cure = f"Choose another convention, as in {_setting('convention', 'arcface')}"
+        if not np.isfinite(rows).all(axis=1).any():
+            raise InputError(f"{self.model} gives only zeros or NaN for {how}. {cure}.")
+        if rows[0] @ unit_rows(self.extract(faces[:1]))[0] < 0.9999:
+            raise InputError(
+                f"{self.model} gives one face different features in different batches, as if it "
+                "were still training. Export it for inference."
+            )
+        cosines = (rows @ rows.T)[np.triu_indices(len(rows), 1)]
+        judged = len(rows) >= _FEWEST_TO_JUDGE and not self.allow_alike
+        if judged and np.mean(cosines > _ALIKE) >= 0.9:
+            raise InputError(
+                f"{self.model} finds nearly all faces alike (a mean cosine of "
+                f"{np.nanmean(cosines):.3f}), so it probably does not take {how}. {cure}, or "
+                f"accept this with {_setting('allow_alike', 'true')}."
+            )
+
+
+def _words(size: tuple[int, ...]) -> str:
+    return f"{size[0]}×{size[1]}"

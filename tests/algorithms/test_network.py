@@ -1,0 +1,283 @@
+"""The algorithm onnx, on graphs with random weights, against numpy and OpenCV."""
+
+import pickle
+import shutil
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+import pytest
+from onnx import TensorProto
+from onnx.helper import make_node
+from PIL import Image
+from scipy.spatial.distance import cdist
+
+import csueval
+from csueval.core import limits
+from csueval.study.training import untrained
+from tests import graphs, madeup
+
+SMALL = graphs.Small()
+NAMES = [f"p{i // 3}/{i % 3}" for i in range(21)]
+SCALED = {
+    "arcface": lambda rgb: (rgb - 127.5) / 127.5,
+    "sface": lambda rgb: rgb,
+    "adaface": lambda rgb: (rgb[..., ::-1] - 127.5) / 127.5,
+    "facenet": lambda rgb: (rgb - 127.5) / 128,
+}
+
+
+def crops(size=(112, 112), folder="crops"):
+    """Writes colour faces, and gives their pixels."""
+    faces = [np.dstack([madeup.face(n[:2] + c, n + c, size) for c in "rgb"]) for n in NAMES]
+    for name, face in zip(NAMES, faces):
+        (path := Path(folder, f"{name}.png")).parent.mkdir(parents=True, exist_ok=True)
+        Image.fromarray(face).save(path)
+    return np.array(faces, float)
+
+
+def words(*parameters, images="crops"):
+    return [
+        "distances",
+        "onnx",
+        "-pmodel=n.onnx",
+        *(f"-p{p}" for p in parameters),
+        "--images",
+        images,
+    ]
+
+
+@pytest.fixture
+def features(run, here):
+    def found(*parameters, options=()):
+        run(*words(*parameters), *options, "--save-features", "f.npz")
+        with np.load("f.npz") as saved:
+            assert saved["names"].tolist() == NAMES
+            return saved["features"]
+
+    return found
+
+
+@pytest.fixture
+def refusal(run, here):
+    def message(*parameters, images="crops"):
+        result = run.attempt(*words(*parameters, images=images), "-o", "m.h5")
+        assert result.exit_code in (1, 2) and not (here / "m.h5").exists()
+        return " ".join(result.stderr.split())
+
+    return message
+
+
+def assert_close(found, wanted):
+    np.testing.assert_allclose(found, wanted, atol=2e-4 * np.abs(wanted).max())
+
+
+@pytest.mark.parametrize("batch", ["n", 1, 5])
+@pytest.mark.parametrize("convention", SCALED)
+def test_each_convention_with_free_and_fixed_batches(features, convention, batch):
+    network = graphs.Small((160, 160) if convention == "facenet" else (112, 112))
+    network.kernels /= 100 if convention == "sface" else 1
+    ending = [make_node("ReduceL2", ["embedding"], ["norm"], axes=[1])] * (convention == "adaface")
+    network.save("n.onnx", batch, ending=ending)
+    wanted = network(SCALED[convention](crops(network.size)))
+    assert_close(features(f"convention={convention}", "allow_alike=1"), wanted)
+
+
+def test_the_matrix_is_cosine_and_the_saved_features_give_it_again(run, here):
+    SMALL.save("n.onnx")
+    wanted = SMALL(SCALED["arcface"](crops()))
+    options = "--folders-are-subjects", "--save-features", "f.npz", "-o", "m.h5"
+    said = run(*words("convention=arcface"), *options).stderr
+    assert "Running n.onnx on the CPU, with RGB as (x - 127.5) / 127.5." in said
+    run("distances", "--features", "f.npz", "-o", "again.h5")
+    matrix, again = csueval.load("m.h5"), csueval.load("again.h5")
+    assert_close(matrix.to_array(), cdist(wanted, wanted, "cosine"))
+    np.testing.assert_array_equal(matrix.to_array(), again.to_array())
+    assert list(again.rows.subjects) == [name[:2] for name in NAMES]
+
+
+def test_opencv_gets_the_same_features_and_cosines_from_the_same_graph(features):
+    import cv2
+
+    SMALL.save("n.onnx", batch=1, own_mean=127.5)
+    theirs = cv2.FaceRecognizerSF.create("n.onnx", "")
+    crops()
+    wanted = [theirs.feature(cv2.imread(f"crops/{name}.png")).copy() for name in NAMES]
+    assert_close(features("convention=sface"), np.vstack(wanted))
+    ours = csueval.distances("onnx", "crops", parameters={"model": "n.onnx", "convention": "sface"})
+    cosines = [theirs.match(wanted[0], each, cv2.FaceRecognizerSF_FR_COSINE) for each in wanted]
+    assert_close(1 - ours.to_array()[0], np.array(cosines))
+
+
+@pytest.mark.parametrize("channels_last", [False, True])
+def test_a_graph_that_scales_its_own_input_is_not_scaled_twice(features, refusal, channels_last):
+    SMALL.save("n.onnx", own_mean=127.5, channels_last=channels_last)
+    faces = crops()
+    assert_close(features("convention=arcface"), SMALL(SCALED["arcface"](faces)))
+    SMALL.save("n.onnx", own_mean=0.5, channels_last=channels_last)
+    assert "-p mean=0 and -p std=255" in refusal("convention=arcface")
+    assert_close(features("convention=arcface", "mean=0", "std=255"), SMALL(faces / 127.5 - 1))
+
+
+def test_settings_for_any_other_network(features):
+    (network := graphs.Small((96, 112))).save("n.onnx")
+    faces = crops((96, 112))
+    wanted = network((faces[..., ::-1] - [104, 117, 123]) / [57, 58, 59])
+    assert_close(features("channels=BGR", "mean=104,117,123", "std=57, 58, 59"), wanted)
+    (network := graphs.Small((96, 112), channels=1)).save("n.onnx")
+    wanted = network((faces @ [[0.299], [0.587], [0.114]] - 128) / 64)
+    assert_close(features("channels=grey", "mean=128", "std=64"), wanted)
+
+
+def test_the_mirror_image(features):
+    SMALL.save("n.onnx")
+    faces = SCALED["arcface"](crops())
+    wanted = (SMALL(faces) + SMALL(faces[:, :, ::-1])) / 2
+    assert_close(features("convention=arcface", "mirror=yes"), wanted)
+
+
+def test_faces_are_resized_only_if_the_user_says_so(features, refusal):
+    SMALL.save("n.onnx")
+    halved = crops((224, 224)).reshape(-1, 112, 2, 112, 2, 3).mean(axis=(2, 4))
+    assert "takes faces of 112×112, and these are 224×224" in refusal("convention=arcface")
+    found, wanted = features("convention=arcface", "size=112"), SMALL(SCALED["arcface"](halved))
+    assert np.diag(cdist(found, wanted, "cosine")).max() < 0.01
+
+
+def test_neither_threads_nor_company_change_a_bit(features, here):
+    graphs.save_resnet("n.onnx")
+    crops()
+    given = "convention=arcface", "allow_alike=1", "batch=4"
+    (here / "few.txt").write_text(f"{NAMES[7]}\n{NAMES[2]}")
+    whole = features(*given, options=["-j", 2])
+    parameters = dict(each.split("=") for each in (*given, "model=n.onnx"))
+    csueval.distances(
+        "onnx", "crops", listed="few.txt", parameters=parameters, jobs=1, save_features="few.npz"
+    )
+    np.testing.assert_array_equal(np.load("few.npz")["features"], whole[[2, 7]])
+
+
+def test_each_face_is_run_once(run, here, monkeypatch):
+    from csueval.algorithms.network import Network
+
+    SMALL.save("n.onnx")
+    crops()
+    counts, extract = [], Network.extract
+    monkeypatch.setattr(Network, "check_faces", lambda *_: None)
+    monkeypatch.setattr(Network, "extract", lambda s, f: counts.append(len(f)) or extract(s, f))
+    run("lists", "crops", "--train-share", 0, "-o", "lists")
+    lists = "--gallery", "lists/gallery.csv", "--probes", "lists/permute.csv"
+    run(*words("convention=arcface", "batch=8"), *lists, "-o", "m.h5")
+    assert sorted(counts) == [5, 8, 8]
+
+
+def test_a_wrong_convention_that_makes_all_faces_alike_stops_the_run(refusal, features):
+    (network := graphs.Small()).kernels += 0.01  # It now responds to brightness.
+    network.save("n.onnx")
+    crops()
+    assert features("convention=arcface").shape == (21, 32)
+    message = refusal("convention=sface")
+    assert "finds nearly all faces alike" in message and "RGB as (x - 0) / 1" in message
+    assert features("convention=sface", "allow_alike=true").shape == (21, 32)
+
+
+def test_csus_faces_are_refused_in_any_file(run, refusal, study, here):
+    SMALL.save("n.onnx")
+    making = "preprocess", study / "photos", "--eyes", study / "eyes.csv", "--size", "112x112"
+    run(*making, "--png", "-o", "ours")
+    shutil.copytree("ours", "sfi", ignore=shutil.ignore_patterns(".*", "*.png"))
+    shutil.copytree("ours", "png", ignore=shutil.ignore_patterns(".*", "*.sfi"))
+    for folder in ("ours", "sfi", "png", study / "faces"):
+        assert "csu-preprocess --preset arcface" in refusal("convention=arcface", images=folder)
+
+
+def test_a_graph_whose_faces_affect_one_another_is_refused(refusal):
+    mean = make_node("ReduceMean", ["embedding"], ["usual"], axes=[0])
+    noisy = make_node("Add", ["embedding", "usual"], ["mixed"])
+    SMALL.save("n.onnx", ending=[mean, noisy])
+    crops()
+    assert "has the outputs embedding, mixed" in refusal("convention=arcface")
+    assert "Export it for inference" in refusal("convention=arcface", "output=mixed")
+
+
+@pytest.mark.parametrize(
+    ("parameters", "said"),
+    [
+        ([], "say how n.onnx takes its faces"),
+        (["mean=1", "std=2"], "or set channels, mean and std"),
+        (["convention=facenet"], "takes faces of 112×112, not 160×160"),
+        (["convention=arcface", "std=0"], "std must be above 0"),
+        (["convention=arcface", "mean=1,2"], "one number, or three"),
+        (["convention=arcface", "size=big"], "such as 96x112"),
+        (["convention=arcface", "output=fc1"], "unknown output 'fc1'"),
+        (["convention=arcface", "channels=grey"], "Check its channels and size"),
+    ],
+)
+def test_settings_that_cannot_be_right(refusal, parameters, said):
+    SMALL.save("n.onnx")
+    crops()
+    assert said in refusal(*parameters)
+
+
+def test_files_that_are_no_face_network(refusal, features, here, monkeypatch):
+    crops()
+    whole = SMALL.save(here / "n.onnx").read_bytes()
+    for content in (b"", whole[:999], b"version https://git-lfs.github.com/spec/v1\n"):
+        (here / "n.onnx").write_bytes(content)
+        assert "n.onnx is truncated, damaged or not ONNX" in refusal("convention=arcface")
+    for node, shape, said in (
+        (make_node("Relu", ["data"], ["out"]), ["n", 128], "does not take a batch of pictures"),
+        (make_node("Nonsense", ["data"], ["out"]), ["n", 3, 112, 112], "upgrade onnxruntime"),
+        (make_node("Sub", ["data", "data"], ["out"]), ["n", 3, 112, 112], "only zeros or NaN"),
+        (make_node("Flatten", ["data"], ["out"], axis=0), ["n", 3, 112, 112], "-p batch=1"),
+    ):
+        graphs.save_graph("n.onnx", [node], shape, {"out": None}, {})
+        assert said in refusal("convention=arcface")
+    assert features("convention=arcface", "batch=1").shape == (21, 3 * 112 * 112)
+    monkeypatch.setattr(limits, "NETWORK_BYTES", 10)
+    assert "more than the limit" in refusal("convention=arcface")
+
+
+def test_a_graph_that_takes_bytes(features, refusal):
+    cast = make_node("Cast", ["data"], ["out"], to=TensorProto.FLOAT)
+    graphs.save_graph("n.onnx", [cast], ["n", 112, 112, 3], {"out": None}, {}, TensorProto.UINT8)
+    faces = crops()
+    assert "takes bytes" in refusal("convention=arcface")
+    assert np.array_equal(features("convention=sface", "allow_alike=1"), faces.reshape(21, -1))
+
+
+def test_a_model_file_holds_the_network_and_weights_that_lay_beside_it(run, features, here):
+    SMALL.save("n.onnx", save_as_external_data=True, location="n.onnx.data")
+    crops()
+    wanted = features("convention=arcface")
+    assert "is also an input" in run.refused(
+        *words("convention=arcface"), "-o", "n.onnx.data", "--to", "npz", status=2
+    )
+    run("train", *words("convention=arcface")[1:], "-o", "model.h5")
+    (here / "n.onnx.data").unlink()
+    assert "n.onnx.data" in run.refused(*words("convention=arcface"), "-o", "m.h5")
+    run("distances", "model.h5", "--images", "crops", "--save-features", "again.npz")
+    np.testing.assert_array_equal(np.load("again.npz")["features"], wanted)
+
+
+def test_a_network_that_has_run_can_be_sent_to_a_worker(here):
+    SMALL.save("n.onnx")
+    network, faces = (
+        untrained("onnx", {"model": "n.onnx", "convention": "arcface"}).algorithm,
+        crops(),
+    )
+    wanted = network.extract(faces)
+    np.testing.assert_array_equal(pickle.loads(pickle.dumps(network)).extract(faces), wanted)
+
+
+def test_a_gpu_is_asked_for_first_if_the_runtime_has_one(features, monkeypatch):
+    asked, session = [], onnxruntime.InferenceSession
+    have = [f"{name}ExecutionProvider" for name in ("Tensorrt", "CUDA", "Azure", "CPU")]
+    monkeypatch.setattr(onnxruntime, "get_available_providers", lambda: have)
+    monkeypatch.setattr(
+        onnxruntime, "InferenceSession", lambda g, o, p: asked.append(p) or session(g, o, p[-1:])
+    )
+    SMALL.save("n.onnx")
+    crops()
+    features("convention=arcface")
+    assert asked == [["CUDAExecutionProvider", "CPUExecutionProvider"]]
