@@ -32,13 +32,14 @@ def command(output: Path, wheel: Path | None) -> None:
     import contextlib
 
     from csueval.cli.run import run_study
+    from csueval.formats.study import read_study
     from csueval.study.scrapshots import lay_out_demo
 
     lay_out_demo(output, wheel)
     log.info("Training on 15 people and testing on 15 others. A first run also compiles.\n")
     log.info("$ cd %s", shlex.quote(str(output)))
     with contextlib.chdir(output):
-        run_study(Path("study.toml"), Path("results"))
+        run_study(read_study(Path("study.toml")), Path("results"))
     log.info(
         "These old yearbook pictures show the workflow. They give low rates, and 15 people are "
         "too\n"

@@ -67,15 +67,21 @@ seed = click.option(
     metavar="N",
     help="Seed of random draws.  [default: 0]",
 )
-parameters = click.option(
-    "-p",
-    "--parameter",
-    "parameters",
-    multiple=True,
-    metavar="KEY=VALUE",
-    callback=_key_values,
-    help="Set a parameter; 'csueval algorithms' lists them.",
-)
+
+
+def parameters_for(help: str) -> Callable[[Function], Function]:
+    return click.option(
+        "-p",
+        "--parameter",
+        "parameters",
+        multiple=True,
+        metavar="KEY=VALUE",
+        callback=_key_values,
+        help=help,
+    )
+
+
+parameters = parameters_for("Set a parameter; 'csueval algorithms' lists them.")
 protocol = click.option(
     "--protocol", type=PATH, help="A protocol file, the folder of CSU's FERET lists, or pairs."
 )

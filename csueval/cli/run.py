@@ -1,7 +1,8 @@
 """csu-run."""
 
 import shlex
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,11 +14,12 @@ from csueval.core.errors import InputError, Option, UsageError
 from csueval.core.trainings import system_of
 
 if TYPE_CHECKING:
+    from csueval.formats.study import Study
     from csueval.study.steps import Call
 
 
 @tool("run")
-@click.argument("study", metavar="STUDY.toml", type=options.PATH)
+@click.argument("study", metavar="STUDY.toml|PHOTOS", type=options.PATH)
 @options.output_folder("The folder for the results.")
 @click.option(
     "--print",
@@ -25,46 +27,86 @@ if TYPE_CHECKING:
     is_flag=True,
     help="Print the equivalent shell commands, and run nothing.",
 )
+@options.parameters_for("With PHOTOS: add a network, with this parameter of onnx, as model=sface.")
+@click.option(
+    "--eye-model",
+    type=options.PATH,
+    metavar="FILE",
+    help="With PHOTOS: YuNet's ONNX file.  [default: download it once]",
+)
+@options.subject_folder
 @options.scheduler
 @options.jobs
 def command(
-    study: Path, output: Path, print_only: bool, scheduler: str | None, jobs: int | None
+    study: Path,
+    output: Path,
+    print_only: bool,
+    scheduler: str | None,
+    jobs: int | None,
+    **for_photos: Any,
 ) -> None:
     """Run a whole study, from photographs to the report.
 
-    Only what a changed input, parameter or version affects is done again, so a run that was
-    stopped goes on where it was.
+    PHOTOS is a folder with a subfolder for each person, for which a study is written first. Only
+    what a changed input, parameter or version affects is done again, so a run that was stopped
+    goes on where it was.
     """
     from csueval.formats.study import read_study
     from csueval.study.plan import plan
 
+    given = [flag(key) for key, value in for_photos.items() if value not in (None, {})]
+    if print_only if study.is_dir() else given:
+        wrong, kind = (
+            ("--print", "study file") if study.is_dir() else (given[0], "folder of photos")
+        )
+        raise UsageError(f"{wrong} is for a {kind}. Leave it out.")
+    if study.is_dir():
+        from csueval.study.from_folder import lay_out_study
+
+        with _options_spelled(lambda o: "--eye-model FILE" if o.tool == "eyes" else as_flag(o)):
+            opened = lay_out_study(study, output, **for_photos)
+    else:
+        opened = read_study(study)
     if print_only:
-        steps = plan(read_study(study), output)
+        with _options_spelled(_as_in_a_study):
+            steps = plan(opened, output)
         click.echo("\n".join(shell_command(call) for step in steps for call in step.calls))
     else:
-        run_study(study, output, scheduler, jobs)
+        run_study(opened, output, scheduler, jobs)
 
 
 def run_study(
-    study: Path, output: Path, scheduler: str | None = None, jobs: int | None = None
+    study: "Study", output: Path, scheduler: str | None = None, jobs: int | None = None
 ) -> None:
     from csueval.formats.output import write_lines
     from csueval.formats.streams import STANDARD_STREAM, read_text
-    from csueval.formats.study import as_key, read_study
     from csueval.study.plan import plan
     from csueval.study.runner import run_steps
 
-    steps = plan(read_study(study), output)
-    try:
-        run_steps(steps, output, shell_command, workers(jobs), workers(jobs, scheduler))
-    except InputError as error:
-        message = error.spelled(lambda option: as_key(option) or as_flag(option))
-        whose = f"{study} has a step that cannot run: " * isinstance(error, UsageError)
-        raise InputError(whose + message) from None
+    with _options_spelled(_as_in_a_study):
+        steps = plan(study, output)
+        try:
+            run_steps(steps, output, shell_command, workers(jobs), workers(jobs, scheduler))
+        except UsageError as error:
+            raise InputError(f"{study.path} has a step that cannot run: {error.args[0]}") from None
     log.info("")
     write_lines(STANDARD_STREAM, [read_text(output / "results.txt")])
     pages = [str(path) for step in steps for path in step.writes if path.name == "report.html"]
     log.info("\nThe %s %s.", "reports are" if pages[1:] else "report is", ", ".join(pages))
+
+
+@contextmanager
+def _options_spelled(spell: Callable[[Option], str]) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise type(error)(error.spelled(spell)) from None
+
+
+def _as_in_a_study(option: Option) -> str:
+    from csueval.formats.study import as_key
+
+    return as_key(option) or as_flag(option)
 
 
 def shell_command(call: "Call") -> str:

@@ -15,11 +15,14 @@ from csueval.formats.toml import known_keys, read_toml
 _DATA = {
     "images": Path,
     "eyes": Path,
+    "eye_model": Path,
     "protocol": Path,
     "seed": int,
     "columns": str,
     "subject_folder": int,
 }
+FIND = "find"  # in place of an eye file
+_OWN_PRESETS = {"ebgm": "ebgm", "onnx": "arcface"}
 _PREPROCESS = {"preset": str, "light": str, "size": str, "eye_targets": str, "mask": str}
 _MATRIX = (
     dict.fromkeys(
@@ -145,6 +148,10 @@ def _one_protocol(
             f"{path}: algorithms need images and a protocol under [data]. csu-lists makes a "
             f"protocol."
         )
+    if "columns" in data if data.get("eyes") == FIND else "eye_model" in data:
+        raise InputError(
+            f'{path}: eye_model is for eyes = "{FIND}", and columns for an eye file. Delete one.'
+        )
     return Study(path, data, dict(variants), matrices, report)
 
 
@@ -157,6 +164,10 @@ def _table(found: Any, path: Path, name: str) -> dict[str, Any]:
 def as_key(option: Option) -> str | None:
     """How a study spells an option that a message names, if it has it."""
     name, value = option.name, str(option.value)
+    if name == "parameters":
+        return '{} = "{}"'.format(*value.split("="))
+    if option.tool == "eyes":
+        return f'eye_model = "{value}" under [data]'
     if name == "similarity":
         name, value = "scores", "similarity" if value == "True" else "distance"
     tables: dict[str, Mapping[str, type]] = {
@@ -189,7 +200,7 @@ def _typed(table: Any, kinds: Mapping[str, type], path: Path, name: str) -> dict
         elif type(value) is not (str if kind is Path else kind):
             wanted = _SAID.get(kind, "text in quotes")
             raise InputError(f"{path}, [{name}]: {key} must be {wanted}, not {value!r}.")
-        elif kind is Path:
+        elif kind is Path and (key, value) != ("eyes", FIND):
             entries[key] = path.parent / Path(str(value).replace("\\", "/")).expanduser()
             if not value or not entries[key].exists():
                 raise InputError(
@@ -230,8 +241,8 @@ def _sweep(
             f"{path}, [{name}]: seeds must be different whole numbers, as in [1, 2, 3]."
         )
     own = _typed(entries.pop("preprocess", {}), _PREPROCESS, path, f"{name}.preprocess")
-    if algorithm.lower() == "ebgm" and "preset" not in own:
-        own = {"preset": "ebgm", **own}
+    if algorithm.lower() in _OWN_PRESETS:
+        own = {"preset": _OWN_PRESETS[algorithm.lower()], **own}
     # Another preset starts afresh.
     settings = (
         own

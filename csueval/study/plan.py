@@ -8,16 +8,19 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
+from csueval.algorithms.base import Algorithm
+from csueval.algorithms.network import Network
 from csueval.algorithms.parameters import declaration
 from csueval.algorithms.registry import algorithm_class
 from csueval.core.errors import InputError, UsageError
 from csueval.core.trainings import name_trainings
 from csueval.formats.lists.protocol import open_protocol
 from csueval.formats.scores.files import files_of
-from csueval.formats.study import Study, Variant
+from csueval.formats.study import FIND, Study, Variant
+from csueval.kernels.graphs import runtime_version_file
 from csueval.report.joined import parsed_measure
 from csueval.study.steps import Call, Step, code_of
-from csueval.study.training import untrained
+from csueval.study.training import parameter_files, untrained
 
 # The keys of a study that the library calls otherwise.
 _KEYWORDS = {"list": "listed", "from": "format"}
@@ -71,7 +74,7 @@ class _Planner:
 
         # Another protocol may have made the same faces, or the same model.
         for step in self.steps:
-            shared = tool == "preprocess" or (
+            shared = tool in ("eyes", "preprocess") or (
                 tool == "train" and step.writes[0].name == target.name
             )
             if target in step.writes or (shared and step.calls == [call(step.writes[0])]):
@@ -79,9 +82,27 @@ class _Planner:
         self.steps.append(Step([call(target)], list(filter(None, reads)), [target]))
         return target
 
+    def eyes(self) -> Path | None:
+        images, model = self.data["images"], self.data.get("eye_model")
+        if (eyes := self.data.get("eyes")) != FIND:
+            return eyes
+        reads = [images, model, runtime_version_file()]
+        return self.add("eyes", [images], self.output / "eyes.csv", reads, model=model)
+
+    def faces_for(self, algorithm: Algorithm, settings: Mapping[str, str]) -> Path:
+        if not isinstance(algorithm, Network):
+            return self.faces(settings)
+        if "eyes" not in self.data and settings == {
+            "preset": "arcface"
+        }:  # They are aligned already.
+            return self.data["images"]
+        if "size" not in settings and (size := algorithm.face_size) and size != (112, 112):
+            settings = {**settings, "size": "{}x{}".format(*size)}
+        return self.faces(settings)
+
     def faces(self, settings: Mapping[str, str]) -> Path:
         name = "-".join(["faces", *(f"{key}={value}" for key, value in sorted(settings.items()))])
-        eyes = None if settings.get("preset", "").lower() == "resize" else self.data.get("eyes")
+        eyes = None if settings.get("preset", "").lower() == "resize" else self.eyes()
         images, options = self.data["images"], {"eyes": eyes, **settings, "contact_sheet": True}
         options |= {"columns": eyes and self.data.get("columns"), "failures": self.failures}
         return self.add(
@@ -98,14 +119,16 @@ class _Planner:
                 is_file = rules and rules.file and value.lower() not in rules.choices
                 parameters[key] = (self.study.path.parent / value).absolute() if is_file else value
             model = untrained(variant.algorithm, parameters)
+            faces = self.faces_for(model.algorithm, variant.preprocess)
         except UsageError as error:
-            raise InputError(f"{self.study.path}, {label}: {error}") from None
-        code, faces, name = code_of(kind), self.faces(variant.preprocess), f"{_file_name(label)}.h5"
+            raise InputError(f"{self.study.path}, {label}: {error.args[0]}") from None
+        code, name = code_of(kind), f"{_file_name(label)}.h5"
         if seed is not None and not model.algorithm.needs_training:
             raise InputError(f"{self.study.path}: {label} is not trained. Delete its seeds.")
         name = name if seed is None else f"{_file_name(label)}+seed={seed}.h5"
         code = [file for file in code if file != self.study.path.resolve()]
-        reads = [faces, *code, *(given for given in parameters.values() if isinstance(given, Path))]
+        reads = [faces, *code, *parameter_files(model.algorithm)]
+        reads += [runtime_version_file()] if isinstance(model.algorithm, Network) else []
         ready: str | Path = model.name
         if model.algorithm.needs_training:
             if not self.protocol.train:

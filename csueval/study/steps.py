@@ -37,7 +37,11 @@ class Step:
         from csueval.study import conversion, distances, preprocessing, tabling, training
 
         *tables, call = self.calls
-        if call.tool == "preprocess":
+        if call.tool == "eyes":
+            from csueval.study.eye_finding import find_eyes
+
+            find_eyes(*call.arguments, **call.options, workers=cluster)
+        elif call.tool == "preprocess":
             preprocessing.preprocess(*call.arguments, **call.options, workers=cluster, rerun=rerun)
         elif call.tool == "train":
             training.write_trained(*call.arguments, **call.options, workers=local, command=command)

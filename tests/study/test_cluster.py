@@ -14,7 +14,7 @@ import pytest
 from distributed import Client, LocalCluster
 
 import csueval
-from tests import madeup
+from tests import graphs, madeup
 
 
 @pytest.fixture(scope="module")
@@ -117,3 +117,14 @@ def test_the_manuals_slurm_example_with_a_local_cluster_standing_in(
     monkeypatch.setenv("PATH", shell_environment["PATH"])
     exec(code, {})
     assert (here / "results/report.html").exists()
+
+
+def test_eyes_and_a_network_give_the_same_numbers(run, client, portraits, yunet, here):
+    graphs.Small().save("n.onnx")
+    given = portraits, "--eye-model", yunet, "-pmodel=n.onnx", "-pconvention=arcface"
+    client.wait_for_workers(1)
+    run("run", *given, "-o", "there", "--scheduler", client.scheduler.address)
+    run("run", *given, "-o", "local")
+    assert Path("there/eyes.csv").read_text() == Path("local/eyes.csv").read_text()
+    there, local = (csueval.load(f"{p}/matrices/network.h5") for p in ("there", "local"))
+    np.testing.assert_array_equal(there.to_array(), local.to_array())

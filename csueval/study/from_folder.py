@@ -1,0 +1,79 @@
+"""A study of a folder of photographs that has a subfolder for each person."""
+
+import json
+import logging
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from csueval.core.errors import InputError, UsageError, counted
+from csueval.core.splitting import split_by_subject
+from csueval.formats.derived import derived_files
+from csueval.formats.learned.networks import read_detector
+from csueval.formats.lists.protocol import write_protocol
+from csueval.formats.study import FIND, Study, read_study
+from csueval.study.earlier_faces import way_to
+from csueval.study.listing import list_images
+from csueval.study.training import untrained
+
+log = logging.getLogger(__name__)
+
+_FEWEST_TO_TRAIN = 20  # people with two pictures, of whom half are then left to test on
+_TRAINED = {"pca": {}, "lbp": {}, "lbp-wpca": dict[str, str]()}
+_UNTRAINED = {"lbp": {}, "lbp-weighted": {"algorithm": "lbp", "weights": "paper"}}
+
+
+def lay_out_study(
+    photos: Path,
+    output: Path,
+    *,
+    eye_model: Path | None,
+    subject_folder: int | None,
+    parameters: Mapping[str, str],
+) -> Study:
+    """Write its lists and study.toml into `output`. With any `parameters`, onnx takes part."""
+    if output.resolve().is_relative_to(photos.resolve()):
+        raise UsageError(f"the results in {output} would mix with {photos}. Write somewhere else.")
+    images = list_images(photos, None, subject_folder, None)
+    mated = sum(len(names) > 1 for names in images.groups().values())
+    if mated < 2:
+        raise InputError(
+            f"{photos} has fewer than 2 people with two or more pictures. Give a subfolder for "
+            "each."
+        )
+    # What is missing is said before anything is written.
+    read_detector(eye_model)
+    trains = mated >= _FEWEST_TO_TRAIN
+    algorithms = dict(_TRAINED if trains else _UNTRAINED)
+    if parameters:
+        model = untrained("onnx", parameters).algorithm.parameters()["model"]
+        way = model if model == "sface" else way_to(Path(model), output)
+        algorithms["network"] = {"algorithm": "onnx", **parameters, "model": way}
+    data = {"images": way_to(photos, output), "eyes": FIND, "protocol": "lists"}
+    data |= {"eye_model": way_to(eye_model, output)} if eye_model else {}
+    tables = {"data": data, **{f"algorithms.{label}": each for label, each in algorithms.items()}}
+    text = _as_toml(tables | {"report": {"failures": "miss"}})
+    protocol = split_by_subject(images, 0.5 if trains else 0, seed=0)
+    with derived_files([(output / "study.toml", [text.encode(errors="backslashreplace")])]):
+        write_protocol(protocol, output / "lists", [photos])
+    half = (
+        "Half are set aside to train on"
+        if trains
+        else "They are too few to set some aside for training"
+    )
+    log.info(
+        "Found %s of %d people. %s.", counted(len(images), "picture"), len(images.groups()), half
+    )
+    log.info("To try more, edit %s and give it to csu-run.\n", output / "study.toml")
+    study = read_study(output / "study.toml")
+    as_spelled = {"images": photos} | ({"eye_model": eye_model} if eye_model else {})
+    return replace(study, data={**study.data, **as_spelled})
+
+
+def _as_toml(tables: Mapping[str, Mapping[str, str]]) -> str:
+    """JSON's strings are TOML's too."""
+    return "\n".join(
+        f"[{name}]\n"
+        + "".join(f"{k} = {json.dumps(v, ensure_ascii=False)}\n" for k, v in each.items())
+        for name, each in tables.items()
+    )

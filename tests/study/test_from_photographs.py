@@ -1,0 +1,85 @@
+"""Studies that find the eyes, run a network, or start from nothing but a folder."""
+
+import json
+import shutil
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import csueval
+from tests import graphs
+
+
+def matrices(folder):
+    return {p.stem: csueval.load(p).to_array() for p in Path(folder, "matrices").iterdir()}
+
+
+def test_a_folder_to_a_report_and_its_printed_commands(
+    run, portraits, yunet, here, shell_environment
+):
+    graphs.Small((160, 160)).save("net work.onnx")
+    given = "--eye-model", yunet, "-pmodel=net work.onnx", "-pconvention=facenet"
+    first = run("run", portraits, "-o", "out", *given)
+    assert "Found 80 pictures of 20 people. Half are set aside to train on." in first.stderr
+    results = json.loads(Path("out/results.json").read_text())["results"]
+    assert [row["algorithm"] for row in results] == ["pca", "lbp", "lbp-wpca", "network"]
+    assert all(row["in_training"] in (0, None) and row["rate"] > 0.4 for row in results)
+    assert "lbp-wpca" in Path("out/report.html").read_text()
+    for again in (
+        run("run", portraits, "-o", "out", *given),
+        run("run", "out/study.toml", "-oout"),
+    ):
+        commands = [line for line in again.stderr.splitlines() if line.startswith("$")]
+        assert all(line.endswith("# up to date") for line in commands) and len(commands) == 12
+    script = run("run", "out/study.toml", "-o", "by-hand", "--print").stdout
+    assert "--preset arcface --size 160x160" in script
+    subprocess.run(["bash", "-ec", script], env=shell_environment, check=True)
+    np.testing.assert_equal(matrices("by-hand"), matrices("out"))
+
+
+def test_a_few_people_with_a_picture_that_fails(run, portraits, yunet, here):
+    shutil.copytree(portraits, "photos", ignore=shutil.ignore_patterns("s1?", "s2?", "s[6-9]"))
+    Image.open("photos/s3/4.pgm").rotate(180).save("photos/s3/4.pgm")
+    result = run("run", "photos", "-o", "out", "--eye-model", yunet)
+    assert "too few to set some aside" in result.stderr and "lbp-weighted" in result.stdout
+    assert "Failures to enrol: 1, with no eyes in the file: s3/4.pgm" in result.stderr
+    assert np.isnan(matrices("out")["lbp"]).all(axis=1).sum() == 1
+    assert "Missing comparisons, counted as the worst: 5 for lbp" in result.stdout
+    Path("out/study.toml").write_text("# mine")
+    assert "study.toml would be lost" in run.refused("run", "photos", "-oout", "--eye-model", yunet)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "said"),
+    [
+        ("photos -o photos/out", "would mix with photos"),
+        ("photos -o out --print", "--print is for a study file"),
+        ("photos/s00 -o out", "are in no subfolder"),
+        ("photos -o out --eye-model none.onnx", "none.onnx: No such file"),
+        ("photos/s00/1.png -o out -p model=sface", "-p is for a folder"),
+    ],
+)
+def test_a_refusal_leaves_nothing(run, study, here, arguments, said):
+    (here / "photos").symlink_to(study / "photos")
+    result = run.attempt("run", *arguments.split())
+    assert result.exit_code and said in " ".join(result.stderr.split())
+    assert not list(here.glob("out")) + list(here.glob("photos/out"))
+
+
+def test_a_network_on_aligned_crops_is_run_again_when_its_weights_change(run, study, here):
+    run("preprocess", study / "photos", "--eyes", study / "eyes.csv", "--preset=arcface", "-ocrops")
+    text = f'[data]\nimages = "crops"\nprotocol = "{study}/lists"\n'
+    text += '[algorithms.onnx]\nmodel = "n.onnx"\n'
+    found = []
+    for seed in (0, 1):
+        Path("weights").unlink(missing_ok=True)
+        graphs.Small(seed=seed).save("n.onnx", save_as_external_data=True, location="weights")
+        Path("s.toml").write_text(text + 'convention = "arcface"')
+        assert "csu-preprocess" not in run("run", "s.toml", "-o", "out").stderr
+        found.append(matrices("out")["onnx"])
+    assert not np.allclose(*found)
+    Path("s.toml").write_text(text)
+    assert 'takes its faces: convention = "arcface"' in run.refused("run", "s.toml", "-o", "out")
