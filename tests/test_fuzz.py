@@ -122,7 +122,7 @@ PARSERS = {
     "eyes.csv": (b"image,lx,ly,rx,ry\na,1,2,3,4\n", read_eyes),
     "five.csv": (
         b"image,lx,ly,rx,ry,nose_x,nose_y,left_mouth_x,left_mouth_y,right_mouth_x,right_mouth_y,"
-        b"failure\na,1,2,9,2,5,6,2,9,8,9,\nb,,,,,,,,,,,none\n",
+        b"why_no_face\na,1,2,9,2,5,6,2,9,8,9,\nb,,,,,,,,,,,none\n",
         lambda path: read_eyes(path, five_points=True),
     ),
     "five.txt": (

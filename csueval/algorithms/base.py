@@ -71,8 +71,8 @@ class Algorithm:
         """A row of features for each face. It is called on batches, from several threads."""
         raise NotImplementedError
 
-    def check_faces(self, sample: Callable[[], Array]) -> None:
-        """Refuse to run, if a `sample` of the faces shows that the features would mean nothing."""
+    def check_faces(self, sample: Array) -> None:
+        """Refuse, if a `sample` of the colour faces shows that the features would mean nothing."""
 
     def comparison(self) -> Measure:
         """How a block of probes is compared with a block of gallery."""

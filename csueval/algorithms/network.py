@@ -2,10 +2,9 @@
 
 import logging
 import re
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 
@@ -44,16 +43,17 @@ def _setting(key: str, value: object) -> Option:
 
 
 def _levels(text: str) -> str:
-    number = r"\d{1,9}(\.\d*)?"
-    if not re.fullmatch(rf"auto|{number}|{number}(, ?{number}){{2}}", text := text.lower()):
+    number, text = r"(\d{1,9}\.?\d*|\.\d+)", text.lower().strip("()[]")
+    if not re.fullmatch(rf"auto|{number}|{number}(, ?{number}){{2}}", text):
         raise UsageError(f"mean and std take one number, or three with commas, not '{text}'.")
     return text
 
 
 def _size(text: str) -> str:
-    if not re.fullmatch(r"auto|[1-9]\d{0,2}(x[1-9]\d{0,2})?", text := text.lower()):
+    size = re.sub(r", ?", "x", text.lower().strip("()[]"))
+    if not re.fullmatch(r"auto|[1-9]\d{0,2}(x[1-9]\d{0,2})?", size):
         raise UsageError(f"a size is width by height in pixels, such as 96x112, not '{text}'.")
-    return text
+    return size
 
 
 @dataclass(frozen=True)
@@ -104,11 +104,22 @@ class Network(Algorithm):
         return known._replace(**given)
 
     @cached_property
+    def _mean_and_std(self) -> tuple[Array, Array]:
+        _, channels, *levels = self._convention
+        mean, std = (np.array(text.split(","), np.float32) for text in levels)
+        if std.min() < 1:
+            raise UsageError("mean and std are for pixels from 0 to 255. Multiply both by 255.")
+        if channels == "grey" and mean.size + std.size > 2:
+            raise UsageError("grey takes one mean and one std.")
+        return mean, std
+
+    @cached_property
     def _channels_last(self) -> bool:
         shape = self._graph.shape
         if len(shape) != 4 or {1, 3, None}.isdisjoint(shape[1::2]):
             raise InputError(
-                f"{self.model} does not take a batch of pictures. Give a face network."
+                f"{self.model} does not declare a batch of pictures as its input. Give a face "
+                "network."
             )
         return shape[3] in (1, 3) and shape[1] not in (1, 3)
 
@@ -121,7 +132,7 @@ class Network(Algorithm):
         stated = (sides[0], sides[-1]) if sides[0] else None
         if fixed and stated and fixed != stated:
             raise UsageError(
-                f"{self.model} takes faces of {_words(fixed)}, not {_words(stated)}. Choose "
+                f"{self.model} takes faces of {_by(fixed)}, not {_by(stated)}. Choose "
                 f"another convention, or give {_setting('size', f'{width}x{height}')}."
             )
         return fixed or stated
@@ -138,6 +149,11 @@ class Network(Algorithm):
             )
         return names[0]
 
+    def settled(self) -> Self:
+        """Refuse now whatever the graph shows to be wrong or missing among the parameters."""
+        _ = self._mean_and_std, self.face_size, self._output
+        return self
+
     def extract(self, faces: Array) -> Array:
         faces = self._resized(faces)
         features = self._run(faces)
@@ -150,22 +166,20 @@ class Network(Algorithm):
         if not wanted or size == wanted:
             return faces
         if self.size == "auto":
-            spelled = f"{wanted[0]}x{wanted[1]}"
+            resize = _setting("size", f"{wanted[0]}x{wanted[1]}")
+            alike = size[0] * wanted[1] == size[1] * wanted[0]
             raise InputError(
-                f"{self.model} takes faces of {_words(wanted)}, and these are {_words(size)}. "
-                f"Align them with {Option('preset', 'arcface', 'preprocess')} "
-                f"{Option('size', spelled)} or, if they are aligned already, resize them with "
-                f"{_setting('size', spelled)}."
+                f"{self.model} takes faces of {_by(wanted)}, and these are {_by(size)}. Make them "
+                f"in that size with {Option('preset', 'arcface', 'preprocess')}"
+                + f" or, if they are aligned already, resize them with {resize}" * alike
+                + "."
             )
         pictures = map(Image.fromarray, faces.astype(np.uint8))
         return np.array([each.resize(wanted, Image.Resampling.BILINEAR) for each in pictures])
 
     def _run(self, faces: Array) -> Array:
-        _, channels, *levels = self._convention
-        mean, std = (np.array(text.split(","), np.float32) for text in levels)
-        if not std.all() or (channels == "grey" and mean.size + std.size > 2):
-            raise UsageError("std must be above 0, and grey takes one mean and one std.")
-        pixels = (faces @ _MIXES[channels].astype(np.float32) - mean) / std
+        mean, std = self._mean_and_std
+        pixels = (faces @ _MIXES[self._convention.channels].astype(np.float32) - mean) / std
         pixels = pixels if self._channels_last else pixels.transpose(0, 3, 1, 2)
         # Every batch is full, since the runtime may round otherwise for another size.
         count = self._graph.shape[0] or self.batch
@@ -184,14 +198,17 @@ class Network(Algorithm):
             )
         return features.reshape(len(batch), -1).astype(np.float32)
 
-    def check_faces(self, sample: Callable[[], Array]) -> None:
-        features = self.extract(faces := sample())
+    def check_faces(self, faces: Array) -> None:
+        features = self.extract(faces)
         _, channels, mean, std = self._convention
         how = f"{channels.upper()} as (x - {mean}) / {std}"
         own = ", which it scales itself" * bool(len(self.state["own_mean"]))
         log.info("Running %s on the %s, with %s%s.", self.model, self._graph.device, how, own)
         rows = unit_rows(features)
-        cure = f"Choose another convention, as in {_setting('convention', 'arcface')}"
+        cure = (
+            f"Try another convention, or {_setting('mean', 0)} and {_setting('std', 1)} if it "
+            "scales its own input"
+        )
         if not np.isfinite(rows).all(axis=1).any():
             raise InputError(f"{self.model} gives only zeros or NaN for {how}. {cure}.")
         if rows[0] @ unit_rows(self.extract(faces[:1]))[0] < 0.9999:
@@ -204,10 +221,10 @@ class Network(Algorithm):
         if judged and np.mean(cosines > _ALIKE) >= 0.9:
             raise InputError(
                 f"{self.model} finds nearly all faces alike (a mean cosine of "
-                f"{np.nanmean(cosines):.3f}), so it probably does not take {how}. {cure}, or "
-                f"accept this with {_setting('allow_alike', 'true')}."
+                f"{np.nanmean(cosines):.3f}), so it probably does not take {how}. {cure}. If it is "
+                f"right, give {_setting('allow_alike', 'true')}."
             )
 
 
-def _words(size: tuple[int, ...]) -> str:
+def _by(size: tuple[int, ...]) -> str:
     return f"{size[0]}×{size[1]}"

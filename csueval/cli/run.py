@@ -55,11 +55,10 @@ def command(
     from csueval.study.plan import plan
 
     given = [flag(key) for key, value in for_photos.items() if value not in (None, {})]
-    if print_only if study.is_dir() else given:
-        wrong, kind = (
-            ("--print", "study file") if study.is_dir() else (given[0], "folder of photos")
-        )
-        raise UsageError(f"{wrong} is for a {kind}. Leave it out.")
+    if study.is_dir() and print_only:
+        raise UsageError("--print is for a study file. Leave it out.")
+    if given and not study.is_dir():
+        raise UsageError(f"{given[0]} is for a folder of photographs. Say it in {study} instead.")
     if study.is_dir():
         from csueval.study.from_folder import lay_out_study
 

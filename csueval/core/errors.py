@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 # Characters for private use fence an option off from the words round it.
 _FENCED = re.compile("\ue000(\\w+)\ue001(.*?)\ue001(\\w*)\ue002")
+_FUNCTIONS = {"convert": "load", "preprocess": "preprocess_images", "eyes": "find_eyes"}
 
 
 class Option(NamedTuple):
@@ -24,8 +25,10 @@ class Option(NamedTuple):
 
     def as_keyword(self) -> str:
         value = self.value if self.value in ("True", "False") else repr(self.value)
+        if self.name == "parameters" and self.value:
+            value = repr(dict([str(self.value).split("=", 1)]))
         keyword = f"{self.name}={value if self.value else '...'}"
-        function = "load" if self.tool == "convert" else self.tool
+        function = _FUNCTIONS.get(self.tool, self.tool)
         return f"csueval.{function}({keyword})" if function else keyword
 
 

@@ -58,8 +58,9 @@ def by_folder(names: Sequence[str], source: str, level: int | None = None) -> li
     subjects = list(map(folder_rule(level), names))
     if loose := [name for name, subject in zip(names, subjects) if not subject]:
         raise InputError(
-            f"{source}: {some(loose)} are in no subfolder{' that deep' if abs(level) > 1 else ''}. "
-            "Put each subject's images in one, or give a CSV with the columns image and subject."
+            f"{source} has images in no subfolder{' that deep' if abs(level) > 1 else ''}: "
+            f"{some(loose)}. Put each subject's images in one, or list them in a CSV with the "
+            "columns image and subject."
         )
     return subjects
 

@@ -15,6 +15,7 @@ from csueval.stats.estimate import Estimate
 # Of these a system has its worst training's row, and of the next its first's.
 _CAVEATS = {"ties", "in_training", "failures", "left_out", "images_left_out", "surplus"}
 _CAVEATS |= {"people_in_development", "compared", "unmated", "in_gallery", "similarity"}
+_CAVEATS |= {"not_enrolled"}
 _EXAMPLES = {"hardest_mate", "hardest_impostor"}
 _JOINS: dict[str, Callable[[list[Any]], Any]] = dict.fromkeys(("value", "low", "high"), fmean)
 _JOINS |= {"count": sum, "of": sum, "seen": max}

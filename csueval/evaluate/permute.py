@@ -136,7 +136,7 @@ def _read(
 
     caveats = [
         share(ties, len(pairs), algorithm=name, set=PERMUTED, measure="ties"),
-        Row(name, set=PERMUTED, measure="failures", value=search.failures),
+        *search.failure_rows(algorithm=name, set=PERMUTED),
     ]
     return rivals, estimate, caveats
 

@@ -87,7 +87,7 @@ def rank_probes(
         if precisions:
             estimators["map", None][algorithm] = precisions.estimate
         hits[algorithm] = ranked.rank <= rank
-        rows.append(Row(algorithm, measure="failures", value=search.failures))
+        rows += search.failure_rows(algorithm=algorithm)
         for name, chosen in places.items():
             own, people = Row(algorithm, set=name, at=rank), search.probe_people[chosen]
             ranks, ties = ranked.rank[chosen], int(np.count_nonzero(ranked.ties[chosen]))

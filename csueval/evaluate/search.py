@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -74,6 +75,7 @@ class Search:
         as_listed = same_pictures(probes, self.gallery)
         self.own_columns = np.where(as_listed >= 0, as_listed, same_pictures(*self._as_stored))
         self.failures, self._occasions = 0, None
+        self._failed = np.zeros(len(probes), np.int64), np.zeros(len(gallery), np.int64)
         if occasions:
             values = codes(map(str, [*occasions(self.probes), *occasions(self.gallery)]))
             self._occasions = values[: len(probes)], values[len(probes) :]
@@ -199,6 +201,8 @@ class Search:
         self._require_whole_rows()
         examples: list[str] = []
         self.failures = 0
+        by_row, by_column = self._failed
+        by_column[:] = 0
         for positions, block in self.scores.blocks(self.rows, self.columns):
             if self._occasions:
                 alike = self._occasions[0][positions, None] == self._occasions[1]
@@ -206,6 +210,8 @@ class Search:
             if np.isnan(block.min()):
                 missing = np.isnan(block)
                 block = np.where(missing, np.inf, block)
+                by_row[positions] = missing.sum(axis=1)
+                by_column += missing.sum(axis=0)
                 missing &= self.own_columns[positions, None] != np.arange(block.shape[1])
                 self.failures += int(missing.sum())
                 rows, columns = np.nonzero(missing)
@@ -217,6 +223,17 @@ class Search:
                 f"{some(examples, self.failures)}. Supply them or, if the algorithm failed on "
                 f"them, count them as the worst with {Option('failures', 'miss')}."
             )
+
+    def failure_rows(self, **fields: Any) -> list[Row]:
+        """After `blocks`: how many comparisons failed, and how many pictures failed in all of
+        theirs."""
+        (by_row, by_column), (probes, gallery) = self._failed, self._as_stored
+        lost = {
+            *compress(probes.names, by_row == len(gallery)),
+            *compress(gallery.names, by_column == len(probes)),
+        }
+        rows = [Row(measure="not_enrolled", value=len(lost), **fields)] if lost else []
+        return [Row(measure="failures", value=self.failures, **fields), *rows]
 
     def _require_whole_rows(self) -> None:
         if not isinstance(self.scores, PairScores):

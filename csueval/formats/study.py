@@ -17,6 +17,7 @@ _DATA = {
     "eyes": Path,
     "eye_model": Path,
     "protocol": Path,
+    "train_share": float,
     "seed": int,
     "columns": str,
     "subject_folder": int,
@@ -143,15 +144,19 @@ def _one_protocol(
         )
     if twice := [label for label in labels if labels.count(label) > 1]:
         raise InputError(f"{path}: two results would be labelled '{twice[0]}'. Rename one.")
-    if variants and not data.keys() >= {"images", "protocol"}:
+    if "train_share" in data and ("protocol" in data or not 0 <= data["train_share"] < 1):
+        raise InputError(
+            f"{path}: train_share is from 0.0 to below 1, and stands in place of a protocol."
+        )
+    has_lists = data.keys() & {"protocol", "train_share"}
+    if (variants or "train_share" in data) and not ("images" in data and has_lists):
         raise InputError(
             f"{path}: algorithms need images and a protocol under [data]. csu-lists makes a "
             f"protocol."
         )
-    if "columns" in data if data.get("eyes") == FIND else "eye_model" in data:
-        raise InputError(
-            f'{path}: eye_model is for eyes = "{FIND}", and columns for an eye file. Delete one.'
-        )
+    if (unused := "columns" if data.get("eyes") == FIND else "eye_model") in data:
+        which = "an eye file" if unused == "columns" else f'eyes = "{FIND}"'
+        raise InputError(f"{path}: {unused} under [data] is for {which}. Delete it.")
     return Study(path, data, dict(variants), matrices, report)
 
 
@@ -164,8 +169,8 @@ def _table(found: Any, path: Path, name: str) -> dict[str, Any]:
 def as_key(option: Option) -> str | None:
     """How a study spells an option that a message names, if it has it."""
     name, value = option.name, str(option.value)
-    if name == "parameters":
-        return '{} = "{}"'.format(*value.split("="))
+    if name == "parameters" and not option.tool:
+        return '{} = "{}" under its [algorithms.LABEL]'.format(*value.split("=", 1))
     if option.tool == "eyes":
         return f'eye_model = "{value}" under [data]'
     if name == "similarity":
@@ -197,6 +202,8 @@ def _typed(table: Any, kinds: Mapping[str, type], path: Path, name: str) -> dict
                 raise InputError(
                     f"{path}, [{name}]: {key} must be a list of {wanted}, not {value!r}."
                 )
+        elif (key, value) == ("train_share", 0):
+            continue
         elif type(value) is not (str if kind is Path else kind):
             wanted = _SAID.get(kind, "text in quotes")
             raise InputError(f"{path}, [{name}]: {key} must be {wanted}, not {value!r}.")

@@ -18,6 +18,7 @@ _LEVEL_DEGREES = (2, *[0.7] * 7)
 _POSSIBLE, _PLAIN, _TRUSTED, _UNMISTAKABLE = 0.3, 0.7, 0.86, 0.915  # confidences
 _SETTLED, _NARROW_SPREAD, _WIDEST_SPREAD = 0.1, 0.08, 0.12  # in distances between the eyes
 _MOST_TRIED = 8  # of the faces that are only possible
+_TURNED = "the face is upside down or on its side"
 
 
 def find_main_face(pixels: Array, detector: YuNet) -> MainFace | NoFace:
@@ -27,16 +28,18 @@ def find_main_face(pixels: Array, detector: YuNet) -> MainFace | NoFace:
         sides = {min(side, max(pixels.shape[:2])) for side in group} - searched
         searched |= sides
         candidates = sorted(finder.search(sides), key=lambda each: -each.side)
-        plain = sum(each.confidence >= _PLAIN for each in candidates)
-        # A face that leans far is only possible at first, but so are knots in wood.
+        faces = sum(each.confidence >= _PLAIN for each in candidates)
+        # A face that is dark or leans far is only possible at first, but so are knots in wood.
         for tried, first in enumerate(candidates):
-            is_plain = first.confidence >= _PLAIN
-            if is_plain or tried < _MOST_TRIED:
-                face = finder.examine(first.points)
-                if not (doubt := finder.doubt(face)):
-                    return MainFace(face.points, face.confidence, plain + (not is_plain))
-                if is_plain:
-                    return NoFace(doubt, plain)
+            if first.confidence < _PLAIN and tried >= _MOST_TRIED:
+                continue
+            face = finder.examine(first.points)
+            doubt = finder.doubt(face)
+            if doubt == _TURNED or max(first.confidence, face.confidence) >= _PLAIN:
+                faces += first.confidence < _PLAIN
+                return (
+                    NoFace(doubt, faces) if doubt else MainFace(face.points, face.confidence, faces)
+                )
     return NoFace("no face was found", 0)
 
 
@@ -60,15 +63,24 @@ class _Finder:
     detector: YuNet
 
     def search(self, sides: set[int]) -> list[Detection]:
-        found = []
-        for side in sorted(sides):
-            step = max(self.picture.size) / side
-            width, height = (max(1, round(length / step)) for length in self.picture.size)
-            small = self.picture.resize((width, height), Image.Resampling.BILINEAR, reducing_gap=2)
-            found += [f.moved(step, 0) for f in self.detector.detect(np.asarray(small), _POSSIBLE)]
+        found = [face for side in sorted(sides) for face in self._detect(side, _POSSIBLE)]
+        largest = max((face.side for face in found if face.confidence >= _TRUSTED), default=0)
+        if sides and largest < max(self.picture.size) / 2:  # A larger one may lie on its side.
+            found += [
+                face for turn in (1j, -1j) for face in self._detect(min(sides), _TRUSTED, turn)
+            ]
         found.sort(key=lambda each: -each.confidence)
         boxes = np.array([f.centre for f in found]), np.array([f.side for f in found])
         return [found[i] for i in one_for_each_face(*boxes)]
+
+    def _detect(self, side: int, least: float, turn: complex = 1) -> list[Detection]:
+        """In the whole picture, shrunk to this longer side and turned by a quarter or not."""
+        step = max(self.picture.size) / side
+        width, height = (max(1, round(length / step)) for length in self.picture.size)
+        small = self.picture.resize((width, height), Image.Resampling.BILINEAR, reducing_gap=2)
+        corner = {1: 0, 1j: width - 1, -1j: 1j * (height - 1)}[turn]
+        found = self.detector.detect(np.rot90(np.asarray(small), int(turn.imag)), least)
+        return [face.moved(step * turn, step * corner) for face in found]
 
     def examine(self, points: Array) -> _Examined:
         """The detector sees only two thirds of a lean, so the smallest look is repeated until the
@@ -92,7 +104,7 @@ class _Finder:
         eyes = Eyes(*face.points[:2].view(np.float64))
         upright = eyes.x1 < eyes.x2 and not eyes.fault()
         if (face.confidence >= _TRUSTED and not upright) or self._is_surer_if_turned(face):
-            return "the face is upside down or on its side"
+            return _TURNED
         if face.confidence < _TRUSTED or face.spread > _WIDEST_SPREAD or face.moved > _SETTLED:
             return "the face is too unclear to place its eyes"
         return eyes.off_picture(self.picture.size)

@@ -55,6 +55,10 @@ class Settings:
     def resized(self, size: tuple[int, int]) -> "Settings":
         """The same framing at another size."""
         across, down = size[0] / self.size[0], size[1] / self.size[1]
+        if self.colour:  # A narrower crop for a network loses its sides, and is not squeezed.
+            x1, y1, x2, y2 = (down * each for each in self.eye_targets)
+            margin = (size[0] - down * self.size[0]) / 2
+            return replace(self, size=size, eye_targets=(x1 + margin, y1, x2 + margin, y2))
 
         def scaled(points: Four) -> Four:
             return points[0] * across, points[1] * down, points[2] * across, points[3] * down

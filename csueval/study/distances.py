@@ -9,7 +9,7 @@ from typing import Any
 
 from csueval.algorithms.base import Model
 from csueval.algorithms.blocks import Source
-from csueval.algorithms.measures import GENERAL_MEASURES
+from csueval.algorithms.measures import COSINE, GENERAL_MEASURES
 from csueval.core.errors import Option, UsageError, choose, some
 from csueval.core.lookup import as_pair_scores, in_order
 from csueval.core.protocol import Protocol
@@ -92,14 +92,14 @@ def open_distances(
         raise UsageError(
             f"{Option('save_features')} writes the features of faces to a name that ends in .npz."
         )
-    held = bool(save_features)
+    extract_first = bool(save_features)
     if features and not (model or images):
         if parameters.keys() - {"measure"}:
             raise UsageError(f"the only parameter of {Option('features')} is measure.")
-        measure = feature_measure(parameters.get("measure", "Cosine"))
         rows = read_feature_rows(
             features, names, Path(listed) if isinstance(listed, Path | str) else None, of_features
         )
+        measure = feature_measure(parameters.get("measure") or rows.default_measure())
         # A list that only names the rows is used up by that.
         chosen = open_lists(listed=None if rows.naming and not names else listed)
         if ordered := in_pair_order(rows, chosen, GENERAL_MEASURES[measure], workers):
@@ -118,7 +118,7 @@ def open_distances(
             raise UsageError(f"templates pool embeddings. Give those with {Option('features')}.")
         system, ready = face_system(ready_model(model, parameters), folder, chosen)
         read += [*parameter_files(ready.algorithm), *folder.paths()]
-        held |= bool(ready.algorithm.faces_at_once)
+        extract_first |= bool(ready.algorithm.faces_at_once)
         if distractors:
             others = scan_images(workers.reachable(distractors))
             checksums = others.picture_checksums(others.names, workers)
@@ -142,10 +142,10 @@ def open_distances(
     if save_features:
         protect_inputs(save_features, [*read, *chosen.sources()])
         require_writable(save_features)
-    if held:
+    if extract_first:
         system, extracted = system.extracted(chosen, workers)
         if save_features:
-            write_features(extracted, save_features)
+            write_features(extracted, save_features, system.measure is not COSINE)
     matrix = (
         system.among(*strangers, chosen, workers) if strangers else system.matrix(chosen, workers)
     )
@@ -172,8 +172,10 @@ def write_distances(
     if not output and features and not (to or options.get("distractors")):
         open_distances(model, **options)
         return
-    if not output or Path(output) == features:
-        raise UsageError(f"give the matrix a name of its own with {Option('output', 'MATRIX')}.")
+    if not output:
+        raise UsageError(f"name the file for the distances with {Option('output', 'MATRIX')}.")
+    if Path(output) == features:
+        raise UsageError(f"{output} cannot hold both the distances and the features. Rename one.")
     if (kind := output_format(output, to)) != "hdf5" and options.get("distractors"):
         raise UsageError("only an .h5 file can hold the counts of distractors.")
     if kind != "csu":

@@ -59,23 +59,26 @@ class Faces:
             if image.shape[:2] != self.shape:
                 raise InputError(
                     f"{path} is {_size(image.shape)} and {self.paths[0]} is {_size(self.shape)}. "
-                    "Bring them to one size with csu-preprocess."
+                    "Bring them to one size with csu-preprocess"
+                    f"{', its preset arcface and the eyes that csu-eyes finds' * self.colour}."
                 )
             face[:] = image
         return faces
 
     def sample(self) -> Array:
-        """A few faces from all over the list. In colour, they must not be CSU's."""
-        faces = self.read(slice(None, None, -(-len(self.paths) // _SAMPLE)))
-        made = self.preprocessing
-        plain = made.get("files") == "plain images"
-        if self.colour and not made.get("colour") and (not plain or _are_masked(faces)):
+        """A few faces from all over the list."""
+        return self.read(slice(None, None, -(-len(self.paths) // _SAMPLE)))
+
+    def require_colour(self) -> None:
+        """Where colour is wanted, refuse CSU's faces, even if they were saved as pictures."""
+        if not self.colour or self.preprocessing.get("colour"):
+            return
+        if self.preprocessing.get("files") != "plain images" or _are_masked(self.sample()):
             raise InputError(
                 f"the faces in {self.root} were made for the classical algorithms, and a network "
                 f"would do far worse on them than it can. Make others with "
                 f"{Option('preset', 'arcface', 'preprocess')}."
             )
-        return faces
 
     @property
     def batch(self) -> int:

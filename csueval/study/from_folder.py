@@ -7,10 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from csueval.core.errors import InputError, UsageError, counted
-from csueval.core.splitting import split_by_subject
 from csueval.formats.derived import derived_files
 from csueval.formats.learned.networks import read_detector
-from csueval.formats.lists.protocol import write_protocol
 from csueval.formats.study import FIND, Study, read_study
 from csueval.study.earlier_faces import way_to
 from csueval.study.listing import list_images
@@ -31,7 +29,7 @@ def lay_out_study(
     subject_folder: int | None,
     parameters: Mapping[str, str],
 ) -> Study:
-    """Write its lists and study.toml into `output`. With any `parameters`, onnx takes part."""
+    """Write study.toml into `output`. With any `parameters`, onnx takes part."""
     if output.resolve().is_relative_to(photos.resolve()):
         raise UsageError(f"the results in {output} would mix with {photos}. Write somewhere else.")
     images = list_images(photos, None, subject_folder, None)
@@ -49,31 +47,31 @@ def lay_out_study(
         model = untrained("onnx", parameters).algorithm.parameters()["model"]
         way = model if model == "sface" else way_to(Path(model), output)
         algorithms["network"] = {"algorithm": "onnx", **parameters, "model": way}
-    data = {"images": way_to(photos, output), "eyes": FIND, "protocol": "lists"}
-    data |= {"eye_model": way_to(eye_model, output)} if eye_model else {}
-    tables = {"data": data, **{f"algorithms.{label}": each for label, each in algorithms.items()}}
+    data = {
+        "images": way_to(photos, output),
+        "subject_folder": subject_folder,
+        "eyes": FIND,
+        "eye_model": eye_model and way_to(eye_model, output),
+        "train_share": 0.5 if trains else 0.0,
+    }
+    tables: dict[str, Mapping[str, object]] = {
+        "data": data,
+        **{f"algorithms.{label}": each for label, each in algorithms.items()},
+    }
     text = _as_toml(tables | {"report": {"failures": "miss"}})
-    protocol = split_by_subject(images, 0.5 if trains else 0, seed=0)
     with derived_files([(output / "study.toml", [text.encode(errors="backslashreplace")])]):
-        write_protocol(protocol, output / "lists", [photos])
-    half = (
-        "Half are set aside to train on"
-        if trains
-        else "They are too few to set some aside for training"
-    )
-    log.info(
-        "Found %s of %d people. %s.", counted(len(images), "picture"), len(images.groups()), half
-    )
-    log.info("To try more, edit %s and give it to csu-run.\n", output / "study.toml")
+        log.info("Found %s of %d people.", counted(len(images), "picture"), len(images.groups()))
+    log.info("Wrote %s. To try more, edit it and give it to csu-run.\n", output / "study.toml")
     study = read_study(output / "study.toml")
     as_spelled = {"images": photos} | ({"eye_model": eye_model} if eye_model else {})
     return replace(study, data={**study.data, **as_spelled})
 
 
-def _as_toml(tables: Mapping[str, Mapping[str, str]]) -> str:
-    """JSON's strings are TOML's too."""
-    return "\n".join(
-        f"[{name}]\n"
-        + "".join(f"{k} = {json.dumps(v, ensure_ascii=False)}\n" for k, v in each.items())
-        for name, each in tables.items()
-    )
+def _as_toml(tables: Mapping[str, Mapping[str, object]]) -> str:
+    """JSON's strings and numbers are TOML's too."""
+    lines = []
+    for name, table in tables.items():
+        given = {key: value for key, value in table.items() if value is not None}
+        entries = (f"{key} = {json.dumps(v, ensure_ascii=False)}" for key, v in given.items())
+        lines += [f"[{name}]", *entries, ""]
+    return "\n".join(lines)

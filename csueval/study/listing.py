@@ -1,4 +1,4 @@
-"""From a folder or a list to the images that a protocol is made of."""
+"""From a folder or a list to the lists of a protocol."""
 
 import logging
 from dataclasses import replace
@@ -9,11 +9,42 @@ from csueval.core.names import base_name
 from csueval.core.same_person import by_folder, prefix_rule, require_clear_labels
 from csueval.core.same_picture import Kind, without_copies
 from csueval.core.samples import ImageList
+from csueval.core.splitting import draw_folds, split_by_subject
 from csueval.core.workers import ALL_CORES
 from csueval.formats.images.folders import scan_images
+from csueval.formats.lists.protocol import write_protocol
 from csueval.formats.lists.samples import read_list
+from csueval.formats.output import protect_inputs
 
 log = logging.getLogger(__name__)
+
+
+def write_lists(
+    source: Path,
+    *,
+    output: Path,
+    train_share: float,
+    pairs: bool = False,
+    seed: int = 0,
+    id_width: int | None = None,
+    subject_folder: int | None = None,
+    columns: str | None = None,
+) -> None:
+    protect_inputs(output, [source])
+    images = list_images(source, id_width, subject_folder, columns)
+    protocol = split_by_subject(images, train_share, seed)
+    folds = draw_folds(protocol.permute, seed) if pairs and protocol.permute else ()
+    write_protocol(protocol, output, [source], folds)
+    trained, tested = (
+        len(part.groups()) if part else 0 for part in (protocol.train, protocol.gallery)
+    )
+    log.info(
+        "Wrote %s: %d people to train on, and %d in the gallery with %d probes.",
+        output / "protocol.toml",
+        trained,
+        tested,
+        len(protocol.probes["probes"]),
+    )
 
 
 def list_images(

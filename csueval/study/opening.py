@@ -82,7 +82,7 @@ def _holds_embeddings(path: Path, expected: bool) -> bool:
 
 
 def _by_cosine(rows: FeatureRows, protocol: Protocol, failures: str, workers: Workers) -> Opened:
-    from csueval.algorithms.measures import COSINE
+    from csueval.algorithms.measures import GENERAL_MEASURES
     from csueval.study.embeddings import features_for, in_pair_order
     from csueval.study.systems import feature_system
 
@@ -92,9 +92,10 @@ def _by_cosine(rows: FeatureRows, protocol: Protocol, failures: str, workers: Wo
             f"{rows.path} is square, so it could hold scores or embeddings. Convert it first, with "
             f"{Option('listed', tool='convert')} or {Option('features', tool='distances')}."
         )
-    if ordered := in_pair_order(rows, protocol, COSINE, workers):
+    measure = rows.default_measure()
+    if ordered := in_pair_order(rows, protocol, GENERAL_MEASURES[measure], workers):
         return ordered
-    system = feature_system(features_for(rows, protocol, failures), "Cosine")
+    system = feature_system(features_for(rows, protocol, failures), measure)
     if failures != "refuse":
         system = system.with_failures(absent_images(system.available, protocol))
     # The analysis will say who is who, and check it against what the file says.

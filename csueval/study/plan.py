@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import fields, replace
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from csueval.algorithms.base import Algorithm
 from csueval.algorithms.network import Network
@@ -18,6 +18,7 @@ from csueval.formats.lists.protocol import open_protocol
 from csueval.formats.scores.files import files_of
 from csueval.formats.study import FIND, Study, Variant
 from csueval.kernels.graphs import runtime_version_file
+from csueval.preprocess.settings import PRESETS
 from csueval.report.joined import parsed_measure
 from csueval.study.steps import Call, Step, code_of
 from csueval.study.training import parameter_files, untrained
@@ -48,6 +49,21 @@ def _folder_name(protocol: str, study: Study) -> str:
     return _hashed(protocol)
 
 
+class _Lists(NamedTuple):
+    """What the planner must know of a protocol, which may not be written yet.
+
+    The tests depend on the `files`.
+    """
+
+    protocol: Path | None
+    files: list[Path]
+    train: Path | None
+    subjects: Path | None
+    permutes: bool = True
+    has_pairs: bool = False
+    only_pairs: bool = False
+
+
 class _Planner:
     """For one protocol. It adds to the `steps` of any others."""
 
@@ -56,13 +72,38 @@ class _Planner:
         self.level = self.data.get("subject_folder")
         # What the analysis is to count as failed must first get through the other steps.
         self.failures = "miss" if study.report.get("failures", "").lower() == "miss" else None
-        protocol = self.protocol = open_protocol(
-            self.data.get("protocol"), subject_folder=self.level
+        self.lists = self._made_lists() if "train_share" in self.data else self._given_lists()
+
+    def _given_lists(self) -> _Lists:
+        protocol = open_protocol(self.data.get("protocol"), subject_folder=self.level)
+        files = list(map(Path, replace(protocol, train=None).sources()[1:]))
+        files += [Path(protocol.source)] * Path(protocol.source).is_file()
+        train, subjects = (
+            Path(e.source) if e else None for e in (protocol.train, protocol.subjects)
         )
-        self.only_pairs = bool(protocol.pairs) and not (protocol.gallery or protocol.permute)
-        self.lists = list(map(Path, replace(protocol, train=None).sources()[1:]))
-        if Path(protocol.source).is_file():
-            self.lists.append(Path(protocol.source))
+        return _Lists(
+            self.data.get("protocol"),
+            files,
+            train,
+            subjects,
+            permutes=bool(protocol.permute),
+            has_pairs=bool(protocol.pairs),
+            only_pairs=bool(protocol.pairs) and not (protocol.gallery or protocol.permute),
+        )
+
+    def _made_lists(self) -> _Lists:
+        """They follow the folder, as pictures come and go."""
+        images, share = self.data["images"], self.data["train_share"]
+        options = {
+            "train_share": share,
+            "subject_folder": self.level,
+            "seed": self.data.get("seed"),
+        }
+        folder = self.add("lists", [images], self.output / "lists", [images], **options)
+        self.level = None  # The lists state who is who.
+        return _Lists(
+            folder, [folder], folder / "train.csv" if share else None, folder / "subjects.csv"
+        )
 
     def add(
         self, tool: str, arguments: list[Any], target: Path, reads: list[Any], **options: Any
@@ -96,7 +137,11 @@ class _Planner:
             "preset": "arcface"
         }:  # They are aligned already.
             return self.data["images"]
-        if "size" not in settings and (size := algorithm.face_size) and size != (112, 112):
+        if (
+            "size" not in settings
+            and (size := algorithm.face_size)
+            and size != PRESETS["arcface"].size
+        ):
             settings = {**settings, "size": "{}x{}".format(*size)}
         return self.faces(settings)
 
@@ -131,16 +176,12 @@ class _Planner:
         reads += [runtime_version_file()] if isinstance(model.algorithm, Network) else []
         ready: str | Path = model.name
         if model.algorithm.needs_training:
-            if not self.protocol.train:
+            if not self.lists.train:
                 raise InputError(
-                    f"{self.protocol.source} has no training list, which {label} needs. Give a "
-                    'protocol file with train = "LIST".'
+                    f"{self.lists.protocol} has no training list, which {label} needs. Give a "
+                    'protocol file with train = "LIST", or a train_share above 0.'
                 )
-            known = self.protocol.subjects
-            lists = {
-                "listed": Path(self.protocol.train.source),
-                "subjects": known and Path(known.source),
-            }
+            lists = {"listed": self.lists.train, "subjects": self.lists.subjects}
             options = {
                 "parameters": parameters,
                 "images": faces,
@@ -156,10 +197,14 @@ class _Planner:
                 **options,
             )
             parameters, reads = {}, [faces, ready, *code]
-        options = {"parameters": parameters, "images": faces, "protocol": self.data.get("protocol")}
+        options = {"parameters": parameters, "images": faces, "protocol": self.lists.protocol}
         options |= {"subject_folder": self.level, "failures": self.failures}
         return self.add(
-            "distances", [ready], self.output / "matrices" / name, [*reads, *self.lists], **options
+            "distances",
+            [ready],
+            self.output / "matrices" / name,
+            [*reads, *self.lists.files],
+            **options,
         )
 
     def outside(self, label: str, entries: Mapping[str, Any], number: int) -> Path:
@@ -173,19 +218,19 @@ class _Planner:
             options["parameters"] = (
                 {"measure": options.pop("measure")} if "measure" in options else {}
             )
-            options["protocol"] = self.data.get("protocol")
+            options["protocol"] = self.lists.protocol
             options |= {"subject_folder": self.level, "failures": self.failures}
-            return self.add("distances", [], target, reads + self.lists, **options)
+            return self.add("distances", [], target, reads + self.lists.files, **options)
         source = options.pop("path")
         reads += files_of(source, options.get("format")) if source.is_file() else []
         if "scores" in options:
             options["similarity"] = options.pop("scores") == "similarity"
-        if self.only_pairs:
+        if self.lists.only_pairs:
             options |= {
-                "protocol": self.data["protocol"],
+                "protocol": self.lists.protocol,
                 "failures": self.study.report.get("failures"),
             }
-            reads += self.lists
+            reads += self.lists.files
         return self.add("convert", [source, target], target, reads, **options)
 
     def analyses(self, matrices: Mapping[str, Path], for_table: bool) -> list[Path]:
@@ -194,18 +239,16 @@ class _Planner:
             raise InputError(f"{self.study.path}: a label cannot start with a dash. Rename it.")
         report = {k: v for k, v in self.study.report.items() if k not in ("measures", *_POINTS)}
         points = {_POINTS[k]: v for k, v in self.study.report.items() if k in _POINTS}
-        common = {"protocol": self.data.get("protocol"), "subject_folder": self.level}
+        common = {"protocol": self.lists.protocol, "subject_folder": self.level}
         common |= {key: value for key, value in report.items() if key not in _FOR_RANKS}
         figures = self.output / "figures" if common.pop("figures", False) else None
         options, tools = dict(common), {}
-        ranked = not self.only_pairs and report.get("failures", "").lower() != "drop"
+        ranked = not self.lists.only_pairs and report.get("failures", "").lower() != "drop"
         if ranked:
             options |= {key: value for key, value in report.items() if key in _FOR_RANKS}
-            options |= (
-                {"seed": self.data.get("seed")} if self.protocol.permute else {"trials": None}
-            )
-            tools["results"] = "permute" if self.protocol.permute else "rank", options
-        if self.protocol.pairs or not ranked:
+            options |= {"seed": self.data.get("seed")} if self.lists.permutes else {"trials": None}
+            tools["results"] = "permute" if self.lists.permutes else "rank", options
+        if self.lists.has_pairs or not ranked:
             tools["pairs" if tools else "results"] = "verify", common | points
         shown = self.data.get("images") if options.pop("faces", False) else None
         calls = [
@@ -219,7 +262,11 @@ class _Planner:
                 "report", matrices, **options, **points, figures=figures, images=shown, output=page
             )
         )
-        reads = [*matrices.values(), *self.lists, *filter(None, [options.get("covariates"), shown])]
+        reads = [
+            *matrices.values(),
+            *self.lists.files,
+            *filter(None, [options.get("covariates"), shown]),
+        ]
         written = [call.options["output"] for call in calls]
         self.steps.append(Step(calls, reads, [*written, *filter(None, [figures])]))
         return [path for path in written if path.suffix == ".tsv"]
@@ -252,7 +299,7 @@ def plan(study: Study, output: Path) -> list[Step]:
         saved |= dict(zip([name, f"{name} pairs"], planner.everything(for_table=bool(name))))
         _refuse_mixing(planner.study, output, steps)
     unused = [key for key in _FOR_RANKS if key in study.report]
-    if unused and all(planner.only_pairs for planner in planners.values()):
+    if unused and all(planner.lists.only_pairs for planner in planners.values()):
         raise InputError(f"{study.path}: lists of pairs have no use for {unused[0]}. Delete it.")
     if saved:
         tables = [output / name for name in ("results.txt", "table.md", "table.tex")]

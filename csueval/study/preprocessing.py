@@ -55,7 +55,7 @@ class Job:
     line: int = 0
     fault: str | None = None
     picture_size: tuple[int, int] | None = None
-    others: Array | None = None  # the nose and the mouth's corners
+    nose_and_mouth: Array | None = None
 
 
 def preprocess(
@@ -81,7 +81,7 @@ def preprocess(
     if (eyes is None) == (settings.geometry == "eyes"):
         raise UsageError(
             f"give {Option('eyes')} to align the faces, or {Option('preset', 'resize')} if they "
-            "are already cropped; not both. csu-eyes finds the eyes."
+            'are already cropped; not both. csu-eyes finds them, as does eyes = "find" in a study.'
         )
     if columns and not eyes:
         raise UsageError(f"{Option('columns')} is for an eye file. Leave it out.")
@@ -91,7 +91,7 @@ def preprocess(
     jobs = plan_jobs(
         scan_images(images, sources_only=True), eyes, columns, carried, settings.colour
     )
-    if any(job.others is not None for job in jobs):
+    if any(job.nose_and_mouth is not None for job in jobs):
         settings = replace(settings, points=5)
     kinds = ["sfi"] * (not settings.colour) + ["png"] * (png or settings.colour)
     require_space(output, 4 * len(jobs) * settings.size[0] * settings.size[1])
@@ -111,6 +111,8 @@ def preprocess(
         if contact_sheet:
             _write_sheets(made, kinds[0], settings, folder)
     aligned = f", aligned on {settings.points} points" * settings.colour
+    if settings.points == 5 and (two := sum(j.nose_and_mouth is None for j in jobs if j.eyes)):
+        aligned += f" ({two:,} on the eyes alone)"
     log.info("Wrote %s to %s%s.", counted(len(made), "face"), output, aligned)
     if failed := len(jobs) - len(made):
         log.warning("Failures to enrol: %d, listed in %s.", failed, output / FAILURES)
@@ -153,7 +155,7 @@ def plan_jobs(
             eyes=eyes,
             line=line.number,
             picture_size=line.picture_size,
-            others=line.others,
+            nose_and_mouth=line.nose_and_mouth,
         )
         if first_line.setdefault(job.name, line.number) != line.number:
             job = replace(job, fault=f"it is also on line {first_line[job.name]}")
@@ -277,7 +279,7 @@ def _normalised(image: Array, job: Job, settings: Settings) -> Array:
     if job.eyes and settings.colour:
         from csueval.preprocess.colour import align_in_colour
 
-        return align_in_colour(image, job.eyes, job.others, settings)
+        return align_in_colour(image, job.eyes, job.nose_and_mouth, settings)
     return normalise(image, job.eyes, settings)
 
 

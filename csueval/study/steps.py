@@ -34,10 +34,12 @@ class Step:
     def run(self, local: Workers, cluster: Workers, command: str, rerun: bool) -> None:
         """`command` is what the last call's output records of its making. In a `rerun`, the study
         has written that output before."""
-        from csueval.study import conversion, distances, preprocessing, tabling, training
+        from csueval.study import conversion, distances, listing, preprocessing, tabling, training
 
         *tables, call = self.calls
-        if call.tool == "eyes":
+        if call.tool == "lists":
+            listing.write_lists(*call.arguments, **call.options)
+        elif call.tool == "eyes":
             from csueval.study.eye_finding import find_eyes
 
             find_eyes(*call.arguments, **call.options, workers=cluster)

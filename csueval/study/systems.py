@@ -81,11 +81,11 @@ class System:
             values = whole
         row_of = {name: row for row, name in enumerate(names)}
 
-        def held(chosen: Sequence[str]) -> Source:
+        def stored(chosen: Sequence[str]) -> Source:
             places = np.array([row_of[name] for name in chosen])
             return Source(lambda span: values[places[span]], len(chosen))
 
-        return replace(self, source=held), Features(values, samples)
+        return replace(self, source=stored), Features(values, samples)
 
     def between(self, rows: Samples, columns: Samples, workers: Workers) -> Matrix:
         """The work is done as the matrix is read."""
@@ -205,20 +205,16 @@ def _listed_with_failed(
 
 def face_system(model: Model, folder: ImageFolder, protocol: Protocol) -> tuple[System, Model]:
     """The system, and the model held to faces like the first that `protocol` names."""
-
-    def listed() -> Iterator[str]:
-        places = (i for name in protocol.column_names() for i in folder.index.candidates(name))
-        return (name for i in places if (name := folder.index.names[i]) in folder.files)
-
-    def sample() -> Array:
-        return Faces.of(
-            folder, sorted(set(listed())) or folder.names, model.algorithm.takes_colour
-        ).sample()
-
-    first = Faces.of(folder, [next(listed(), folder.names[0])])
+    places = (i for name in protocol.column_names() for i in folder.index.candidates(name))
+    names = [name for i in places if (name := folder.index.names[i]) in folder.files]
+    names = list(dict.fromkeys(names)) or folder.names
+    first = Faces.of(folder, names[:1])
     first.require_like(model)
-    with single_threaded_blas():
-        model.algorithm.check_faces(sample)
+    if model.algorithm.takes_colour:
+        faces = Faces.of(folder, names, colour=True)
+        faces.require_colour()
+        with single_threaded_blas():
+            model.algorithm.check_faces(faces.sample())
     model = replace(model, face_shape=first.shape, preprocessing=first.preprocessing)
     provenance = {
         "algorithm": model.name,

@@ -9,6 +9,7 @@ from typing import Any
 
 from csueval.algorithms.base import Algorithm, Model, Training
 from csueval.algorithms.blocks import gather_rows
+from csueval.algorithms.network import Network
 from csueval.algorithms.parameters import declaration
 from csueval.algorithms.registry import algorithm_name, make_algorithm, with_parameters
 from csueval.core.arrays import codes
@@ -35,16 +36,16 @@ _FILE_READERS = {
 }
 
 
-def _named_files(algorithm: Algorithm) -> list[tuple[str, Path]]:
-    """The kind and path of each file that a parameter names."""
-    declared = [(declaration(field), getattr(algorithm, field.name)) for field in fields(algorithm)]
-    return [(d.file, Path(value)) for d, value in declared if d.file and value not in d.choices]
+def _named_files(algorithm: Algorithm) -> list[tuple[str, str, Path]]:
+    """Each parameter that names a file, with the file's kind and path."""
+    declared = [(f.name, declaration(f), getattr(algorithm, f.name)) for f in fields(algorithm)]
+    return [(key, d.file, Path(v)) for key, d, v in declared if d.file and v not in d.choices]
 
 
 def parameter_files(algorithm: Algorithm) -> list[Path]:
     """The files that its parameters name, and those that they lead to."""
     files: list[Path] = []
-    for kind, path in _named_files(algorithm):
+    for _, kind, path in _named_files(algorithm):
         is_network = kind == "network" and path.is_file()
         files += _reader("networks:files_of_network")(path) if is_network else [path]
     return files
@@ -57,16 +58,17 @@ def _reader(name: str) -> Callable[[Path | None], Any]:
 def untrained(name: str, parameters: Mapping[str, object]) -> Model:
     """An algorithm with its parameters, and with the contents of any files that they name."""
     algorithm = make_algorithm(name, parameters)
-    for kind, path in _named_files(algorithm):
+    for key, kind, path in _named_files(algorithm):
         if not path.exists():
             raise UsageError(
-                f"{kind}={path} is neither a file nor one of the choices that 'csueval algorithms' "
+                f"{key}={path} is neither a file nor one of the choices that 'csueval algorithms' "
                 f"lists."
             )
         algorithm = algorithm.knowing(_reader(_FILE_READERS[kind])(path))
-    if (name := algorithm_name(name)) == "onnx" and not algorithm.state:  # It is the hub's.
-        algorithm = algorithm.knowing(_reader(_FILE_READERS["network"])(None))
-    return Model(name, algorithm)
+    if isinstance(algorithm, Network):
+        state = algorithm.state or _reader(_FILE_READERS["network"])(None)  # the hub's
+        algorithm = algorithm.knowing(state).settled()
+    return Model(algorithm_name(name), algorithm)
 
 
 def train(
@@ -94,6 +96,7 @@ def train(
             images = images.take([i for i, name in enumerate(images.names) if name in folder.files])
     faces = Faces.of(folder, images.names if images else folder.names, model.algorithm.takes_colour)
     model = replace(model, face_shape=faces.shape, preprocessing=faces.preprocessing, seed=seed)
+    faces.require_colour()
     if images is None or not model.algorithm.needs_training:
         return model
     pixels = gather_rows(faces.read, len(images), workers, "Reading", faces.batch)
@@ -160,6 +163,11 @@ def ready_model(given: Model | Path | str, parameters: Mapping[str, object]) -> 
     """A model, also from its file; or an algorithm that needs no training, from its name."""
     if isinstance(given, Model):
         model = given
+    elif str(given).lower().endswith(".onnx"):
+        raise UsageError(
+            f"{given} is for the algorithm onnx. Name that, with "
+            f"{Option('parameters', f'model={given}')}."
+        )
     elif isinstance(given, Path) or is_model_file(given):
         with (path := Path(given)).open("rb") as file:
             from_csu = file.read(len(csu_training.MAGIC)) == csu_training.MAGIC

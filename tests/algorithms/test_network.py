@@ -72,7 +72,7 @@ def assert_close(found, wanted):
     np.testing.assert_allclose(found, wanted, atol=2e-4 * np.abs(wanted).max())
 
 
-@pytest.mark.parametrize("batch", ["n", 1, 5])
+@pytest.mark.parametrize("batch", ["n", 0, 1, 5])
 @pytest.mark.parametrize("convention", SCALED)
 def test_each_convention_with_free_and_fixed_batches(features, convention, batch):
     network = graphs.Small((160, 160) if convention == "facenet" else (112, 112))
@@ -191,6 +191,25 @@ def test_csus_faces_are_refused_in_any_file(run, refusal, study, here):
         assert "csu-preprocess --preset arcface" in refusal("convention=arcface", images=folder)
 
 
+def test_what_cannot_run_is_not_stored_as_a_model(run, study, here):
+    SMALL.save("n.onnx")
+    crops()
+    assert "say how" in run.refused("train", *words()[1:], "-o", "m.h5", status=2)
+    on_grey = words("convention=arcface", images=study / "faces")[1:]
+    assert "--preset arcface" in run.refused("train", *on_grey, "-o", "m.h5")
+
+
+def test_python_is_advised_in_python(study, here):
+    SMALL.save("n.onnx")
+    given = {"model": "n.onnx", "channels": "rgb", "mean": (1, 2, 3), "std": 9, "size": (112, 112)}
+    with pytest.raises(csueval.InputError, match=r"csueval.preprocess_images\(preset='arcface'\)"):
+        csueval.distances("onnx", study / "faces", parameters=given)
+    with pytest.raises(csueval.InputError, match=r"parameters=\{'convention': 'arcface'\}"):
+        csueval.distances("onnx", study / "faces", parameters={"model": "n.onnx"})
+    with pytest.raises(csueval.InputError, match=r"csueval.find_eyes\(model='FILE'\)"):
+        csueval.find_eyes(study / "photos", "eyes.csv")
+
+
 def test_a_graph_whose_faces_affect_one_another_is_refused(refusal):
     mean = make_node("ReduceMean", ["embedding"], ["usual"], axes=[0])
     noisy = make_node("Add", ["embedding", "usual"], ["mixed"])
@@ -206,7 +225,7 @@ def test_a_graph_whose_faces_affect_one_another_is_refused(refusal):
         ([], "say how n.onnx takes its faces"),
         (["mean=1", "std=2"], "or set channels, mean and std"),
         (["convention=facenet"], "takes faces of 112×112, not 160×160"),
-        (["convention=arcface", "std=0"], "std must be above 0"),
+        (["convention=arcface", "mean=.485", "std=.229"], "Multiply both by 255"),
         (["convention=arcface", "mean=1,2"], "one number, or three"),
         (["convention=arcface", "size=big"], "such as 96x112"),
         (["convention=arcface", "output=fc1"], "unknown output 'fc1'"),
@@ -226,7 +245,7 @@ def test_files_that_are_no_face_network(refusal, features, here, monkeypatch):
         (here / "n.onnx").write_bytes(content)
         assert "n.onnx is truncated, damaged or not ONNX" in refusal("convention=arcface")
     for node, shape, said in (
-        (make_node("Relu", ["data"], ["out"]), ["n", 128], "does not take a batch of pictures"),
+        (make_node("Relu", ["data"], ["out"]), ["n", 128], "does not declare a batch of pictures"),
         (make_node("Nonsense", ["data"], ["out"]), ["n", 3, 112, 112], "upgrade onnxruntime"),
         (make_node("Sub", ["data", "data"], ["out"]), ["n", 3, 112, 112], "only zeros or NaN"),
         (make_node("Flatten", ["data"], ["out"], axis=0), ["n", 3, 112, 112], "-p batch=1"),

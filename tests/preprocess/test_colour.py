@@ -9,6 +9,7 @@ from PIL import Image
 from skimage import transform
 
 import csueval
+from csueval.formats.images.files import encode_image
 from csueval.formats.images.folders import scan_images
 from tests import madeup
 
@@ -60,6 +61,16 @@ def test_five_points_and_two(aligned):
     assert json.loads(Path("out/.csueval.json").read_text())["settings"]["points"] == 2
     larger = aligned(POINTS, "--size", "160x160")
     assert_rounded_down(larger, plain(POINTS, TEMPLATE * 160 / 112, 160))
+    np.testing.assert_allclose(
+        aligned(POINTS, "--size", "96x112"), aligned(POINTS)[:, 8:-8], atol=1
+    )
+
+
+def test_a_line_with_only_eyes_among_others_with_five_points(aligned):
+    (here := Path("photos/b.png")).write_bytes(encode_image(PHOTO))
+    face = aligned(POINTS[:2], after=f",,,,,,\n{here.name},{','.join(map(str, POINTS.ravel()))}")
+    assert_rounded_down(face, plain(POINTS[:2], TEMPLATE[:2]))
+    assert "aligned on 5 points (1 on the eyes alone)" in aligned.said.stderr
 
 
 def test_opencv_cuts_the_same_face(aligned):
@@ -99,7 +110,11 @@ def test_points_that_are_no_face_and_options_that_would_change_the_pixels(run, a
     aligned(POINTS)
     making = "preprocess", "photos", "--eyes=e.csv", "--preset=arcface", "-oother"
     assert "Leave out --light" in run.refused(*making, "--light=equalise", status=2)
-    for rest, said in (("0,0,0,0,0,0", "do not lie under the eyes"), (",,,,,", "ten numbers")):
+    for rest, said in (
+        ("0,0,0,0,0,0", "do not lie under the eyes"),
+        ("213,130,192,160,239,155", "do not lie under the eyes"),  # the next person's
+        ("113,130,,,,", "ten numbers"),
+    ):
         Path("e.csv").write_text(f"{HEADER}a,80,100,135,92,{rest}")
         assert said in run.refused(*making)
 
@@ -112,5 +127,6 @@ def test_the_folder_has_only_its_faces_and_serves_the_classical_algorithms_too(r
     assert (len(folder.names), folder.failed) == (63, ["s15/4"])
     csueval.distances("lbp", "crops", save_features="f.npz")
     assert np.isnan(np.load("f.npz")["features"]).all(axis=1).tolist() == [False] * 63 + [True]
+    assert "does not compare them by cosine" in run.refused("rank", "f.npz")
     again = csueval.distances(features="f.npz", parameters={"measure": "L1"}).to_array()
     assert np.isnan(again[-1]).all() and np.isfinite(again[:-1, :-1]).all()

@@ -62,19 +62,16 @@ def test_harder_photographs_give_the_same_points(detector, some, scene):
 def test_a_turned_face_is_a_failure(detector, some, degrees):
     found = [find_main_face(np.asarray(scenes.turned(p, degrees)[0]), detector) for p in some]
     assert all(isinstance(each, NoFace) for each in found)
-    assert degrees != 180 or {each.cause for each in found} == {
-        "the face is upside down or on its side"
-    }
+    assert sum(each.cause == "the face is upside down or on its side" for each in found) > 9
 
 
-def test_a_bystander_never_stands_in_for_a_face_that_fails(detector, some):
+@pytest.mark.parametrize("degrees", [90, 180, 270])
+def test_a_bystander_never_stands_in_for_a_face_that_fails(detector, some, degrees):
     rng = np.random.default_rng(0)
     for portrait, other in zip(some, some[::-1]):
-        picture, *_ = scenes.accompanied(portrait.rotate(180), other, rng)
-        assert find_main_face(np.asarray(picture), detector) == (
-            "the face is upside down or on its side",
-            2,
-        )
+        picture, *_ = scenes.accompanied(portrait.rotate(degrees, expand=True), other, rng)
+        found = find_main_face(np.asarray(picture), detector)
+        assert found == ("the face is upside down or on its side", 2)
 
 
 def test_pictures_with_no_face(detector):
@@ -104,12 +101,14 @@ def test_the_file_and_what_is_said(run, yunet, some, here):
     assert [row["faces"] for row in rows] == list("111210") and first["image"] == "'=a,b.png"
     assert phone | {"image": ""} == first | {"image": ""} and float(two["confidence"]) > 0.9
     assert float(deep["left_x"]) == pytest.approx(float(first["left_x"]), abs=1)
-    assert not up["left_x"] and void["failure"] == "the file is empty. Copy it again"
+    assert not up["left_x"] and void["why_no_face"] == "the file is empty. Copy it again"
     making = "preprocess", "photos", "--eyes", "eyes.csv", "--preset=arcface", "-o", "faces"
     assert "line 6: up: the face is upside down or on its side" in run.refused(*making)
     assert "4 faces to faces, aligned on 5 points" in run(*making, "--failures=miss").stderr
     assert [row["image"] for row in rows_of("faces/failures.csv")] == ["up", "void"]
     assert "upside down" in rows_of("faces/failures.csv")[0]["cause"]
+    Path("eyes.csv").write_text(Path("eyes.csv").read_text().replace(",2,\n", ",2,not Ann\n"))
+    assert "two: not Ann; if its points are right, empty why_no_face" in run.refused(*making)
 
 
 def test_refusals_leave_nothing(run, yunet, study, here):

@@ -23,7 +23,9 @@ def test_a_folder_to_a_report_and_its_printed_commands(
     graphs.Small((160, 160)).save("net work.onnx")
     given = "--eye-model", yunet, "-pmodel=net work.onnx", "-pconvention=facenet"
     first = run("run", portraits, "-o", "out", *given)
-    assert "Found 80 pictures of 20 people. Half are set aside to train on." in first.stderr
+    assert (
+        "Found 80 pictures of 20 people." in first.stderr and "10 people to train" in first.stderr
+    )
     results = json.loads(Path("out/results.json").read_text())["results"]
     assert [row["algorithm"] for row in results] == ["pca", "lbp", "lbp-wpca", "network"]
     assert all(row["in_training"] in (0, None) and row["rate"] > 0.4 for row in results)
@@ -33,7 +35,7 @@ def test_a_folder_to_a_report_and_its_printed_commands(
         run("run", "out/study.toml", "-oout"),
     ):
         commands = [line for line in again.stderr.splitlines() if line.startswith("$")]
-        assert all(line.endswith("# up to date") for line in commands) and len(commands) == 12
+        assert all(line.endswith("# up to date") for line in commands) and len(commands) == 13
     script = run("run", "out/study.toml", "-o", "by-hand", "--print").stdout
     assert "--preset arcface --size 160x160" in script
     subprocess.run(["bash", "-ec", script], env=shell_environment, check=True)
@@ -44,10 +46,17 @@ def test_a_few_people_with_a_picture_that_fails(run, portraits, yunet, here):
     shutil.copytree(portraits, "photos", ignore=shutil.ignore_patterns("s1?", "s2?", "s[6-9]"))
     Image.open("photos/s3/4.pgm").rotate(180).save("photos/s3/4.pgm")
     result = run("run", "photos", "-o", "out", "--eye-model", yunet)
-    assert "too few to set some aside" in result.stderr and "lbp-weighted" in result.stdout
+    assert "0 people to train on" in result.stderr and "lbp-weighted" in result.stdout
     assert "Failures to enrol: 1, with no eyes in the file: s3/4.pgm" in result.stderr
     assert np.isnan(matrices("out")["lbp"]).all(axis=1).sum() == 1
     assert "Missing comparisons, counted as the worst: 5 for lbp" in result.stdout
+    for text in (result.stdout, Path("out/report.html").read_text()):
+        assert "Pictures that failed to enrol, and have no score at all: 1." in text
+    # The study follows the folder: a picture that is gone is no failure, and a newcomer is tested.
+    Path("photos/s3/4.pgm").unlink()
+    shutil.copytree(portraits / "s9", "photos/s9")
+    assert "failed" not in run("run", "out/study.toml", "-o", "out").stdout
+    assert matrices("out")["lbp"].shape == (23, 23)
     Path("out/study.toml").write_text("# mine")
     assert "study.toml would be lost" in run.refused("run", "photos", "-oout", "--eye-model", yunet)
 
@@ -57,7 +66,7 @@ def test_a_few_people_with_a_picture_that_fails(run, portraits, yunet, here):
     [
         ("photos -o photos/out", "would mix with photos"),
         ("photos -o out --print", "--print is for a study file"),
-        ("photos/s00 -o out", "are in no subfolder"),
+        ("photos/s00 -o out", "has images in no subfolder"),
         ("photos -o out --eye-model none.onnx", "none.onnx: No such file"),
         ("photos/s00/1.png -o out -p model=sface", "-p is for a folder"),
     ],

@@ -24,6 +24,9 @@ def read_network(path: Path | None) -> State:
     require_deep("the algorithm onnx")
     own = f"{Option('parameters', 'model=FILE')} and {Option('parameters', 'convention=sface')}"
     model = _load(path or fetch("sface", own))
+    for batch in model.graph.input[0].type.tensor_type.shape.dim[:1]:
+        if batch.dim_value < 1:  # Some exporters spell a free size 0.
+            batch.dim_param = "batch"
     return {"graph": _content(model), "own_mean": _own_mean(model.graph)}
 
 

@@ -1,10 +1,11 @@
 """Eye coordinates: CSU's ``name x1 y1 x2 y2``, or a table with named columns."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import takewhile
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -32,7 +33,7 @@ _POINTS = {
     for axis in "xy"
 }
 _ORDER = ["image", *_POINTS]
-_OTHERS = {
+_NOSE_AND_MOUTH = {
     f"{part}_{axis}": " ".join(f"{name}_{axis} {name}{axis}" for name in names.split())
     for part, names in (
         ("nose", "nose nose_tip"),
@@ -42,7 +43,7 @@ _OTHERS = {
     for axis in "xy"
 }
 _ROLES = Roles(
-    {"image": IMAGE + " image_id", **_POINTS, **_OTHERS, "failure": ""},
+    {"image": IMAGE + " image_id", **_POINTS, **_NOSE_AND_MOUTH, "why_no_face": ""},
     [_ORDER],
     list(_POINTS),
     unheaded="image",
@@ -59,8 +60,16 @@ class EyeLine:
     name: str
     eyes: Eyes | None
     picture_size: tuple[int, int] | None = None  # the only one that the coordinates suit
-    others: Array | None = None  # the nose and the mouth's corners, as x + iy
+    nose_and_mouth: Array | None = None  # three points, as x + iy
     failure: str | None = None
+
+
+class _Cells(NamedTuple):
+    line: int
+    name: str
+    eyes: Sequence[str]
+    nose_and_mouth: Sequence[str] = ()
+    why_no_face: str = ""
 
 
 def read_eyes(
@@ -74,21 +83,23 @@ def read_eyes(
     if path.is_dir() and columns:
         raise UsageError(f"{path} is no table. Leave out {Option('columns')}.")
     if path.is_dir():
-        size, rows = feret.COLOUR_SIZE, list(enumerate(_ground_truths(path), 1))
+        size, rows = feret.COLOUR_SIZE, _ground_truths(path)
     else:
         rows = _read_table(Table(path), columns, five_points)
     lines, faults = [], {}
-    for number, (name, failure, *cells) in rows:
+    for row in rows:
+        cells = [*row.eyes, *(row.nose_and_mouth if any(row.nose_and_mouth) else ())]
         points = [point for point in map(finite_number, cells) if point is not None]
-        image = image_name(from_spreadsheet(name))
-        if name and len(points) == len(cells):
-            others = np.array(points[4:]).view(np.complex128) if points[4:] else None
-            lines.append(EyeLine(number, image, Eyes(*points[:4]), size, others))
-        elif name and failure and not any(cells):
-            lines.append(EyeLine(number, image, None, failure=failure))
+        name = image_name(from_spreadsheet(row.name))
+        if name and row.why_no_face:
+            mended = "; if its points are right, empty why_no_face" * any(cells)
+            lines.append(EyeLine(row.line, name, None, failure=row.why_no_face + mended))
+        elif name and len(points) == len(cells) >= 4:
+            lower = np.array(points[4:]).view(np.complex128) if points[4:] else None
+            lines.append(EyeLine(row.line, name, Eyes(*points[:4]), size, lower))
         else:
-            found, count = " ".join([name, *cells]).strip()[:80], "ten" if cells[4:] else "four"
-            faults[number] = (
+            found, count = " ".join([row.name, *cells]).strip()[:80], "ten" if cells[4:] else "four"
+            faults[row.line] = (
                 f"expected a name and {count} numbers, such as 70.5, but found '{found}'"
             )
     if not lines:
@@ -102,7 +113,7 @@ def read_eyes(
 
 def encode_eyes(outcomes: Iterable[tuple[str, MainFace | NoFace]]) -> Iterator[str]:
     """The lines of a CSV, with one for each picture."""
-    yield ",".join([*_ORDER, *_OTHERS, "confidence", "faces", "failure"]) + "\n"
+    yield ",".join([*_ORDER, *_NOSE_AND_MOUTH, "confidence", "faces", "why_no_face"]) + "\n"
     for name, face in outcomes:
         if isinstance(face, NoFace):
             numbers, failure = [""] * 11, join_line([one_line(face.cause).strip()], ",")
@@ -112,10 +123,7 @@ def encode_eyes(outcomes: Iterable[tuple[str, MainFace | NoFace]]) -> Iterator[s
         yield ",".join([join_line([name], ","), *numbers, str(face.faces), failure]) + "\n"
 
 
-def _read_table(
-    table: Table, columns: str | None, five_points: bool
-) -> list[tuple[int, list[str]]]:
-    """The number of each line; and its name, its failure and its coordinates."""
+def _read_table(table: Table, columns: str | None, five_points: bool) -> list[_Cells]:
     found = _ROLES.find(table, columns) or _without_header(table)
     if not columns and found.heading("left_x") == "x1":
         found = _among_numbered_points(found, table.path)
@@ -127,15 +135,13 @@ def _read_table(
         rows = [row for row in table.rows(found.layout) if not row.cells[0].startswith("#")]
     for last in rows[-1:]:
         refuse_summary(last.cells[0], last.line, table.path)
-    has_five = five_points and found.positions.keys() >= _OTHERS.keys()
-    points = [*_POINTS, *(_OTHERS if has_five else ())]
-    used = Found(found.layout, {role: found.positions[role] for role in ("image", *points)})
+    has_five = five_points and found.positions.keys() >= _NOSE_AND_MOUTH.keys()
+    lower = list(_NOSE_AND_MOUTH) if has_five else []
+    used = Found(found.layout, {role: found.positions[role] for role in (*_ORDER, *lower)})
     used.tell(table.path, counted(len(rows), "picture"))
-    places = [found.positions.get(role, -1) for role in ("image", "failure", *points)]
-    return [
-        (row.line, [row.cells[i] if 0 <= i < len(row.cells) else "" for i in places])
-        for row in rows
-    ]
+    places = [found.positions.get(role, -1) for role in (*_ORDER, "why_no_face", *lower)]
+    chosen = ([row.cells[i] if 0 <= i < len(row.cells) else "" for i in places] for row in rows)
+    return [_Cells(row.line, c[0], c[1:5], c[6:], c[5]) for row, c in zip(rows, chosen)]
 
 
 def _with_following_points(found: Found) -> Found:
@@ -148,7 +154,7 @@ def _with_following_points(found: Found) -> Found:
     mouth = (other - one) / np.where(right == left, 1, right - left)
     if not len(mouth) or np.mean(abs(abs(mouth.real) + 1j * mouth.imag - 0.85) < 0.45) < 0.6:
         return found
-    return Found(layout, found.positions | dict(zip(_OTHERS, others)))
+    return Found(layout, found.positions | dict(zip(_NOSE_AND_MOUTH, others)))
 
 
 def _among_numbered_points(found: Found, path: Path) -> Found:
@@ -252,8 +258,9 @@ def _unclear(path: Path, places: list[list[int]], found: Found) -> InputError:
     )
 
 
-def _ground_truths(folder: Path) -> list[list[str]]:
+def _ground_truths(folder: Path) -> list[_Cells]:
     """Color FERET has a file for each picture, and marks the eyes only in some."""
     files = sorted(file for file in folder.rglob("*.txt") if feret.is_colour_picture(file.stem))
     marked = ((file.stem, feret.ground_truth_eyes(read_text(file))) for file in files)
-    return [[name, "", *eyes] for name, eyes in marked if eyes]
+    with_eyes = [(name, eyes) for name, eyes in marked if eyes]
+    return [_Cells(number, name, eyes) for number, (name, eyes) in enumerate(with_eyes, 1)]

@@ -22,6 +22,7 @@ from csueval.formats.tables import Table, number
 
 log = logging.getLogger(__name__)
 FEATURE_ARRAYS = ("features", "embeddings", "feats", "feature", "embedding")
+_NOT_FOR_COSINE = "not_for_cosine"
 
 
 @dataclass(frozen=True)
@@ -46,10 +47,12 @@ def _require_rows(values: Array, source: str) -> None:
         )
 
 
-def write_features(features: Features, path: Path) -> None:
+def write_features(features: Features, path: Path, own_measure: bool) -> None:
+    """With their algorithm's `own_measure`, the file says that cosine is not the one."""
     samples, values = features.samples, features.values
     arrays: dict[str, Any] = {"features": values, "names": samples.names}
     arrays |= {"subjects": samples.subjects} if samples.subjects else {}
+    arrays |= {_NOT_FOR_COSINE: True} if own_measure else {}
     require_space(path, values.nbytes)
     with new_file(path) as scratch, scratch.open("wb") as file:
         np.savez(file, **arrays)
@@ -82,6 +85,16 @@ class FeatureRows:
 
     def __post_init__(self) -> None:
         _require_rows(self.values, str(self.path))
+
+    def default_measure(self) -> str:
+        arrays = open_arrays(self.path) if self.path.suffix.lower() == ".npz" else None
+        if arrays and _NOT_FOR_COSINE in arrays.shapes:
+            raise InputError(
+                f"{self.path} has the features of an algorithm that does not compare them by "
+                "cosine. Use its matrix, or choose a measure, as in "
+                f"{Option('parameters', 'measure=L2', 'distances')}."
+            )
+        return "Cosine"
 
     def named(self) -> Features:
         labels, path = self.labels, self.path
