@@ -1,8 +1,9 @@
 """One pass of the face detector YuNet (W. Wu, H. Peng and S. Yu, 2023)."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,8 +14,7 @@ _STRIDES = (8, 16, 32)
 OUTPUTS = [f"{head}_{stride}" for head in ("cls", "obj", "bbox", "kps") for stride in _STRIDES]
 
 
-@dataclass(frozen=True)
-class Detection:
+class Detection(NamedTuple):
     """Points are complex, x + iy: the eye on the left, the other, the nose, and the mouth's left
     and right corners. `side` is that of a square as large as the face's box."""
 
@@ -23,22 +23,39 @@ class Detection:
     side: float
     points: Array
 
+    @classmethod
+    def mean(cls, seen: Sequence["Detection"], of: int) -> "Detection":
+        """Out `of` so many tries, in the rest of which the confidence was 0."""
+        confidence, centre, side, points = (np.sum(each, axis=0) for each in zip(*seen))
+        return cls(confidence / of, centre / len(seen), side / len(seen), points / len(seen))
+
+    @property
+    def across(self) -> complex:
+        """From one eye to the other."""
+        return self.points[1] - self.points[0]
+
+    def degrees_from(self, other: "Detection") -> float:
+        return float(abs(np.angle(self.across / other.across, deg=True)))
+
     def moved(self, turn: complex, shift: complex) -> "Detection":
         """Under the map z -> turn * z + shift."""
         centre, points = turn * self.centre + shift, turn * self.points + shift
         return Detection(self.confidence, centre, abs(turn) * self.side, points)
+
+    def turned(self, turn: complex) -> "Detection":
+        return self.moved(turn, (1 - turn) * self.centre)
 
     def mirrored(self, width: int) -> "Detection":
         centre, points = self.centre.conjugate(), self.points[[1, 0, 2, 4, 3]].conj()
         return Detection(self.confidence, width - 1 - centre, self.side, width - 1 - points)
 
 
-def one_for_each_face(centres: Array, sides: Array) -> Iterator[int]:
-    """The positions of the boxes that overlap no earlier one."""
+def overlapping(centres: Array, sides: Array) -> Iterator[Array]:
+    """The positions of the first box and those that overlap it, and so on with the rest."""
     left = np.arange(len(centres))
     while len(left):
-        yield (first := left[0])
-        apart = abs(centres[left] - centres[first]) > np.maximum(sides[left], sides[first]) / 2
+        apart = abs(centres[left] - centres[left[0]]) > np.maximum(sides[left], sides[left[0]]) / 2
+        yield left[~apart]
         left = left[apart]
 
 
@@ -70,7 +87,7 @@ class YuNet:
                 float(sides[i]),
                 corners[cells[i]] + strides[cells[i]] * points[cells[i]].view(np.complex64),
             )
-            for i in one_for_each_face(centres, sides)
+            for i, *_ in overlapping(centres, sides)
         ]
 
 

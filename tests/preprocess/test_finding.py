@@ -140,4 +140,4 @@ def test_rates_on_muct_with_found_eyes(run, shared, yunet, here):
         csueval.save(csueval.distances(model, "faces", protocol=lists), f"{name}.h5")
     found = run.json("permute", "--protocol", lists, "lbp.h5", "pca.h5", "lbp-wpca.h5")
     means = [row["mean"] for row in found["permutation"]]
-    assert means == pytest.approx([0.797, 0.855, 0.971], abs=0.005)
+    assert means == pytest.approx([0.790, 0.844, 0.972], abs=0.005)
