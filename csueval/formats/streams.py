@@ -9,6 +9,7 @@ import sys
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,8 @@ from csueval.core.names import plain_text
 
 COMPRESSORS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 STANDARD_STREAM = Path("-")
+# Given the size, Python does not ask whether each of thousands of files is a terminal.
+open_quickly: Callable[..., Any] = partial(open, buffering=io.DEFAULT_BUFFER_SIZE)
 _STEP = 1 << 21
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods", ".numbers")
 
@@ -34,11 +37,13 @@ def read_bytes(path: Path, limit: int) -> bytes:
 
 
 def _pieces(path: Path, limit: int, whole: bool = False) -> Iterator[bytes]:
-    opener, total = COMPRESSORS.get(path.suffix.lower(), open), 0
+    opener, total = COMPRESSORS.get(path.suffix.lower(), open_quickly), 0
     with nullcontext(sys.stdin.buffer) if path == STANDARD_STREAM else opener(path, "rb") as stream:
         # A pipe has no size.
         size = (
-            os.fstat(stream.fileno()).st_size if opener is open and path != STANDARD_STREAM else 0
+            os.fstat(stream.fileno()).st_size
+            if opener is open_quickly and path != STANDARD_STREAM
+            else 0
         )
         if size > limit:
             raise _too_large(path, limit)

@@ -152,14 +152,15 @@ class Table:
         end = _TOP_CHARACTERS
         for _ in range(_TOP_LINES):  # A wide matrix may have less than a line in that much.
             end = self._start.find("\n", end) + 1 or len(self._start)
-        self._top = self._start[:end]
+        self._top, self._tops = self._start[:end], dict[str, list[Row]]()
 
     def top(self, separator: str) -> list[Row]:
         """The first rows, as far as this separator can split them."""
-        rows: list[Row] = []
-        with suppress(InputError):  # If this is the separator, reading the rows says so.
-            rows += islice(split_rows(self._top, separator, 1, self.path), 5000)
-        return rows
+        if separator not in self._tops:
+            rows = self._tops[separator] = []
+            with suppress(InputError):  # If this is the separator, reading the rows says so.
+                rows += islice(split_rows(self._top, separator, 1, self.path), 5000)
+        return list(self._tops[separator])
 
     def separators(self) -> Iterator[tuple[str, list[Row]]]:
         """Each that parts most of the first rows, with those rows. Last, the lines as they are."""

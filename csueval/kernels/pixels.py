@@ -85,23 +85,31 @@ def standardise(values: Array) -> Array:
 
 
 @kernel
-def masked(face: Array, inside: Array) -> Array:
-    """``face[inside]``, but numpy's indexing would hold up the other threads."""
+def lit_inside(
+    face: Array, inside: Array, equalises: bool, standardises: bool
+) -> tuple[Array, float, float]:
+    """The float32 face with 0 outside the mask, and the least and greatest values that were inside.
+
+    It is one kernel because each return to Python waits for the other threads.
+    """
     values, found = np.empty(face.size), 0
+    lows, highs = np.full(face.shape[1], np.inf), np.full(face.shape[1], -np.inf)
     for y in range(face.shape[0]):
         for x in range(face.shape[1]):
             values[found] = face[y, x]
             found += inside[y, x]
-    return values[:found]
-
-
-@kernel
-def unmasked(values: Array, inside: Array) -> Array:
-    """The float32 face with these values inside the mask, and 0 outside."""
-    face, used = np.zeros(inside.shape, np.float32), 0
+        for x in range(face.shape[1]):
+            lows[x] = min(lows[x], face[y, x] if inside[y, x] else np.inf)
+            highs[x] = max(highs[x], face[y, x] if inside[y, x] else -np.inf)
+    values, low, high = values[:found], lows.min(), highs.max()
+    if equalises and low < high:
+        values = equalise(values, low, high)
+    if standardises:
+        values = standardise(values)
+    lit, used = np.zeros(inside.shape, np.float32), 0
     for y in range(inside.shape[0]):
         for x in range(inside.shape[1]):
             if inside[y, x]:
-                face[y, x] = values[used]
+                lit[y, x] = values[used]
                 used += 1
-    return face
+    return lit, low, high

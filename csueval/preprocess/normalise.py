@@ -7,7 +7,7 @@ import numpy as np
 
 from csueval.core.arrays import Array
 from csueval.core.errors import InputError, UsageError
-from csueval.kernels.pixels import equalise, masked, standardise, unmasked
+from csueval.kernels.pixels import equalise, lit_inside, standardise
 from csueval.preprocess.geometry import Eyes, align, crop, ellipse, faded, resize
 from csueval.preprocess.lighting import tan_triggs
 from csueval.preprocess.settings import Settings
@@ -35,28 +35,24 @@ def normalise(image: Array, eyes: Eyes | None, settings: Settings) -> Array:
         rng = np.random.default_rng(zlib.crc32(image.tobytes()))
         face = face + rng.normal(0, settings.noise * np.ptp(face), face.shape)
     inside = inside_mask(settings)
-    values = masked(face, inside)
-    extremes = _extremes(values)
-    if settings.light == "equalise":
-        values = equalise(values, *extremes)
-    elif settings.light == "tan-triggs":
-        values = tan_triggs(face, inside)
-    values = standardise(values) if settings.standardise else values
-    return faded(unmasked(values, inside), settings.fade)
+    if settings.light == "tan-triggs":
+        _require_shades(face[inside].min(), face[inside].max())
+        face[inside] = tan_triggs(face, inside)
+    face, low, high = lit_inside(face, inside, settings.light == "equalise", settings.standardise)
+    _require_shades(low, high)
+    return faded(face, settings.fade)
 
 
 def _prepared(image: Array, settings: Settings) -> Array:
     if settings.equalise_source or settings.standardise_source:
         values = image.astype(np.float64).ravel()
-        extremes = _extremes(values)
-        values = equalise(values, *extremes) if settings.equalise_source else values
+        _require_shades(low := values.min(), high := values.max())
+        values = equalise(values, low, high) if settings.equalise_source else values
         values = standardise(values) if settings.standardise_source else values
         image = values.reshape(image.shape).astype(np.float32)
     return faded(image, settings.fade_source)
 
 
-def _extremes(values: Array) -> tuple[float, float]:
-    low, high = values.min(), values.max()
+def _require_shades(low: float, high: float) -> None:
     if high - low <= 1e-6 * max(abs(low), abs(high)):
         raise InputError("the face is one flat shade")
-    return low, high

@@ -22,6 +22,7 @@ from csueval.formats.stored.manifest import (
     stays_inside,
     write_manifest,
 )
+from csueval.formats.streams import open_quickly
 from csueval.formats.syncing import sync, sync_all, sync_file_system
 
 log = logging.getLogger(__name__)
@@ -176,7 +177,7 @@ class NewFolder:
             (self._scratch / parent).mkdir(parents=True, exist_ok=True)
             self._made.add(parent)
         try:
-            with (self._scratch / name).open("xb") as file:
+            with open_quickly(f"{self._scratch}/{name}", "xb") as file:
                 file.write(content)
         except FileExistsError:
             raise InputError(f"two files of {self.path} would be '{name}'. Rename one.") from None
