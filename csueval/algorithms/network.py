@@ -214,7 +214,8 @@ class Network(Algorithm):
         if rows[0] @ unit_rows(self.extract(faces[:1]))[0] < 0.9999:
             raise InputError(
                 f"{self.model} gives one face different features in different batches, as if it "
-                "were still training. Export it for inference."
+                "were still training. Export it for inference or, if it is quantised, set batch "
+                "to 1."
             )
         cosines = (rows @ rows.T)[np.triu_indices(len(rows), 1)]
         judged = len(rows) >= _FEWEST_TO_JUDGE and not self.allow_alike

@@ -13,9 +13,8 @@ from csueval.evaluate.inference import Estimated, Inference, row_values
 from csueval.stats.estimate import Estimate
 
 # Of these a system has its worst training's row, and of the next its first's.
-_CAVEATS = {"ties", "in_training", "failures", "left_out", "images_left_out", "surplus"}
-_CAVEATS |= {"people_in_development", "compared", "unmated", "in_gallery", "similarity"}
-_CAVEATS |= {"not_enrolled"}
+_CAVEATS = {"ties", "in_training", "failures", "left_out", "images_left_out", "not_enrolled"}
+_CAVEATS |= {"surplus", "people_in_development", "compared", "unmated", "in_gallery", "similarity"}
 _EXAMPLES = {"hardest_mate", "hardest_impostor"}
 _JOINS: dict[str, Callable[[list[Any]], Any]] = dict.fromkeys(("value", "low", "high"), fmean)
 _JOINS |= {"count": sum, "of": sum, "seen": max}

@@ -29,7 +29,7 @@ def protect_inputs(output: Path, inputs: Iterable[Path | str]) -> None:
 
 def require_writable(output: Path) -> None:
     """For a file that is written only after long work."""
-    nearest = next(place for place in output.absolute().parents if place.exists())
+    nearest = next((place for place in output.resolve().parents if place.exists()), output)
     allowed = nearest.is_dir() and os.access(nearest, os.W_OK) and not output.is_dir()
     if output != STANDARD_STREAM and not allowed:
         raise InputError(f"cannot write a file at {output}. Write somewhere else.")

@@ -111,7 +111,7 @@ def failure_notes(results: Results) -> list[str]:
     notes = [f"Missing comparisons, {treated}: {'; '.join(entries)}."] if failed else []
     if lost := [int(row.number) for row in results.select("not_enrolled")]:
         most = f"{'up to ' * (len(set(lost)) > 1)}{max(lost):,}"
-        notes.append(f"Pictures that failed to enrol, and have no score at all: {most}.")
+        notes.append(f"Pictures with no score at all, as after a failure to enrol: {most}.")
     if surplus := {f"{row.value:,} of {row.algorithm}": 1 for row in results.select("surplus")}:
         notes.append(f"Scores left out, since no list has their pairs: {', '.join(surplus)}.")
     if shared := [row for row in results.select("people_in_development") if row.value]:

@@ -133,16 +133,11 @@ class _Planner:
     def faces_for(self, algorithm: Algorithm, settings: Mapping[str, str]) -> Path:
         if not isinstance(algorithm, Network):
             return self.faces(settings)
-        if "eyes" not in self.data and settings == {
-            "preset": "arcface"
-        }:  # They are aligned already.
-            return self.data["images"]
-        if (
-            "size" not in settings
-            and (size := algorithm.face_size)
-            and size != PRESETS["arcface"].size
-        ):
-            settings = {**settings, "size": "{}x{}".format(*size)}
+        if "eyes" not in self.data and settings == {"preset": "arcface"}:
+            return self.data["images"]  # They are aligned already.
+        size = algorithm.face_size
+        if size and size != PRESETS["arcface"].size:
+            settings = {"size": f"{size[0]}x{size[1]}", **settings}
         return self.faces(settings)
 
     def faces(self, settings: Mapping[str, str]) -> Path:
