@@ -1,7 +1,5 @@
 """From a study to the steps that carry it out."""
 
-import hashlib
-import re
 from collections.abc import Mapping
 from dataclasses import fields, replace
 from itertools import chain
@@ -20,6 +18,7 @@ from csueval.formats.study import FIND, Study, Variant
 from csueval.kernels.graphs import runtime_version_file
 from csueval.preprocess.settings import PRESETS
 from csueval.report.joined import parsed_measure
+from csueval.study.result_names import file_name, folder_name
 from csueval.study.steps import Call, Step, code_of
 from csueval.study.training import parameter_files, untrained
 
@@ -27,26 +26,6 @@ from csueval.study.training import parameter_files, untrained
 _KEYWORDS = {"list": "listed", "from": "format"}
 _POINTS = {"fmr": "fmrs", "far": "fars", "dcf": "priors"}
 _FOR_RANKS = ("rank", "trials", "faces")  # of the keys of [report]
-
-
-def _file_name(label: str) -> str:
-    """Safe in any folder, and different for different labels."""
-    if re.fullmatch(r"[a-z0-9][a-z0-9_.=-]*( [a-z0-9_.=-]+)*", label) and len(label) < 100:
-        return label.replace(" ", ",")
-    return _hashed(label)
-
-
-def _hashed(label: str) -> str:
-    plain = re.sub(r"[^A-Za-z0-9_=-]+", "_", label)[:60].strip("-")
-    return f"{plain}+{hashlib.sha256(label.encode()).hexdigest()[:8]}"
-
-
-def _folder_name(protocol: str, study: Study) -> str:
-    """Benchmarks are spelled in capitals, which is safe if no other differs only by them."""
-    alone = [name.lower() for name in study.parts].count(protocol.lower()) == 1
-    if alone and re.fullmatch(r"\w[\w-]{,99}", protocol, re.ASCII):
-        return protocol
-    return _hashed(protocol)
 
 
 class _Lists(NamedTuple):
@@ -146,7 +125,7 @@ class _Planner:
         images, options = self.data["images"], {"eyes": eyes, **settings, "contact_sheet": True}
         options |= {"columns": eyes and self.data.get("columns"), "failures": self.failures}
         return self.add(
-            "preprocess", [images], self.output / _file_name(name), [images, eyes], **options
+            "preprocess", [images], self.output / file_name(name), [images, eyes], **options
         )
 
     def variant(self, label: str, variant: Variant, seed: int | None) -> Path:
@@ -162,10 +141,10 @@ class _Planner:
             faces = self.faces_for(model.algorithm, variant.preprocess)
         except UsageError as error:
             raise InputError(f"{self.study.path}, {label}: {error.args[0]}") from None
-        code, name = code_of(kind), f"{_file_name(label)}.h5"
+        code, name = code_of(kind), f"{file_name(label)}.h5"
         if seed is not None and not model.algorithm.needs_training:
             raise InputError(f"{self.study.path}: {label} is not trained. Delete its seeds.")
-        name = name if seed is None else f"{_file_name(label)}+seed={seed}.h5"
+        name = name if seed is None else f"{file_name(label)}+seed={seed}.h5"
         code = [file for file in code if file != self.study.path.resolve()]
         reads = [faces, *code, *parameter_files(model.algorithm)]
         reads += [runtime_version_file()] if isinstance(model.algorithm, Network) else []
@@ -205,7 +184,7 @@ class _Planner:
     def outside(self, label: str, entries: Mapping[str, Any], number: int) -> Path:
         """`number` counts the trainings from 0."""
         target = (
-            self.output / "matrices" / f"{_file_name(label)}{f'+{number + 1}' * bool(number)}.h5"
+            self.output / "matrices" / f"{file_name(label)}{f'+{number + 1}' * bool(number)}.h5"
         )
         options = {_KEYWORDS.get(key, key): value for key, value in entries.items()}
         reads = [value for value in entries.values() if isinstance(value, Path)]
@@ -287,7 +266,7 @@ def plan(study: Study, output: Path) -> list[Step]:
     """Each of several protocols has a folder of its own, and one table joins their results."""
     steps, saved = list[Step](), dict[str, Path]()
     planners = {
-        n: _Planner(part, output / _folder_name(n, study), steps) for n, part in study.parts.items()
+        n: _Planner(part, output / folder_name(n, study), steps) for n, part in study.parts.items()
     }
     planners = planners or {"": _Planner(study, output, steps)}
     for name, planner in planners.items():
