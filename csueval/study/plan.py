@@ -116,7 +116,7 @@ class _Planner:
             return self.data["images"]  # They are aligned already.
         size = algorithm.face_size
         if size and size != PRESETS["arcface"].size:
-            settings = {"size": f"{size[0]}x{size[1]}", **settings}
+            settings = {**settings, "size": settings.get("size", f"{size[0]}x{size[1]}")}
         return self.faces(settings)
 
     def faces(self, settings: Mapping[str, str]) -> Path:
