@@ -71,7 +71,7 @@ class Network(Algorithm):
     size: str = parameter("auto", "resize the faces to this, such as 112 or 96x112", parse=_size)
     output: str = parameter("auto", "the name of the output that is the embedding")
     mirror: bool = parameter(False, "average with the mirror image's features")
-    batch: int = parameter(16, "faces at once, unless the graph fixes that", between=(1, 1024))
+    batch: int = parameter(8, "faces at once, unless the graph fixes that", between=(1, 1024))
     allow_alike: bool = parameter(False, "accept a network whose cosines are all nearly 1")
 
     @property

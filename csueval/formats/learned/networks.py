@@ -44,29 +44,51 @@ def read_detector(path: Path | None) -> YuNet:
 
 
 def files_of_network(path: Path) -> list[Path]:
+    return _files(_parsed(path), path)
+
+
+def _files(model: Any, path: Path) -> list[Path]:
     """Exporters often put the weights in files beside the graph."""
-    tensors = _load(path, weights=False).graph.initializer
+    tensors = model.graph.initializer
     places = {e.value for tensor in tensors for e in tensor.external_data if e.key == "location"}
     return [path, *(path.parent / place for place in sorted(places))]
 
 
-def _load(path: Path, weights: bool = True) -> Any:
+def _load(path: Path) -> Any:
+    import onnx
+
+    _require_small(path, _files(model := _parsed(path), path))
+    try:
+        onnx.load_external_data_for_model(model, str(path.parent))
+    except (ValueError, onnx.checker.ValidationError):
+        raise _damaged(path) from None
+    return model
+
+
+def _parsed(path: Path) -> Any:
     import onnx
     from google.protobuf.message import DecodeError
 
-    files = files_of_network(path) if weights else [path]
+    _require_small(path, [path])
+    try:
+        model = onnx.load(path, format="protobuf", load_external_data=False)
+    except DecodeError:
+        raise _damaged(path) from None
+    if not (model.graph.node and model.graph.input):
+        raise _damaged(path)
+    return model
+
+
+def _require_small(path: Path, files: list[Path]) -> None:
     if sum(file.stat().st_size for file in files) > limits.NETWORK_BYTES:
         raise InputError(
             f"{path} has more than the limit of {limits.size_text(limits.NETWORK_BYTES)}. Run it "
             "yourself, and save its embeddings."
         )
-    try:
-        model = onnx.load(path, format="protobuf", load_external_data=weights)
-    except (DecodeError, ValueError, onnx.checker.ValidationError):
-        model = None
-    if not (model and model.graph.node and model.graph.input):
-        raise InputError(f"{path} is truncated, damaged or not ONNX. Export or download it again.")
-    return model
+
+
+def _damaged(path: Path) -> InputError:
+    return InputError(f"{path} is truncated, damaged or not ONNX. Export or download it again.")
 
 
 def _content(model: Any) -> Array:
