@@ -127,6 +127,20 @@ def pandas_roc(pairs: str, *systems: str) -> None:
         print([tars[np.abs(fars - 10.0**-power).argmin()] for power in range(1, 7)])
 
 
+def onnxruntime_loop(model: str, faces: str, output: str) -> None:
+    """With the runtime's own threads, on all cores."""
+    import onnxruntime
+    from PIL import Image
+
+    session, files = onnxruntime.InferenceSession(model), sorted(Path(faces).glob("*.png"))
+    features = []
+    for start in range(0, len(files), 16):
+        pixels = np.array([Image.open(file) for file in files[start : start + 16]], np.float32)
+        batch = (pixels.transpose(0, 3, 1, 2) - 127.5) / 127.5
+        features.append(session.run(None, {"data": batch})[0])
+    np.save(output, np.concatenate(features))
+
+
 def bare_product(probes: np.ndarray, gallery: np.ndarray) -> None:
     block = np.empty((len(probes), 2000), np.float32)
     for start in range(0, len(gallery), 2000):

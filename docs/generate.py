@@ -36,7 +36,7 @@ SECTIONS = {
     "Results": "Results Results.to_frame Results.to_dict Results.to_text Results.save "
     "load_results table",
     "Scores": "from_distances from_similarities from_features fuse load save Matrix",
-    "Photographs and models": "preprocess_images train distances",
+    "Photographs and models": "find_eyes preprocess_images train distances",
     "Lists and protocols": "read_list read_protocol ImageList Protocol",
     "Functions on arrays": " ".join(f"metrics.{name}" for name in csueval.metrics.__all__),
     "Algorithms of your own": "Algorithm Training Measure parameter",

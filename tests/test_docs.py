@@ -1,4 +1,4 @@
-"""The manual's ``sh`` and ``python`` blocks run, page by page, on made-up data.
+"""The manual's ``sh`` and ``python`` blocks run, page by page.
 
 ``console`` blocks hold what other tests or CI run: make, the demo, the pipelines, the benchmarks.
 """
@@ -14,7 +14,8 @@ from pathlib import Path
 import pytest
 
 import csueval
-from tests import madeup
+from csueval.formats.learned.hub import MODELS
+from tests import graphs, hub, madeup
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -30,16 +31,23 @@ def script(page):
 
 
 @pytest.mark.parametrize("page", list(filter(script, PAGES)), ids=lambda page: page.name)
-def test_commands_run(page, here, shell_environment):
-    madeup.write_study(here)
-    if "csu-lists" in script(page):  # It makes its own.
-        shutil.rmtree(here / "lists")
-    run = subprocess.run(
-        ["bash", "-euo", "pipefail", "-c", script(page)],
-        env=shell_environment,
-        text=True,
-        capture_output=True,
-    )
+def test_commands_run(page, here, shell_environment, request):
+    detector = b""
+    if "csu-eyes" in script(page):  # It takes real photographs, and nothing else.
+        shutil.copytree(request.getfixturevalue("portraits"), here / "photos")
+        detector = request.getfixturevalue("yunet").read_bytes()
+        graphs.Small().save(here / "network.onnx")
+    else:
+        madeup.write_study(here)
+        if "csu-lists" in script(page):  # It makes its own.
+            shutil.rmtree(here / "lists")
+    with hub.serving(MODELS["yunet"], detector, here / "cache") as server:
+        run = subprocess.run(
+            ["bash", "-euo", "pipefail", "-c", script(page)],
+            env=server.environment | {"PATH": shell_environment["PATH"]},
+            text=True,
+            capture_output=True,
+        )
     assert run.returncode == 0, run.stderr
 
 
@@ -60,14 +68,18 @@ def test_the_reference_has_every_public_name():
     "name",
     [n for n in PUBLIC if inspect.isfunction(GENERATOR["public"](n))] + ["ImageList", "Protocol"],
 )
-def test_each_function_documents_its_keywords_and_its_example_runs(name, study, here):
+def test_each_function_documents_its_keywords_and_its_example_runs(name, study, here, request):
     function = GENERATOR["public"](name)
     text = inspect.getdoc(function)
     for keyword in inspect.signature(function).parameters.values():
         assert keyword.kind not in (keyword.VAR_POSITIONAL, keyword.VAR_KEYWORD)
         assert keyword.name == "self" or re.search(rf"(?m)^(\w+, )*{keyword.name}\b", text), keyword
-    for file in study.iterdir():
-        (here / file.name).symlink_to(file)
+    files = {file.name: file for file in study.iterdir()}
+    if name == "find_eyes":
+        files = {"photos": request.getfixturevalue("portraits")}
+        files["yunet.onnx"] = request.getfixturevalue("yunet")
+    for called, file in files.items():
+        (here / called).symlink_to(file)
     known = {"csueval": csueval}
     for label, gap in (("old", 2), ("new", 4)):
         names, subjects, distances = madeup.scores(40, 3, gap, gap)
