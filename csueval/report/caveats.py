@@ -107,7 +107,10 @@ def failure_notes(results: Results) -> list[str]:
         [row for row in results.select(m) if row.value] for m in ("failures", "left_out")
     )
     treated = "left out for every algorithm" if left_out else "counted as the worst"
-    entries = (f"{row.value:,}{_in_set(row)} for {row.algorithm}" for row in failed)
+    alike: dict[str, list[str]] = {}
+    for row in failed:
+        alike.setdefault(f"{row.value:,}{_in_set(row)}", []).append(row.algorithm)
+    entries = (f"{count} for {', '.join(names)}" for count, names in alike.items())
     notes = [f"Missing comparisons, {treated}: {'; '.join(entries)}."] if failed else []
     if lost := [int(row.number) for row in results.select("not_enrolled")]:
         most = f"{'up to ' * (len(set(lost)) > 1)}{max(lost):,}"

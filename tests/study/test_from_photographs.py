@@ -49,7 +49,7 @@ def test_a_few_people_with_a_picture_that_fails(run, portraits, yunet, here):
     assert "0 people to train on" in result.stderr and "lbp-weighted" in result.stdout
     assert "Failures to enrol: 1, with no eyes in the file: s3/4.pgm" in result.stderr
     assert np.isnan(matrices("out")["lbp"]).all(axis=1).sum() == 1
-    assert "Missing comparisons, counted as the worst: 5 for lbp" in result.stdout
+    assert "Missing comparisons, counted as the worst: 5 for lbp, lbp-weighted;" in result.stdout
     for text in (result.stdout, Path("out/report.html").read_text()):
         assert "Pictures with no score at all, as after a failure to enrol: 1." in text
     # The study follows the folder: a picture that is gone is no failure, and a newcomer is tested.
