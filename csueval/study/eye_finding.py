@@ -35,9 +35,10 @@ def find_eyes(
 
     def attempt(path: Path) -> MainFace | NoFace:
         try:
-            return find_main_face(read_image(path, colour=True), detector)
+            pixels = read_image(path, colour=True)
         except (InputError, OSError) as error:
             return NoFace(str(error).replace(str(path), "the file").rstrip("."), 0)
+        return find_main_face(pixels, detector)
 
     batches = [paths[span] for span in spans(len(paths), _BATCH)]
     done = workers.map(lambda batch: list(map(attempt, batch)), batches, "Finding eyes")

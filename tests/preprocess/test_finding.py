@@ -1,9 +1,11 @@
 """Finding eyes, on real photographs."""
 
 import csv
+import itertools
 from pathlib import Path
 
 import numpy as np
+import onnxruntime
 import pytest
 from PIL import Image
 
@@ -119,6 +121,19 @@ def test_refusals_leave_nothing(run, yunet, study, here):
         *given, yunet, "-o", study / "photos/s00/1.png", status=2
     )
     assert not list(here.iterdir())
+
+
+def test_an_error_of_the_runtime_is_no_failure_to_enrol(run, yunet, portraits, here, monkeypatch):
+    calls, real = itertools.count(), onnxruntime.InferenceSession.run
+
+    def failing_once(*given):
+        if next(calls) == 20:
+            raise RuntimeError("Failed to allocate memory")
+        return real(*given)
+
+    monkeypatch.setattr(onnxruntime.InferenceSession, "run", failing_once)
+    message = run.refused("eyes", portraits / "s1", "--model", yunet, "-o", "eyes.csv")
+    assert "Failed to allocate memory" in message and not (here / "eyes.csv").exists()
 
 
 def test_another_network_is_not_taken_for_the_detector(run, study, here):
