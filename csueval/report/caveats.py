@@ -1,5 +1,7 @@
 """What a reader must know beside the figures."""
 
+from collections.abc import Iterable
+
 from csueval.core.errors import counted, some
 from csueval.core.results import COMPARED, PERMUTED, Results, Row, distinct
 from csueval.report.findings import case_noun
@@ -83,10 +85,18 @@ def training_notes(results: Results) -> list[str]:
 
 def _by_algorithm(rows: list[Row], field: str) -> str:
     """Algorithms that were trained on one list share an entry."""
-    alike: dict[str, list[str]] = {}
+    entries = []
     for algorithm in distinct(rows, "algorithm"):
         own = (row for row in rows if row.algorithm == algorithm and getattr(row, field))
         entry = ", ".join(f"{getattr(row, field):,} of {row.of:,}{_in_set(row)}" for row in own)
+        entries.append((entry, algorithm))
+    return _each_once(entries)
+
+
+def _each_once(entries: Iterable[tuple[str, str]]) -> str:
+    """Each entry that is not empty, with all the algorithms that have it."""
+    alike: dict[str, list[str]] = {}
+    for entry, algorithm in entries:
         alike.setdefault(entry, []).append(algorithm)
     return "; ".join(f"{entry} for {', '.join(names)}" for entry, names in alike.items() if entry)
 
@@ -107,11 +117,8 @@ def failure_notes(results: Results) -> list[str]:
         [row for row in results.select(m) if row.value] for m in ("failures", "left_out")
     )
     treated = "left out for every algorithm" if left_out else "counted as the worst"
-    alike: dict[str, list[str]] = {}
-    for row in failed:
-        alike.setdefault(f"{row.value:,}{_in_set(row)}", []).append(row.algorithm)
-    entries = (f"{count} for {', '.join(names)}" for count, names in alike.items())
-    notes = [f"Missing comparisons, {treated}: {'; '.join(entries)}."] if failed else []
+    counts = _each_once((f"{row.value:,}{_in_set(row)}", row.algorithm) for row in failed)
+    notes = [f"Missing comparisons, {treated}: {counts}."] if failed else []
     if lost := [int(row.number) for row in results.select("not_enrolled")]:
         most = f"{'up to ' * (len(set(lost)) > 1)}{max(lost):,}"
         notes.append(f"Pictures with no score at all, as after a failure to enrol: {most}.")

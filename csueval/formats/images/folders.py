@@ -111,9 +111,12 @@ def scan_images(root: Path, *, sources_only: bool = False) -> ImageFolder:
                 continue
             if FAILURES in manifest.files:
                 failed += (prefix + name for name in _read_failures(root / prefix / FAILURES))
-            # Colour faces are PNGs, as contact sheets are. Format 1 does not know its pictures.
-            faces = [name for name in manifest.files if image_name(name) in manifest.pictures]
-            names = [n for n in manifest.files if n.endswith(".sfi")] or faces or manifest.files
+            names = (
+                [name for name in manifest.files if name.endswith(".sfi")]
+                # Colour faces are PNGs, as contact sheets are. Format 1 does not know its pictures.
+                or [name for name in manifest.files if image_name(name) in manifest.pictures]
+                or manifest.files
+            )
             made_with |= {image_name(prefix + name): manifest.settings for name in names}
             checksums |= {image_name(prefix + name): manifest.checksums[name] for name in names}
             pictures |= {prefix + name: checksum for name, checksum in manifest.pictures.items()}
