@@ -78,9 +78,8 @@ class Comparer:
         needed, stripes = np.unique(rows // TILE).tolist(), spans(self.probes.count, TILE)
         if self.square:
             mirrored = self.measure.symmetric and len(needed) == len(stripes)
-            blocks = self._stripes(
-                [self.columns[i] for i in needed], _reach(len(needed)) * mirrored, "Comparing"
-            )
+            reach = _reach(len(needed)) if mirrored else 0
+            blocks = self._stripes([self.columns[i] for i in needed], reach, "Comparing")
         else:
             blocks = self.workers.tracked(
                 self._in_groups([stripes[i] for i in needed]), len(needed), "Comparing"

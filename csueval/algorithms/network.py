@@ -171,7 +171,7 @@ class Network(Algorithm):
             raise InputError(
                 f"{self.model} takes faces of {_by(wanted)}, and these are {_by(size)}. Make them "
                 f"in that size with {Option('preset', 'arcface', 'preprocess')}"
-                + f" or, if they are aligned already, resize them with {resize}" * alike
+                + (f" or, if they are aligned already, resize them with {resize}" if alike else "")
                 + "."
             )
         pictures = map(Image.fromarray, faces.astype(np.uint8))
@@ -188,7 +188,8 @@ class Network(Algorithm):
         return np.concatenate(batches)[: len(faces)]
 
     def _embed(self, batch: Array) -> Array:
-        alone = f", or give {_setting('batch', 1)}" * (not self._graph.shape[0] and self.batch > 1)
+        batched = not self._graph.shape[0] and self.batch > 1
+        alone = f", or give {_setting('batch', 1)}" if batched else ""
         cure = f"Check its channels and size{alone}."
         (features,) = self._graph.run([self._output], batch, cure)
         if np.ndim(features) < 2 or len(features) != len(batch) or features[0].size < 2:
@@ -202,7 +203,7 @@ class Network(Algorithm):
         features = self.extract(faces)
         _, channels, mean, std = self._convention
         how = f"{channels.upper()} as (x - {mean}) / {std}"
-        own = ", which it scales itself" * bool(len(self.state["own_mean"]))
+        own = ", which it scales itself" if len(self.state["own_mean"]) else ""
         log.info("Running %s on the %s, with %s%s.", self.model, self._graph.device, how, own)
         rows = unit_rows(features)
         cure = (

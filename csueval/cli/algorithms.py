@@ -20,17 +20,17 @@ def command(names: tuple[str, ...]) -> None:
         algorithm = algorithm_class(name)()
         summary = (inspect.getdoc(algorithm) or "").partition("\n")[0]
         text.write_paragraph()
-        text.write_text(f"{name}: {summary}{' Needs csu-train.' * algorithm.needs_training}")
+        trained = " Needs csu-train." if algorithm.needs_training else ""
+        text.write_text(f"{name}: {summary}{trained}")
         rows = []
         for field in fields(algorithm):
             if field.name != "state":
                 declared = declaration(field)
-                choices = ", ".join([*declared.choices, *["FILE"] * bool(declared.file)])
+                choices = ", ".join([*declared.choices, *(["FILE"] if declared.file else [])])
                 default = "auto" if field.default is None else field.default
                 default = str(default).lower() if isinstance(default, bool) else default
-                rows.append(
-                    (f"{field.name}={default}", declared.meaning + f": {choices}" * bool(choices))
-                )
+                meaning = f"{declared.meaning}: {choices}" if choices else declared.meaning
+                rows.append((f"{field.name}={default}", meaning))
         with text.indentation():
             text.write_dl(rows)
     click.echo(text.getvalue(), nl=False)

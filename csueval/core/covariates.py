@@ -74,9 +74,9 @@ class Covariates:
             cure = same_labels if key.by_subject else "Correct the names"
             raise InputError(f"{index.complaint(doubtful[0])}. {cure}.")
         if twice := self._twice(key):
+            by_image = ", or add a column called image" if key.by_subject else ""
             raise InputError(
-                f"{self.source} has several rows for {some(twice)}. Keep one"
-                f"{', or add a column called image' * key.by_subject}."
+                f"{self.source} has several rows for {some(twice)}. Keep one{by_image}."
             )
         return {
             name: [column[row] if row >= 0 else None for row in rows]
@@ -97,7 +97,8 @@ class Covariates:
                 if len(quarter) > 1:  # Where most values are alike, a quarter has one or none.
                     label |= dict.fromkeys(quarter, f"{quarter[0]:g} to {quarter[-1]:g}")
         words = sorted({value for value in values if isinstance(value, str)})
-        order = list(dict.fromkeys([*label.values(), *words, *[UNKNOWN] * (None in values)]))
+        unknown = [UNKNOWN] if None in values else []
+        order = list(dict.fromkeys([*label.values(), *words, *unknown]))
         if len(order) > limits.LEVELS:
             raise InputError(
                 f"{self.source}: {name} has {len(order):,} different values, and a breakdown "

@@ -51,8 +51,9 @@ def identify_pairs(
         )
     if found:
         require_clear_labels(found[0].images, found[0].images)
-        for other in found[1:] if pairs.genuine is None else ():
-            _agreeing(replace(pairs, genuine=found[0].genuine), other.images.subjects, other.rule)
+        if pairs.genuine is None:  # The first source's labels then bind the others.
+            for other in found[1:]:
+                _agreeing(replace(pairs, genuine=genuine), other.images.subjects, other.rule)
         return found[0]
     if pairs.genuine is None:
         raise InputError(
@@ -78,8 +79,8 @@ def _stated(
         yield known.subjects_of(samples), f"as stated in {known.source}"
     if samples.subjects:
         yield samples.subjects, f"as stated in {pairs.source}"
-    for each in () if protocol.subjects else stored:
-        if each.subjects:
+    for each in stored:
+        if each.subjects and not protocol.subjects:
             yield each.subjects, f"as stored in {each.source}"
 
 

@@ -59,7 +59,8 @@ class PairList:
         """The first few of these pairs, for a message."""
         names = self.samples.names
         return [
-            f"pair {i + 1:,}" + f" ({names[self.first[i]]}, {names[self.second[i]]})" * self.named
+            f"pair {i + 1:,}"
+            + (f" ({names[self.first[i]]}, {names[self.second[i]]})" if self.named else "")
             for i in np.flatnonzero(chosen)[:3].tolist()
         ]
 

@@ -85,7 +85,7 @@ def without_last_number(name: str) -> str:
 def name_rules(names: Sequence[str], width: int | None) -> dict[str, NameRule]:
     """Each way in which these names might tell their subjects, by its description."""
     levels = folder_levels(names)
-    rules = {"by folder" + f" {n}" * (len(levels) > 1): folder_rule(n) for n in levels}
+    rules = {"by folder" + (f" {n}" if len(levels) > 1 else ""): folder_rule(n) for n in levels}
     return rules | {f"by the first {width or CSU_WIDTH} characters of the name": prefix_rule(width)}
 
 

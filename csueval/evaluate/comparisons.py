@@ -78,7 +78,7 @@ def _of_matrix(search: Search, lacking: Array | None) -> Counted:
             present = np.flatnonzero(own_columns[probes] >= 0)
             themselves = present, own_columns[probes][present]
             distances[themselves] = 0
-            if not distances.min() > -np.inf:
+            if not distances.min() > -np.inf:  # One pass finds both NaN and -inf.
                 rows, columns = np.nonzero(np.isnan(distances))
                 failures += len(rows)
                 examples += search.pair_names(probes[rows], order[columns])

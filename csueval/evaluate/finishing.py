@@ -38,7 +38,8 @@ def _with_trainings_joined(rows: Sequence[Row], inference: Inference) -> list[Ro
         if (a, b) == (row.algorithm, row.against):
             alike[position].append(row)
         elif row.measure in _EXAMPLES:
-            alike[position] += [replace(row, algorithm=a)] * (row.algorithm == trainings[a][0])
+            if row.algorithm == trainings[a][0]:
+                alike[position].append(replace(row, algorithm=a))
         elif row.measure != "det_curve" and not (row.measure == "p_greater" and a == b):
             key = a, b, row.set, row.measure, row.at, row.covariate, row.group
             alike[key].append(replace(row, algorithm=a, against=b))

@@ -8,6 +8,7 @@ from csueval.core.errors import InputError, UsageError
 from csueval.core.identity import own_list, relabelled
 from csueval.core.protocol import Protocol
 from csueval.core.results import PERMUTED, Results
+from csueval.core.samples import ImageList
 from csueval.core.scores import Scores
 from csueval.core.workers import ALL_CORES, Workers
 from csueval.evaluate.inference import Inference
@@ -46,15 +47,8 @@ def identification(
     results, listed = Results([]), protocol.permute
     if listed and PERMUTED in protocol.probes:
         raise InputError(f"{protocol.source}: the name {PERMUTED} is taken. Rename that probe set.")
-    for scores in systems.values() if listed and protocol.gallery else ():
-        assert listed
-        try:
-            scores.find_rows(listed), scores.find_columns(listed)
-        except InputError as error:
-            raise InputError(
-                f"{error} For the probe sets alone, use csu-rank, or leave the permutation test "
-                "out of the report."
-            ) from None
+    if listed and protocol.gallery:
+        _require_list_covered(systems, listed)
     if protocol.gallery or not listed:
         results = rank_probes(
             systems,
@@ -78,3 +72,16 @@ def identification(
     return results + permutation_results(
         permuted, inference, rank, seed, people_known=not inferred, for_figures=for_figures
     )
+
+
+def _require_list_covered(systems: Mapping[str, Scores], listed: ImageList) -> None:
+    """Before the probe sets are ranked, and with the way to get those alone."""
+    for scores in systems.values():
+        try:
+            scores.find_rows(listed)
+            scores.find_columns(listed)
+        except InputError as error:
+            raise InputError(
+                f"{error} For the probe sets alone, use csu-rank, or leave the permutation test "
+                "out of the report."
+            ) from None

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -146,8 +147,9 @@ class OperatingPoints:
         if self.for_report:
             along = np.subtract(*ndtri(np.clip([fmrs, fnmrs], 1e-12, 1 - 1e-12)))
             points = points[np.unique(np.round(100 * along), return_index=True)[1]]
+        point = partial(Row, own.algorithm, set=own.set, measure="det_curve")
         return [
-            Row(own.algorithm, "", own.set, "det_curve", fmr, "", fnmr, threshold=threshold)
+            point(at=fmr, value=fnmr, threshold=threshold)
             for threshold, fmr, fnmr in points.tolist()
         ]
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import permutations
 from typing import Any
 
@@ -161,29 +162,38 @@ def permutation_results(
             rows.append(replace(own, measure=measure, value=curve[rank - 1]))
         seen = next((row.seen for row in result.caveats if row.measure == "in_training"), None)
         rows += [inference.with_interval(replace(own, seen=seen), result.estimate), *result.caveats]
+        point = partial(Row, name, set=PERMUTED, measure="permutation_curve")
         rows += [
-            Row(name, "", PERMUTED, "permutation_curve", at, "", mean, lower, upper)
+            point(at=at, value=mean, low=lower, high=upper)
             for at, (lower, mean, upper) in enumerate(zip(*curves), 1)
         ]
     for a, b in permutations(permuted, 2):
         more = int(np.count_nonzero(permuted[a].hits > permuted[b].hits))
         rows.append(
-            Row(a, b, PERMUTED, "p_greater", rank, "", more / trials, count=more, of=trials)
+            share(more, trials, algorithm=a, against=b, set=PERMUTED, measure="p_greater", at=rank)
         )
-    trainings = by_system(permuted)
-    for a, b in inference.pairs(list(permuted)) if for_figures else ():
-        gaps = [permuted[i].hits - permuted[j].hits for i in trainings[a] for j in trainings[b]]
-        rows += _histogram(Row(a, b, PERMUTED), np.concatenate(gaps))
-    for label, names in trainings.items() if for_figures else ():
-        rows += _histogram(
-            replace(family, algorithm=label), np.concatenate([permuted[n].hits for n in names])
-        )
+    if for_figures:
+        rows += _trial_histograms(permuted, inference, family)
     estimates = {name: result.estimate for name, result in permuted.items()}
     unseen: dict[Unseen, dict[str, Estimate]] = {}
     for name, result in permuted.items():
         for subset, estimate in result.unseen.items():
             unseen.setdefault(subset, {}).update({name: estimate} if estimate else {})
     return finished([*rows, *inference.compare(family, estimates, people_known, unseen)], inference)
+
+
+def _trial_histograms(
+    permuted: Mapping[str, Permuted], inference: Inference, family: Row
+) -> list[Row]:
+    """Of each difference in hits, and of each system's hits. Trainings are pooled."""
+    trainings, rows = by_system(permuted), []
+    for a, b in inference.pairs(list(permuted)):
+        gaps = [permuted[i].hits - permuted[j].hits for i in trainings[a] for j in trainings[b]]
+        rows += _histogram(Row(a, b, PERMUTED), np.concatenate(gaps))
+    for label, names in trainings.items():
+        hits = np.concatenate([permuted[name].hits for name in names])
+        rows += _histogram(replace(family, algorithm=label), hits)
+    return rows
 
 
 def _histogram(own: Row, hits: Array) -> list[Row]:

@@ -65,8 +65,9 @@ def suspect_rows(tested: JobSet, systems: Sequence[Errors]) -> list[Row]:
     rows, probe_set = [], tested.name
     shown: dict[str, str] = {}
     # The labels of people who were only inferred are in no file, so one of their images stands in.
-    for side in () if tested.people or not tested.sides else tested.sides:
-        shown |= dict(zip(side.subjects, side.names))
+    if tested.sides and not tested.people:
+        for side in tested.sides:
+            shown |= dict(zip(side.subjects, side.names))
     for kind in ("people", "pictures"):
         each = [getattr(errors, kind) for errors in systems]
         shared = {key: min(e[key] for e in each) for key in each[0] if all(key in e for e in each)}
@@ -75,7 +76,7 @@ def suspect_rows(tested: JobSet, systems: Sequence[Errors]) -> list[Row]:
         worst = sorted(shared, key=lambda key: (-shared[key], key))[:_LISTED]
         rows.append(Row(set=probe_set, measure=f"suspect_{kind}_total", value=len(shared)))
         rows += [
-            Row("", key[1], probe_set, f"suspect_{kind}", None, key[0], shared[key])
-            for key in worst
+            Row(set=probe_set, measure=f"suspect_{kind}", group=a, against=b, value=shared[a, b])
+            for a, b in worst
         ]
     return rows

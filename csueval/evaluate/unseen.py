@@ -109,7 +109,11 @@ def _signs(
     told = _labels_at(known, known.index.match(training.names)) if known else []
     settled = set(compress(groups, told))
     others = (groups, *_labels_by_name(training, probes, gallery, id_width))
-    return [told, *([label * (g not in settled) for g, label in zip(groups, o)] for o in others)]
+    unsettled = (
+        ["" if group in settled else label for group, label in zip(groups, labels)]
+        for labels in others
+    )
+    return [told, *unsettled]
 
 
 def _states_people(samples: Samples) -> bool:

@@ -104,11 +104,13 @@ class Verifier:
         self, work: JobSet, pairs: list[tuple[str, str]], workers: Workers
     ) -> dict[Unseen, Families]:
         """The estimates again, on the cases that two algorithms have not seen."""
+        if not work.seen:
+            return {}
         found: dict[Unseen, Families] = {}
         first = work.jobs[0]
         ranked = bool(first.ranked or (first.search and not first.search.has_mate.all()))
         lenient = replace(self, points=replace(self.points, where_possible=True, for_report=False))
-        for subset in unseen_probes(work.seen, pairs) if work.seen else ():
+        for subset in unseen_probes(work.seen, pairs):
             found[subset] = defaultdict(dict)
             jobs = work.without(subset) if subset.kept.any() else []
             jobs = [

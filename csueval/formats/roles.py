@@ -72,7 +72,9 @@ class Found:
             return
         whole = [row.cells for row in rows if len(row.cells) >= self.layout.width]
         labels = [cells[self.positions["subject"]] for cells in whole]
-        for position in others if len(set(labels)) <= _FEW_GROUPS else ():
+        if len(set(labels)) > _FEW_GROUPS:
+            return
+        for position in others:
             finer = [cells[position] for cells in whole]
             if len(set(labels)) < len(set(finer)) == len(set(zip(finer, labels))) <= len(whole) / 2:
                 raise InputError(

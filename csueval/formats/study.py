@@ -187,7 +187,8 @@ def as_key(option: Option) -> str | None:
     if not kinds or option.tool not in ("", "convert"):
         return None
     value = f'"{value}"' if {str, Path} & set(kinds.values()) and value else value.lower()
-    return f"{name}{f' = {value}' * bool(value)} {' or '.join(kinds)}"
+    entry = f"{name} = {value}" if value else name
+    return f"{entry} {' or '.join(kinds)}"
 
 
 def _typed(table: Any, kinds: Mapping[str, type], path: Path, name: str) -> dict[str, Any]:

@@ -137,7 +137,8 @@ class Layout:
         """With the first row as the header. R, and anything parted by spaces, has no corner."""
         header, *rows = self.sample
         longer = [r.width == header.width + 1 and len(r.cells) > len(header.cells) for r in rows]
-        cells = [""] * bool(2 * sum(longer) > len(rows) and header.cells[0]) + header.cells
+        lacks_corner = 2 * sum(longer) > len(rows) and header.cells[0]
+        cells = ["", *header.cells] if lacks_corner else header.cells
         return replace(self, header=Row(header.line, cells), sample=rows)
 
 
@@ -198,7 +199,9 @@ class Table:
         """The text of the rows, each piece with the number of its first line."""
         top = (layout.header or layout.sample[0]).line - 1
         above = top + bool(layout.header)
-        *lines, start = (self._start + "\n" * (self._start.count("\n") < above)).split("\n", above)
+        if self._start.count("\n") < above:
+            self._start += "\n"
+        *lines, start = self._start.split("\n", above)
         if title := [line for line in lines[:top] if re.match(r"(?!#)\W*\w", line)]:
             log.info("Passing over the title of %s: %s.", self.path, some(t[:40] for t in title))
         self._start = ""

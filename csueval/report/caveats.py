@@ -41,7 +41,7 @@ def caveats(results: Results) -> list[str]:
         *failure_notes(results),
         *_exclusions(results),
         *copied,
-        *["There is no comparison over known people, to plan from."] * unplanned,
+        *(["There is no comparison over known people, to plan from."] if unplanned else []),
     ]
 
 
@@ -120,7 +120,7 @@ def failure_notes(results: Results) -> list[str]:
     counts = _each_once((f"{row.value:,}{_in_set(row)}", row.algorithm) for row in failed)
     notes = [f"Missing comparisons, {treated}: {counts}."] if failed else []
     if lost := [int(row.number) for row in results.select("not_enrolled")]:
-        most = f"{'up to ' * (len(set(lost)) > 1)}{max(lost):,}"
+        most = f"up to {max(lost):,}" if len(set(lost)) > 1 else f"{lost[0]:,}"
         notes.append(f"Pictures with no score at all, as after a failure to enrol: {most}.")
     if surplus := {f"{row.value:,} of {row.algorithm}": 1 for row in results.select("surplus")}:
         notes.append(f"Scores left out, since no list has their pairs: {', '.join(surplus)}.")

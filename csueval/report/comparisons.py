@@ -80,10 +80,12 @@ def comparison_tables(results: Results) -> list[Table]:
         if margins:
             cells["margin"] = number((companion(results, pair, "margin") or Row()).value, ".1f")
         rows.append((pair.set, list(cells.values())))
-    notes = [
-        f"These are {level(results)} intervals, widened by Holm's correction on each set and "
-        "measure. One excludes 0 exactly when there is a finding."
-    ] * tested
+    notes = []
+    if tested:
+        notes.append(
+            f"These are {level(results)} intervals, widened by Holm's correction on each set and "
+            "measure. One excludes 0 exactly when there is a finding."
+        )
     if tested and len(results.select("trainings")) < len(Marks(results).algorithms):
         notes.append(ONE_TRAINING)
     if margins:

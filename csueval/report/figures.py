@@ -165,11 +165,11 @@ def heat_map(title: str, cells: Sequence[Row]) -> Figure:
     axes.invert_yaxis()
     axes.tick_params(length=0)
     axes.spines[:].set_visible(False)
-    for i, j in np.argwhere(~np.isnan(rates)) if len(levels) <= 8 else ():
-        colour = "white" if rates[i, j] > 0.6 * largest else "black"
-        axes.text(
-            j + 0.5, i + 0.5, f"{rates[i, j]:.2g}", ha="center", va="center", color=colour, size=7
-        )
+    if len(levels) <= 8:
+        for i, j in np.argwhere(~np.isnan(rates)):
+            colour = "white" if rates[i, j] > 0.6 * largest else "black"
+            text = f"{rates[i, j]:.2g}"
+            axes.text(j + 0.5, i + 0.5, text, ha="center", va="center", color=colour, size=7)
     figure.colorbar(mesh, label="FMR (%)").solids.set_rasterized(False)  # type: ignore[union-attr]
     return figure
 

@@ -71,7 +71,7 @@ def summary_tables(results: Results) -> list[Table]:
             "covariate": first.covariate,
         }
         found, equal = (results.select(m, **alike)[0] for m in (measure, f"{measure}_if_equal"))
-        bound = "≥" * (found.count != found.of and summary != "gini")
+        bound = "≥" if found.count != found.of and summary != "gini" else ""
         return f"{bound}{found.value:.2f} ({equal.value:.2f}, {equal.high:.2f})"
 
     if not (firsts := [row for row in results.rows if row.measure.endswith("_worst_to_best")]):
@@ -79,7 +79,7 @@ def summary_tables(results: Results) -> list[Table]:
     several = len(distinct(firsts, "at")) > 1
     rows = []
     for row in firsts:
-        by = row.covariate + f", {point_name(results, row)}" * several
+        by = row.covariate + (f", {point_name(results, row)}" if several else "")
         rate = _RATES[row.measure.removesuffix("_worst_to_best")].removeprefix("rate of ")
         rows.append((row.set, [row.algorithm, by, rate, *(cell(row, s) for s in _SUMMARIES)]))
     notes = [f"In brackets: what equal groups would give, usually and at most ({level(results)})."]
@@ -117,7 +117,7 @@ def group_findings(results: Results) -> list[tuple[str, str]]:
     compared = families(group_ratios(results), "algorithm", "set", "at", "covariate")
     for pairs in compared:
         first = pairs[0]
-        where = f"{first.set}, " * (len(distinct(rows, "set")) > 1)
+        where = f"{first.set}, " if len(distinct(rows, "set")) > 1 else ""
         topic = f"{where}{first.algorithm} by {first.covariate}, at {point_name(results, first)}"
         found.append(
             (first.algorithm, f"{topic}: {' '.join(map(_about, families(pairs, 'measure')))}")

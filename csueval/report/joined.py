@@ -32,7 +32,8 @@ class _Column:
     @property
     def heading(self) -> tuple[str, str]:
         name = measure_name(self.rows.rows[0], self.as_tar)
-        name += f", rank {self.rank}" * (self.rows.rows[0].measure == "fnir" and self.rank > 1)
+        if self.rows.rows[0].measure == "fnir" and self.rank > 1:
+            name += f", rank {self.rank}"
         return self.benchmark, re.sub(r" at (p =|\w+) ", "@", name)
 
     def text(self, row: Row) -> str:
@@ -63,9 +64,10 @@ def joined_sheet(benchmarks: Mapping[str, Results], measures: Sequence[str] = ()
             return Cell("–")
         return marks.figure(row, column.text(row), always_bold=len(column.figures) > 1)
 
+    has_costs = any(row.measure == "min_dcf" for row in shown)
     table = Table(
         "benchmarks",
-        "Results, in percent" + " but for minDCF" * any(row.measure == "min_dcf" for row in shown),
+        "Results, in percent but for minDCF" if has_costs else "Results, in percent",
         ["system", *(column.heading for column in columns)],
         [[marks.name(a), *(cell(column, a) for column in columns)] for a in marks.algorithms],
         notes=marks.legend,

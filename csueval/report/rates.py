@@ -71,10 +71,10 @@ def paper_table(results: Results) -> Table:
     lines, any_seen = [], any(row.seen for row in rates)
     for name, cells in rows.items():
         own = results.select("rate", algorithm=name)
-        lines.append(cells + [Cell(seen_text(own[0]))] * (alone and any_seen))
+        lines.append(cells + ([Cell(seen_text(own[0]))] if alone and any_seen else []))
         if not alone and any(row.seen for row in own):
             lines.append(_seen_line(own))
-    headings += ["seen"] * (alone and any_seen)
+    headings += ["seen"] if alone and any_seen else []
     return Table(f"rank-{rank}-rates", title, headings, lines, notes=notes)
 
 
@@ -86,14 +86,14 @@ def retrieval_table(results: Results) -> Table:
         own = results.select("rate", "map", algorithm=first.algorithm, set=first.set)
         bounded = own[-1] if own[-1].measure == "map" else first
         cells = [marks.figure(row, number(row.value)) for row in own]
-        seen = [seen_text(first)] * any_seen
+        seen = [seen_text(first)] if any_seen else []
         rows.append((first.set, [marks.name(first.algorithm), *cells, interval(bounded), *seen]))
     bounds = f"{level(results)} interval", f"of {measure_name(bounded)}"
     headings: list[str | tuple[str, str]] = [
         "algorithm",
         *map(measure_name, own),
         bounds,
-        *["seen"] * any_seen,
+        *(["seen"] if any_seen else []),
     ]
     return by_set("retrieval", "Recognition rates", headings, rows, notes=marks.legend)
 
@@ -134,11 +134,11 @@ def count_table(results: Results) -> Table:
             ["" if row.count is None else f"{row.count}/{row.of}", interval(row)] if several else []
         )
         counts = (str(rows[0].count) if rows else "" for rows in found)
-        return [row.algorithm, *[measure_name(row)] * named, *hits, *counts]
+        return [row.algorithm, *([measure_name(row)] if named else []), *hits, *counts]
 
     hits = ["hits", f"{level(results)} interval"] if several else []
     title = "Counts, and intervals for other people like these" if several else "Counts"
-    headings = ["algorithm", *["measure"] * named, *hits, "ties", "trained on"]
+    headings = ["algorithm", *(["measure"] if named else []), *hits, "ties", "trained on"]
     return by_set("counts", title, headings, [(row.set, cells(row)) for row in rates], 1 + named)
 
 

@@ -183,7 +183,8 @@ def _directions(results: Results) -> list[str]:
     notes = []
     for similarity, words in enumerate(("A distance at or below", "A similarity at or above")):
         if names := distinct(results.select("similarity", value=similarity), "algorithm"):
-            whose = f" ({', '.join(names)})" * (len(names) < len(results.select("similarity")))
+            only_some = len(names) < len(results.select("similarity"))
+            whose = f" ({', '.join(names)})" if only_some else ""
             notes.append(f"{words} the threshold is accepted{whose}.")
     return notes
 

@@ -120,11 +120,12 @@ class Analysis:
                 f"with a list of pairs, name each file of scores without {Option('scores')}."
             )
         reading = ReadOptions(similarity=similarity, columns=columns)
-        tell_people = lists.templates and lists.templates.samples.subjects
-        unused = ["names"] * bool(names) + ["templates"] * bool(templates and not tell_people)
+        only_for_embeddings = ["names"] if names else []
+        if templates and not (lists.templates and lists.templates.samples.subjects):
+            only_for_embeddings.append("templates")
         with at_most(workers.jobs):
             opened, directed = open_systems(
-                systems, lists, reading, names, rules.failures, workers, unused
+                systems, lists, reading, names, rules.failures, workers, only_for_embeddings
             )
         if (similarity is None) == (directed or files.need_direction):
             raise UsageError(

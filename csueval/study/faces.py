@@ -53,14 +53,15 @@ class Faces:
         )
 
     def read(self, span: slice) -> Array:
-        faces = np.empty((len(self.paths[span]), *self.shape, *[3] * self.colour), np.float32)
+        shape = (*self.shape, 3) if self.colour else self.shape
+        faces = np.empty((len(self.paths[span]), *shape), np.float32)
         for face, path, checksum in zip(faces, self.paths[span], self.checksums[span]):
             image = read_image(path, checksum, colour=self.colour)
             if image.shape[:2] != self.shape:
+                how = ", its preset arcface and the eyes that csu-eyes finds" if self.colour else ""
                 raise InputError(
                     f"{path} is {_size(image.shape)} and {self.paths[0]} is {_size(self.shape)}. "
-                    "Bring them to one size with csu-preprocess"
-                    f"{', its preset arcface and the eyes that csu-eyes finds' * self.colour}."
+                    f"Bring them to one size with csu-preprocess{how}."
                 )
             face[:] = image
         return faces

@@ -56,7 +56,8 @@ class _Planner:
     def _given_lists(self) -> _Lists:
         protocol = open_protocol(self.data.get("protocol"), subject_folder=self.level)
         files = list(map(Path, replace(protocol, train=None).sources()[1:]))
-        files += [Path(protocol.source)] * Path(protocol.source).is_file()
+        if Path(protocol.source).is_file():
+            files.append(Path(protocol.source))
         train, subjects = (
             Path(e.source) if e else None for e in (protocol.train, protocol.subjects)
         )
@@ -183,9 +184,8 @@ class _Planner:
 
     def outside(self, label: str, entries: Mapping[str, Any], number: int) -> Path:
         """`number` counts the trainings from 0."""
-        target = (
-            self.output / "matrices" / f"{file_name(label)}{f'+{number + 1}' * bool(number)}.h5"
-        )
+        name = f"{file_name(label)}+{number + 1}" if number else file_name(label)
+        target = self.output / "matrices" / f"{name}.h5"
         options = {_KEYWORDS.get(key, key): value for key, value in entries.items()}
         reads = [value for value in entries.values() if isinstance(value, Path)]
         if "features" in options:
@@ -228,7 +228,7 @@ class _Planner:
         calls = [
             Call.of(tool, matrices, **given, output=self.output / f"{name}.{kind}")
             for name, (tool, given) in tools.items()
-            for kind in ("txt", "json", *["tsv"] * for_table)
+            for kind in (("txt", "json", "tsv") if for_table else ("txt", "json"))
         ]
         page = self.output / "report.html"
         calls.append(

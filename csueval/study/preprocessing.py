@@ -93,7 +93,7 @@ def preprocess(
     )
     if any(job.nose_and_mouth is not None for job in jobs):
         settings = replace(settings, points=5)
-    kinds = ["sfi"] * (not settings.colour) + ["png"] * (png or settings.colour)
+    kinds = ["png"] if settings.colour else ["sfi", "png"] if png else ["sfi"]
     require_space(output, 4 * len(jobs) * settings.size[0] * settings.size[1])
     inputs = [job.path for job in jobs] + ([eyes] if eyes else [])
     with new_folder(output, FACES, settings.record(), inputs) as folder:
@@ -110,7 +110,7 @@ def preprocess(
         )
         if contact_sheet:
             _write_sheets(made, kinds[0], settings, folder)
-    aligned = f", aligned on {settings.points} points" * settings.colour
+    aligned = f", aligned on {settings.points} points" if settings.colour else ""
     if settings.points == 5 and (two := sum(j.nose_and_mouth is None for j in jobs if j.eyes)):
         aligned += f" ({two:,} on the eyes alone)"
     log.info("Wrote %s to %s%s.", counted(len(made), "face"), output, aligned)
@@ -225,8 +225,8 @@ def run_jobs(
                 decode_image(content, job.path, colour=settings.colour), job, settings
             )
         except (InputError, OSError) as error:
-            place = [f"{eye_file}, line {job.line}"] * bool(job.line) + [job.name] * bool(job.name)
-            return ": ".join([*place, str(error)])
+            line = f"{eye_file}, line {job.line}" if job.line else ""
+            return ": ".join(filter(None, [line, job.name, str(error)]))
         return picture_checksum(content), [_ENCODERS[kind](face) for kind in kinds]
 
     # Files are written here, not by the workers, so that a batch can safely be run twice.
@@ -259,8 +259,10 @@ def run_jobs(
 
 
 def _refusal(faults: list[str], total: int, offer: bool) -> InputError:
-    more = [f"and {len(faults) - _FAULTS_SHOWN:,} more"] * (len(faults) > _FAULTS_SHOWN)
-    carry = f", or carry them as failures to enrol with {Option('failures', 'miss')}" * offer
+    more = [f"and {len(faults) - _FAULTS_SHOWN:,} more"] if len(faults) > _FAULTS_SHOWN else []
+    carry = (
+        f", or carry them as failures to enrol with {Option('failures', 'miss')}" if offer else ""
+    )
     return InputError(
         f"{len(faults):,} of {counted(total, 'image')} cannot be used, so nothing was written. "
         f"Correct or remove these{carry}:\n  " + "\n  ".join(faults[:_FAULTS_SHOWN] + more)

@@ -58,7 +58,7 @@ class _Contents:
         names = [
             prefix + name
             for prefix, files, ours in listing
-            for name in [*files, *[MANIFEST] * ours]
+            for name in ([*files, MANIFEST] if ours else files)
         ]
         batches = [[folder / name for name in names[span]] for span in spans(len(names), 64)]
         return _digest(

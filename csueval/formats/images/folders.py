@@ -72,7 +72,7 @@ class ImageFolder:
         if name in self.pictures or len(self.files.get(name, ())) != 1:
             return self.pictures.get(name, UNKNOWN_CONTENT)
         content = read_bytes(self.path(name), IMAGE_BYTES)
-        mark = OF_A_FACE * content.startswith(b"CSU_SFI")
+        mark = OF_A_FACE if content.startswith(b"CSU_SFI") else ""
         return mark + picture_checksum(content) if content else UNKNOWN_CONTENT
 
     def picture_checksums(self, names: Sequence[str], workers: Workers) -> list[str]:
@@ -126,7 +126,7 @@ def scan_images(root: Path, *, sources_only: bool = False) -> ImageFolder:
             elif not _NO_PICTURE.search(name):
                 others.append(prefix + name)
     if not files:
-        found = f", only files such as {some(others)}" * bool(others)
+        found = f", only files such as {some(others)}" if others else ""
         raise InputError(
             f"{root} holds no images that can be read{found}. Name a folder of PNG or JPEG files."
         )

@@ -106,7 +106,8 @@ def _own_mean(graph: Any) -> Array:
     for node in graph.node:  # They are in the order in which they can be run.
         if value in node.input and node.op_type != "Shape":
             value = node.output[0]
-            steps += [node] * (node.op_type not in _LEAVE_VALUES)
+            if node.op_type not in _LEAVE_VALUES:
+                steps.append(node)
     scales = [step.op_type for step in steps[:2]] in (["Sub", "Mul"], ["Sub", "Div"])
     mean = constants.get(steps[0].input[1]) if scales else None
     return to_array(mean).astype(np.float64).ravel() if mean and mean.data_type else np.empty(0)

@@ -64,7 +64,7 @@ def read_eyes(
         points = [point for point in map(finite_number, cells) if point is not None]
         name = image_name(from_spreadsheet(row.name))
         if name and row.why_no_face:
-            mended = "; if its points are right, empty why_no_face" * any(cells)
+            mended = "; if its points are right, empty why_no_face" if any(cells) else ""
             lines.append(EyeLine(row.line, name, None, failure=row.why_no_face + mended))
         elif name and len(points) == len(cells) >= 4:
             lower = np.array(points[4:]).view(np.complex128) if points[4:] else None

@@ -87,13 +87,11 @@ def read_csu_directory(path: Path, needed: Sequence[str] = ()) -> Matrix:
 
     def checked(names: list[str]) -> Array:
         block = reader.read([path / name for name in names])
-        for name, values in zip(names, block) if manifest else ():
+        if not manifest:
+            return block
+        for name, values in zip(names, block):
             # Missing entries get a message of their own, from the analysis that needs them.
-            if (
-                manifest
-                and _checksum(values) != manifest.checksums[name]
-                and not np.isnan(values).any()
-            ):
+            if _checksum(values) != manifest.checksums[name] and not np.isnan(values).any():
                 raise changed(path / name)
         return block
 

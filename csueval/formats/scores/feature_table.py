@@ -24,7 +24,8 @@ _ROW_NUMBERS = ("", "id", "index", "unnamed_0")
 def roles_in_order(columns: str, width: int, path: Path) -> list[str]:
     """``features`` stands for all the columns that the other roles leave."""
     roles = [choose(role.strip(), [*ROLES.headings, "-"], "role") for role in columns.split(",")]
-    roles += ["features"] * ("features" not in roles)
+    if "features" not in roles:
+        roles.append("features")
     if len(roles) > width or any(roles.count(role) > 1 for role in ROLES.headings):
         raise UsageError(
             f"{Option('columns')} takes each role once, and {path} has {width:,} columns."
@@ -75,7 +76,7 @@ def _holding_numbers(layout: Layout, positions: Sequence[int], path: Path) -> li
     """One column of lists, or those of single numbers. Beside the other, either may be a box."""
     lists = [i for i in positions if _holds_vectors(layout, i)]
     singles = [i for i in positions if layout.is_numeric(i) and any(layout.cells(i))]
-    if len(choices := [[i] for i in lists] + [singles] * (len(singles) > 2)) > 1:
+    if len(choices := [[i] for i in lists] + ([singles] if len(singles) > 2 else [])) > 1:
         roles = (
             ["features" if i in c else "-" if i else "image" for i in range(layout.width)]
             for c in choices
@@ -160,8 +161,9 @@ def _by_headings(layout: Layout, given: dict[str, str], path: Path) -> list[str]
         )
     # A column of features that is all slips or empty must not be passed over as text.
     alike = (i for i in free if "#" in usual and re.sub(r"\d+", "#", keys[i]) == usual)
-    for position in () if "features" in given else set(alike) - {*at.values()}:
-        roles[position] = "features"
+    if "features" not in given:
+        for position in set(alike) - {*at.values()}:
+            roles[position] = "features"
     return roles
 
 

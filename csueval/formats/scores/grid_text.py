@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterator
+from itertools import chain
 
 from csueval.core.errors import InputError, Option, some
 from csueval.core.scores import Scores
@@ -35,18 +36,14 @@ def read_labelled_matrix(table: Table) -> RawScores:
     headings, texts = layout.header.cells[: layout.width], text_columns(layout)
     unheaded = [position for position, heading in enumerate(headings) if not heading]
     distinct = [i for i in texts if len(set(layout.cells(i))) == len(layout.sample)]
-    headed_first = [0] * (heading_key(headings[0]) in (*ROLES.plurals("probe"), "image", "name"))
+    name_headings = (*ROLES.plurals("probe"), "image", "name")
+    headed_first = [0] if heading_key(headings[0]) in name_headings else []
     # Where pandas's index only counts the rows, the names come after it.
     counting = layout.cells(0) == [str(n) for n in range(len(layout.sample))]
-    index = [0] * (not headings[0] and counting and 1 in distinct)
-    corner = [
-        *headed_first,
-        *[1] * len(index),
-        *(i for i in unheaded if i in texts),
-        *unheaded,
-        *distinct,
-        0,
-    ][0]
+    index = [0] if not headings[0] and counting and 1 in distinct else []
+    # The column of the names, from the surest sign of it to the weakest.
+    signs = headed_first, [1] if index else [], [i for i in unheaded if i in texts], unheaded
+    corner = next(chain(*signs, distinct), 0)
     if number(headings[corner]) is not None:
         raise InputError(
             f"{table.path} starts with a number, so it has no names. Give them with "
@@ -61,7 +58,7 @@ def read_labelled_matrix(table: Table) -> RawScores:
     probes = columns.filled(corner, "name").each()
     gallery = [from_spreadsheet(headings[i]) for i in numeric]
     refuse_summary(headings[-1], layout.header.line, table.path)
-    passed = f", and passed over the text under {some(headings[i] for i in notes)}" * bool(notes)
+    passed = f", and passed over the text under {some(headings[i] for i in notes)}" if notes else ""
     log.info("Read %s as a matrix with a row for each probe%s.", table.path, passed)
     return RawScores(columns.numbers, Labels(probes), Labels(gallery))
 

@@ -145,7 +145,7 @@ def with_unheaded_names(found: Found) -> Found:
     }
     free = {i: cells for i, cells in free.items() if len(set(cells)) > 1}
     files = [i for i, cells in free.items() if all(map(_is_file, cells))]
-    couples = [tuple(files)] * (len(files) == 2)
+    couples = [tuple(files)] if len(files) == 2 else []
     for couple in combinations(free, 2):
         alike = np.equal(*(np.array(free[i]) for i in couple))
         if "label" in at and (genuine & ~alike).any() and _stand_apart(scores, alike):

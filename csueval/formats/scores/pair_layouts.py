@@ -42,7 +42,7 @@ def by_layout(table: Table) -> tuple[Found, Columns]:
     numeric = [i for i in range(min(layout.width, 50)) if layout.is_numeric(i)]
     layout = layout.under_first_row() if numeric and is_header(layout, numeric) else layout
     header = layout.header.cells if layout.header else []
-    index = ["-"] * (header[:1] == [""])  # pandas's
+    index = ["-"] if header[:1] == [""] else []  # pandas's
     possible = [roles for known in _LAYOUTS if _could_be(roles := index + known, layout)]
     if not possible or any(map(is_word, header)):
         raise _unclear(table.path, layout, possible)
