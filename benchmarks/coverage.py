@@ -34,15 +34,15 @@ from csueval.core.pairs import PairList, ScoresInOrder
 from csueval.core.protocol import Protocol
 from csueval.core.results import Results, Row
 from csueval.core.scores import Matrix, Scores
-from csueval.evaluate.development import Development
-from csueval.evaluate.identification import identification
+from csueval.evaluate.identification.rank import rank_probes
+from csueval.evaluate.identification.retrieval import Retrieval
+from csueval.evaluate.identification.whole_protocol import identification
 from csueval.evaluate.inference import Inference
-from csueval.evaluate.jobs import plan_scores
-from csueval.evaluate.operating_points import OperatingPoints
-from csueval.evaluate.pair_jobs import plan_pairs
-from csueval.evaluate.rank import rank_probes
-from csueval.evaluate.retrieval import Retrieval
-from csueval.evaluate.verify import verification
+from csueval.evaluate.verification.development import Development
+from csueval.evaluate.verification.jobs import plan_scores
+from csueval.evaluate.verification.operating_points import OperatingPoints
+from csueval.evaluate.verification.pair_jobs import plan_pairs
+from csueval.evaluate.verification.verify import verification
 from csueval.metrics.folds import cross_validated, implied_folds
 from csueval.report.measures import measure_name
 from csueval.stats.rates import rate_of_cases

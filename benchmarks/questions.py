@@ -22,12 +22,12 @@ from csueval.core.protocol import Protocol
 from csueval.core.results import Results, Row
 from csueval.core.scores import Matrix
 from csueval.core.trainings import name_trainings
-from csueval.evaluate.breakdown import breakdown
 from csueval.evaluate.finishing import finished
+from csueval.evaluate.identification.breakdown import breakdown
 from csueval.evaluate.inference import Inference
-from csueval.evaluate.jobs import plan_scores
-from csueval.evaluate.operating_points import OperatingPoints
-from csueval.evaluate.verify import verification
+from csueval.evaluate.verification.jobs import plan_scores
+from csueval.evaluate.verification.operating_points import OperatingPoints
+from csueval.evaluate.verification.verify import verification
 from csueval.stats.rates import rate_of_cases
 
 

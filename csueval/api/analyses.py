@@ -11,7 +11,7 @@ from csueval.core.protocol import Protocol
 from csueval.core.scores import Scores
 from csueval.core.trainings import system_of
 from csueval.core.workers import Workers
-from csueval.evaluate.operating_points import OperatingPoints
+from csueval.evaluate.verification.operating_points import OperatingPoints
 from csueval.formats.lists.protocol import ProbeSets
 from csueval.formats.lists.samples import Listed
 from csueval.study.analysis import Analysis

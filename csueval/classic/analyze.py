@@ -103,7 +103,7 @@ def permute(
     """Run the permutation test, and write CSU's histograms, curves and page."""
     from csueval.classic.result_files import permutation_endings, permutation_files
     from csueval.core.results import Results
-    from csueval.evaluate.permute import run_trials
+    from csueval.evaluate.identification.permute import run_trials
     from csueval.evaluate.search import STRICT
     from csueval.formats.derived import require_replaceable
     from csueval.formats.lists.samples import read_list

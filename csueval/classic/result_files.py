@@ -9,7 +9,7 @@ from itertools import combinations
 import numpy as np
 
 from csueval.core.arrays import Array
-from csueval.evaluate.permute import Permuted
+from csueval.evaluate.identification.permute import Permuted
 
 
 def _lines(rows: Iterable[Iterable[object]], between: str = "\t") -> str:

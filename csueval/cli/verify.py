@@ -52,7 +52,7 @@ def command(
     some probes have no mate in the gallery, it also reports the FNIR at chosen FPIRs.
     """
     from csueval.cli.results import deliver
-    from csueval.evaluate.operating_points import OperatingPoints
+    from csueval.evaluate.verification.operating_points import OperatingPoints
     from csueval.report.text import chosen_view
 
     view = chosen_view(details, curve)

@@ -10,7 +10,7 @@ from markupsafe import Markup
 
 from csueval.core.results import COMPARED, Results, distinct
 from csueval.report import caveats, groups, rates, verification
-from csueval.report.benchmarks import benchmark_tables, closed_set_tables
+from csueval.report.benchmark_measures import benchmark_tables, closed_set_tables
 from csueval.report.comparisons import Marks, comparison_tables, planning_tables
 from csueval.report.figure_set import best_first
 from csueval.report.figures import Drawn

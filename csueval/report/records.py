@@ -5,7 +5,7 @@ from itertools import pairwise
 from typing import Any
 
 from csueval.core.results import COMPARED, ERROR_MEASURES, PERMUTED, Results, Row, as_tar
-from csueval.report.benchmarks import beside
+from csueval.report.benchmark_measures import beside
 from csueval.report.findings import companion, sentence
 from csueval.report.groups import group_points, group_ratios
 from csueval.report.verification import OPEN_SET, VERIFICATION, equal_point, operating_points

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from csueval.core.results import Results, Row, as_tar, distinct
 from csueval.report import groups
-from csueval.report.benchmarks import benchmark_tables, closed_set_tables
+from csueval.report.benchmark_measures import benchmark_tables, closed_set_tables
 from csueval.report.caveats import caveats, inputs
 from csueval.report.comparisons import Marks, comparison_tables, planning_tables
 from csueval.report.findings import findings

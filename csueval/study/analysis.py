@@ -19,17 +19,17 @@ from csueval.core.samples import Samples
 from csueval.core.scores import Scores, UnnamedScores
 from csueval.core.trainings import by_system
 from csueval.core.workers import ALL_CORES, Workers, at_most
-from csueval.evaluate.crossval import cross_validation
-from csueval.evaluate.development import Development
-from csueval.evaluate.identification import identification, with_list_to_permute
+from csueval.evaluate.identification.crossval import cross_validation
+from csueval.evaluate.identification.rank import rank_probes
+from csueval.evaluate.identification.retrieval import Retrieval
+from csueval.evaluate.identification.whole_protocol import identification, with_list_to_permute
 from csueval.evaluate.inference import Inference
-from csueval.evaluate.jobs import Plan, plan_scores
-from csueval.evaluate.operating_points import OperatingPoints
-from csueval.evaluate.pair_jobs import plan_pairs
-from csueval.evaluate.rank import rank_probes
-from csueval.evaluate.retrieval import Retrieval
 from csueval.evaluate.search import Rules
-from csueval.evaluate.verify import verification
+from csueval.evaluate.verification.development import Development
+from csueval.evaluate.verification.jobs import Plan, plan_scores
+from csueval.evaluate.verification.operating_points import OperatingPoints
+from csueval.evaluate.verification.pair_jobs import plan_pairs
+from csueval.evaluate.verification.verify import verification
 from csueval.formats.lists.covariates import read_covariates
 from csueval.formats.lists.protocol import (
     ProbeSets,

@@ -14,8 +14,8 @@ from csueval.core.identity import identify
 from csueval.core.results import Note, Results
 from csueval.core.scores import Matrix, Scores
 from csueval.core.trainings import system_of
-from csueval.evaluate.operating_points import OperatingPoints
 from csueval.evaluate.search import Search
+from csueval.evaluate.verification.operating_points import OperatingPoints
 from csueval.formats.images.files import encode_image, read_image, stretched
 from csueval.formats.images.folders import ImageFolder, scan_images
 from csueval.formats.output import protect_inputs, write_lines

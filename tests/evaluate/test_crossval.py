@@ -5,7 +5,7 @@ from sklearn.neighbors import KNeighborsClassifier
 
 import csueval
 from csueval.core.samples import ImageList
-from csueval.evaluate.crossval import draw_folds
+from csueval.evaluate.identification.crossval import draw_folds
 from tests import madeup
 
 NAMES, SUBJECTS, DISTANCES = madeup.scores(9, [1, 2, 3, 4, 5, 6, 7, 8, 9])

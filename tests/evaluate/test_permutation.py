@@ -5,9 +5,9 @@ import csueval
 from csueval.core.errors import InputError
 from csueval.core.samples import ImageList
 from csueval.core.workers import Workers
-from csueval.evaluate.permute import run_trials
+from csueval.evaluate.identification.permute import run_trials
+from csueval.evaluate.identification.trials import MatePairs
 from csueval.evaluate.search import STRICT
-from csueval.evaluate.trials import MatePairs
 from tests import madeup
 from tests.evaluate.twins import closed_form_scores, plain_rank
 

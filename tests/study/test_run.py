@@ -11,7 +11,7 @@ import pytest
 from PIL import Image
 
 import csueval
-from csueval.evaluate import identification
+from csueval.evaluate.identification import whole_protocol
 from csueval.report.text import as_text
 from csueval.study import reporting, runner, steps
 from tests import madeup
@@ -206,8 +206,8 @@ def test_a_plug_ins_code_includes_its_helpers(here, monkeypatch):
 
 
 def test_a_study_is_analysed_once(run, project, monkeypatch):
-    calls, run_trials = [], identification.run_trials
-    monkeypatch.setattr(identification, "run_trials", lambda *a: calls.append(a) or run_trials(*a))
+    calls, run_trials = [], whole_protocol.run_trials
+    monkeypatch.setattr(whole_protocol, "run_trials", lambda *a: calls.append(a) or run_trials(*a))
     monkeypatch.setattr(reporting, "draw_all", lambda *_: {})
     monkeypatch.setattr(reporting, "report_page", lambda rates, *_: as_text(rates))
     (project / "study.toml").write_text(f"{DATA}[algorithms.lbp]\n[report]\nconfidence_level = 0.9")

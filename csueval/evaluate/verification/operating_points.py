@@ -11,8 +11,8 @@ from scipy.special import ndtri
 
 from csueval.core.errors import Option, UsageError
 from csueval.core.results import Row, as_tar
-from csueval.evaluate.cases import Cases
-from csueval.evaluate.development import Fixed
+from csueval.evaluate.verification.cases import Cases
+from csueval.evaluate.verification.development import Fixed
 from csueval.metrics.tradeoff import cost_weights, require_target
 from csueval.stats.estimate import Estimate
 from csueval.stats.thresholds import at_equal_rates, at_least_cost, at_target, half_total

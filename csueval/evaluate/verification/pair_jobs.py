@@ -13,12 +13,12 @@ from csueval.core.pairs import PairList, ScoresInOrder
 from csueval.core.protocol import Protocol
 from csueval.core.results import Note, Row, settings
 from csueval.core.samples import UNKNOWN_CONTENT, Samples
-from csueval.evaluate.accuracy import Decisions
-from csueval.evaluate.cases import Block, compared
-from csueval.evaluate.comparisons import Counted, nan_as_worst, refuse_missing
-from csueval.evaluate.jobs import Job, JobSet, Plan
 from csueval.evaluate.search import Rules
 from csueval.evaluate.unseen import training_overlap
+from csueval.evaluate.verification.accuracy import Decisions
+from csueval.evaluate.verification.cases import Block, compared
+from csueval.evaluate.verification.counting import Counted, nan_as_worst, refuse_missing
+from csueval.evaluate.verification.jobs import Job, JobSet, Plan
 from csueval.metrics.folds import implied_folds
 
 _BLOCK = 1 << 18

@@ -11,10 +11,10 @@ from csueval.core.results import PERMUTED, Results
 from csueval.core.samples import ImageList
 from csueval.core.scores import Scores
 from csueval.core.workers import ALL_CORES, Workers
+from csueval.evaluate.identification.permute import permutation_results, run_trials
+from csueval.evaluate.identification.rank import rank_probes
+from csueval.evaluate.identification.retrieval import Retrieval
 from csueval.evaluate.inference import Inference
-from csueval.evaluate.permute import permutation_results, run_trials
-from csueval.evaluate.rank import rank_probes
-from csueval.evaluate.retrieval import Retrieval
 from csueval.evaluate.search import Rules
 
 

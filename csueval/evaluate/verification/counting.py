@@ -13,9 +13,9 @@ import numpy as np
 from csueval.core.arrays import Array
 from csueval.core.errors import InputError, Option, counted, some
 from csueval.core.scores import Matrix, PairScores, UnnamedScores
-from csueval.evaluate.accuracy import Decisions
-from csueval.evaluate.cases import Block, Cases, compared, unnamed
 from csueval.evaluate.search import Rules, Search
+from csueval.evaluate.verification.accuracy import Decisions
+from csueval.evaluate.verification.cases import Block, Cases, compared, unnamed
 from csueval.metrics.tradeoff import bounded
 
 

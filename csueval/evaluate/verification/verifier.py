@@ -10,16 +10,16 @@ from csueval.core.results import Row, share
 from csueval.core.samples import ImageList
 from csueval.core.scores import Matrix, UnnamedScores
 from csueval.core.workers import Workers
-from csueval.evaluate.cases import Cases, searched
-from csueval.evaluate.comparisons import Counted
-from csueval.evaluate.development import Development
-from csueval.evaluate.groups import Numbered, by_group
-from csueval.evaluate.jobs import Job, JobSet
-from csueval.evaluate.operating_points import OperatingPoints
-from csueval.evaluate.sanity import require_sound
+from csueval.evaluate.chance import require_sound
 from csueval.evaluate.search import Rules, Search
-from csueval.evaluate.suspects import Errors
 from csueval.evaluate.unseen import Unseen, unseen_probes
+from csueval.evaluate.verification.cases import Cases, searched
+from csueval.evaluate.verification.counting import Counted
+from csueval.evaluate.verification.development import Development
+from csueval.evaluate.verification.groups import Numbered, by_group
+from csueval.evaluate.verification.jobs import Job, JobSet
+from csueval.evaluate.verification.operating_points import OperatingPoints
+from csueval.evaluate.verification.suspects import Errors
 from csueval.stats.estimate import Estimate
 from csueval.stats.rates import rate_of_cases
 

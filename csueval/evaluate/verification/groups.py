@@ -9,7 +9,7 @@ from csueval.core.arrays import Array
 from csueval.core.covariates import MIXED, Covariates
 from csueval.core.results import Row, share
 from csueval.core.samples import ImageList
-from csueval.evaluate.cases import Block, Cases, tally_couples
+from csueval.evaluate.verification.cases import Block, Cases, tally_couples
 from csueval.stats.estimate import Estimate
 from csueval.stats.rates import pair_rate, rate
 

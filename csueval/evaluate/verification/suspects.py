@@ -7,8 +7,8 @@ import numpy as np
 
 from csueval.core.results import Row
 from csueval.core.samples import ImageList
-from csueval.evaluate.cases import Cases
-from csueval.evaluate.jobs import JobSet
+from csueval.evaluate.verification.cases import Cases
+from csueval.evaluate.verification.jobs import JobSet
 from csueval.metrics.sorted_runs import SortedRuns
 
 _WORST_MATCHES, _LISTED = 5000, 10

@@ -3,8 +3,8 @@
 import numpy as np
 
 from csueval.core.errors import InputError, Option
-from csueval.evaluate.cases import Cases
 from csueval.evaluate.search import REVERSED, Rules, looks_reversed
+from csueval.evaluate.verification.cases import Cases
 
 
 def require_sound(cases: Cases, source: str, rules: Rules, by_position: bool = False) -> None:

@@ -10,15 +10,15 @@ from csueval.core.results import COMPARED, Results, Row, settings
 from csueval.core.trainings import by_system
 from csueval.core.workers import ALL_CORES, Workers
 from csueval.evaluate import distractors
-from csueval.evaluate.development import Development
 from csueval.evaluate.finishing import finished
-from csueval.evaluate.groups import numbered_levels
 from csueval.evaluate.inference import Inference
-from csueval.evaluate.jobs import Plan
-from csueval.evaluate.operating_points import OperatingPoints
 from csueval.evaluate.search import Rules
-from csueval.evaluate.suspects import Errors, suspect_rows
-from csueval.evaluate.verifier import Families, Verifier
+from csueval.evaluate.verification.development import Development
+from csueval.evaluate.verification.groups import numbered_levels
+from csueval.evaluate.verification.jobs import Plan
+from csueval.evaluate.verification.operating_points import OperatingPoints
+from csueval.evaluate.verification.suspects import Errors, suspect_rows
+from csueval.evaluate.verification.verifier import Families, Verifier
 
 
 def verification(

@@ -7,9 +7,9 @@ from csueval.core.errors import InputError, Option
 from csueval.core.protocol import Protocol
 from csueval.core.results import Row
 from csueval.core.scores import Scores, UnnamedScores
-from csueval.evaluate.jobs import Job, JobSet, plan_scores
-from csueval.evaluate.sanity import require_sound
+from csueval.evaluate.chance import require_sound
 from csueval.evaluate.search import Rules
+from csueval.evaluate.verification.jobs import Job, JobSet, plan_scores
 from csueval.metrics.tradeoff import require_target
 from csueval.stats.thresholds import threshold_variance
 

@@ -16,10 +16,10 @@ from csueval.core.results import Note, Results, Row, settings, share
 from csueval.core.scores import Scores
 from csueval.core.trainings import by_system
 from csueval.evaluate import distractors
-from csueval.evaluate.breakdown import breakdown, odds_ratios
 from csueval.evaluate.finishing import finished
+from csueval.evaluate.identification.breakdown import breakdown, odds_ratios
+from csueval.evaluate.identification.retrieval import Precisions, Retrieval, market_protocol
 from csueval.evaluate.inference import Inference
-from csueval.evaluate.retrieval import Precisions, Retrieval, market_protocol
 from csueval.evaluate.search import Rules, Search, require_rank
 from csueval.evaluate.unseen import unseen_probes
 from csueval.metrics.ranking import Ranked

@@ -14,9 +14,9 @@ from csueval.core.protocol import Protocol
 from csueval.core.results import Note, Row, settings
 from csueval.core.samples import ImageList
 from csueval.core.scores import Scores, UnnamedScores
-from csueval.evaluate.comparisons import Counted, count_each, count_each_unnamed
 from csueval.evaluate.search import Rules, Search
 from csueval.evaluate.unseen import Unseen
+from csueval.evaluate.verification.counting import Counted, count_each, count_each_unnamed
 
 _LISTED = "scores"  # what the set is called if the scores came as a list
 

@@ -19,9 +19,9 @@ from csueval.core.scores import Scores
 from csueval.core.trainings import by_system
 from csueval.core.workers import ALL_CORES, Workers
 from csueval.evaluate.finishing import finished
+from csueval.evaluate.identification.trials import MatePairs, Trials
 from csueval.evaluate.inference import Inference
 from csueval.evaluate.search import Rules, Search, require_rank
-from csueval.evaluate.trials import MatePairs, Trials
 from csueval.evaluate.unseen import Unseen, unseen_probes
 from csueval.metrics.ranking import Ranked
 from csueval.stats.estimate import Estimate

@@ -1,0 +1,1 @@
+"""Error rates at thresholds: jobs, their counted cases, and the figures of each."""
