@@ -13,7 +13,7 @@ import csueval
 from benchmarks import peers
 from benchmarks.ijb import ijb
 from benchmarks.timing import ROOT, Cost, best, in_process, once, row
-from csueval.algorithms.blocks import Source
+from csueval.algorithms.blocks import FeatureSource
 from csueval.algorithms.lbp import LBP
 from csueval.algorithms.measures import CHI_SQUARE
 from csueval.core.workers import ALL_CORES, single_threaded_blas
@@ -88,7 +88,7 @@ def opencv() -> None:
             Cost(float(Path("seconds").read_text())),
         )
     features = LBP().extract(peers.read_faces("faces")[:192])
-    tile = Source(features.__getitem__, 192).prepared(CHI_SQUARE, slice(0, 192))
+    tile = FeatureSource(features.__getitem__, 192).prepared(CHI_SQUARE, slice(0, 192))
     rows = list(features)
     ours = Cost(in_process(lambda: CHI_SQUARE.compare(tile, tile), 30).seconds / 192**2)
     theirs = in_process(

@@ -36,7 +36,7 @@ def gather_rows(
 
 
 @dataclass(frozen=True)
-class Source:
+class FeatureSource:
     """`count` images, whose feature rows `features` makes for a span of at most `batch`."""
 
     features: Callable[[slice], Array]
@@ -56,7 +56,9 @@ class Source:
 class Comparer:
     """Holds the gallery's features, in tiles, and takes the probes' a few tiles at a time."""
 
-    def __init__(self, measure: Measure, probes: Source, gallery: Source, workers: Workers) -> None:
+    def __init__(
+        self, measure: Measure, probes: FeatureSource, gallery: FeatureSource, workers: Workers
+    ) -> None:
         self.measure, self.probes, self.workers = measure, probes, workers
         self.square = probes is gallery
         sample = gallery.prepared(measure, slice(0, 1))

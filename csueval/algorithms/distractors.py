@@ -3,7 +3,7 @@ distance."""
 
 import numpy as np
 
-from csueval.algorithms.blocks import TILE, Source
+from csueval.algorithms.blocks import TILE, FeatureSource
 from csueval.algorithms.measures import Measure
 from csueval.core.arrays import Array, spans
 from csueval.core.errors import InputError
@@ -19,7 +19,7 @@ def count_distractors(
     probes: Array,
     mates: Array,
     limits: Array,
-    distractors: Source,
+    distractors: FeatureSource,
     workers: Workers,
 ) -> Array:
     """For each probe (a prepared row), the distractors at most `limits` away, and those exactly so.

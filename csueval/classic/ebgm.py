@@ -125,7 +125,7 @@ def measure(image_list: Path, face_graph_dir: Path, outputs: tuple[str, ...]) ->
     """Write a distance directory for each measure."""
     import numpy as np
 
-    from csueval.algorithms.blocks import Comparer, Source, gather_rows
+    from csueval.algorithms.blocks import Comparer, FeatureSource, gather_rows
     from csueval.algorithms.ebgm.gabor import wave_vectors
     from csueval.algorithms.ebgm.similarity import GRAPH_MEASURES, graph_array, graph_measure
     from csueval.classic.graph_files import read_face_graph
@@ -162,7 +162,7 @@ def measure(image_list: Path, face_graph_dir: Path, outputs: tuple[str, ...]) ->
     )
     for name, folder in wanted:
         compare = graph_measure(name, wave_vectors(first.wavelets), first.nodes, len(first.jets))
-        source = Source(graphs.__getitem__, len(graphs))
+        source = FeatureSource(graphs.__getitem__, len(graphs))
         comparer = Comparer(compare, source, source, threads)
         matrix = Matrix(
             Samples(listed.names), Samples(listed.names), comparer.dtype, comparer.stream

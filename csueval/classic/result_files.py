@@ -9,7 +9,7 @@ from itertools import combinations
 import numpy as np
 
 from csueval.core.arrays import Array
-from csueval.evaluate.identification.permute import Permuted
+from csueval.evaluate.identification.permute import TrialOutcomes
 
 
 def _lines(rows: Iterable[Iterable[object]], between: str = "\t") -> str:
@@ -62,7 +62,7 @@ def permutation_endings(names: Iterable[str]) -> list[str]:
     return ["_Rank1.html", *(f"{name}_{table}.txt" for name in names for table in tables)]
 
 
-def permutation_files(permuted: Mapping[str, Permuted]) -> dict[str, str]:
+def permutation_files(permuted: Mapping[str, TrialOutcomes]) -> dict[str, str]:
     files = {"_Rank1.html": _rank_one_page(permuted)}
     for name, result in permuted.items():
         subjects, trials = len(result.histogram), len(result.hits)
@@ -81,14 +81,14 @@ def permutation_files(permuted: Mapping[str, Permuted]) -> dict[str, str]:
     return files
 
 
-def _counts(result: Permuted) -> list[tuple[int, int, int, float]]:
+def _counts(result: TrialOutcomes) -> list[tuple[int, int, int, float]]:
     """Lower, mode, upper and mean at each rank, in probes."""
     lower, mean, upper = np.multiply(result.curves(), len(result.histogram))
     modes = result.histogram.argmax(axis=1).tolist()
     return list(zip(map(round, lower), modes, map(round, upper), mean))
 
 
-def _rank_one_page(permuted: Mapping[str, Permuted]) -> str:
+def _rank_one_page(permuted: Mapping[str, TrialOutcomes]) -> str:
     def cells(values: Iterable[object], tag: str = "TD", between: str = "") -> str:
         return between.join(f"<{tag}>{value}</{tag}>" for value in values)
 

@@ -50,7 +50,7 @@ def split_by_subject(images: ImageList, train_share: float, seed: int) -> Protoc
     )
 
 
-def draw_folds(images: ImageList, seed: int) -> list[tuple[list[Pair], list[Pair]]]:
+def draw_pair_folds(images: ImageList, seed: int) -> list[tuple[list[Pair], list[Pair]]]:
     """The genuine and the impostor pairs of ten folds, all equally many. Nobody is in two folds.
 
     Each subject must have two or more images.

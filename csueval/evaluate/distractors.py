@@ -13,7 +13,7 @@ from csueval.core.same_picture import same_set
 from csueval.core.scores import MatrixWithDistractors, Scores
 from csueval.evaluate.inference import Inference
 from csueval.evaluate.search import Search
-from csueval.metrics.ranking import Ranked
+from csueval.metrics.ranking import ProbeRanks
 from csueval.stats.rates import rate_of_cases
 
 
@@ -41,7 +41,7 @@ def common_number(systems: Mapping[str, Scores]) -> int:
     return max(totals.values())
 
 
-def with_strangers(search: Search, ranked: Ranked) -> Ranked:
+def with_strangers(search: Search, ranked: ProbeRanks) -> ProbeRanks:
     """The ranks in the gallery, moved down by any distractors who are at least as near."""
     scores, rows = search.scores, search.rows
     if not isinstance(scores, MatrixWithDistractors):

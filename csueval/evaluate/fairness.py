@@ -9,7 +9,7 @@ import numpy as np
 
 from csueval.core.covariates import MIXED, UNKNOWN
 from csueval.core.results import GROUP_MEASURES, Row
-from csueval.evaluate.inference import Estimated, Inference
+from csueval.evaluate.inference import EstimatedRow, Inference
 from csueval.stats.contrast import Contrast, holm
 from csueval.stats.estimate import Estimate
 from csueval.stats.inequality import if_equal, summaries
@@ -23,7 +23,7 @@ def compare_groups(rows: Sequence[Row], inference: Inference) -> list[Row]:
     families: dict[tuple[str, str, str, float | None, str], dict[str, Estimate]] = defaultdict(dict)
     for row in rows:
         comparable = row.measure in GROUP_MEASURES and row.group not in (MIXED, UNKNOWN)
-        if comparable and not row.seen and isinstance(row, Estimated) and row.estimate:
+        if comparable and not row.seen and isinstance(row, EstimatedRow) and row.estimate:
             errors = row.estimate.complement() if row.measure == "group_rate" else row.estimate
             families[row.algorithm, row.set, row.measure, row.at, row.covariate][row.group] = errors
     found = []

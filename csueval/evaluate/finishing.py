@@ -9,7 +9,7 @@ from typing import Any
 from csueval.core.results import COMPARED, Note, Results, Row
 from csueval.core.trainings import by_system, system_of
 from csueval.evaluate.fairness import compare_groups
-from csueval.evaluate.inference import Estimated, Inference, row_values
+from csueval.evaluate.inference import EstimatedRow, Inference, row_values
 from csueval.stats.estimate import Estimate
 
 # Of these a system has its worst training's row, and of the next its first's.
@@ -25,7 +25,7 @@ def finished(
 ) -> Results:
     rows = _with_trainings_joined(rows, inference)
     rows += compare_groups(rows, inference) if people_known else []
-    return Results([Row(*row_values(r)) if isinstance(r, Estimated) else r for r in rows], notes)
+    return Results([Row(*row_values(r)) if isinstance(r, EstimatedRow) else r for r in rows], notes)
 
 
 def _with_trainings_joined(rows: Sequence[Row], inference: Inference) -> list[Row]:
@@ -59,7 +59,9 @@ def _joined(rows: list[Row], inference: Inference) -> list[Row]:
         setattr(joined, field, join(known) if known else None)
     if len({row.threshold for row in rows}) > 1:
         joined.threshold = None
-    if estimates := [row.estimate for row in rows if isinstance(row, Estimated) and row.estimate]:
+    if estimates := [
+        row.estimate for row in rows if isinstance(row, EstimatedRow) and row.estimate
+    ]:
         joined = inference.with_interval(joined, Estimate.mean_of(estimates))
     own = [
         replace(row, measure=f"{row.measure}_training", group=str(number))

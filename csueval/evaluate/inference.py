@@ -9,13 +9,13 @@ from operator import attrgetter
 from csueval.core.errors import Option, UsageError
 from csueval.core.results import ERROR_MEASURES, Row, settings
 from csueval.core.trainings import by_system
-from csueval.evaluate.unseen import Unseen
+from csueval.evaluate.unseen import UnseenProbes
 from csueval.stats.contrast import Contrast, holm
 from csueval.stats.estimate import Estimate
 
 
 @dataclass(slots=True)
-class Estimated(Row):
+class EstimatedRow(Row):
     """A row that keeps its estimate, until the results are `finished`."""
 
     estimate: Estimate | None = None
@@ -71,7 +71,7 @@ class Inference:
     def with_interval(self, row: Row, estimate: Estimate) -> Row:
         low, high = estimate.interval(self.alpha)
         value = estimate.value if row.value is None else row.value
-        found = Estimated(*row_values(row))
+        found = EstimatedRow(*row_values(row))
         found.value, found.low, found.high, found.estimate = value, low, high, estimate
         found.confidence = self.confidence_level
         return found
@@ -81,7 +81,7 @@ class Inference:
         family: Row,
         estimates: Mapping[str, Estimate],
         people_known: bool = True,
-        unseen: Mapping[Unseen, Mapping[str, Estimate]] | None = None,
+        unseen: Mapping[UnseenProbes, Mapping[str, Estimate]] | None = None,
     ) -> list[Row]:
         """The comparisons on one set and measure, which `family` names, with Holm's correction.
 

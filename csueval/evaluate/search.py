@@ -15,8 +15,8 @@ from csueval.core.same_person import require_clear_labels
 from csueval.core.same_picture import same_pictures
 from csueval.core.samples import ImageList
 from csueval.core.scores import PairScores, Scores
-from csueval.evaluate.unseen import Overlap, training_overlap
-from csueval.metrics.ranking import Ranked, rank_block
+from csueval.evaluate.unseen import TrainingOverlap, training_overlap
+from csueval.metrics.ranking import ProbeRanks, rank_block
 
 REVERSED = (
     "It most likely holds similarities given as distances, or the reverse. Read it again with the "
@@ -248,23 +248,23 @@ class Search:
                 f"best candidates, count the others as the worst with {Option('failures', 'miss')}."
             )
 
-    def rank(self, positions: Array, block: Array) -> tuple[Array, Ranked]:
+    def rank(self, positions: Array, block: Array) -> tuple[Array, ProbeRanks]:
         subjects, own_columns = self.subjects[positions], self.own_columns[positions]
         return positions, rank_block(block, subjects, self.starts, own_columns)
 
-    def unchecked(self, also: Callable[[Array, Array], None] | None = None) -> Ranked:
+    def unchecked_ranks(self, also: Callable[[Array, Array], None] | None = None) -> ProbeRanks:
         """Each block is handed to `also` too, so that the scores are read once."""
         parts = []
         for piece in self.blocks():
             parts.append(self.rank(*piece))
             if also:
                 also(*piece)
-        return Ranked.joined(parts)
+        return ProbeRanks.joined(parts)
 
-    def ranked(self, also: Callable[[Array, Array], None] | None = None) -> Ranked:
-        return self.checked(self.unchecked(also))
+    def ranked(self, also: Callable[[Array, Array], None] | None = None) -> ProbeRanks:
+        return self.checked(self.unchecked_ranks(also))
 
-    def checked(self, ranked: Ranked) -> Ranked:
+    def checked(self, ranked: ProbeRanks) -> ProbeRanks:
         """Refuse ranks that are far worse than chance."""
         # A failed comparison says nothing about the direction of the others.
         scored = (ranked.mate < np.inf) & (self.subjects >= 0)
@@ -285,10 +285,10 @@ class Search:
         return ranked
 
     @cached_property
-    def training(self) -> Overlap:
+    def training(self) -> TrainingOverlap:
         if not self.scores.training:
             sides = self.rows, self.rows, self.columns
-            return Overlap(*(np.zeros(len(side), bool) for side in sides))
+            return TrainingOverlap(*(np.zeros(len(side), bool) for side in sides))
         return training_overlap(
             self.scores.training, *self._as_stored, self.known, self.rules.id_width
         )

@@ -17,7 +17,7 @@ from csueval.core.trainings import by_system, system_of
 
 
 @dataclass(frozen=True)
-class Overlap:
+class TrainingOverlap:
     """For each probe: whether its picture was `trained` on, and whether it is `seen`.
 
     It is seen if that picture was trained on, or any picture of its person other than those
@@ -30,7 +30,7 @@ class Overlap:
 
 
 @dataclass(frozen=True, eq=False)
-class Unseen:
+class UnseenProbes:
     """The probes, `kept`, that neither algorithm of any of these `pairs` has seen."""
 
     kept: Array
@@ -40,15 +40,17 @@ class Unseen:
         return any(system_of(training) in pair for pair in self.pairs)
 
 
-def unseen_probes(seen: Mapping[str, Array], pairs: Sequence[tuple[str, str]]) -> list[Unseen]:
+def unseen_probes(
+    seen: Mapping[str, Array], pairs: Sequence[tuple[str, str]]
+) -> list[UnseenProbes]:
     """For the pairs that have seen any, in any training. Those trained alike share an entry."""
     met = {
         label: np.any([seen[n] for n in names], axis=0) for label, names in by_system(seen).items()
     }
-    found: dict[bytes, Unseen] = {}
+    found: dict[bytes, UnseenProbes] = {}
     for a, b in pairs:
         if not (kept := ~(met[a] | met[b])).all():
-            found.setdefault(kept.tobytes(), Unseen(kept, [])).pairs.append((a, b))
+            found.setdefault(kept.tobytes(), UnseenProbes(kept, [])).pairs.append((a, b))
     return list(found.values())
 
 
@@ -58,7 +60,7 @@ def training_overlap(
     gallery: ImageList,
     known: ImageList | None,
     id_width: int | None,
-) -> Overlap:
+) -> TrainingOverlap:
     """`known` says who is who, in the labels of the probes and the gallery.
 
     Any sign that two people are one counts, since a leak that is missed makes a false finding.
@@ -82,7 +84,7 @@ def training_overlap(
     }
     trained = _alike(probes, training, same_pictures(probes, training)) >= 0
     seen, enrolled = ([plain_label(s) in met for s in side.subjects] for side in (probes, gallery))
-    return Overlap(trained, trained | seen, np.array(enrolled))
+    return TrainingOverlap(trained, trained | seen, np.array(enrolled))
 
 
 def _alike(samples: Samples, others: Samples, positions: Array) -> Array:

@@ -40,7 +40,7 @@ def in_order(positions: Mapping[str, int]) -> Option:
 
 
 @dataclass(frozen=True)
-class Found:
+class FoundColumns:
     """A table's layout, and the position of each role."""
 
     layout: Layout
@@ -114,7 +114,7 @@ class Roles:
     def known(self) -> set[str]:
         return {name for names in self._names.values() for name in names}
 
-    def find(self, table: Table, columns: str | None = None) -> Found | None:
+    def find(self, table: Table, columns: str | None = None) -> FoundColumns | None:
         """By `columns`, if the user gives them, and else by a header. None if there is none."""
         if columns and "=" not in columns:
             return self._in_order(table, columns)
@@ -156,7 +156,7 @@ class Roles:
             )
         return renamed
 
-    def _under(self, layout: Layout, renamed: Mapping[str, str], path: Path) -> Found | None:
+    def _under(self, layout: Layout, renamed: Mapping[str, str], path: Path) -> FoundColumns | None:
         row, *below = layout.sample
         commented = is_comment(row)
         if commented and layout.separator == " ":  # as numpy writes a header
@@ -179,7 +179,7 @@ class Roles:
                 positions.setdefault(self.unheaded, 0)
         if not (self.suffice(positions) and positions.keys() >= renamed.keys()):
             return None
-        found, keys = Found(layout, positions), list(map(heading_key, row.cells))
+        found, keys = FoundColumns(layout, positions), list(map(heading_key, row.cells))
         if twice := [key for key in map(found.heading, positions) if key and keys.count(key) > 1]:
             raise InputError(
                 f"{path}, line {row.line}: two columns are called {twice[0]}. Rename one."
@@ -198,7 +198,7 @@ class Roles:
         found |= {role: key for role, key in given.items() if key in keys}
         return {role: keys.index(key) for role, key in found.items()}
 
-    def _in_order(self, table: Table, columns: str) -> Found:
+    def _in_order(self, table: Table, columns: str) -> FoundColumns:
         roles = [choose(role.strip(), [*self.headings, "-"], "role") for role in columns.split(",")]
         positions = {role: i for i, role in enumerate(roles) if role != "-"}
         if len(positions) < len(roles) - roles.count("-") or not self.suffice(positions):
@@ -222,7 +222,7 @@ class Roles:
                 heading_key(first[i]) in self.known or _stands_out(layout.cells(i))
                 for i in positions.values()
             )
-        return Found(layout.under_first_row() if headed else layout, positions)
+        return FoundColumns(layout.under_first_row() if headed else layout, positions)
 
 
 def _stands_out(column: Sequence[str]) -> bool:

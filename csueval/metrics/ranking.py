@@ -8,7 +8,7 @@ from csueval.core.arrays import Array
 
 
 @dataclass(frozen=True)
-class Ranked:
+class ProbeRanks:
     """An entry for each probe. `ties` counts the other subjects exactly as near as its own, and
     `images_nearer` their images that are at least as near, which is CSU's rank.
 
@@ -27,17 +27,17 @@ class Ranked:
     rivals: Array
     chance: Array
 
-    def __getitem__(self, chosen: Array) -> "Ranked":
-        return Ranked(*(getattr(self, field.name)[chosen] for field in fields(self)))
+    def __getitem__(self, chosen: Array) -> "ProbeRanks":
+        return ProbeRanks(*(getattr(self, field.name)[chosen] for field in fields(self)))
 
     @classmethod
-    def joined(cls, parts: list[tuple[Array, "Ranked"]]) -> "Ranked":
+    def joined(cls, parts: list[tuple[Array, "ProbeRanks"]]) -> "ProbeRanks":
         """Put blocks together, given the positions of each one's probes."""
         columns = (np.concatenate([getattr(p, f.name) for _, p in parts]) for f in fields(cls))
         return cls(*columns)[np.argsort(np.concatenate([positions for positions, _ in parts]))]
 
 
-def rank_block(distances: Array, subjects: Array, starts: Array, own_columns: Array) -> Ranked:
+def rank_block(distances: Array, subjects: Array, starts: Array, own_columns: Array) -> ProbeRanks:
     """Rank probes (rows, with no NaN) against a gallery whose columns are grouped by subject.
 
     Subject s has the columns ``starts[s]:starts[s + 1]``. `subjects` gives each probe's subject
@@ -77,7 +77,7 @@ def rank_block(distances: Array, subjects: Array, starts: Array, own_columns: Ar
     mates = np.maximum(own_sizes - (own_columns >= 0), 1)
     size, how_many = np.unique(sizes, return_counts=True)
     beaten_by = (size / (size + mates[:, None])) @ how_many - own_sizes / (own_sizes + mates)
-    return Ranked(
+    return ProbeRanks(
         rank=1 + at_least_as_near,
         ties=ties,
         images_nearer=images_nearer,

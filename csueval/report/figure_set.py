@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from csueval.core.results import COMPARED, ERROR_MEASURES, PERMUTED, Results, Row, distinct
 from csueval.report import figures, groups
-from csueval.report.figures import Curve, Drawn
+from csueval.report.figures import Curve, DrawnFigure
 from csueval.report.findings import family_of, focus_of, lead_of, other_of, topic_of
 from csueval.report.groups import families
 from csueval.report.measures import headlines, measure_name
@@ -17,7 +17,7 @@ _FEW_SYSTEMS, _MAPPED_SYSTEMS = 5, 2
 _MARKED = ("_at_eer", "", "_at_threshold", "_at_dev", "_at_cost")  # the points on a DET curve
 
 
-def draw_all(rates: Results, errors: Results) -> dict[str, list[Drawn]]:
+def draw_all(rates: Results, errors: Results) -> dict[str, list[DrawnFigure]]:
     """By kind. Files are numbered, since labels need not suit a file's name.
 
     The first of the differences, or without any of the rates, is the page's main figure.
@@ -38,7 +38,7 @@ def draw_all(rates: Results, errors: Results) -> dict[str, list[Drawn]]:
         }
         return {
             kind: [
-                Drawn(f"{kind}-{n}", f"{kind}: {f.get_suptitle()}", f)
+                DrawnFigure(f"{kind}-{n}", f"{kind}: {f.get_suptitle()}", f)
                 for n, f in enumerate(made, 1)
             ]
             for kind, made in kinds.items()
@@ -90,7 +90,7 @@ def _differences(results: Results) -> Iterator[Figure]:
             )
             rows.append((name, lead, bool(pair.finding)))
         rows.sort(key=lambda row: -row[1].number)
-        across = f"points worse (−) or better (+) than {figures.short(focus, 24)}"
+        across = f"points worse (−) or better (+) than {figures.shortened(focus, 24)}"
         yield figures.forest(topic_of(results, *pairs), rows, across, zero=True)
 
 

@@ -27,7 +27,7 @@ _HEAT = LinearSegmentedColormap.from_list("heat", ["#dce9f2", "#00395a"])  # No 
 
 
 @dataclass(frozen=True)
-class Drawn:
+class DrawnFigure:
     """`name` suits a file; `caption` may hold users' text."""
 
     name: str
@@ -71,14 +71,14 @@ def style() -> AbstractContextManager[None]:
     return matplotlib.rc_context(settings)
 
 
-def short(text: str, length: int = 34) -> str:
+def shortened(text: str, length: int = 34) -> str:
     text = "".join(letter if letter.isprintable() else " " for letter in text)
     return text if len(text) <= length else f"{text[: length // 2 - 1]}…{text[-length // 2 :]}"
 
 
 def _figure(title: str, height: float) -> Figure:
     figure = Figure(figsize=(_WIDTH, height), layout="constrained")
-    figure.suptitle(short(title, 60), x=0.02, ha="left", fontweight="bold", fontsize=9.5)
+    figure.suptitle(shortened(title, 60), x=0.02, ha="left", fontweight="bold", fontsize=9.5)
     return figure
 
 
@@ -94,7 +94,7 @@ def _row_axes(title: str, labels: Sequence[str], across: str, step: float) -> tu
 
 
 def _as_rows(axes: Axes, labels: Sequence[str], across: str) -> None:
-    axes.set_yticks(range(len(labels)), map(short, labels))
+    axes.set_yticks(range(len(labels)), map(shortened, labels))
     axes.set(ylim=(len(labels) - 0.4, -0.7), xlabel=across)
     axes.tick_params(axis="y", length=0)
     axes.spines["left"].set_visible(False)
@@ -158,7 +158,7 @@ def heat_map(title: str, cells: Sequence[Row]) -> Figure:
     mesh = axes.pcolormesh(
         rates, cmap=_HEAT, vmin=0, vmax=largest, edgecolors="white", linewidth=0.5
     )
-    middles, labels = np.arange(len(levels)) + 0.5, [short(level, 16) for level in levels]
+    middles, labels = np.arange(len(levels)) + 0.5, [shortened(level, 16) for level in levels]
     size = 8.5 if len(levels) <= 16 else 140 / len(levels)
     axes.set_xticks(middles, labels, rotation=45, ha="right", rotation_mode="anchor", size=size)
     axes.set_yticks(middles, labels, size=size)
@@ -195,7 +195,7 @@ def _look(number: int) -> dict[str, Any]:
 
 
 def _legend(figure: Figure, lines: Mapping[str, Any]) -> None:
-    labels = [short(name, 28) for name in lines]
+    labels = [shortened(name, 28) for name in lines]
     figure.legend(
         list(lines.values()),
         labels,

@@ -13,7 +13,7 @@ from csueval.report import caveats, groups, rates, verification
 from csueval.report.benchmark_measures import benchmark_tables, closed_set_tables
 from csueval.report.comparisons import Marks, comparison_tables, planning_tables
 from csueval.report.figure_set import best_first
-from csueval.report.figures import Drawn
+from csueval.report.figures import DrawnFigure
 from csueval.report.findings import case_noun, findings
 from csueval.report.joined import joined_sheet
 from csueval.report.methods import methods
@@ -29,14 +29,14 @@ class Section:
     title: str
     text: str = ""
     findings: Sequence[str] = ()
-    figures: Sequence[Drawn] = ()
+    figures: Sequence[DrawnFigure] = ()
     tables: Sequence[Table] = ()
 
 
 def report_page(
     ranked: Results,
     verified: Results,
-    drawn: Mapping[str, Sequence[Drawn]],
+    drawn: Mapping[str, Sequence[DrawnFigure]],
     pictures: Mapping[str, bytes],
     command: str,
 ) -> str:
@@ -110,7 +110,10 @@ def _notes(ranked: Results, verified: Results) -> list[str]:
 
 
 def _sections(
-    ranked: Results, verified: Results, drawn: Mapping[str, Sequence[Drawn]], of_groups: list[str]
+    ranked: Results,
+    verified: Results,
+    drawn: Mapping[str, Sequence[DrawnFigure]],
+    of_groups: list[str],
 ) -> Iterator[Section]:
     main = ranked if ranked.rows else verified
     bands = (

@@ -40,7 +40,7 @@ from csueval.formats.lists.samples import Listed
 from csueval.formats.scores.files import files_of
 from csueval.formats.scores.raw import ReadOptions
 from csueval.formats.whose_columns import whose_columns
-from csueval.study.opening import Opened, Systems, open_systems
+from csueval.study.opening import OpenedSystem, Systems, open_systems
 from csueval.study.score_files import ScoreFiles
 
 NO_FILES = ScoreFiles({}, {}, ())
@@ -50,7 +50,7 @@ NO_FILES = ScoreFiles({}, {}, ())
 class Analysis:
     """`reading` is what the user says of the tables of scores."""
 
-    opened: Mapping[str, Opened]
+    opened: Mapping[str, OpenedSystem]
     protocol: Protocol
     rules: Rules
     inference: Inference
@@ -286,12 +286,12 @@ def _of_the_pairs(
     return read_pair_covariates(tables, wanted, LIST_ROLES if protocol.pairs else ROLES, columns)
 
 
-def _source(scores: Opened) -> str:
+def _source(scores: OpenedSystem) -> str:
     return (scores if isinstance(scores, Scores) else next(iter(scores.values()))).source
 
 
 def _with_subjects(
-    protocol: Protocol, level: int | None, systems: Mapping[str, Opened | UnnamedScores]
+    protocol: Protocol, level: int | None, systems: Mapping[str, OpenedSystem | UnnamedScores]
 ) -> Protocol:
     if level is None or not systems:
         return protocol

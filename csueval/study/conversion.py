@@ -22,7 +22,7 @@ from csueval.formats.lists.samples import Listed, open_list
 from csueval.formats.scores import files
 from csueval.formats.scores.raw import RawScores, ReadOptions
 from csueval.formats.whose_columns import whose_columns
-from csueval.study.opening import Opened, open_systems
+from csueval.study.opening import OpenedSystem, open_systems
 
 log = logging.getLogger(__name__)
 
@@ -102,7 +102,7 @@ def convert(
 
 def _of_pairs(source: Path, reading: ReadOptions, lists: Protocol, failures: str) -> PairScores:
     if replace(reading, similarity=None, columns=None) != files.AS_STORED:
-        found: Opened = imported(source, reading)
+        found: OpenedSystem = imported(source, reading)
     else:
         opened = open_systems({"": source}, lists, reading, None, failures, ALL_CORES)[0]
         if len(opened) > 1:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from csueval.algorithms.base import Model
-from csueval.algorithms.blocks import Source
+from csueval.algorithms.blocks import FeatureSource
 from csueval.algorithms.measures import COSINE, GENERAL_MEASURES
 from csueval.core.errors import Option, UsageError, choose, some
 from csueval.core.lookup import as_pair_scores, in_order
@@ -72,7 +72,7 @@ def open_distances(
         raise UsageError(f"give {Option('listed')}, or a gallery and probes; not both.")
     given, parameters = (model, images, features, names, listed, distractors), parameters or {}
     read: list[Path | str] = [path for path in given if isinstance(path, Path | str)]
-    strangers: tuple[Source, Samples | None] | None = None
+    strangers: tuple[FeatureSource, Samples | None] | None = None
     of_pairs, of_features, _ = whose_columns(columns, bool(pairs))
     open_lists = partial(
         open_protocol,

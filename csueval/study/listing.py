@@ -9,7 +9,7 @@ from csueval.core.names import base_name
 from csueval.core.same_person import by_folder, prefix_rule, require_clear_labels
 from csueval.core.same_picture import Kind, without_copies
 from csueval.core.samples import ImageList
-from csueval.core.splitting import draw_folds, split_by_subject
+from csueval.core.splitting import draw_pair_folds, split_by_subject
 from csueval.core.workers import ALL_CORES
 from csueval.formats.images.folders import scan_images
 from csueval.formats.lists.protocol import write_protocol
@@ -33,7 +33,7 @@ def write_lists(
     protect_inputs(output, [source])
     images = list_images(source, id_width, subject_folder, columns)
     protocol = split_by_subject(images, train_share, seed)
-    folds = draw_folds(protocol.permute, seed) if pairs and protocol.permute else ()
+    folds = draw_pair_folds(protocol.permute, seed) if pairs and protocol.permute else ()
     write_protocol(protocol, output, [source], folds)
     trained, tested = (
         len(part.groups()) if part else 0 for part in (protocol.train, protocol.gallery)

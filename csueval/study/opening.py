@@ -18,7 +18,7 @@ from csueval.formats.scores.raw import ReadOptions
 
 Systems: TypeAlias = Mapping[str, Scores | Path | str]
 # Scores without names are in the order of a list of pairs, by whose name they go.
-Opened: TypeAlias = Scores | Mapping[str, ScoresInOrder]
+OpenedSystem: TypeAlias = Scores | Mapping[str, ScoresInOrder]
 
 
 def open_systems(
@@ -29,12 +29,12 @@ def open_systems(
     failures: str,
     workers: Workers,
     for_embeddings: Sequence[str] = (),
-) -> tuple[dict[str, Opened], bool]:
+) -> tuple[dict[str, OpenedSystem], bool]:
     """And whether any needed the direction of `reading`.
 
     `names` are those of the rows of embeddings. The options `for_embeddings` have no other use.
     """
-    found: dict[str, Opened | FeatureRows] = {}
+    found: dict[str, OpenedSystem | FeatureRows] = {}
     reader, each = None, {label: (given, reading.columns) for label, given in systems.items()}
     if protocol.pairs:
         from csueval.formats.scores.for_pairs import PairReader
@@ -81,7 +81,9 @@ def _holds_embeddings(path: Path, expected: bool) -> bool:
     return not scores and (expected or bool(key_among(arrays, FEATURE_ARRAYS)))
 
 
-def _by_cosine(rows: FeatureRows, protocol: Protocol, failures: str, workers: Workers) -> Opened:
+def _by_cosine(
+    rows: FeatureRows, protocol: Protocol, failures: str, workers: Workers
+) -> OpenedSystem:
     from csueval.algorithms.measures import GENERAL_MEASURES
     from csueval.study.embeddings import features_for, in_pair_order
     from csueval.study.systems import feature_system

@@ -23,7 +23,7 @@ from csueval.formats.stored.folder import new_folder, require_replaceable
 from csueval.report.figure_set import draw_all
 from csueval.report.page import report_page
 from csueval.study.analysis import Analysis
-from csueval.study.opening import Opened
+from csueval.study.opening import OpenedSystem
 
 
 def write_report(
@@ -110,7 +110,7 @@ def _is_closed_search(analysis: Analysis) -> bool:
     return bool(Search(systems[0], known.all_probes(), known.gallery, rules).has_mate.all())
 
 
-def _provenance(systems: Mapping[str, Opened]) -> list[Note]:
+def _provenance(systems: Mapping[str, OpenedSystem]) -> list[Note]:
     notes = []
     for label, opened in systems.items():
         scores = opened if isinstance(opened, Scores) else next(iter(opened.values()))

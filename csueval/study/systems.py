@@ -11,7 +11,7 @@ import numpy as np
 
 from csueval import __version__
 from csueval.algorithms.base import Model
-from csueval.algorithms.blocks import Comparer, Source, gather_rows
+from csueval.algorithms.blocks import Comparer, FeatureSource, gather_rows
 from csueval.algorithms.distractors import count_distractors
 from csueval.algorithms.measures import GENERAL_MEASURES, Measure
 from csueval.core.arrays import Array
@@ -39,7 +39,7 @@ class System:
     """
 
     available: NameIndex
-    source: Callable[[Sequence[str]], Source]
+    source: Callable[[Sequence[str]], FeatureSource]
     measure: Measure
     provenance: dict[str, str]
     training: Samples | None = None
@@ -81,9 +81,9 @@ class System:
             values = whole
         row_of = {name: row for row, name in enumerate(names)}
 
-        def stored(chosen: Sequence[str]) -> Source:
+        def stored(chosen: Sequence[str]) -> FeatureSource:
             places = np.array([row_of[name] for name in chosen])
-            return Source(lambda span: values[places[span]], len(chosen))
+            return FeatureSource(lambda span: values[places[span]], len(chosen))
 
         return replace(self, source=stored), Features(values, samples)
 
@@ -121,7 +121,7 @@ class System:
         return names
 
     def among(
-        self, distractors: Source, who: Samples | None, protocol: Protocol, workers: Workers
+        self, distractors: FeatureSource, who: Samples | None, protocol: Protocol, workers: Workers
     ) -> Matrix:
         """The matrix of the probes and gallery, with each probe's count of nearer distractors.
 
@@ -153,7 +153,7 @@ class System:
         )
         search = Search(matrix, probes, lists.gallery, Rules("miss"))
         search.require_mates()
-        ranked = search.unchecked()[np.argsort(search.rows)]
+        ranked = search.unchecked_ranks()[np.argsort(search.rows)]
         scored = np.flatnonzero(ranked.mate < np.inf)  # A failure comes after everybody.
         mates = [matrix.gallery[column] for column in search.columns[ranked.mate_column[scored]]]
         sample = distractors.prepared(self.measure, slice(0, 1))
@@ -235,7 +235,7 @@ def face_system(model: Model, folder: ImageFolder, protocol: Protocol) -> tuple[
     ), model
 
 
-def face_source(model: Model, folder: ImageFolder, names: Sequence[str]) -> Source:
+def face_source(model: Model, folder: ImageFolder, names: Sequence[str]) -> FeatureSource:
     faces = Faces.of(folder, names, model.algorithm.takes_colour)
     faces.require_like(model)
 
@@ -248,7 +248,7 @@ def face_source(model: Model, folder: ImageFolder, names: Sequence[str]) -> Sour
             )
         return features.reshape(len(features), -1)
 
-    return Source(extracted, len(names), model.algorithm.faces_at_once or faces.batch)
+    return FeatureSource(extracted, len(names), model.algorithm.faces_at_once or faces.batch)
 
 
 def feature_measure(word: object) -> str:
@@ -271,11 +271,11 @@ def feature_system(features: Features, measure: str) -> System:
     )
 
 
-def vector_source(values: Array) -> Source:
+def vector_source(values: Array) -> FeatureSource:
     def vectors(span: slice) -> Array:
         chosen = values[span].astype(np.float64)
         if not np.isfinite(values[span]).all():  # These faces failed to enrol.
             chosen[~np.isfinite(chosen).all(axis=1)] = np.nan
         return chosen
 
-    return Source(vectors, len(values), 256)
+    return FeatureSource(vectors, len(values), 256)

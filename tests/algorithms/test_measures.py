@@ -63,7 +63,7 @@ def test_a_distance_is_the_same_to_the_bit_wherever_it_is_computed(
     order = np.random.default_rng(0).permutation(len(rows))
 
     def matrix(features, jobs):
-        source = blocks.Source(features.__getitem__, len(features))
+        source = blocks.FeatureSource(features.__getitem__, len(features))
         comparer = blocks.Comparer(measure, source, source, Workers(jobs))
         return np.vstack(list(comparer.stream(np.arange(len(features)))))
 

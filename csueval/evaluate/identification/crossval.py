@@ -14,7 +14,7 @@ from csueval.core.scores import Scores
 from csueval.evaluate.finishing import finished
 from csueval.evaluate.inference import Inference
 from csueval.evaluate.search import STRICT, Rules, Search
-from csueval.metrics.ranking import Ranked
+from csueval.metrics.ranking import ProbeRanks
 
 
 def draw_folds(images: int, folds: int, runs: int, seed: int) -> Array:
@@ -57,7 +57,7 @@ def cross_validation(
         for positions, block in search.blocks():
             hits += _hits(block, positions, subjects, fold_of, k)
             parts.append(search.rank(positions, block))
-        ranked, rates = search.checked(Ranked.joined(parts)), hits / count
+        ranked, rates = search.checked(ProbeRanks.joined(parts)), hits / count
         ties = int(np.count_nonzero(ranked.ties))
         spread = float(rates.std(ddof=1)) if runs > 1 else None
         rows += [

@@ -22,14 +22,14 @@ from csueval.evaluate.finishing import finished
 from csueval.evaluate.identification.trials import MatePairs, Trials
 from csueval.evaluate.inference import Inference
 from csueval.evaluate.search import Rules, Search, require_rank
-from csueval.evaluate.unseen import Unseen, unseen_probes
-from csueval.metrics.ranking import Ranked
+from csueval.evaluate.unseen import UnseenProbes, unseen_probes
+from csueval.metrics.ranking import ProbeRanks
 from csueval.stats.estimate import Estimate
 from csueval.stats.rates import rate, with_rivals
 
 
 @dataclass(frozen=True)
-class Permuted:
+class TrialOutcomes:
     """One algorithm. `histogram[r - 1, c]` counts the trials with c hits by rank r.
 
     At the chosen rank, `hits` has each trial's count, and `estimate` is the mean's closed form.
@@ -40,7 +40,7 @@ class Permuted:
     hits: Array
     estimate: Estimate
     caveats: list[Row]
-    unseen: Mapping[Unseen, Estimate | None]
+    unseen: Mapping[UnseenProbes, Estimate | None]
 
     def curves(self) -> list[list[float]]:
         """Lower, mean and upper at each rank. The bounds enclose the middle 95 % of the trials."""
@@ -63,7 +63,7 @@ def run_trials(
     workers: Workers = ALL_CORES,
     known: ImageList | None = None,
     compared: Sequence[tuple[str, str]] = (),
-) -> dict[str, Permuted]:
+) -> dict[str, TrialOutcomes]:
     if not 1 <= trials <= limits.TRIALS or seed < 0:
         raise UsageError(f"take from 1 to {limits.TRIALS:,} trials, and a seed of 0 or more.")
     pairs = MatePairs(each_once(images, list(systems.values())))
@@ -96,7 +96,7 @@ def run_trials(
         return rivals, estimate(np.ones(subjects, bool)), caveats, unseen
 
     rivals, *others = zip(*workers.map(read, list(systems), "Reading"))
-    found = dict(zip(systems, map(Permuted, *drawn.run(rivals, rank, workers), *others)))
+    found = dict(zip(systems, map(TrialOutcomes, *drawn.run(rivals, rank, workers), *others)))
     next(iter(found.values())).caveats.extend(settings(copies=len(images) - len(pairs.images)))
     return found
 
@@ -115,7 +115,7 @@ def _read(
     chances, gains = np.zeros(len(pairs.images)), np.zeros((people, people), np.int64)
     ties, ranked = 0, []
 
-    def examine(piece: tuple[Array, Array]) -> tuple[int, Array, tuple[Array, Ranked]]:
+    def examine(piece: tuple[Array, Array]) -> tuple[int, Array, tuple[Array, ProbeRanks]]:
         # Blocks fill different parts of `rivals` and `chances`, but a subject may span several.
         (probes, block), who = piece, search.probe_people
         mark_rivals(block, probes, pairs.bounds, drawn.first_marked, drawn.mates, rivals)
@@ -128,7 +128,7 @@ def _read(
             gains[subject] += gained
         ties += tied
         ranked.append(part)
-    search.checked(Ranked.joined(ranked))
+    search.checked(ProbeRanks.joined(ranked))
 
     def estimate(kept: Array) -> Estimate:
         own = rate(np.bincount(search.probe_people, chances) * kept, kept * 1.0)
@@ -143,7 +143,7 @@ def _read(
 
 
 def permutation_results(
-    permuted: Mapping[str, Permuted],
+    permuted: Mapping[str, TrialOutcomes],
     inference: Inference,
     rank: int,
     seed: int,
@@ -175,7 +175,7 @@ def permutation_results(
     if for_figures:
         rows += _trial_histograms(permuted, inference, family)
     estimates = {name: result.estimate for name, result in permuted.items()}
-    unseen: dict[Unseen, dict[str, Estimate]] = {}
+    unseen: dict[UnseenProbes, dict[str, Estimate]] = {}
     for name, result in permuted.items():
         for subset, estimate in result.unseen.items():
             unseen.setdefault(subset, {}).update({name: estimate} if estimate else {})
@@ -183,7 +183,7 @@ def permutation_results(
 
 
 def _trial_histograms(
-    permuted: Mapping[str, Permuted], inference: Inference, family: Row
+    permuted: Mapping[str, TrialOutcomes], inference: Inference, family: Row
 ) -> list[Row]:
     """Of each difference in hits, and of each system's hits. Trainings are pooled."""
     trainings, rows = by_system(permuted), []

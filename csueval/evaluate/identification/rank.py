@@ -22,7 +22,7 @@ from csueval.evaluate.identification.retrieval import Precisions, Retrieval, mar
 from csueval.evaluate.inference import Inference
 from csueval.evaluate.search import Rules, Search, require_rank
 from csueval.evaluate.unseen import unseen_probes
-from csueval.metrics.ranking import Ranked
+from csueval.metrics.ranking import ProbeRanks
 from csueval.stats.estimate import Estimate
 from csueval.stats.rates import rate_of_cases
 
@@ -192,7 +192,7 @@ def _match_curve(
     return curve
 
 
-def _hardest(algorithm: str, search: Search, ranked: Ranked) -> list[Row]:
+def _hardest(algorithm: str, search: Search, ranked: ProbeRanks) -> list[Row]:
     """The ranks of the worst misses, against the nearest mate and the best impostor of each."""
     probes, gallery = search.probes.names, search.gallery.names
     misses = sorted(

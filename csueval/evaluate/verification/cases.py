@@ -10,7 +10,7 @@ import numpy as np
 from csueval.core.arrays import Array
 from csueval.core.workers import read_ahead
 from csueval.evaluate.search import Search
-from csueval.metrics.ranking import Ranked
+from csueval.metrics.ranking import ProbeRanks
 from csueval.metrics.sorted_runs import SortedRuns
 from csueval.metrics.tradeoff import Tradeoff, bounded
 from csueval.stats.estimate import Estimate
@@ -67,7 +67,9 @@ class Cases:
         return [found[threshold] for threshold in thresholds]
 
 
-def compared(blocks: Callable[[], Iterable[Block]], people: int, dtype: np.dtype[Any]) -> Cases:
+def cases_of_pairs(
+    blocks: Callable[[], Iterable[Block]], people: int, dtype: np.dtype[Any]
+) -> Cases:
     """Comparisons of known people. `blocks` is read now, and again for the false matches."""
     genuine, owners, involved = [], [], np.zeros(people, np.int64)
 
@@ -144,7 +146,7 @@ def tally_couples(first: Array, second: Array, people: int) -> tuple[Array, Arra
     return np.flatnonzero(counts), counts[counts > 0]
 
 
-def unnamed(distances: Array, genuine: Array) -> Cases:
+def cases_without_names(distances: Array, genuine: Array) -> Cases:
     """Comparisons that each stand alone, as if of people who take part in no other."""
     owners, impostors = np.flatnonzero(genuine), np.flatnonzero(~genuine)
 
@@ -155,7 +157,7 @@ def unnamed(distances: Array, genuine: Array) -> Cases:
     return Cases(distances[owners], owners, len(distances), runs, false_matches)
 
 
-def searched(search: Search, ranked: Ranked, rank: int) -> Cases:
+def cases_of_open_set(search: Search, ranked: ProbeRanks, rank: int) -> Cases:
     """Open-set search, in which the cases are probes.
 
     A mated probe must pass the rank and the threshold. An unmated one errs if any score passes.

@@ -15,12 +15,12 @@ from csueval.core.errors import InputError, Option, counted, some
 from csueval.core.scores import Matrix, PairScores, UnnamedScores
 from csueval.evaluate.search import Rules, Search
 from csueval.evaluate.verification.accuracy import Decisions
-from csueval.evaluate.verification.cases import Block, Cases, compared, unnamed
+from csueval.evaluate.verification.cases import Block, Cases, cases_of_pairs, cases_without_names
 from csueval.metrics.tradeoff import bounded
 
 
 @dataclass(frozen=True)
-class Counted:
+class CountedCases:
     """One algorithm's cases; how many it has no score for; and how many were left out."""
 
     cases: Cases
@@ -29,7 +29,7 @@ class Counted:
     decisions: Decisions | None = None  # if the pairs have folds
 
 
-def count_each(searches: Sequence[Search]) -> list[Callable[[], Counted]]:
+def count_each(searches: Sequence[Search]) -> list[Callable[[], CountedCases]]:
     """For each algorithm, the work of reading its scores between one gallery and probe set."""
     if chosen := [search.scores.source for search in searches if search.scores.best_candidates]:
         raise InputError(
@@ -42,7 +42,9 @@ def count_each(searches: Sequence[Search]) -> list[Callable[[], Counted]]:
     return [partial(_of_matrix, search, lacking) for search in searches]
 
 
-def count_each_unnamed(lists: Sequence[UnnamedScores], rules: Rules) -> list[Callable[[], Counted]]:
+def count_each_unnamed(
+    lists: Sequence[UnnamedScores], rules: Rules
+) -> list[Callable[[], CountedCases]]:
     """Lists without names can only be paired by the order of their scores of each kind."""
     if len({(len(listed.genuine), int(listed.genuine.sum())) for listed in lists}) > 1:
         raise InputError(
@@ -56,14 +58,14 @@ def count_each_unnamed(lists: Sequence[UnnamedScores], rules: Rules) -> list[Cal
     distances = [listed.distances[order] for listed, order in zip(lists, orders)]
     kept = _kept(distances, rules)
 
-    def count(scores: Array) -> Counted:
-        cases = unnamed(nan_as_worst(scores[kept]), lists[0].genuine[orders[0]][kept])
-        return Counted(cases, int(np.isnan(scores).sum()), int(np.count_nonzero(~kept)))
+    def count(scores: Array) -> CountedCases:
+        cases = cases_without_names(nan_as_worst(scores[kept]), lists[0].genuine[orders[0]][kept])
+        return CountedCases(cases, int(np.isnan(scores).sum()), int(np.count_nonzero(~kept)))
 
     return [partial(count, scores) for scores in distances]
 
 
-def _of_matrix(search: Search, lacking: Array | None) -> Counted:
+def _of_matrix(search: Search, lacking: Array | None) -> CountedCases:
     order = np.argsort(search.columns)  # As they are stored, the columns need not be copied.
     own_columns = np.where(search.own_columns >= 0, np.argsort(order)[search.own_columns], -1)
     # Narrow numbers are quicker to compare.
@@ -94,7 +96,9 @@ def _of_matrix(search: Search, lacking: Array | None) -> Counted:
             )
         refuse_missing(search.scores.source, failures, examples, search.rules)
 
-    return Counted(compared(blocks, search.people, search.scores.dtype), failures, left_out)
+    return CountedCases(
+        cases_of_pairs(blocks, search.people, search.scores.dtype), failures, left_out
+    )
 
 
 def _lacking_in_any(searches: Sequence[Search]) -> Array:
@@ -106,7 +110,7 @@ def _lacking_in_any(searches: Sequence[Search]) -> Array:
     return lacking
 
 
-def _of_pairs(searches: Sequence[Search]) -> list[Callable[[], Counted]]:
+def _of_pairs(searches: Sequence[Search]) -> list[Callable[[], CountedCases]]:
     first = searches[0]
     # A pair's key is its place in the matrix, then how often the pair came before.
     width, room = len(first.columns), 2**62 // (len(first.rows) * len(first.columns))
@@ -143,12 +147,14 @@ def _of_pairs(searches: Sequence[Search]) -> list[Callable[[], Counted]]:
     images = probes[kept, None], columns[kept, None]
     people = first.probe_people[images[0]], first.gallery_people[images[1]]
 
-    def count(scores: Array, unshared: int) -> Counted:
+    def count(scores: Array, unshared: int) -> CountedCases:
         def blocks() -> list[Block]:
             return [Block(nan_as_worst(scores[kept, None]), *people, *images)]
 
-        cases = compared(blocks, first.people, scores.dtype)
-        return Counted(cases, int(np.isnan(scores).sum()), unshared + int(np.count_nonzero(~kept)))
+        cases = cases_of_pairs(blocks, first.people, scores.dtype)
+        return CountedCases(
+            cases, int(np.isnan(scores).sum()), unshared + int(np.count_nonzero(~kept))
+        )
 
     return [partial(count, *each) for each in zip(distances, surplus)]
 

@@ -15,7 +15,7 @@ from csueval.stats.thresholds import threshold_variance
 
 
 @dataclass(frozen=True)
-class Fixed:
+class FixedThreshold:
     """A distance at which the FMR was `target` or, without one, the two rates were equal.
 
     `variance` is what its own error adds to the HTER's.
@@ -31,7 +31,7 @@ class Development:
     """`people` are the subjects' labels, if they are known."""
 
     scores: Scores | UnnamedScores
-    thresholds: Sequence[Fixed]
+    thresholds: Sequence[FixedThreshold]
     people: frozenset[str]
     failures: int
     left_out: int
@@ -59,7 +59,7 @@ class Development:
             variance = threshold_variance(
                 miss, match, target, slope, tradeoff.steps_beside(distance)
             )
-            fixed.append(Fixed(target, distance, variance))
+            fixed.append(FixedThreshold(target, distance, variance))
         return cls(scores, fixed, listed.people, counted.failures, counted.left_out)
 
     def caveats(self, algorithm: str, tested: Sequence[JobSet]) -> list[Row]:

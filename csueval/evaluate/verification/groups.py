@@ -14,10 +14,12 @@ from csueval.stats.estimate import Estimate
 from csueval.stats.rates import pair_rate, rate
 
 # For each column: its levels, and the number of each probe's and of each gallery image's.
-Numbered = dict[str, tuple[list[str], Array, Array]]
+NumberedLevels = dict[str, tuple[list[str], Array, Array]]
 
 
-def numbered_levels(covariates: Covariates, probes: ImageList, gallery: ImageList) -> Numbered:
+def numbered_levels(
+    covariates: Covariates, probes: ImageList, gallery: ImageList
+) -> NumberedLevels:
     """Both sides are looked up together, so that numbers are cut at the same quartiles."""
     people = dict(zip([*probes.names, *gallery.names], [*probes.subjects, *gallery.subjects]))
     everyone, found = ImageList(list(people), list(people.values()), probes.source), {}
@@ -30,7 +32,7 @@ def numbered_levels(covariates: Covariates, probes: ImageList, gallery: ImageLis
 
 
 def by_group(
-    cases: Cases, levels: Numbered, points: Sequence[tuple[Row, float]]
+    cases: Cases, levels: NumberedLevels, points: Sequence[tuple[Row, float]]
 ) -> tuple[list[tuple[Row, Estimate]], list[Row]]:
     """At each point, a row with its distance: the groups' rates, and the FMRs between groups."""
     distances = [distance for _, distance in points]

@@ -15,8 +15,8 @@ from csueval.core.results import Note, Row, settings
 from csueval.core.samples import ImageList
 from csueval.core.scores import Scores, UnnamedScores
 from csueval.evaluate.search import Rules, Search
-from csueval.evaluate.unseen import Unseen
-from csueval.evaluate.verification.counting import Counted, count_each, count_each_unnamed
+from csueval.evaluate.unseen import UnseenProbes
+from csueval.evaluate.verification.counting import CountedCases, count_each, count_each_unnamed
 
 _LISTED = "scores"  # what the set is called if the scores came as a list
 
@@ -30,7 +30,7 @@ class Job:
 
     own: Row
     scores: Scores | UnnamedScores | ScoresInOrder
-    count: Callable[[], Counted]
+    count: Callable[[], CountedCases]
     search: Search | None = None
     ranked: bool = False
 
@@ -45,7 +45,7 @@ class JobSet:
     people: frozenset[str] = frozenset()
     sides: tuple[ImageList, ImageList] | None = None
     seen: Mapping[str, Array] = field(default_factory=dict)
-    without: Callable[[Unseen], list[Job]] = lambda subset: []
+    without: Callable[[UnseenProbes], list[Job]] = lambda subset: []
 
     @property
     def name(self) -> str:
@@ -110,7 +110,7 @@ def _jobs(name: str, searches: Mapping[str, Search]) -> list[Job]:
     ]
 
 
-def _unseen(name: str, searches: Mapping[str, Search], subset: Unseen) -> list[Job]:
+def _unseen(name: str, searches: Mapping[str, Search], subset: UnseenProbes) -> list[Job]:
     # A pair has two people, and training on either makes it easier.
     met = np.any(
         [s.training.seen_in_gallery for a, s in searches.items() if subset.involves(a)], axis=0

@@ -12,7 +12,7 @@ from scipy.special import ndtri
 from csueval.core.errors import Option, UsageError
 from csueval.core.results import Row, as_tar
 from csueval.evaluate.verification.cases import Cases
-from csueval.evaluate.verification.development import Fixed
+from csueval.evaluate.verification.development import FixedThreshold
 from csueval.metrics.tradeoff import cost_weights, require_target
 from csueval.stats.estimate import Estimate
 from csueval.stats.thresholds import at_equal_rates, at_least_cost, at_target, half_total
@@ -85,7 +85,7 @@ class OperatingPoints:
         cases: Cases,
         similarity: bool,
         source: str,
-        fixed: Sequence[Fixed] = (),
+        fixed: Sequence[FixedThreshold] = (),
     ) -> Iterator[tuple[Row, Estimate]]:
         """At each target, at the user's threshold, and at those `fixed` beforehand. If `acceptance`
         is the FMR, also at the EER and at each least cost."""

@@ -16,8 +16,8 @@ from csueval.core.samples import UNKNOWN_CONTENT, Samples
 from csueval.evaluate.search import Rules
 from csueval.evaluate.unseen import training_overlap
 from csueval.evaluate.verification.accuracy import Decisions
-from csueval.evaluate.verification.cases import Block, compared
-from csueval.evaluate.verification.counting import Counted, nan_as_worst, refuse_missing
+from csueval.evaluate.verification.cases import Block, cases_of_pairs
+from csueval.evaluate.verification.counting import CountedCases, nan_as_worst, refuse_missing
 from csueval.evaluate.verification.jobs import Job, JobSet, Plan
 from csueval.metrics.folds import implied_folds
 
@@ -139,7 +139,7 @@ class _Counter:
             left_out,
         )
 
-    def count(self, kept: Array, scores: ScoresInOrder, failures: int) -> Counted:
+    def count(self, kept: Array, scores: ScoresInOrder, failures: int) -> CountedCases:
         def blocks() -> Iterator[Block]:
             for span in spans(len(kept), _BLOCK):
                 values = scores.read(span)
@@ -152,5 +152,5 @@ class _Counter:
         if self.folds is not None:
             judged = nan_as_worst(scores.distances[kept]), self.genuine[kept], self.folds[kept]
             decisions = Decisions.of(*judged, np.stack(self.who)[:, kept], self.people)
-        cases = compared(blocks, self.people, scores.read(slice(1)).dtype)
-        return Counted(cases, failures, self.left_out, decisions)
+        cases = cases_of_pairs(blocks, self.people, scores.read(slice(1)).dtype)
+        return CountedCases(cases, failures, self.left_out, decisions)

@@ -16,7 +16,7 @@ _GROSS = 0.05  # Milder errors are what any system makes.
 
 
 @dataclass(frozen=True)
-class Errors:
+class GrossErrors:
     """One system's, at its EER's threshold, each with how bad it is.
 
     For two people that is the share of the genuine pairs that their most alike pair beats. For a
@@ -27,7 +27,7 @@ class Errors:
     pictures: dict[tuple[str, str], float]
 
     @classmethod
-    def of(cls, cases: Cases, probes: ImageList, gallery: ImageList) -> "Errors":
+    def of(cls, cases: Cases, probes: ImageList, gallery: ImageList) -> "GrossErrors":
         tradeoff, threshold = cases.tradeoff, cases.tradeoff.equal_threshold()
         limit = min(threshold, tradeoff.threshold_for(_WORST_MATCHES / cases.impostors.count))
         couples, best = dict[tuple[str, str], float](), dict[tuple[str, str], float]()
@@ -60,7 +60,7 @@ def _shares(
     return dict(zip(keys, (nearer / among.count).tolist()))
 
 
-def suspect_rows(tested: JobSet, systems: Sequence[Errors]) -> list[Row]:
+def suspect_rows(tested: JobSet, systems: Sequence[GrossErrors]) -> list[Row]:
     """The worst of the gross errors that all share, each as bad as it is for the mildest system."""
     rows, probe_set = [], tested.name
     shown: dict[str, str] = {}

@@ -12,14 +12,14 @@ from csueval.core.scores import Matrix, UnnamedScores
 from csueval.core.workers import Workers
 from csueval.evaluate.chance import require_sound
 from csueval.evaluate.search import Rules, Search
-from csueval.evaluate.unseen import Unseen, unseen_probes
-from csueval.evaluate.verification.cases import Cases, searched
-from csueval.evaluate.verification.counting import Counted
+from csueval.evaluate.unseen import UnseenProbes, unseen_probes
+from csueval.evaluate.verification.cases import Cases, cases_of_open_set
+from csueval.evaluate.verification.counting import CountedCases
 from csueval.evaluate.verification.development import Development
-from csueval.evaluate.verification.groups import Numbered, by_group
+from csueval.evaluate.verification.groups import NumberedLevels, by_group
 from csueval.evaluate.verification.jobs import Job, JobSet
 from csueval.evaluate.verification.operating_points import OperatingPoints
-from csueval.evaluate.verification.suspects import Errors
+from csueval.evaluate.verification.suspects import GrossErrors
 from csueval.stats.estimate import Estimate
 from csueval.stats.rates import rate_of_cases
 
@@ -28,12 +28,12 @@ _CLOSED_SET_RANKS = (1, 5, 10)
 Families = dict[tuple[str, float | None], dict[str, Estimate]]
 
 
-class Figures(NamedTuple):
+class JobFigures(NamedTuple):
     """Those that have `estimates`, the `others`, and the `errors` if suspects are wanted."""
 
     estimates: list[tuple[Row, Estimate]]
     others: list[Row]
-    errors: Errors | None
+    errors: GrossErrors | None
 
 
 @dataclass(frozen=True)
@@ -41,10 +41,10 @@ class Verifier:
     points: OperatingPoints
     rules: Rules
     development: Mapping[str, Development]
-    levels: Mapping[str, Numbered]  # by set, as are the sides
+    levels: Mapping[str, NumberedLevels]  # by set, as are the sides
     sides: Mapping[str, tuple[ImageList, ImageList]]
 
-    def figures(self, job: Job) -> Figures:
+    def figures(self, job: Job) -> JobFigures:
         counted, search, own = job.count(), job.search, job.own
         cases, similarity, source = counted.cases, job.scores.similarity, job.scores.source
         by_position = not isinstance(job.scores, UnnamedScores) and job.scores.by_position
@@ -73,10 +73,10 @@ class Verifier:
         elif len(self.points.fpirs):
             raise InputError(_why_no_open_set(source, own.set, whole))
         rows = [*(replace(own, measure=key, value=value) for key, value in facts.items()), *rows]
-        errors = Errors.of(cases, *self.sides[own.set]) if self.points.suspects else None
-        return Figures(estimates, rows, errors)
+        errors = GrossErrors.of(cases, *self.sides[own.set]) if self.points.suspects else None
+        return JobFigures(estimates, rows, errors)
 
-    def _estimates(self, job: Job, counted: Counted) -> list[tuple[Row, Estimate]]:
+    def _estimates(self, job: Job, counted: CountedCases) -> list[tuple[Row, Estimate]]:
         """In verification and, where some probes have no mate, in open-set search."""
         cases, search, own, points = counted.cases, job.search, job.own, self.points
         if not len(cases.genuine) or not cases.impostors.count:
@@ -91,9 +91,11 @@ class Verifier:
         if not (search and _is_whole(search, cases) and (job.ranked or not search.has_mate.all())):
             return found
         search.scores.require_every_distance("open-set search")
-        ranked, mated = search.unchecked(), search.has_mate
+        ranked, mated = search.unchecked_ranks(), search.has_mate
         if not mated.all():
-            found += points.errors(own, "fpir", searched(search, ranked, points.rank), *about)
+            found += points.errors(
+                own, "fpir", cases_of_open_set(search, ranked, points.rank), *about
+            )
         for rank in sorted({points.rank, *(r for r in _CLOSED_SET_RANKS if r < search.enrolled)}):
             hits = ranked.rank[mated] <= rank
             row = replace(own, measure="rate", at=rank, count=int(hits.sum()), of=len(hits))
@@ -102,11 +104,11 @@ class Verifier:
 
     def on_unseen(
         self, work: JobSet, pairs: list[tuple[str, str]], workers: Workers
-    ) -> dict[Unseen, Families]:
+    ) -> dict[UnseenProbes, Families]:
         """The estimates again, on the cases that two algorithms have not seen."""
         if not work.seen:
             return {}
-        found: dict[Unseen, Families] = {}
+        found: dict[UnseenProbes, Families] = {}
         first = work.jobs[0]
         ranked = bool(first.ranked or (first.search and not first.search.has_mate.all()))
         lenient = replace(self, points=replace(self.points, where_possible=True, for_report=False))

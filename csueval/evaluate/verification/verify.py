@@ -17,7 +17,7 @@ from csueval.evaluate.verification.development import Development
 from csueval.evaluate.verification.groups import numbered_levels
 from csueval.evaluate.verification.jobs import Plan
 from csueval.evaluate.verification.operating_points import OperatingPoints
-from csueval.evaluate.verification.suspects import Errors, suspect_rows
+from csueval.evaluate.verification.suspects import GrossErrors, suspect_rows
 from csueval.evaluate.verification.verifier import Families, Verifier
 
 
@@ -49,7 +49,7 @@ def verification(
     verifier = Verifier(points, rules, development, levels, sides)
     jobs = [each.jobs[i] for i in range(len(systems)) for each in plan.sets]
     families: dict[str, Families] = defaultdict(lambda: defaultdict(dict))
-    errors: dict[str, list[Errors]] = defaultdict(list)
+    errors: dict[str, list[GrossErrors]] = defaultdict(list)
     for job, found in zip(jobs, workers.map(verifier.figures, jobs, "Verifying")):
         for row, estimate in found.estimates:
             rows.append(inference.with_interval(row, estimate))

@@ -6,7 +6,7 @@ from pathlib import Path
 from csueval.core.covariates import NUMBERS_AS_LEVELS, Covariates, Key
 from csueval.core.errors import InputError, Option, UsageError, choose
 from csueval.core.spreadsheet import from_spreadsheet
-from csueval.formats.roles import IMAGE, SUBJECT, Found, Roles, heading_key
+from csueval.formats.roles import IMAGE, SUBJECT, FoundColumns, Roles, heading_key
 from csueval.formats.streams import content_suffix, read_text
 from csueval.formats.tables import MISSING, Table, finite_number, is_word, words_by_line
 
@@ -73,13 +73,13 @@ def _read_table(
     return keys, cells, [row.line for row in rows]
 
 
-def _with_unknown_key(table: Table, wanted: Sequence[str]) -> Found | None:
+def _with_unknown_key(table: Table, wanted: Sequence[str]) -> FoundColumns | None:
     """A header that has a wanted column, over some column of different words."""
     headings = {heading_key(name): "" for name in wanted}
     found = Roles(headings, [[name] for name in headings]).find(table)
     columns = map(found.layout.cells, range(found.layout.width)) if found else ()
     keyed = any(len(set(c)) == len(c) and all(map(is_word, c)) for c in columns)
-    return Found(found.layout, {}) if found and keyed else None
+    return FoundColumns(found.layout, {}) if found and keyed else None
 
 
 def typed_values(

@@ -8,7 +8,7 @@ import numpy as np
 
 from csueval.core.arrays import Array
 from csueval.core.errors import InputError
-from csueval.formats.roles import IMAGE, Found, Roles, heading_key, in_order
+from csueval.formats.roles import IMAGE, FoundColumns, Roles, heading_key, in_order
 from csueval.formats.tables import (
     Layout,
     Row,
@@ -42,7 +42,7 @@ _ROLES = Roles(
 _LEVEL_DEGREES, _STEEP_DEGREES = 35, 60
 
 
-def find_columns(table: Table, columns: str | None, five_points: bool) -> Found:
+def find_columns(table: Table, columns: str | None, five_points: bool) -> FoundColumns:
     found = _ROLES.find(table, columns) or _without_header(table)
     if not columns and found.heading("left_x") == "x1":
         found = _among_numbered_points(found, table.path)
@@ -51,7 +51,7 @@ def find_columns(table: Table, columns: str | None, five_points: bool) -> Found:
     return found
 
 
-def _with_following_points(found: Found) -> Found:
+def _with_following_points(found: FoundColumns) -> FoundColumns:
     """Detectors give the nose and the corners of the mouth next."""
     layout, eyes = found.layout, [found.positions[role] for role in _POINTS]
     others = [i + n * (eyes[2] - eyes[0]) for n in (1, 2, 3) for i in eyes[2:]]
@@ -61,10 +61,10 @@ def _with_following_points(found: Found) -> Found:
     mouth = (other - one) / np.where(right == left, 1, right - left)
     if not len(mouth) or np.mean(abs(abs(mouth.real) + 1j * mouth.imag - 0.85) < 0.45) < 0.6:
         return found
-    return Found(layout, found.positions | dict(zip(NOSE_AND_MOUTH, others)))
+    return FoundColumns(layout, found.positions | dict(zip(NOSE_AND_MOUTH, others)))
 
 
-def _among_numbered_points(found: Found, path: Path) -> Found:
+def _among_numbered_points(found: FoundColumns, path: Path) -> FoundColumns:
     """x1 and x2 also head the corners of a box, and any two of a face's landmarks."""
     layout, eyes = found.layout, [found.positions[role] for role in _POINTS]
     headings = map(heading_key, layout.header.cells if layout.header else ())
@@ -74,10 +74,10 @@ def _among_numbered_points(found: Found, path: Path) -> Found:
     first = [at.get(heading, -1) for heading in ("x0", "y0", "x1", "y1")] if "x0" in at else eyes
     if len(at) != 10 or -1 in first or not _has_nose_and_mouth(layout, first, layout.width):
         raise _unclear(path, [eyes if -1 in first else first], found)
-    return Found(layout, found.positions | dict(zip(_POINTS, first)))
+    return FoundColumns(layout, found.positions | dict(zip(_POINTS, first)))
 
 
-def _without_header(table: Table) -> Found:
+def _without_header(table: Table) -> FoundColumns:
     """A name, then numbers: the eyes alone, or among which only one place suits a face."""
     layout = table.of_numbers()
 
@@ -102,7 +102,7 @@ def _without_header(table: Table) -> Found:
         chosen = [] if _could_be_boxes(_numbers(layout, first)) else first
     else:
         chosen = first if level == [first] and not _could_be_boxes(_numbers(layout, first)) else []
-    found = Found(layout, dict(zip(IMAGE_AND_EYES, [0, *(chosen or first)])))
+    found = FoundColumns(layout, dict(zip(IMAGE_AND_EYES, [0, *(chosen or first)])))
     if headed or not chosen:
         likeliest = sorted(places, key=lambda p: _lean(_numbers(layout, p)))[:1]
         raise _unclear(table.path, faces or likeliest or [first], found)
@@ -154,7 +154,7 @@ def _has_nose_and_mouth(layout: Layout, eyes: list[int], width: int) -> bool:
     return bool(np.mean(between & below) > 0.6)
 
 
-def _unclear(path: Path, places: list[list[int]], found: Found) -> InputError:
+def _unclear(path: Path, places: list[list[int]], found: FoundColumns) -> InputError:
     def option(eyes: list[int]) -> str:
         return str(in_order(dict(zip(IMAGE_AND_EYES, [found.positions["image"], *eyes]))))
 

@@ -13,7 +13,7 @@ from csueval.core.names import image_name
 from csueval.core.spreadsheet import from_spreadsheet, one_line
 from csueval.formats.lists import feret
 from csueval.formats.lists.eye_columns import IMAGE_AND_EYES, NOSE_AND_MOUTH, find_columns
-from csueval.formats.roles import Found
+from csueval.formats.roles import FoundColumns
 from csueval.formats.streams import read_text
 from csueval.formats.tables import (
     Table,
@@ -105,7 +105,9 @@ def _read_table(table: Table, columns: str | None, five_points: bool) -> list[_C
         refuse_summary(last.cells[0], last.line, table.path)
     has_five = five_points and found.positions.keys() >= NOSE_AND_MOUTH.keys()
     lower = list(NOSE_AND_MOUTH) if has_five else []
-    used = Found(found.layout, {role: found.positions[role] for role in (*IMAGE_AND_EYES, *lower)})
+    used = FoundColumns(
+        found.layout, {role: found.positions[role] for role in (*IMAGE_AND_EYES, *lower)}
+    )
     used.tell(table.path, counted(len(rows), "picture"))
     places = [found.positions.get(role, -1) for role in (*IMAGE_AND_EYES, "why_no_face", *lower)]
     chosen = ([row.cells[i] if 0 <= i < len(row.cells) else "" for i in places] for row in rows)

@@ -15,7 +15,7 @@ from csueval.core.same_picture import require_one_extension
 from csueval.core.samples import Samples
 from csueval.formats.columns import Columns, Texts, read_columns
 from csueval.formats.lists import lfw_family
-from csueval.formats.roles import Found, Roles
+from csueval.formats.roles import FoundColumns, Roles
 from csueval.formats.scores.array_files import Arrays, contents, key_among, open_arrays
 from csueval.formats.scores.pair_headings import LABEL, ROLES, are_labels, meaning
 from csueval.formats.scores.pair_table import genuine_by
@@ -82,7 +82,7 @@ def _of_table(table: Table, columns: str | None) -> PairList:
         read = read_columns(table, layout, used, [], narrow=True)
         if layout.width == len(used) == 2 and lfw_family.has_two_lines_a_pair(read):
             return lfw_family.read_calfw(read)
-        found = Found(layout, _by_content(read, layout))
+        found = FoundColumns(layout, _by_content(read, layout))
     texts = {role: read.filled(position, role) for role, position in found.positions.items()}
     pairs = _of_texts(texts, read.lines, table.path)
     found.tell(table.path, pairs.extent)
@@ -106,15 +106,15 @@ def _under_numbers(layout: Layout) -> Layout:
     return layout.under_first_row() if numbered and len(layout.sample) > 1 else layout
 
 
-def _headed(table: Table, columns: str | None) -> Found | None:
+def _headed(table: Table, columns: str | None) -> FoundColumns | None:
     if not (found := LIST_ROLES.find(table, columns)):
         return None
     layout, at = found.layout, dict(found.positions)
     if not layout.header:
-        return Found(_under_numbers(layout), at)
+        return FoundColumns(_under_numbers(layout), at)
     if _is_a_pair(layout, at.get("label")):
         whole = replace(layout, header=None, sample=[layout.header, *layout.sample])
-        return Found(whole, at) if columns else None
+        return FoundColumns(whole, at) if columns else None
     if (columns and "=" not in columns) or at.keys() >= set(_SIDES):
         return found
     # The two columns that are left, whatever their headings, name the pair.
@@ -124,7 +124,9 @@ def _headed(table: Table, columns: str | None) -> Found | None:
     others = [i for i in others if not any(map(is_fraction, layout.cells(i)))]
     if len(others) not in (0, 2):
         raise _unclear(layout, table.path)
-    return Found(layout, {r: i for r, i in at.items() if i in taken} | dict(zip(_SIDES, others)))
+    return FoundColumns(
+        layout, {r: i for r, i in at.items() if i in taken} | dict(zip(_SIDES, others))
+    )
 
 
 def _is_a_pair(layout: Layout, label: int | None) -> bool:

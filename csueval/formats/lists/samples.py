@@ -14,7 +14,7 @@ from csueval.core.samples import ImageList
 from csueval.formats.images.folders import scan_images
 from csueval.formats.lists.feret import partition
 from csueval.formats.lists.templates import listed_templates
-from csueval.formats.roles import IMAGE, SUBJECT, Found, Roles
+from csueval.formats.roles import IMAGE, SUBJECT, FoundColumns, Roles
 from csueval.formats.scores.array_files import Arrays, key_among, open_arrays
 from csueval.formats.scores.raw import Labels
 from csueval.formats.streams import content_suffix, read_text
@@ -146,7 +146,7 @@ def _stated(
     return Labels(names, subjects), text
 
 
-def _refuse_yes_and_no(found: Found, subjects: list[str], path: Path) -> None:
+def _refuse_yes_and_no(found: FoundColumns, subjects: list[str], path: Path) -> None:
     if found.layout.width > 2 and set(subjects) == {"0", "1"}:
         raise InputError(
             f"{path}: the column {found.heading('subject')} has only 0 and 1, which need not be "
@@ -154,7 +154,7 @@ def _refuse_yes_and_no(found: Found, subjects: list[str], path: Path) -> None:
         )
 
 
-def _name_and_class(table: Table) -> Found | None:
+def _name_and_class(table: Table) -> FoundColumns | None:
     """Two columns without a header, of which just one has the names of files."""
     separator, rows = next(table.separators())
     if content_suffix(table.path) == ".srt" or separator == ONE_COLUMN:
@@ -168,7 +168,7 @@ def _name_and_class(table: Table) -> Found | None:
             at = {"image": kinds.index({True}), "subject": kinds.index({False})}
             # In "Ann Lee/1.jpg", the space is part of the name.
             spaced = separator == " " and at["image"] and not all(map(str.isdigit, layout.cells(0)))
-            return None if spaced else Found(layout, at)
+            return None if spaced else FoundColumns(layout, at)
     return None
 
 

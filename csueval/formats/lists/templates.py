@@ -11,7 +11,7 @@ from csueval.core.errors import InputError, some
 from csueval.core.names import image_name
 from csueval.core.pairs import Templates
 from csueval.core.samples import Samples
-from csueval.formats.roles import IMAGE, SUBJECT, Found, Roles
+from csueval.formats.roles import IMAGE, SUBJECT, FoundColumns, Roles
 from csueval.formats.scores.raw import Labels
 from csueval.formats.tables import Layout, Table, is_comment
 
@@ -60,7 +60,7 @@ def _read(path: Path) -> dict[str, list[Any]]:
         roles = ("image", "template", "medium")[: layout.width] if layout.sample else ()
         numbered = all(cell.isdigit() for row in layout.sample for cell in row.cells[1 : row.width])
         fits = len(roles) > 1 and len(roles) == layout.width and numbered
-        found = Found(layout, {role: i for i, role in enumerate(roles)}) if fits else None
+        found = FoundColumns(layout, {role: i for i, role in enumerate(roles)}) if fits else None
     if not found or "image" not in found.positions:
         raise InputError(
             f"{path} does not say which images make each template. Head its columns image, "
@@ -92,7 +92,7 @@ def listed_templates(table: Table, expected: bool) -> Labels | None:
     names, subjects = (read.filled(position, role).each() for role, position in at.items())
     labels = _each_template(names, subjects, str(table.path))
     counts = f"{len(labels.names):,} templates of {len(set(subjects)):,} people"
-    Found(found.layout, at).tell(table.path, counts)
+    FoundColumns(found.layout, at).tell(table.path, counts)
     return labels
 
 

@@ -12,7 +12,7 @@ import numpy as np
 from csueval.core.arrays import Array
 from csueval.core.errors import InputError, Option, UsageError, choose, some
 from csueval.formats.columns import read_columns
-from csueval.formats.roles import IMAGE, SUBJECT, Found, Roles, heading_key, is_header
+from csueval.formats.roles import IMAGE, SUBJECT, FoundColumns, Roles, heading_key, is_header
 from csueval.formats.scores.raw import Labels
 from csueval.formats.tables import Layout, Table, is_vector, is_word
 
@@ -58,13 +58,13 @@ def read_feature_table(table: Table, columns: str | None) -> tuple[Array, Labels
     read = read_columns(table, layout, [*at.values(), *wrapped], [] if wrapped else numeric)
     values = _vectors(read.texts[wrapped[0]].each(), read.lines, path) if wrapped else read.numbers
     texts = {role: read.filled(position, role).each() for role, position in at.items()}
-    found, names = Found(layout, at), texts.get("image", [])
+    found, names = FoundColumns(layout, at), texts.get("image", [])
     if not columns:
         found.refuse_groups(layout.sample, [i for i, r in enumerate(roles) if r == "-"], path)
     if layout.header and found.heading("image") in _ROW_NUMBERS:
         names = [] if names == list(map(str, range(len(names)))) else names  # pandas's index
     counts = "{:,} rows of {:,} features".format(*values.shape)
-    Found(layout, at | {"first feature": numeric[0]}).tell(path, counts)
+    FoundColumns(layout, at | {"first feature": numeric[0]}).tell(path, counts)
     return values, Labels(names, texts.get("subject")), roles
 
 

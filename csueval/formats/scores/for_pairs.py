@@ -16,7 +16,7 @@ from csueval.core.names import image_name
 from csueval.core.pairs import PairList, ScoresInOrder
 from csueval.core.scores import PairScores, Scores, exact_floats
 from csueval.formats.lists.pair_lists import stated_subjects
-from csueval.formats.roles import Found
+from csueval.formats.roles import FoundColumns
 from csueval.formats.scores.array_files import Arrays, key_among, open_arrays
 from csueval.formats.scores.features import FEATURE_ARRAYS, FeatureRows, read_feature_rows
 from csueval.formats.scores.files import load_scores, scores_from, states_direction
@@ -68,7 +68,7 @@ class PairReader:
         found = found and self._with_names(found, path)
         return self._of_table(read_pair_table(table, found, self.reading.similarity))
 
-    def _with_names(self, found: Found, path: Path) -> Found:
+    def _with_names(self, found: FoundColumns, path: Path) -> FoundColumns:
         """Names under headings of the user's own must not be passed over for the order."""
         layout, at = found.layout, found.positions
         in_order_given = "=" not in (self.reading.columns or "=")

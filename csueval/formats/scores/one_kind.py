@@ -10,7 +10,7 @@ from csueval.core.arrays import Array
 from csueval.core.errors import InputError, Option, UsageError
 from csueval.core.scores import UnnamedScores, exact_floats
 from csueval.formats.columns import read_columns
-from csueval.formats.roles import Found, Roles, is_header
+from csueval.formats.roles import FoundColumns, Roles, is_header
 from csueval.formats.scores.array_files import Arrays, contents, key_among, open_arrays
 from csueval.formats.scores.pair_headings import (
     SCORE,
@@ -113,7 +113,7 @@ def _is_one_row(layout: Layout) -> bool:
     )
 
 
-def _only_column(layout: Layout, path: Path) -> Found:
+def _only_column(layout: Layout, path: Path) -> FoundColumns:
     """The one that can hold scores. Of several with whole numbers, that is the last."""
     numeric = [i for i in range(min(layout.width, 50)) if layout.is_numeric(i)]
     if numeric and is_header(layout, numeric):
@@ -131,14 +131,14 @@ def _only_column(layout: Layout, path: Path) -> Found:
         possible.append(last)  # where PyEER has them
     if len(possible) != 1:
         raise _unclear(layout, possible, path)
-    return Found(layout, {"score": possible[0]})
+    return FoundColumns(layout, {"score": possible[0]})
 
 
 def _has_fractions(layout: Layout, position: int) -> bool:
     return any((number(cell) or 0) % 1 for cell in layout.cells(position))
 
 
-def _refuse_prose(found: Found, path: Path) -> None:
+def _refuse_prose(found: FoundColumns, path: Path) -> None:
     """A title may have as many words as there are columns, and one of them may be "score"."""
     layout, at = found.layout, found.positions["score"]
     fractional = [i for i in range(layout.width) if _has_fractions(layout, i)]

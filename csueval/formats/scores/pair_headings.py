@@ -10,7 +10,7 @@ import numpy as np
 
 from csueval.core.arrays import Array
 from csueval.core.errors import InputError, Option
-from csueval.formats.roles import Found, Roles, heading_key
+from csueval.formats.roles import FoundColumns, Roles, heading_key
 from csueval.formats.tables import Table, finite_number, number
 
 SCORE = (
@@ -59,7 +59,7 @@ def meaning(label: str) -> bool | None:
     return _WORDS.get(label.lower(), _NUMBERS.get(number(label)))
 
 
-def find_header(table: Table, columns: str | None) -> Found | None:
+def find_header(table: Table, columns: str | None) -> FoundColumns | None:
     if not (found := ROLES.find(table, columns)) or (columns and "=" not in columns):
         return found
     positions, given = dict(found.positions), columns or ""
@@ -83,7 +83,7 @@ def are_labels(cells: Sequence[str]) -> bool:
     return 2 * sum(meaning(cell) is not None for cell in cells) > len(cells)
 
 
-def _require_one_label(found: Found, path: Path) -> None:
+def _require_one_label(found: FoundColumns, path: Path) -> None:
     """The system's own decisions, taken for the truth, would make it perfect."""
     layout, at = found.layout, found.positions["label"]
     headings = layout.header.cells[: layout.width] if layout.header else []
@@ -107,7 +107,7 @@ def _require_one_label(found: Found, path: Path) -> None:
             )
 
 
-def _sampled(found: Found) -> tuple[list[list[str]], Array, Array]:
+def _sampled(found: FoundColumns) -> tuple[list[list[str]], Array, Array]:
     """The first rows that have a score: their cells, their scores, and which are genuine."""
     at = found.positions
     rows = [row.cells for row in found.layout.sample if len(row.cells) >= found.layout.width]
@@ -124,11 +124,11 @@ def _stand_apart(scores: Array, chosen: Array) -> bool:
     )
 
 
-def _follow_the_scores(found: Found) -> bool:
+def _follow_the_scores(found: FoundColumns) -> bool:
     return _stand_apart(*_sampled(found)[1:])
 
 
-def with_unheaded_names(found: Found) -> Found:
+def with_unheaded_names(found: FoundColumns) -> FoundColumns:
     """The pair is two columns that show self-matches, or else two of files.
 
     Their order does not matter in verification.
@@ -158,7 +158,7 @@ def _is_file(cell: str) -> bool:
     return re.search(r"\.[A-Za-z]\w\w+$|[A-Za-z].*[/\\].*\d", cell) is not None
 
 
-def require_one_score(found: Found, path: Path) -> None:
+def require_one_score(found: FoundColumns, path: Path) -> None:
     names = {"score", *SCORE.split()} - {"value"}
     headings = found.layout.header.cells if found.layout.header else []
     if len(scores := [heading for heading in headings if heading_key(heading) in names]) > 1:
@@ -166,7 +166,7 @@ def require_one_score(found: Found, path: Path) -> None:
         raise InputError(f"{path} has several columns of scores. Choose with {choices}.")
 
 
-def require_direction(found: Found, similarity: bool | None, path: Path) -> None:
+def require_direction(found: FoundColumns, similarity: bool | None, path: Path) -> None:
     heading = found.heading("score")
     if similarity is not None and re.search(
         "dist|dissim" if similarity else "(?<!dis)sim", heading
@@ -177,7 +177,7 @@ def require_direction(found: Found, similarity: bool | None, path: Path) -> None
         )
 
 
-def refuse_numbered_heading(found: Found, path: Path) -> None:
+def refuse_numbered_heading(found: FoundColumns, path: Path) -> None:
     layout, at = found.layout, found.positions["score"]
     first, *others = layout.cells(at) or [""]
     if layout.header or not others or not all("." in cell for cell in others):

@@ -9,7 +9,7 @@ from csueval.core.arrays import Array, codes
 from csueval.core.errors import InputError, Option
 from csueval.core.names import has_image_extension
 from csueval.formats.columns import Columns, Texts, read_columns
-from csueval.formats.roles import Found, is_header
+from csueval.formats.roles import FoundColumns, is_header
 from csueval.formats.scores.pair_headings import are_labels, meaning
 from csueval.formats.tables import Layout, Table, is_word, number
 
@@ -37,7 +37,7 @@ _LAYOUTS = [
 ]
 
 
-def by_layout(table: Table) -> tuple[Found, Columns]:
+def by_layout(table: Table) -> tuple[FoundColumns, Columns]:
     layout = table.of_numbers()
     numeric = [i for i in range(min(layout.width, 50)) if layout.is_numeric(i)]
     layout = layout.under_first_row() if numeric and is_header(layout, numeric) else layout
@@ -66,7 +66,9 @@ def by_layout(table: Table) -> tuple[Found, Columns]:
             f"pairs. Give a table with scores or, if these are scores, "
             f"{Option('columns', ','.join(fitting[0]))}."
         )
-    return Found(layout, {role: i for i, role in enumerate(fitting[0]) if role != "-"}), columns
+    return FoundColumns(
+        layout, {role: i for i, role in enumerate(fitting[0]) if role != "-"}
+    ), columns
 
 
 def _could_be(roles: Sequence[str], layout: Layout) -> bool:

@@ -11,7 +11,7 @@ from csueval.core import limits
 from csueval.core.arrays import Array, looked_up
 from csueval.core.errors import InputError, some
 from csueval.formats.columns import Texts, read_columns
-from csueval.formats.roles import Found, in_order
+from csueval.formats.roles import FoundColumns, in_order
 from csueval.formats.scores.pair_headings import meaning, refuse_numbered_heading, require_direction
 from csueval.formats.scores.pair_layouts import by_layout
 from csueval.formats.tables import Table, number
@@ -27,7 +27,7 @@ class PairTable:
     texts: Mapping[str, Texts]
     scores: Array
     lines: Array
-    found: Found | None = None
+    found: FoundColumns | None = None
     trials: bool = False
     ends_midline: bool = False
 
@@ -49,7 +49,7 @@ def genuine_by(labels: Texts, lines: Array, path: Path) -> Array:
     return looked_up(np.array(meanings), labels.codes)
 
 
-def read_pair_table(table: Table, found: Found | None, similarity: bool | None) -> PairTable:
+def read_pair_table(table: Table, found: FoundColumns | None, similarity: bool | None) -> PairTable:
     """Without a header that was `found`, in the one known layout that fits every line."""
     if found:
         require_direction(found, similarity, table.path)
@@ -72,7 +72,7 @@ def read_pair_table(table: Table, found: Found | None, similarity: bool | None) 
 
 
 def _require_one_system(
-    systems: Texts, texts: Mapping[str, Texts], found: Found, path: Path
+    systems: Texts, texts: Mapping[str, Texts], found: FoundColumns, path: Path
 ) -> None:
     """Several have the same lines, but for the score. A "model" may also be an enrolled person."""
     if not 1 < len(systems.different) <= min(limits.STUDY_MATRICES, len(systems.codes) / 4):
