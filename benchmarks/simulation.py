@@ -11,7 +11,7 @@ from csueval.core.scores import Scores
 from csueval.core.trainings import by_system
 from csueval.core.workers import Workers
 from csueval.evaluate.inference import Inference
-from csueval.evaluate.search import Rules
+from csueval.evaluate.rules import Rules
 from csueval.formats.scores.raw import Labels, RawScores, ReadOptions, as_scores
 from csueval.stats.estimate import Estimate
 

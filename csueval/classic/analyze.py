@@ -69,7 +69,8 @@ def rank_curve(
     from csueval.core.identity import identify
     from csueval.core.results import Note, Results, settings, share
     from csueval.evaluate.distractors import with_strangers
-    from csueval.evaluate.search import STRICT, Search
+    from csueval.evaluate.rules import STRICT
+    from csueval.evaluate.search import Search
     from csueval.formats.lists.protocol import open_protocol
 
     probes, spelling = common.spelled_list(probe_list)
@@ -104,7 +105,7 @@ def permute(
     from csueval.classic.result_files import permutation_endings, permutation_files
     from csueval.core.results import Results
     from csueval.evaluate.identification.permute import run_trials
-    from csueval.evaluate.search import STRICT
+    from csueval.evaluate.rules import STRICT
     from csueval.formats.derived import require_replaceable
     from csueval.formats.lists.samples import read_list
 
@@ -139,7 +140,8 @@ def two_stage(
     from csueval.classic.result_files import hits_by_images, two_stage_files
     from csueval.classic.two_stage import two_stage_hits
     from csueval.core.identity import identify
-    from csueval.evaluate.search import STRICT, Search
+    from csueval.evaluate.rules import STRICT
+    from csueval.evaluate.search import Search
     from csueval.formats.lists.protocol import open_protocol
 
     protocol = open_protocol(None, gallery_list, probe_list, subjects=all_list)

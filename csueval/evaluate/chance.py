@@ -1,13 +1,45 @@
-"""Refusing scores whose error rates could only mislead."""
+"""Refusing scores that are worse than chance, which most likely run the other way."""
+
+from typing import TYPE_CHECKING
 
 import numpy as np
 
+from csueval.core.arrays import Array
 from csueval.core.errors import InputError, Option
-from csueval.evaluate.search import REVERSED, Rules, looks_reversed
-from csueval.evaluate.verification.cases import Cases
+from csueval.evaluate.rules import Rules
+from csueval.metrics.ranking import ProbeRanks
+
+if TYPE_CHECKING:
+    from csueval.evaluate.verification.cases import Cases
+
+_REVERSED = (
+    "It most likely holds similarities given as distances, or the reverse. Read it again with the "
+    f"right direction, or give {Option('allow_worse_than_chance', True)}."
+)
 
 
-def require_sound(cases: Cases, source: str, rules: Rules, by_position: bool = False) -> None:
+def require_sound_ranks(ranked: ProbeRanks, people: Array, enrolled: int, source: str) -> None:
+    """Of probes that have a mate; `people` numbers their subjects."""
+    # A failed comparison says nothing about the direction of the others.
+    if not (scored := ranked.mate < np.inf).any():
+        return
+    mid_ranks = (ranked.rank - ranked.ties / 2)[scored]
+    rivals, chance = ranked.rivals[scored], ranked.chance[scored]
+    excess = mid_ranks - chance
+    # One person's probes rise and fall together, which can only widen the error.
+    by_subject = np.bincount(people[scored], excess - excess.mean())
+    variance = max(((rivals + 1.0) ** 2 - 1).sum() / 12, (by_subject**2).sum())
+    worst = (rivals + 1 - chance).sum()
+    if _looks_reversed(excess.sum(), variance**0.5, worst, int(np.count_nonzero(rivals))):
+        raise InputError(
+            f"{source} is far worse than chance: its mates' mean rank is {mid_ranks.mean():.1f} "
+            f"of {enrolled:,}. {_REVERSED}"
+        )
+
+
+def require_sound_cases(
+    cases: "Cases", source: str, rules: Rules, by_position: bool = False
+) -> None:
     """Scores that were matched to their pairs `by_position` must also be better than chance."""
     if not len(cases.genuine) or not cases.impostors.count:
         raise InputError(
@@ -20,8 +52,8 @@ def require_sound(cases: Cases, source: str, rules: Rules, by_position: bool = F
     scored, people = int((cases.genuine < np.inf).sum()), len(np.unique(cases.owners))
     independent = min(people, scored) if people >= 10 else scored
     error = ((1 / max(independent, 1) + 1 / cases.impostors.count) / 12) ** 0.5
-    if looks_reversed(0.5 - area, error, 0.5, scored):
-        raise InputError(f"{source} is far worse than chance (AUC {area:.3f}). {REVERSED}")
+    if _looks_reversed(0.5 - area, error, 0.5, scored):
+        raise InputError(f"{source} is far worse than chance (AUC {area:.3f}). {_REVERSED}")
     if by_position:
         raise InputError(
             f"{source} is hardly better than chance (AUC {area:.3f}), so it is most likely in "
@@ -29,3 +61,13 @@ def require_sound(cases: Cases, source: str, rules: Rules, by_position: bool = F
             "the lists that it was made from, or "
             f"{Option('allow_worse_than_chance', True)}."
         )
+
+
+def _looks_reversed(shortfall: float, error: float, worst: float, cases: int) -> bool:
+    """`shortfall` is how much worse than chance the cases are, of the `worst` that they could be.
+
+    Few cases never reach four standard errors, so the nearer to the worst, the fewer it takes.
+    """
+    if cases >= 3 and shortfall >= worst * (1 - 1e-9) > 0:
+        return True
+    return shortfall > (2 if shortfall > 0.6 * worst else 4) * error

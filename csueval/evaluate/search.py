@@ -1,7 +1,7 @@
-"""Searching a gallery with probes: reading the entries, and refusing what would mislead."""
+"""Searching a gallery with probes: names become numbers, and scores become ranks."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from itertools import compress
 from typing import Any
@@ -9,38 +9,17 @@ from typing import Any
 import numpy as np
 
 from csueval.core.arrays import Array, codes
-from csueval.core.errors import InputError, Option, UsageError, choose, counted, some
+from csueval.core.errors import InputError, Option, UsageError, counted, some
 from csueval.core.results import Row, share
 from csueval.core.same_person import require_clear_labels
 from csueval.core.same_picture import same_pictures
 from csueval.core.samples import ImageList
 from csueval.core.scores import PairScores, Scores
+from csueval.evaluate.chance import require_sound_ranks
+from csueval.evaluate.rules import Rules
 from csueval.evaluate.unseen import TrainingOverlap, training_overlap
 from csueval.metrics.ranking import ProbeRanks, rank_block
 
-REVERSED = (
-    "It most likely holds similarities given as distances, or the reverse. Read it again with the "
-    f"right direction, or give {Option('allow_worse_than_chance', True)}."
-)
-
-
-@dataclass(frozen=True)
-class Rules:
-    """What to do about missing scores, scores that look reversed, and names that must tell the
-    subject."""
-
-    failures: str = "refuse"
-    allow_worse_than_chance: bool = False
-    id_width: int | None = None
-
-    def __post_init__(self) -> None:
-        chosen = choose(self.failures, ("refuse", "miss", "drop"), "failures")
-        object.__setattr__(self, "failures", chosen)
-        if self.id_width is not None and self.id_width < 1:
-            raise UsageError(f"{Option('id_width')} must be at least 1.")
-
-
-STRICT = Rules()
 Occasions = Callable[[ImageList], Sequence[object]]  # such as the camera of each image
 
 
@@ -262,27 +241,14 @@ class Search:
         return ProbeRanks.joined(parts)
 
     def ranked(self, also: Callable[[Array, Array], None] | None = None) -> ProbeRanks:
-        return self.checked(self.unchecked_ranks(also))
-
-    def checked(self, ranked: ProbeRanks) -> ProbeRanks:
-        """Refuse ranks that are far worse than chance."""
-        # A failed comparison says nothing about the direction of the others.
-        scored = (ranked.mate < np.inf) & (self.subjects >= 0)
-        if self.rules.allow_worse_than_chance or not scored.any():
-            return ranked
-        mid_ranks = (ranked.rank - ranked.ties / 2)[scored]
-        rivals, chance = ranked.rivals[scored], ranked.chance[scored]
-        excess = mid_ranks - chance
-        # One person's probes rise and fall together, which can only widen the error.
-        by_subject = np.bincount(self.probe_people[scored], excess - excess.mean())
-        variance = max(((rivals + 1.0) ** 2 - 1).sum() / 12, (by_subject**2).sum())
-        worst = (rivals + 1 - chance).sum()
-        if looks_reversed(excess.sum(), variance**0.5, worst, int(np.count_nonzero(rivals))):
-            raise InputError(
-                f"{self.scores.source} is far worse than chance: its mates' mean rank is "
-                f"{mid_ranks.mean():.1f} of {self.enrolled:,}. {REVERSED}"
-            )
+        ranked = self.unchecked_ranks(also)
+        self.require_not_reversed(ranked)
         return ranked
+
+    def require_not_reversed(self, ranked: ProbeRanks) -> None:
+        if not self.rules.allow_worse_than_chance:
+            mated, source = self.subjects >= 0, self.scores.source
+            require_sound_ranks(ranked[mated], self.probe_people[mated], self.enrolled, source)
 
     @cached_property
     def training(self) -> TrainingOverlap:
@@ -302,16 +268,6 @@ class Search:
         trained, seen = self.training.trained[positions], self.count_seen(positions)
         row = share(int(trained.sum()), len(trained), measure="in_training", seen=seen, **fields)
         return [] if seen is None else [row]
-
-
-def looks_reversed(shortfall: float, error: float, worst: float, cases: int) -> bool:
-    """`shortfall` is how much worse than chance the cases are, of the `worst` that they could be.
-
-    Few cases never reach four standard errors, so the nearer to the worst, the fewer it takes.
-    """
-    if cases >= 3 and shortfall >= worst * (1 - 1e-9) > 0:
-        return True
-    return shortfall > (2 if shortfall > 0.6 * worst else 4) * error
 
 
 def require_rank(rank: int, entries: int, of: str = "subjects") -> None:

@@ -24,7 +24,7 @@ from csueval.evaluate.identification.rank import rank_probes
 from csueval.evaluate.identification.retrieval import Retrieval
 from csueval.evaluate.identification.whole_protocol import identification, with_list_to_permute
 from csueval.evaluate.inference import Inference
-from csueval.evaluate.search import Rules
+from csueval.evaluate.rules import Rules
 from csueval.evaluate.verification.development import Development
 from csueval.evaluate.verification.jobs import Plan, plan_scores
 from csueval.evaluate.verification.operating_points import OperatingPoints

@@ -25,7 +25,8 @@ from csueval.core.samples import ImageList, Samples
 from csueval.core.scores import Matrix, MatrixWithDistractors, row_blocks
 from csueval.core.selection import select
 from csueval.core.workers import ALL_CORES, Workers, single_threaded_blas
-from csueval.evaluate.search import Rules, Search
+from csueval.evaluate.rules import Rules
+from csueval.evaluate.search import Search
 from csueval.formats.images.folders import ImageFolder
 from csueval.formats.scores.features import Features
 from csueval.study.faces import Faces

@@ -7,7 +7,7 @@ from csueval.core.samples import ImageList
 from csueval.core.workers import Workers
 from csueval.evaluate.identification.permute import run_trials
 from csueval.evaluate.identification.trials import MatePairs
-from csueval.evaluate.search import STRICT
+from csueval.evaluate.rules import STRICT
 from tests import madeup
 from tests.evaluate.twins import closed_form_scores, plain_rank
 

@@ -7,7 +7,8 @@ import csueval
 from csueval.core import scores as matrix_module
 from csueval.core.errors import InputError
 from csueval.core.samples import ImageList
-from csueval.evaluate.search import Rules, Search
+from csueval.evaluate.rules import Rules
+from csueval.evaluate.search import Search
 from csueval.metrics import ranking
 from tests import madeup
 from tests.evaluate.twins import plain_rank

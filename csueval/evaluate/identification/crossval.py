@@ -13,7 +13,8 @@ from csueval.core.samples import ImageList
 from csueval.core.scores import Scores
 from csueval.evaluate.finishing import finished
 from csueval.evaluate.inference import Inference
-from csueval.evaluate.search import STRICT, Rules, Search
+from csueval.evaluate.rules import STRICT, Rules
+from csueval.evaluate.search import Search
 from csueval.metrics.ranking import ProbeRanks
 
 
@@ -57,7 +58,8 @@ def cross_validation(
         for positions, block in search.blocks():
             hits += _hits(block, positions, subjects, fold_of, k)
             parts.append(search.rank(positions, block))
-        ranked, rates = search.checked(ProbeRanks.joined(parts)), hits / count
+        ranked, rates = ProbeRanks.joined(parts), hits / count
+        search.require_not_reversed(ranked)
         ties = int(np.count_nonzero(ranked.ties))
         spread = float(rates.std(ddof=1)) if runs > 1 else None
         rows += [

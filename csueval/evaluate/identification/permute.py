@@ -21,7 +21,8 @@ from csueval.core.workers import ALL_CORES, Workers
 from csueval.evaluate.finishing import finished
 from csueval.evaluate.identification.trials import MatePairs, Trials
 from csueval.evaluate.inference import Inference
-from csueval.evaluate.search import Rules, Search, require_rank
+from csueval.evaluate.rules import Rules
+from csueval.evaluate.search import Search, require_rank
 from csueval.evaluate.unseen import UnseenProbes, unseen_probes
 from csueval.metrics.ranking import ProbeRanks
 from csueval.stats.estimate import Estimate
@@ -128,7 +129,7 @@ def _read(
             gains[subject] += gained
         ties += tied
         ranked.append(part)
-    search.checked(ProbeRanks.joined(ranked))
+    search.require_not_reversed(ProbeRanks.joined(ranked))
 
     def estimate(kept: Array) -> Estimate:
         own = rate(np.bincount(search.probe_people, chances) * kept, kept * 1.0)

@@ -20,7 +20,8 @@ from csueval.evaluate.finishing import finished
 from csueval.evaluate.identification.breakdown import breakdown, odds_ratios
 from csueval.evaluate.identification.retrieval import Precisions, Retrieval, market_protocol
 from csueval.evaluate.inference import Inference
-from csueval.evaluate.search import Rules, Search, require_rank
+from csueval.evaluate.rules import Rules
+from csueval.evaluate.search import Search, require_rank
 from csueval.evaluate.unseen import unseen_probes
 from csueval.metrics.ranking import ProbeRanks
 from csueval.stats.estimate import Estimate

@@ -15,7 +15,7 @@ from csueval.evaluate.identification.permute import permutation_results, run_tri
 from csueval.evaluate.identification.rank import rank_probes
 from csueval.evaluate.identification.retrieval import Retrieval
 from csueval.evaluate.inference import Inference
-from csueval.evaluate.search import Rules
+from csueval.evaluate.rules import Rules
 
 
 def with_list_to_permute(protocol: Protocol, systems: Mapping[str, Scores]) -> Protocol:

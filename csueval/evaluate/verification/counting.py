@@ -13,7 +13,8 @@ import numpy as np
 from csueval.core.arrays import Array
 from csueval.core.errors import InputError, Option, counted, some
 from csueval.core.scores import Matrix, PairScores, UnnamedScores
-from csueval.evaluate.search import Rules, Search
+from csueval.evaluate.rules import Rules
+from csueval.evaluate.search import Search
 from csueval.evaluate.verification.accuracy import Decisions
 from csueval.evaluate.verification.cases import Block, Cases, cases_of_pairs, cases_without_names
 from csueval.metrics.tradeoff import bounded

@@ -7,8 +7,8 @@ from csueval.core.errors import InputError, Option
 from csueval.core.protocol import Protocol
 from csueval.core.results import Row
 from csueval.core.scores import Scores, UnnamedScores
-from csueval.evaluate.chance import require_sound
-from csueval.evaluate.search import Rules
+from csueval.evaluate.chance import require_sound_cases
+from csueval.evaluate.rules import Rules
 from csueval.evaluate.verification.jobs import Job, JobSet, plan_scores
 from csueval.metrics.tradeoff import require_target
 from csueval.stats.thresholds import threshold_variance
@@ -47,7 +47,7 @@ class Development:
         (listed,) = plan_scores({"": scores}, Protocol(), rules).sets
         counted, fixed = listed.jobs[0].count(), []
         cases = counted.cases
-        require_sound(cases, scores.source, rules)
+        require_sound_cases(cases, scores.source, rules)
         tradeoff = cases.tradeoff
         for fmr in fmrs:
             require_target(fmr, cases.impostors.count, "FMR", scores.source)

@@ -14,7 +14,8 @@ from csueval.core.protocol import Protocol
 from csueval.core.results import Note, Row, settings
 from csueval.core.samples import ImageList
 from csueval.core.scores import Scores, UnnamedScores
-from csueval.evaluate.search import Rules, Search
+from csueval.evaluate.rules import Rules
+from csueval.evaluate.search import Search
 from csueval.evaluate.unseen import UnseenProbes
 from csueval.evaluate.verification.counting import CountedCases, count_each, count_each_unnamed
 

@@ -13,7 +13,7 @@ from csueval.core.pairs import PairList, ScoresInOrder
 from csueval.core.protocol import Protocol
 from csueval.core.results import Note, Row, settings
 from csueval.core.samples import UNKNOWN_CONTENT, Samples
-from csueval.evaluate.search import Rules
+from csueval.evaluate.rules import Rules
 from csueval.evaluate.unseen import training_overlap
 from csueval.evaluate.verification.accuracy import Decisions
 from csueval.evaluate.verification.cases import Block, cases_of_pairs

@@ -12,7 +12,7 @@ from csueval.core.workers import ALL_CORES, Workers
 from csueval.evaluate import distractors
 from csueval.evaluate.finishing import finished
 from csueval.evaluate.inference import Inference
-from csueval.evaluate.search import Rules
+from csueval.evaluate.rules import Rules
 from csueval.evaluate.verification.development import Development
 from csueval.evaluate.verification.groups import numbered_levels
 from csueval.evaluate.verification.jobs import Plan
