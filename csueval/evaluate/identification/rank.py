@@ -1,18 +1,18 @@
 """Recognition rates for a fixed gallery and probe sets."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
 from csueval.core.arrays import Array
-from csueval.core.covariates import Covariates
+from csueval.core.covariates import Covariates, Levels
 from csueval.core.errors import InputError
 from csueval.core.identity import LabelledLists, identify
 from csueval.core.protocol import Protocol
 from csueval.core.results import Note, Results, Row, settings, share
+from csueval.core.samples import ImageList
 from csueval.core.scores import Scores
 from csueval.core.trainings import by_system
 from csueval.evaluate import distractors
@@ -55,19 +55,12 @@ def rank_probes(
     enrolled = len(set(lists.gallery.subjects))
     rows += settings(gallery=len(lists.gallery), enrolled=enrolled, distractors=strangers)
     rows += [*settings(copies=lists.copies), *left_out]
-    places = {
-        name: np.array(probes.index.find_all(images.names, images.source))
-        for name, images in lists.probes.items()
-    }
-    levels = {name: covariates.levels(p) for name, p in lists.probes.items()} if covariates else {}
     entries = len(lists.gallery) if retrieval.market else enrolled
     # A curve to the last distractor would be a million numbers.
-    length = min(entries + strangers, max(entries, *retrieval.ranks, 1000))
-    estimators: dict[tuple[str, int | None], dict[str, _Estimator]] = defaultdict(dict)
-    seen: dict[str, Array] = {}
-    hits: dict[str, Array] = {}
-    by_level: dict[str, list[Row]] = defaultdict(list)
+    curve_length = min(entries + strangers, max(entries, *retrieval.ranks, 1000))
+    sets = [_ProbeSet.of(name, images, probes, covariates) for name, images in lists.probes.items()]
 
+    searched: dict[str, _Searched] = {}
     for algorithm, scores in systems.items():
         search = Search(
             scores, probes, lists.gallery, rules, protocol.subjects, retrieval.occasions
@@ -75,64 +68,126 @@ def rank_probes(
         search.require_mates()
         for each in retrieval.ranks:
             require_rank(each, entries + strangers, "images" if retrieval.market else "subjects")
+        found = searched[algorithm] = _Searched.of(search, retrieval)
+        rows += search.failure_rows(algorithm=algorithm)
+        for probe_set in sets:
+            own, chosen = Row(algorithm, set=probe_set.name, at=rank), probe_set.places
+            ranks, people = found.ranked.rank[chosen], search.probe_people[chosen]
+            rows += found.rates(own, chosen, inference)
+            rows += _match_curve(
+                own, ranks, people, curve_length, inference if for_figures else None
+            )
+            if strangers:
+                nearer = ranks - found.in_gallery[chosen]
+                rows += distractors.by_size(own, ranks, nearer, people, strangers, inference)
+            if per_probe:
+                rows += [
+                    Row(algorithm, set=own.set, measure="probe_rank", group=probe, value=value)
+                    for probe, value in zip(probe_set.images.names, ranks.tolist())
+                ]
+        if for_figures:
+            rows += _hardest(algorithm, search, found.ranked)
+
+    for probe_set in sets:
+        rows += _by_level(searched, probe_set, rank, inference) if probe_set.levels else []
+        rows += _comparisons(searched, probe_set, inference, lists.certain)
+    rows += settings(in_gallery=int(np.count_nonzero(search.own_columns >= 0)))
+    return finished(rows, inference, [Note("identity", lists.rule)])
+
+
+@dataclass(frozen=True)
+class _ProbeSet:
+    """Sets may overlap, so all their probes are searched once. `places` are among those."""
+
+    name: str
+    images: ImageList
+    places: Array
+    levels: Levels
+
+    @classmethod
+    def of(
+        cls, name: str, images: ImageList, every: ImageList, covariates: Covariates | None
+    ) -> "_ProbeSet":
+        places = np.array(every.index.find_all(images.names, images.source))
+        return cls(name, images, places, covariates.levels(images) if covariates else {})
+
+
+@dataclass(frozen=True)
+class _Searched:
+    """One algorithm on all the probes. The ranks `in_gallery` leave out the distractors."""
+
+    search: Search
+    ranked: ProbeRanks
+    in_gallery: Array
+    estimators: Mapping[tuple[str, int | None], _Estimator]  # by measure and rank
+
+    @classmethod
+    def of(cls, search: Search, retrieval: Retrieval) -> "_Searched":
         precisions = Precisions(search) if retrieval.precision else None
         in_gallery = search.ranked(precisions.add if precisions else None)
         if retrieval.market:
             in_gallery = replace(in_gallery, rank=1 + in_gallery.images_nearer)
         ranked = distractors.with_strangers(search, in_gallery)
-        seen[algorithm] = search.training.seen
-        for each in retrieval.ranks:
-            estimators["rate", each][algorithm] = partial(
-                _rate, ranked.rank <= each, search.probe_people
-            )
+        estimators: dict[tuple[str, int | None], _Estimator] = {
+            ("rate", rank): partial(_rate, ranked.rank <= rank, search.probe_people)
+            for rank in retrieval.ranks
+        }
         if precisions:
-            estimators["map", None][algorithm] = precisions.estimate
-        hits[algorithm] = ranked.rank <= rank
-        rows += search.failure_rows(algorithm=algorithm)
-        for name, chosen in places.items():
-            own, people = Row(algorithm, set=name, at=rank), search.probe_people[chosen]
-            ranks, ties = ranked.rank[chosen], int(np.count_nonzero(ranked.ties[chosen]))
-            for (measure, at), estimator in estimators.items():
-                found = replace(own, measure=measure, at=at, seen=search.count_seen(chosen))
-                found.count, found.of = int((ranks <= at).sum()) if at else None, len(ranks)
-                rows.append(inference.with_interval(found, estimator[algorithm](chosen)))
-            rows.append(share(ties, len(ranks), algorithm=algorithm, set=name, measure="ties"))
-            rows += search.overlap(chosen, algorithm=algorithm, set=name)
-            rows += _match_curve(own, ranks, people, length, inference if for_figures else None)
-            if strangers:
-                nearer = (ranked.rank - in_gallery.rank)[chosen]
-                rows += distractors.by_size(own, ranks, nearer, people, strangers, inference)
-            if levels:
-                grouped = replace(own, seen=search.count_seen(chosen))
-                by_level[name] += breakdown(grouped, ranks <= rank, people, levels[name], inference)
-            if per_probe:
-                rows += [
-                    Row(algorithm, "", name, "probe_rank", group=probe, value=value)
-                    for probe, value in zip(lists.probes[name].names, ranks.tolist())
-                ]
-        if for_figures:
-            rows += _hardest(algorithm, search, ranked)
+            estimators["map", None] = precisions.estimate
+        return cls(search, ranked, in_gallery.rank, estimators)
 
-    for name, chosen in places.items():
-        subsets = unseen_probes({a: seen[a][chosen] for a in seen}, inference.pairs(list(systems)))
-        rows += by_level[name]
-        for label, names in by_system(systems).items() if levels else ():
-            found_by = (
-                np.mean([hits[each][chosen] for each in names], axis=0),
-                search.probe_people[chosen],
-            )
-            rows += odds_ratios(Row(label, set=name, at=rank), *found_by, levels[name], inference)
-        for (measure, at), estimator in estimators.items() if len(systems) > 1 else ():
-            unseen = {
-                s: _estimates(estimator, filter(s.involves, systems), chosen[s.kept])
-                for s in subsets
-            }
-            family = Row(set=name, measure=measure, at=at)
-            rows += inference.compare(
-                family, _estimates(estimator, systems, chosen), lists.certain, unseen
-            )
-    rows += settings(in_gallery=int(np.count_nonzero(search.own_columns >= 0)))
-    return finished(rows, inference, [Note("identity", lists.rule)])
+    def rates(self, own: Row, chosen: Array, inference: Inference) -> list[Row]:
+        """Of the `chosen` probes, with how many of them were tied, and trained on."""
+        ranks, seen, rows = self.ranked.rank[chosen], self.search.count_seen(chosen), []
+        for (measure, at), estimator in self.estimators.items():
+            hits = int((ranks <= at).sum()) if at else None
+            row = replace(own, measure=measure, at=at, count=hits, of=len(ranks), seen=seen)
+            rows.append(inference.with_interval(row, estimator(chosen)))
+        ties = int(np.count_nonzero(self.ranked.ties[chosen]))
+        whose = {"algorithm": own.algorithm, "set": own.set}
+        rows.append(share(ties, len(ranks), measure="ties", **whose))
+        return rows + self.search.overlap(chosen, **whose)
+
+
+def _by_level(
+    searched: Mapping[str, _Searched], probe_set: _ProbeSet, rank: int, inference: Inference
+) -> list[Row]:
+    """Each training's rates by covariate, and each system's regression."""
+    chosen, levels, rows = probe_set.places, probe_set.levels, []
+    hits = {name: each.ranked.rank[chosen] <= rank for name, each in searched.items()}
+    people = next(iter(searched.values())).search.probe_people[chosen]
+    for name, each in searched.items():
+        own = Row(name, set=probe_set.name, at=rank, seen=each.search.count_seen(chosen))
+        rows += breakdown(own, hits[name], people, levels, inference)
+    for label, names in by_system(searched).items():
+        found = np.mean([hits[name] for name in names], axis=0)
+        rows += odds_ratios(
+            Row(label, set=probe_set.name, at=rank), found, people, levels, inference
+        )
+    return rows
+
+
+def _comparisons(
+    searched: Mapping[str, _Searched],
+    probe_set: _ProbeSet,
+    inference: Inference,
+    people_known: bool,
+) -> list[Row]:
+    if len(searched) < 2:
+        return []
+    chosen, rows = probe_set.places, []
+    seen = {name: each.search.training.seen[chosen] for name, each in searched.items()}
+    subsets = unseen_probes(seen, inference.pairs(list(searched)))
+    for measure, at in next(iter(searched.values())).estimators:
+        estimators = {name: each.estimators[measure, at] for name, each in searched.items()}
+        unseen = {
+            subset: _estimates(estimators, filter(subset.involves, searched), chosen[subset.kept])
+            for subset in subsets
+        }
+        family = Row(set=probe_set.name, measure=measure, at=at)
+        estimates = _estimates(estimators, searched, chosen)
+        rows += inference.compare(family, estimates, people_known, unseen)
+    return rows
 
 
 def _lists(
@@ -149,8 +204,10 @@ def _lists(
         named = market_protocol(protocol, first)
         lists = replace(identify(named, list(systems.values())), rule=_MARKET_RULE)
         rows = settings(junk=len(protocol.gallery or first.columns) - len(named.gallery or ()))
+    if not retrieval.occasions:
+        return lists, rows
     kept = retrieval.with_mates(lists)
-    for name, probes in lists.probes.items() if retrieval.occasions else ():
+    for name, probes in lists.probes.items():
         lone = len(probes) - len(kept.probes[name])
         rows.append(
             share(lone, len(probes), set=name, measure="no_mate_left", covariate=retrieval.column)
@@ -173,20 +230,8 @@ def _match_curve(
 ) -> list[Row]:
     """A row for each rank. With `bands`, enough of them to draw have intervals."""
     hits = np.cumsum(np.bincount(ranks - 1, minlength=length)[:length]).tolist()
-    curve = [
-        Row(
-            own.algorithm,
-            "",
-            own.set,
-            "match_curve",
-            at,
-            "",
-            n / len(ranks),
-            count=n,
-            of=len(ranks),
-        )
-        for at, n in enumerate(hits, 1)
-    ]
+    point = partial(Row, own.algorithm, set=own.set, measure="match_curve", of=len(ranks))
+    curve = [point(at=at, value=n / len(ranks), count=n) for at, n in enumerate(hits, 1)]
     if bands:
         for at in np.unique(np.geomspace(1, min(length, 100), 30).round().astype(int)):
             curve[at - 1] = bands.with_interval(curve[at - 1], rate_of_cases(ranks <= at, people))

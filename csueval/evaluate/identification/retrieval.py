@@ -44,8 +44,7 @@ class Retrieval:
 
     def with_mates(self, lists: LabelledLists) -> LabelledLists:
         """Without the probes that have no mate left."""
-        if not self.occasions:
-            return lists
+        assert self.occasions
         enrolled, sets = defaultdict(set), {}
         for subject, occasion in zip(lists.gallery.subjects, self.occasions(lists.gallery)):
             enrolled[subject].add(occasion)
