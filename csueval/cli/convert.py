@@ -93,7 +93,7 @@ def command(
 
     if info == bool(target):
         raise UsageError("give OUT, or --info; not both.")
-    given["similarity"] = options.chosen_direction(given.pop("distance"), given["similarity"])
+    options.join_direction(given)
     if target:
         return convert(source, target, command=command_line(), **given)
     from csueval.formats.output import write_lines

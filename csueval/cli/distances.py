@@ -42,7 +42,7 @@ from csueval.formats.scores.catalogue import WRITTEN
     help="Store the folder of each name, as in ann/1.jpg, as its subject.",
 )
 @options.subject_folder
-@options.failures_to_enrol("Refuse listed images that are absent, or store them as failures.")
+@options.refuse_or_miss("Refuse listed images that are absent, or store them as failures.")
 @click.option(
     "--distractors",
     type=options.PATH,

@@ -38,6 +38,6 @@ def command(scores: tuple[Path, ...], output: str, **given: Any) -> None:
     """
     from csueval.study.fusing import write_fusion
 
-    given["similarity"] = options.chosen_direction(given.pop("distance"), given["similarity"])
+    options.join_direction(given)
     given["failures"] = given["failures"] or "refuse"
     write_fusion(scores, output, command_line(), **given)

@@ -203,7 +203,7 @@ breakdown = together(levels, columns("that table", "subject=who"))
 score_columns = columns("a table of scores", "label,-,probe,gallery,score or score=HEADING", True)
 
 
-def failures_to_enrol(help: str) -> Callable[[Function], Function]:
+def refuse_or_miss(help: str) -> Callable[[Function], Function]:
     return click.option(
         "--failures",
         type=one_of("refuse", "miss"),
@@ -229,13 +229,7 @@ allow_worse_than_chance = click.option(
     "--allow-worse-than-chance", is_flag=True, help="Accept a matrix that looks reversed."
 )
 rules = together(
-    click.option(
-        "--failures",
-        type=one_of("refuse", "miss"),
-        default="refuse",
-        help="Refuse missing distances, or count them as the worst.  [default: refuse]",
-    ),
-    allow_worse_than_chance,
+    refuse_or_miss("Refuse missing distances, or count them as the worst."), allow_worse_than_chance
 )
 style = click.option(
     "--format",
@@ -257,8 +251,9 @@ def output_folder(help: str) -> Callable[[Function], Function]:
     return click.option("-o", "--output", type=PATH, required=True, metavar="DIR", help=help)
 
 
-def chosen_direction(distance: bool, similarity: bool) -> bool | None:
-    """Whether the input holds similarities; None if the user does not say."""
+def join_direction(given: dict[str, Any]) -> None:
+    """The two flags become `similarity`, which is None if the user gives neither."""
+    distance, similarity = given.pop("distance"), given["similarity"]
     if distance and similarity:
         raise UsageError("give --distance or --similarity, not both.")
-    return similarity if distance or similarity else None
+    given["similarity"] = similarity if distance or similarity else None

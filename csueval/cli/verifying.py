@@ -109,7 +109,7 @@ def opened(given: dict[str, Any], workers: "Workers") -> tuple["Analysis", dict[
     if not (matrices or scores or genuine):
         raise UsageError("give matrices, or --scores, or both --genuine and --impostor.")
     points = {key: given.pop(key) for key in ("fmrs", "fars", "fpirs", "priors", "threshold")}
-    given["similarity"] = options.chosen_direction(given.pop("distance"), given["similarity"])
+    options.join_direction(given)
     dev = list(map(split_label, given.pop("dev")))
     files = ScoreFiles(scores, genuine, given.pop("impostor"), given.pop("histogram"), dev)
     return Analysis.open(matrices, **given, files=files, workers=workers), points

@@ -126,3 +126,11 @@ class Results:
 def distinct(rows: Iterable[Row], field: str) -> list[Any]:
     """The values of a field, in order of first appearance."""
     return list(dict.fromkeys(getattr(row, field) for row in rows))
+
+
+def families(rows: Iterable[Row], *fields: str) -> list[list[Row]]:
+    """The rows that agree in these fields, in order of first appearance."""
+    found = defaultdict(list)
+    for row in rows:
+        found[tuple(getattr(row, field) for field in fields)].append(row)
+    return list(found.values())

@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TypeVar
 
+from csueval.core.errors import UsageError
+
 Item = TypeVar("Item")
 _MARK = "\u2063"  # invisible in messages, and in nobody's label
 
@@ -26,3 +28,9 @@ def by_system(names: Iterable[str]) -> dict[str, list[str]]:
     for name in names:
         found.setdefault(system_of(name), []).append(name)
     return found
+
+
+def require_distinct_labels(names: Iterable[str], others: Iterable[str]) -> None:
+    """Systems that are given in two ways are not trainings of one."""
+    if twice := by_system(names).keys() & by_system(others):
+        raise UsageError(f"two algorithms would be labelled '{min(twice)}'. Label one yourself.")

@@ -6,11 +6,18 @@ from dataclasses import replace
 import numpy as np
 from matplotlib.figure import Figure
 
-from csueval.core.results import COMPARED, ERROR_MEASURES, PERMUTED, Results, Row, distinct
+from csueval.core.results import (
+    COMPARED,
+    ERROR_MEASURES,
+    PERMUTED,
+    Results,
+    Row,
+    distinct,
+    families,
+)
 from csueval.report import figures, groups
 from csueval.report.figures import Curve, DrawnFigure
 from csueval.report.findings import family_of, focus_of, lead_of, other_of, topic_of
-from csueval.report.groups import families
 from csueval.report.measures import headlines, measure_name
 
 _FEW_SYSTEMS, _MAPPED_SYSTEMS = 5, 2

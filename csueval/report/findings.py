@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from csueval.core.errors import some
-from csueval.core.results import COMPARED, ERROR_MEASURES, Results, Row, distinct
+from csueval.core.results import COMPARED, ERROR_MEASURES, Results, Row, distinct, families
 from csueval.report.measures import headlines, in_tar, measure_name
 
 _FEW_SENTENCES = 5
@@ -31,12 +31,12 @@ def best(rows: Sequence[Row]) -> Row:
 def findings(results: Results) -> list[str]:
     """A sentence for each set and measure; if those are many, for each set's foremost."""
     pairs = results.comparisons(*COMPARED)
-    families = list({(pair.set, pair.measure, pair.at): pair for pair in pairs}.values())
-    heading = {name: headlines(results, name) for name in distinct(families, "set")}
+    shown = families(pairs, "set", "measure", "at")
+    heading = {name: headlines(results, name) for name in distinct(pairs, "set")}
     for most in (None, 1):
-        if len(families) > _FEW_SENTENCES:
-            families = [p for p in families if (p.measure, p.at) in heading[p.set][:most]]
-    return [_about_family(results, family_of(results, pair)) for pair in families]
+        if len(shown) > _FEW_SENTENCES:
+            shown = [f for f in shown if (f[0].measure, f[0].at) in heading[f[0].set][:most]]
+    return [_about_family(results, family) for family in shown]
 
 
 def sentence(results: Results, pair: Row) -> str:

@@ -1,10 +1,9 @@
 """The groups of a covariate: their tables, and what may be concluded of them."""
 
 from collections import defaultdict
-from collections.abc import Iterable
 
 from csueval.core.errors import counted
-from csueval.core.results import GROUP_MEASURES, Results, Row, distinct
+from csueval.core.results import GROUP_MEASURES, Results, Row, distinct, families
 from csueval.report.findings import case_noun
 from csueval.report.table import Table, by_set, interval, level, number, p_value, short, with_counts
 
@@ -14,13 +13,6 @@ _SUMMARIES = {
     "worst_to_geomean": "worst / geomean",
     "gini": "Gini",
 }
-
-
-def families(rows: Iterable[Row], *fields: str) -> list[list[Row]]:
-    found = defaultdict(list)
-    for row in rows:
-        found[tuple(getattr(row, field) for field in fields)].append(row)
-    return list(found.values())
 
 
 def point_name(results: Results, row: Row) -> str:

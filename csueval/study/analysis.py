@@ -17,7 +17,7 @@ from csueval.core.results import Results
 from csueval.core.same_person import by_folder, prefix_rule
 from csueval.core.samples import Samples
 from csueval.core.scores import Scores, UnnamedScores
-from csueval.core.trainings import by_system
+from csueval.core.trainings import require_distinct_labels
 from csueval.core.workers import ALL_CORES, Workers, at_most
 from csueval.evaluate.identification.crossval import cross_validation
 from csueval.evaluate.identification.rank import rank_probes
@@ -256,10 +256,7 @@ class Analysis:
 
     def _of_scores(self, reading: ReadOptions) -> Plan:
         systems, lists, protocol = self.systems, self.score_files.open(reading), self.protocol
-        if twice := by_system(systems).keys() & by_system(lists):
-            raise UsageError(
-                f"two algorithms would be labelled '{min(twice)}'. Label one yourself."
-            )
+        require_distinct_labels(systems, lists)
         self.inference.begin([*systems, *lists])
         if not systems:
             protocol = _with_subjects(protocol, self.subject_folder, lists)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from csueval.core.errors import InputError, Option, UsageError
 from csueval.core.scores import Scores, UnnamedScores
-from csueval.core.trainings import by_system, system_of
+from csueval.core.trainings import require_distinct_labels, system_of
 from csueval.formats.scores.array_files import key_among, open_arrays
 from csueval.formats.scores.features import FEATURE_ARRAYS
 from csueval.formats.scores.files import load_scores, states_direction
@@ -30,10 +30,7 @@ class ScoreFiles:
     def __post_init__(self) -> None:
         if len(self.genuine) != len(self.impostor) or (self.histogram and not self.impostor):
             raise UsageError(f"each {Option('genuine')} needs one {Option('impostor')}.")
-        if twice := by_system(self.scores).keys() & by_system(self.genuine):
-            raise UsageError(
-                f"two algorithms would be labelled '{min(twice)}'. Label one yourself."
-            )
+        require_distinct_labels(self.scores, self.genuine)
 
     @property
     def paths(self) -> list[Path]:

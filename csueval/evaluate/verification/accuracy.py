@@ -49,10 +49,8 @@ class Decisions:
         for k in np.flatnonzero(sizes).tolist():
             threshold = float(self.thresholds[k]) * (-1 if similarity else 1)
             row = replace(own, measure="fold_errors", at=k + 1, threshold=threshold)
-            row.value = float(errors[k] / sizes[k])
-            row.count = int(errors[k])
-            row.of = int(sizes[k])
-            rows.append(row)
+            count, of = int(errors[k]), int(sizes[k])
+            rows.append(replace(row, value=count / of, count=count, of=of))
         accuracies = np.array([1 - row.number for row in rows])
         error = float(accuracies.std(ddof=1) / len(rows) ** 0.5)
         return [

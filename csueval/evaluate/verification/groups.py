@@ -7,7 +7,7 @@ import numpy as np
 
 from csueval.core.arrays import Array
 from csueval.core.covariates import MIXED, Covariates
-from csueval.core.results import Row, share
+from csueval.core.results import Row
 from csueval.core.samples import ImageList
 from csueval.evaluate.verification.cases import Block, Cases, tally_couples
 from csueval.stats.estimate import Estimate
@@ -105,23 +105,19 @@ class _Tally:
                 yield missed, rate(self.missed[i, k], self.genuine[k])
 
     def between(self, i: int, point: Row) -> list[Row]:
-        named = {
-            "algorithm": point.algorithm,
-            "set": point.set,
-            "at": point.at,
-            "covariate": point.covariate,
-        }
-        return [
-            share(
-                int(self.pairs[1 + i, a, b]),
-                int(self.pairs[0, a, b]),
-                measure="fmr_between",
-                group=self.levels[a],
-                against=self.levels[b],
-                **named,
-            )
-            for a, b in np.argwhere(self.pairs[0])
-        ]
+        named = Row(
+            point.algorithm,
+            set=point.set,
+            measure="fmr_between",
+            at=point.at,
+            covariate=point.covariate,
+        )
+        rows = []
+        for a, b in np.argwhere(self.pairs[0]):
+            count, of = int(self.pairs[1 + i, a, b]), int(self.pairs[0, a, b])
+            row = replace(named, group=self.levels[a], against=self.levels[b])
+            rows.append(replace(row, value=count / of, count=count, of=of))
+        return rows
 
 
 _NONE = np.empty(0, np.int64)

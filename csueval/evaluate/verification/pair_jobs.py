@@ -62,15 +62,8 @@ def _plan(
         if scores.training:
             own[algorithm].seen = int(np.count_nonzero(seen[algorithm] & different))
             count = int(np.count_nonzero(trained & different))
-            rows.append(
-                replace(
-                    own[algorithm],
-                    measure="in_training",
-                    value=count / total,
-                    count=count,
-                    of=total,
-                )
-            )
+            row = replace(own[algorithm], measure="in_training", count=count, of=total)
+            rows.append(replace(row, value=count / total))
         if scores.surplus:
             rows.append(Row(algorithm, set=name, measure="surplus", value=scores.surplus))
     counter = _Counter.of(labelled, left_out=total - int(np.count_nonzero(kept)))

@@ -29,13 +29,9 @@ def input_format(path: Path, given: str | None = None) -> str | None:
     """None for text whose layout only its content shows."""
     if path != STANDARD_STREAM and not path.exists():
         raise InputError(f"{path} does not exist. Check the path.")
-    name = (
-        choose(given, FORMATS, "format")
-        if given
-        else "csu"
-        if path.is_dir()
-        else format_by_suffix(path.suffix.lower())
-    )
+    name = "csu" if path.is_dir() else format_by_suffix(path.suffix.lower())
+    if given:
+        name = choose(given, FORMATS, "format")
     if name is None and path.is_file():
         with path.open("rb") as file:
             name = "hdf5" if file.read(4) == b"\x89HDF" else None

@@ -58,13 +58,10 @@ def table_of_arrays(arrays: Arrays, path: Path, columns: str | None) -> PairTabl
     if len(arrays.shapes) == 1 and not found:
         values = arrays.array(next(iter(arrays.shapes)))
         sides = list(values.T) if values.shape[1:] == (2,) else []
+        labelled = [bool(np.isin(side, (-1, 0, 1)).all()) for side in sides]
         if in_order and values.shape[1:] == (len(in_order),):
             found = {role: side for role, side in zip(in_order, values.T) if role in ROLES.headings}
-        elif (
-            not in_order
-            and (labelled := [bool(np.isin(side, (-1, 0, 1)).all()) for side in sides]).count(True)
-            == 1
-        ):
+        elif not in_order and labelled.count(True) == 1:
             found = {"label": sides[labelled.index(True)], "score": sides[labelled.index(False)]}
     if not ROLES.suffice(found) or len(set(map(len, found.values()))) > 1:
         raise InputError(

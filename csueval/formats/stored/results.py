@@ -25,7 +25,7 @@ def read_results(path: Path) -> Results:
         for line in table:
             if None in line or None in line.values():
                 raise ValueError
-            line.setdefault("seen", "")
+
             row = Row(**{field.name: _value(field.name, line[field.name]) for field in fields(Row)})
             if row.measure in _NOTE_KINDS:
                 notes.append(Note(row.measure, row.group, row.algorithm))  # type: ignore[arg-type]
