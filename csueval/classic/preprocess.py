@@ -128,7 +128,8 @@ def _write_faces(
     from csueval.formats.stored.folder import new_folder
     from csueval.preprocess.normalise import inside_mask
     from csueval.study.earlier_faces import protect_other_faces, way_to
-    from csueval.study.preprocessing import plan_jobs, run_jobs
+    from csueval.study.eye_lines import plan_jobs
+    from csueval.study.preprocessing import run_jobs
 
     inside_mask(settings)
     for place in folders.values():

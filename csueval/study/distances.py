@@ -12,6 +12,7 @@ from csueval.algorithms.blocks import FeatureSource
 from csueval.algorithms.measures import COSINE, GENERAL_MEASURES
 from csueval.core.errors import Option, UsageError, choose, some
 from csueval.core.lookup import as_pair_scores, in_order
+from csueval.core.names import NameIndex
 from csueval.core.protocol import Protocol
 from csueval.core.same_person import by_folder
 from csueval.core.samples import ImageList, Samples
@@ -92,7 +93,7 @@ def open_distances(
         raise UsageError(
             f"{Option('save_features')} writes the features of faces to a name that ends in .npz."
         )
-    extract_first = bool(save_features)
+    failures, extract_first = choose(failures, ("refuse", "miss"), "failures"), bool(save_features)
     if features and not (model or images):
         if parameters.keys() - {"measure"}:
             raise UsageError(f"the only parameter of {Option('features')} is measure.")
@@ -106,7 +107,7 @@ def open_distances(
             if subject_folder is not None or folders_are_subjects:
                 chosen = with_folders_as_subjects(chosen, subject_folder, [], str(features))
             return as_pair_scores(chosen, ordered), [*read, *chosen.sources()]
-        vectors = features_for(rows, chosen, failures.lower())
+        vectors = features_for(rows, chosen, failures)
         system = feature_system(vectors, measure)
         if distractors:
             values, labels = read_vectors(distractors, like=vectors)
@@ -120,27 +121,17 @@ def open_distances(
         read += [*parameter_files(ready.algorithm), *folder.paths()]
         extract_first |= bool(ready.algorithm.faces_at_once)
         if distractors:
-            others = scan_images(workers.reachable(distractors))
-            checksums = others.picture_checksums(others.names, workers)
-            who = each_picture_once(
-                Samples(others.names, None, str(distractors), checksums=checksums)
-            )
-            strangers = face_source(ready, others, who.names), who
+            strangers = _other_faces(ready, distractors, workers)
     else:
         raise UsageError(
             f"give an algorithm or a model with {Option('images')}, or else {Option('features')}."
         )
-    if choose(failures, ("refuse", "miss"), "failures") == "miss":
+    if failures == "miss":
         system = system.with_failures(absent_images(system.available, chosen))
-    images_there, source = system.available.names, system.available.where
-    if subject_folder is not None:
-        chosen = with_folders_as_subjects(chosen, subject_folder, images_there, source)
-    elif folders_are_subjects:
-        chosen = replace(
-            chosen, subjects=ImageList(images_there, by_folder(images_there, source), source)
-        )
+    chosen = _with_subjects(chosen, system.available, subject_folder, folders_are_subjects)
+    read += chosen.sources()
     if save_features:
-        protect_inputs(save_features, [*read, *chosen.sources()])
+        protect_inputs(save_features, read)
         require_writable(save_features)
     if extract_first:
         system, extracted = system.extracted(chosen, workers)
@@ -154,9 +145,26 @@ def open_distances(
             "Failures to enrol, whose comparisons all fail: %d (%s).", len(failed), some(failed)
         )
     if chosen.pairs and not (chosen.gallery or chosen.permute):
-        found = in_order(matrix, chosen.pairs, failures.lower())
-        return as_pair_scores(chosen, found), [*read, *chosen.sources()]
-    return matrix, [*read, *chosen.sources()]
+        return as_pair_scores(chosen, in_order(matrix, chosen.pairs, failures)), read
+    return matrix, read
+
+
+def _other_faces(model: Model, folder: Path, workers: Workers) -> tuple[FeatureSource, Samples]:
+    others = scan_images(workers.reachable(folder))
+    checksums = others.picture_checksums(others.names, workers)
+    who = each_picture_once(Samples(others.names, None, str(folder), checksums=checksums))
+    return face_source(model, others, who.names), who
+
+
+def _with_subjects(
+    protocol: Protocol, available: NameIndex, subject_folder: int | None, by_folders: bool
+) -> Protocol:
+    names, source = available.names, available.where
+    if subject_folder is not None:
+        return with_folders_as_subjects(protocol, subject_folder, names, source)
+    if by_folders:
+        return replace(protocol, subjects=ImageList(names, by_folder(names, source), source))
+    return protocol
 
 
 def write_distances(

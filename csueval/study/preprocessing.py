@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from csueval.core.arrays import Array, spans
-from csueval.core.errors import InputError, Option, UsageError, choose, counted, some
+from csueval.core.errors import InputError, Option, UsageError, choose, counted
 from csueval.core.limits import IMAGE_BYTES
 from csueval.core.spreadsheet import one_line
 from csueval.core.workers import ALL_CORES, Workers
@@ -21,17 +21,16 @@ from csueval.formats.images.files import (
     read_image,
     stretched,
 )
-from csueval.formats.images.folders import FACES, FAILURES, ImageFolder, scan_images
+from csueval.formats.images.folders import FACES, FAILURES, scan_images
 from csueval.formats.images.sfi import encode_sfi
-from csueval.formats.lists.eyes import read_eyes
 from csueval.formats.output import protect_inputs, require_space
 from csueval.formats.stored.folder import NewFolder, new_folder
 from csueval.formats.streams import read_bytes
 from csueval.formats.tables import join_line
-from csueval.preprocess.geometry import Eyes
 from csueval.preprocess.normalise import inside_mask, normalise
 from csueval.preprocess.settings import Settings, make_settings
 from csueval.study.earlier_faces import protect_other_faces, way_to
+from csueval.study.eye_lines import Job, plan_jobs
 
 log = logging.getLogger(__name__)
 
@@ -43,19 +42,6 @@ _ENCODERS: dict[str, Callable[[Array], bytes]] = {
     "pgm": lambda face: encode_image(stretched(face), "PPM"),
     "png": lambda face: encode_image(face if face.dtype == np.uint8 else stretched(face)),
 }
-
-
-@dataclass(frozen=True)
-class Job:
-    """One image to normalise; `line` is its place in the eye file."""
-
-    name: str
-    path: Path
-    eyes: Eyes | None = None
-    line: int = 0
-    fault: str | None = None
-    picture_size: tuple[int, int] | None = None
-    nose_and_mouth: Array | None = None
 
 
 def preprocess(
@@ -117,81 +103,6 @@ def preprocess(
     if failed := len(jobs) - len(made):
         log.warning("Failures to enrol: %d, listed in %s.", failed, output / FAILURES)
     return len(made)
-
-
-def plan_jobs(
-    folder: ImageFolder,
-    eye_file: Path | None,
-    columns: str | None = None,
-    every_image: bool = False,
-    five_points: bool = False,
-) -> list[Job]:
-    """A job for each line of the eye file, and without one, or if asked, for `every_image`."""
-    if eye_file is None:
-        return [_job(folder, name) for name in folder.names]
-    lines, unreadable = read_eyes(eye_file, columns, five_points)
-    jobs = [Job("", eye_file, None, number, fault) for number, fault in unreadable.items()]
-    jobs = [] if every_image else jobs  # Their images are then among those with no line.
-    usable = [line.eyes for line in lines if line.eyes and not line.eyes.fault()]
-    mostly_reversed = 2 * sum(eyes.x1 > eyes.x2 for eyes in usable) > len(usable)
-    first_line: dict[str, int] = {}
-    for line in lines:
-        eyes = line.eyes.swapped() if line.eyes and mostly_reversed else line.eyes
-        found = folder.index.candidates(line.name)
-        if len(found) > 1 and line.picture_size:
-            # Color FERET keeps smaller copies beside the pictures that were marked.
-            found = [i for i in found if "images" in folder.index.names[i].split("/")] or found
-        if len(found) != 1:
-            # A near miss is slow to find, and the first few show the pattern.
-            fault = (
-                folder.index.complaint(line.name)
-                if len(jobs) - len(first_line) < 5
-                else "no single image has this name"
-            )
-            jobs.append(Job(line.name, eye_file, None, line.number, fault))
-            continue
-        job = replace(
-            _job(folder, folder.index.names[found[0]]),
-            eyes=eyes,
-            line=line.number,
-            picture_size=line.picture_size,
-            nose_and_mouth=line.nose_and_mouth,
-        )
-        if first_line.setdefault(job.name, line.number) != line.number:
-            job = replace(job, fault=f"it is also on line {first_line[job.name]}")
-        elif not eyes:
-            job = replace(job, fault=line.failure)
-        elif eyes.x1 > eyes.x2 and not eyes.fault():
-            job = replace(job, fault="the eyes are swapped, compared with most other lines")
-        jobs.append(job)
-    passed_over = [name for name in folder.names if name not in first_line]
-    if every_image:
-        # A line that finds no picture is no failure to enrol. It may be misspelled.
-        lost = [job for job in jobs if job.name not in first_line]
-        if lost and passed_over:
-            raise InputError(
-                f"{eye_file}, line {lost[0].line}: {lost[0].fault}, and there is no line for "
-                f"{some(passed_over)}. Correct or delete {counted(len(lost), 'such line')}."
-            )
-        if lost:
-            log.warning(
-                "Passing over the lines of absent pictures: %s.", some(j.name for j in lost)
-            )
-        jobs = [job for job in jobs if job.name in first_line] + [
-            Job(name, eye_file, fault=f"it has no usable line in {eye_file}")
-            for name in passed_over
-        ]
-    elif passed_over:
-        count = counted(len(passed_over), "image")
-        log.info("Passing over %s with no line in %s: %s.", count, eye_file, some(passed_over))
-    return sorted(jobs, key=lambda job: job.line)
-
-
-def _job(folder: ImageFolder, name: str) -> Job:
-    try:
-        return Job(name, folder.path(name))
-    except InputError as error:
-        return Job(name, folder.root, fault=str(error))
 
 
 def run_jobs(
