@@ -57,9 +57,8 @@ def learn_weights(features: Array, subjects: Array, measure: Measure, workers: W
 
     def objective(weights: Array) -> tuple[float, Array]:
         loss, slope = margin_loss(scale * weights, table, same)
-        return loss + PULL * np.mean((weights - 1) ** 2), scale * slope + 2 * PULL * (
-            weights - 1
-        ) / regions
+        gaps = weights - 1
+        return loss + PULL * np.mean(gaps**2), scale * slope + 2 * PULL * gaps / regions
 
     weights = minimize(
         objective, equal, jac=True, method="L-BFGS-B", bounds=[(0, None)] * regions

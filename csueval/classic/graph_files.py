@@ -43,9 +43,8 @@ def encode_face_graph(graph: FaceGraph) -> bytes:
     (count, length), jets = graph.jets.shape, graph.jets
     phases = (np.angle(jets) + np.pi / 2) % (2 * np.pi) - np.pi / 2
     parts = np.stack([jets.real, jets.imag, np.abs(jets), phases], axis=2).reshape(count, -1)
-    layout = f"{graph.nodes}\n{count}\n1\n{len(waves)}\n" + ("%e\n" * 5 + "%d\n%e\n%e\n") * len(
-        waves
-    )
+    layout = f"{graph.nodes}\n{count}\n1\n{len(waves)}\n"
+    layout += ("%e\n" * 5 + "%d\n%e\n%e\n") * len(waves)
     layout += (f"{length}\n" + "%e\n" * (2 + 4 * length)) * count
     numbers = np.hstack([graph.wavelets, waves]), np.hstack([graph.points, parts])
     return (layout % (*numbers[0].ravel().tolist(), *numbers[1].ravel().tolist())).encode()

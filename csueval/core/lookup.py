@@ -71,9 +71,8 @@ def _as_stored(scores: Scores, pairs: PairList, places: Array) -> Samples:
         subjects = np.array([*rows.subjects, *columns.subjects], object)[places].tolist()
         subjects = subjects if places.min() >= 0 else _with_the_absent(subjects, places < 0, pairs)
     if rows.checksums and columns.checksums:
-        checksums = np.array([*rows.checksums, *columns.checksums, UNKNOWN_CONTENT])[
-            places
-        ].tolist()
+        known = np.array([*rows.checksums, *columns.checksums, UNKNOWN_CONTENT])
+        checksums = known[places].tolist()
     stored = [*rows.names, *columns.names]
     names = [stored[at] if at >= 0 else name for at, name in zip(places.tolist(), samples.names)]
     return Samples(names, subjects, scores.source, checksums=checksums)

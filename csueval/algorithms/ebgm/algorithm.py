@@ -85,9 +85,8 @@ class EBGM(Algorithm):
                 f"no training image has a graph in {self.graphs}, which has {some(marked)}. List "
                 f"those."
             )
-        return np.array(sorted(found)), self.state["marked_points"][
-            [found[row] for row in sorted(found)]
-        ]
+        rows = sorted(found)
+        return np.array(rows), self.state["marked_points"][[found[row] for row in rows]]
 
     def _template(self, training: Training) -> Graph:
         shape = training.faces.shape[1:]

@@ -56,8 +56,7 @@ def align_models(bank: Bank, padded: Array, start: Array, rounds: int) -> Array:
         jets = bank.jets(padded, points)
         lengths = np.maximum(np.linalg.norm(jets, axis=2, keepdims=True), 1e-30)
         typical = polar((jets / lengths).mean(axis=0, keepdims=True))
-        points += match(typical, polar(jets), bank.waves, "NarrowingLocalSearch")[
-            0, :, :2
-        ].transpose(0, 2, 1)
+        found = match(typical, polar(jets), bank.waves, "NarrowingLocalSearch")[0]
+        points += found[:, :2].transpose(0, 2, 1)
         points += start - points.mean(axis=0)
     return points

@@ -126,9 +126,8 @@ def _count_false_matches(
         for i in np.argsort(thresholds)[::-1]:  # Each stricter threshold sifts what the last left.
             kept = np.flatnonzero(scores <= thresholds[i])
             scores, first, second = scores[kept], first[kept], second[kept]
-            events[i] += np.bincount(first, minlength=people) + np.bincount(
-                second, minlength=people
-            )
+            for side in (first, second):
+                events[i] += np.bincount(side, minlength=people)
             if by_couple[i]:
                 couples[i].append(tally_couples(first, second, people))
     for counts, parts in zip(events, couples):
