@@ -24,7 +24,7 @@ def compare(
     matrices: Matrices,
     protocol: Protocol | Path | str | None = None,
     *,
-    subjects: Listed | None = None,
+    subjects: Listed | Sequence[Listed] | None = None,
     rank: int = 1,
     trials: int = 10_000,
     seed: int = 0,
@@ -45,7 +45,7 @@ def compare(
         The keys of a dict label the algorithms. A list under one key is several trainings.
     protocol : Protocol or path, optional
         Without one, each row is a probe against all the columns.
-    subjects : ImageList or path, optional
+    subjects : ImageList or path, or a list of them, optional
         Who is who.
     rank : int
         The rank that counts as found. Ties count against the probe.
@@ -97,7 +97,7 @@ def rank(
     *,
     gallery: Listed | None = None,
     probes: ProbeSets | None = None,
-    subjects: Listed | None = None,
+    subjects: Listed | Sequence[Listed] | None = None,
     names: Path | str | None = None,
     templates: Files = (),
     rank: int | Sequence[int] = 1,
@@ -224,7 +224,7 @@ def verify(
     *,
     gallery: ProbeSets | None = None,
     probes: ProbeSets | None = None,
-    subjects: Listed | None = None,
+    subjects: Listed | Sequence[Listed] | None = None,
     pairs: Files = (),
     names: Path | str | None = None,
     templates: Files = (),

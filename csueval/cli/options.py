@@ -128,9 +128,7 @@ embeddings = together(
     ),
     templates,
 )
-subjects = click.option(
-    "--subjects", type=PATH, metavar="LIST", help="A list that says who is who."
-)
+
 subject_folder = click.option(
     "--subject-folder",
     type=int,
@@ -138,7 +136,13 @@ subject_folder = click.option(
     help="The folder of each name that is its subject: 1 is the top one, and -1 the file's own.",
 )
 identity = together(
-    subjects,
+    click.option(
+        "--subjects",
+        type=PATH,
+        multiple=True,
+        metavar="LIST",
+        help="A list that says who is who; repeatable.",
+    ),
     subject_folder,
     click.option(
         "--id-width",

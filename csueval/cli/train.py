@@ -15,7 +15,7 @@ from csueval.cli.tool import command_line, tool, workers
 )
 @click.option("--list", "listed", type=options.PATH, metavar="LIST", help="The images to train on.")
 @options.protocol
-@options.subjects
+@click.option("--subjects", type=options.PATH, metavar="LIST", help="A list that says who is who.")
 @options.subject_folder
 @click.option(
     "-o", "--output", type=options.PATH, required=True, metavar="MODEL.h5", help="The model file."

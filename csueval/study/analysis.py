@@ -60,7 +60,7 @@ class Analysis:
     exclude_same: Covariates | None
     reading: ReadOptions
     score_files: ScoreFiles
-    names: Path | None
+    other_files: Sequence[Path | str]
 
     @classmethod
     def open(
@@ -71,7 +71,7 @@ class Analysis:
         gallery: ProbeSets | None = None,
         probes: ProbeSets | None = None,
         listed: Listed | None = None,
-        subjects: Listed | None = None,
+        subjects: Listed | Sequence[Listed] | None = None,
         pairs: Mapping[str, Path] | None = None,
         templates: Sequence[Path] = (),
         names: Path | None = None,
@@ -139,6 +139,7 @@ class Analysis:
             levels = read_covariates(Path(covariates), wanted, of_covariates)
         if covariates and exclude_same:
             occasions = read_covariates(Path(covariates), [exclude_same], of_covariates)
+        lists_of_people = subjects if isinstance(subjects, list | tuple) else ()
         return cls(
             opened,
             _with_subjects(lists, subject_folder, opened),
@@ -150,7 +151,7 @@ class Analysis:
             occasions,
             reading,
             files,
-            names,
+            [file for file in (names, *lists_of_people) if isinstance(file, Path | str)],
         )
 
     @property
@@ -173,7 +174,7 @@ class Analysis:
             *scores,
             *tables,
             *self.score_files.paths,
-            *filter(None, [self.names]),
+            *self.other_files,
         ]
 
     def rank(

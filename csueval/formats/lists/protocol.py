@@ -83,12 +83,11 @@ def _named_sets(given: ProbeSets | None, only: str) -> Mapping[str, Listed]:
     return sets
 
 
-def _joined(galleries: Mapping[str, ImageList]) -> ImageList:
+def _joined(each: Sequence[ImageList]) -> ImageList:
     """A picture may be in several, as one person's."""
-    first, *others = galleries.values()
+    first, *others = each
     if not others:
         return first
-    each = galleries.values()
     entries = dict.fromkeys(pair for images in each for pair in zip(images.names, images.subjects))
     # The labels of an .srt file's lines hold only there, so two of them are no contradiction.
     names, subjects = zip(
@@ -103,7 +102,7 @@ def open_protocol(
     gallery: ProbeSets | None = None,
     probes: ProbeSets | None = None,
     listed: Listed | None = None,
-    subjects: Listed | None = None,
+    subjects: Listed | Sequence[Listed] | None = None,
     subject_folder: int | None = None,
     *,
     pairs: Mapping[str, Path] | None = None,
@@ -124,7 +123,7 @@ def open_protocol(
             for given, only in ((probes, "probes"), (gallery, "gallery"))
         )
         protocol = Protocol(
-            _joined(galleries) if galleries else None,
+            _joined([*galleries.values()]) if galleries else None,
             sets,
             open_list(listed) if listed else None,
             pairs=_pair_lists(pairs, columns) if pairs else {},
@@ -138,7 +137,14 @@ def open_protocol(
     if not subjects:
         return protocol
     pooled = bool(protocol.templates) or _number_templates(protocol.pairs)
-    return replace(protocol, subjects=open_list(subjects, templates=pooled))
+    given = [subjects] if isinstance(subjects, ImageList | Path | str) else subjects
+    known = [open_list(one, templates=pooled) for one in given]
+    if known[1:] and (unlabelled := [one.source for one in known if not one.stated]):
+        raise InputError(
+            f"the lines of {unlabelled[0]} group only its own images, so it cannot be joined with "
+            "other lists. Give one list, or tables with the columns image and subject."
+        )
+    return replace(protocol, subjects=_joined(known))
 
 
 def _number_templates(lists: Mapping[str, PairList]) -> bool:
