@@ -1,6 +1,7 @@
 """The lists of scores that csu-verify takes beside its systems."""
 
 import filecmp
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -76,11 +77,30 @@ class ScoreFiles:
                 f"give {Option('dev')} once for each of {', '.join(sources)}: all in that order, "
                 "or all with those labels."
             )
+        if all(label is None for label, *_ in entries):
+            _require_order_as_named(sources, [path for _, path, _ in entries])
         given = {s: iter([e[1:] for k, e in zip(labels, entries) if k == s]) for s in systems}
         return {
             name: _development(*next(given[system_of(name)]), reading, Path(source))
             for name, source in sources.items()
         }
+
+
+def _require_order_as_named(sources: Mapping[str, str], files: Sequence[Path]) -> None:
+    """A threshold from another system's scores would give wrong rates, and no sign of it."""
+
+    def words(text: object) -> set[str]:
+        return set(re.findall(r"[^\W\d_]+|\d+", str(text).casefold()))
+
+    named = {name: words(system_of(name)) | words(source) for name, source in sources.items()}
+    for name, file in zip(sources, files):
+        for other in sources:
+            own, theirs = named[name] - named[other], named[other] - named[name]
+            if theirs & words(file) and not own & words(file):
+                raise UsageError(
+                    f"by its place, {file} would fix the threshold of {name}, but it is named like "
+                    f"{other}. Give each {Option('dev')} in its system's place, or with its label."
+                )
 
 
 def _development(
