@@ -40,7 +40,7 @@ from csueval.formats.lists.samples import Listed
 from csueval.formats.scores.files import files_of
 from csueval.formats.scores.raw import ReadOptions
 from csueval.formats.whose_columns import whose_columns
-from csueval.study.opening import OpenedSystem, Systems, open_systems
+from csueval.study.opening import OpenedSystem, Systems, open_systems, require_direction_if_needed
 from csueval.study.score_files import ScoreFiles
 
 NO_FILES = ScoreFiles({}, {}, ())
@@ -127,11 +127,7 @@ class Analysis:
             opened, directed = open_systems(
                 systems, lists, reading, names, rules.failures, workers, only_for_embeddings
             )
-        if (similarity is None) == (directed or files.need_direction):
-            raise UsageError(
-                f"lists of scores, and only they, need {Option('similarity', False)} or "
-                f"{Option('similarity', True)}."
-            )
+        require_direction_if_needed(similarity, needed=directed or files.need_direction)
         wanted, levels, occasions = list(map(str, np.ravel(by))), None, None
         if wanted and not covariates:
             levels = _of_the_pairs(lists, files, wanted, of_pairs if lists.pairs else columns)

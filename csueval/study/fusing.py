@@ -19,7 +19,7 @@ from csueval.formats.scores.raw import ReadOptions
 from csueval.formats.scores.several_systems import each_system
 from csueval.formats.whose_columns import whose_columns
 from csueval.study.conversion import imported
-from csueval.study.opening import open_systems
+from csueval.study.opening import open_systems, require_direction_if_needed
 
 log = logging.getLogger(__name__)
 
@@ -59,10 +59,7 @@ def open_fusion(
             if pairs and isinstance(each, Scores):
                 each = in_order(each, protocol.pairs, failures)
             systems.append(each if isinstance(each, Scores) else as_pair_scores(protocol, each))
-    if similarity is not None and not directed:
-        raise UsageError(
-            f"these files say which way they run. Leave out {Option('similarity', similarity)}."
-        )
+    require_direction_if_needed(similarity, needed=directed)
     if len(systems) < 2:
         raise UsageError("give the scores of at least two systems.")
     return fused(systems, open_list(train) if train else None, failures)

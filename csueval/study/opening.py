@@ -62,6 +62,18 @@ def open_systems(
     return opened, bool(reader and reader.direction_used)
 
 
+def require_direction_if_needed(similarity: bool | None, needed: bool) -> None:
+    if needed and similarity is None:
+        raise UsageError(
+            f"say which way the scores run: {Option('similarity', False)} if smaller is more "
+            f"alike, or {Option('similarity', True)} if larger is."
+        )
+    if similarity is not None and not needed:
+        raise UsageError(
+            f"these files say which way they run. Leave out {Option('similarity', similarity)}."
+        )
+
+
 def _in_memory(label: str, given: object) -> Scores:
     if not isinstance(given, Scores):
         raise UsageError(

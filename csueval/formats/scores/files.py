@@ -52,8 +52,9 @@ def load_scores(
     if name is None and reading == AS_STORED:
         raise InputError(
             f"{path} is not in a format that says which way its scores run. Convert it first, with "
-            f"{Option('similarity', False, 'convert')} or {Option('similarity', True)}. If it is a "
-            f"list of probes, give it a {Option('probes')} of its own."
+            f"{Option('similarity', False, 'convert')} or {Option('similarity', True)}. For a "
+            f"list of labelled pairs, use {Option('scores', tool='verify')}. If it is a list of "
+            f"probes, give it a {Option('probes')} of its own."
         )
     return scores_from(read_scores(path, name, reading, needed), reading, path)
 
