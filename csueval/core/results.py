@@ -9,6 +9,7 @@ from typing import Any, Literal, Self
 import numpy as np
 
 PERMUTED = "permutation"  # the set that stands for the permutation test
+LISTED = "scores"  # the set of scores that came as a list, with no protocol
 # The measures that are compared: those where less is better, and then all.
 ERROR_MEASURES = ("eer", "fnmr", "fnir", "min_dcf", "hter")
 COMPARED = ("accuracy", "map", "rate", *ERROR_MEASURES)

@@ -174,7 +174,11 @@ def other_of(pair: Row, algorithm: str) -> str:
 
 def topic_of(results: Results, pair: Row, *others: Row) -> str:
     only_rates = pair.measure == "rate" and not results.select("eer", "map", "several_ranks")
-    topic = pair.set if only_rates else f"{pair.set}, {measure_name(pair, in_tar(results))}"
+    topic = measure_name(pair, in_tar(results))
+    if only_rates:
+        topic = pair.set
+    elif len(distinct(results.select(*COMPARED), "set")) > 1:
+        topic = f"{pair.set}, {topic}"
     fewer = any(each.of and each.value is not None for each in (pair, *others))
     return f"{topic}, unseen {case_noun(results)}s only" if fewer else topic
 

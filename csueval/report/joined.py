@@ -1,6 +1,7 @@
 """The paper's table: systems by benchmarks, from the results of each."""
 
 import re
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -103,7 +104,7 @@ def _columns(name: str, results: Results, wanted: Mapping[str, tuple[Key, bool]]
         }
         usual = [(key, in_tar(results)) for key in headlines(results, probe_set)]
         benchmark = f"{name} {probe_set.removeprefix(name + ' ')}".strip()
-        benchmark = name if name and len(sets) == 1 else benchmark
+        benchmark = name if len(sets) == 1 else benchmark
         for (measure, at), tar in chosen or usual:
             rows = (
                 find(measure, set=probe_set, at=at)
@@ -119,6 +120,7 @@ def _caveats(benchmarks: Mapping[str, Results], columns: list[_Column]) -> list[
     pairs = (pair for column in columns for pair in column.rows.comparisons(*COMPARED))
     if unknown := distinct((p for p in pairs if p.value is not None and not p.interval), "set"):
         notes.append(f"No marks are possible in {', '.join(unknown)}, whose people are not known.")
+    whose: dict[str, list[str]] = defaultdict(list)
     for name, results in benchmarks.items():
         leaking = any(row.seen for row in results.select("in_training"))
         own = [
@@ -129,5 +131,10 @@ def _caveats(benchmarks: Mapping[str, Results], columns: list[_Column]) -> list[
         own += [
             f"Each is compared only with {row.algorithm}." for row in results.select("baseline")
         ]
-        notes += [f"{name}: {' '.join(own)}"] if own else []
-    return notes
+        for note in own:
+            whose[note].append(name)
+    everywhere = list(benchmarks)
+    return notes + [
+        note if names == everywhere else f"{', '.join(names)}: {note}"
+        for note, names in whose.items()
+    ]

@@ -20,7 +20,8 @@ def _shown(cell: Cell, escape: Callable[[str], str], bold: str, raised: str) -> 
 
 def _headings(table: Table) -> list[str]:
     return [
-        heading if isinstance(heading, str) else " ".join(heading) for heading in table.headings
+        heading if isinstance(heading, str) else " ".join(heading).strip()
+        for heading in table.headings
     ]
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from csueval.core.results import Results, Row
+from csueval.core.results import LISTED, Results, Row
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,8 @@ def by_set(
     """Of rows that each belong to a set. A page is narrow, so an only set goes in the title."""
     sets = list(dict.fromkeys(probe_set for probe_set, _ in rows))
     if len(sets) == 1:
-        return Table(name, f"{title} ({sets[0]})", headings, [c for _, c in rows], labels, notes)
+        title = title if sets[0] in (LISTED, "") else f"{title} ({sets[0]})"
+        return Table(name, title, headings, [c for _, c in rows], labels, notes)
     cells = [
         [probe_set, *cells] for probe_set, cells in sorted(rows, key=lambda r: sets.index(r[0]))
     ]

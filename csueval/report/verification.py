@@ -199,7 +199,8 @@ def _notes(results: Results) -> list[str]:
     lists = distinct(results.select("pairs"), "set")
     if foldless := [name for name in lists if not results.select("accuracy", set=name)]:
         notes.append(f"There is no accuracy for {', '.join(foldless)}, which has no folds.")
-    if partial := [row for row in results.select("compared") if row.number < 1]:
+    # Of a sparse list of pairs, nobody expects a search.
+    if partial := [row for row in results.select("compared") if 0.1 <= row.number < 1]:
         notes.append(
             f"Only some pairs were compared ({partial[0].count:,} of "
             f"{partial[0].of:,} in {partial[0].set}), so there is no open-set search."

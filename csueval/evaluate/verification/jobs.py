@@ -11,15 +11,13 @@ from csueval.core.errors import UsageError
 from csueval.core.identity import LabelledLists, identify
 from csueval.core.pairs import ScoresInOrder
 from csueval.core.protocol import Protocol
-from csueval.core.results import Note, Row, settings
+from csueval.core.results import LISTED, Note, Row, settings
 from csueval.core.samples import ImageList
 from csueval.core.scores import Scores, UnnamedScores
 from csueval.evaluate.rules import Rules
 from csueval.evaluate.search import Search
 from csueval.evaluate.unseen import UnseenProbes
 from csueval.evaluate.verification.counting import CountedCases, count_each, count_each_unnamed
-
-_LISTED = "scores"  # what the set is called if the scores came as a list
 
 
 @dataclass(frozen=True)
@@ -75,7 +73,7 @@ def plan_scores(
     given, dropping = (protocol.with_gallery(), list(named.values())), rules.failures == "drop"
     lists, sets = identify(*given, id_width=rules.id_width, shared_only=dropping), []
     for name, probes, gallery in _searches(lists, protocol.galleries):
-        name = _LISTED if as_lists and not protocol.row_names() else name
+        name = LISTED if as_lists and not protocol.row_names() else name
         searches = {
             a: Search(s, probes, gallery, rules, protocol.subjects) for a, s in named.items()
         }
@@ -137,4 +135,4 @@ def _jobs_without_names(
             "scores that name them. Give it alone, or with others like it."
         )
     each = zip(systems, lists, count_each_unnamed(lists, rules))
-    return [Job(Row(name, set=_LISTED), listed, count) for name, listed, count in each]
+    return [Job(Row(name, set=LISTED), listed, count) for name, listed, count in each]
