@@ -41,8 +41,17 @@ HELP = {"help_option_names": ["-h", "--help"], "max_content_width": 100}
 
 
 class _ToStandardError(logging.Handler):
+    """Several steps of a study may read one folder, but what is passed over there is said once."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._said: set[str] = set()
+
     def emit(self, record: logging.LogRecord) -> None:
-        click.echo(record.getMessage(), err=True)
+        if (message := record.getMessage()) not in self._said:
+            click.echo(message, err=True)
+        if message.startswith("Passing over"):
+            self._said.add(message)
 
 
 def _stop_now(lost: "sys.UnraisableHookArgs") -> None:
