@@ -6,6 +6,8 @@ from csueval.core.results import Results, Row, distinct
 from csueval.report.comparisons import Marks
 from csueval.report.table import Cell, Table, by_set, interval, level, number, short, with_counts
 
+_AT_DEV = ("fmr_at_dev", "fnmr_at_dev")
+
 
 def benchmark_tables(results: Results) -> list[Table]:
     marks, bounds = Marks(results), f"{level(results)} interval"
@@ -39,12 +41,11 @@ def _accuracy(results: Results, marks: Marks, bounds: str) -> Iterator[Table]:
 
 def _at_dev(results: Results, marks: Marks, bounds: str) -> Iterator[Table]:
     def cells(row: Row) -> list[Cell | str]:
-        rates = (with_counts(beside(results, row, m), ".3g") for m in ("fmr_at_dev", "fnmr_at_dev"))
-        at = f"FMR {short(row.at)}" if row.at else "EER"
+        rates = (with_counts(beside(results, row, m), ".3g") for m in _AT_DEV)
         figure = marks.figure(row, number(row.value, ".4f"))
         return [
             marks.name(row.algorithm),
-            at,
+            _set_at(row),
             number(row.threshold, ".7g"),
             *rates,
             figure,
@@ -54,6 +55,26 @@ def _at_dev(results: Results, marks: Marks, bounds: str) -> Iterator[Table]:
     if rows := [(row.set, cells(row)) for row in results.select("hter")]:
         headings = ["algorithm", "set at", "threshold", "FMR", "FNMR", "HTER", bounds]
         yield by_set("hter", "At the development set's threshold", headings, rows, 2)
+
+
+def deployed_table(results: Results) -> Table:
+    """What each system would do at its development set's threshold, in brief."""
+    marks, rows = Marks(results), list[tuple[str, list[Cell | str]]]()
+    for row in results.select("hter"):
+        errors = (_percent(beside(results, row, m)) for m in _AT_DEV)
+        hter = marks.figure(row, _percent(row))
+        rows.append((row.set, [marks.name(row.algorithm), _set_at(row), *errors, hter]))
+    title = "Errors at the development set's threshold, in percent"
+    return by_set("deployed", title, ["system", "set at", "FMR", "FNMR", "HTER"], rows, 2)
+
+
+def _percent(row: Row) -> str:
+    """To three digits, since an FMR is often a thousand times smaller than its FNMR."""
+    return f"{100 * row.number:#.3g}".removesuffix(".")
+
+
+def _set_at(row: Row) -> str:
+    return f"FMR {short(row.at)}" if row.at else "EER"
 
 
 def _costs(results: Results, marks: Marks, bounds: str) -> Iterator[Table]:

@@ -1,6 +1,7 @@
 """The groups of a covariate: their tables, and what may be concluded of them."""
 
 from collections import defaultdict
+from typing import NamedTuple
 
 from csueval.core.errors import counted
 from csueval.core.results import GROUP_MEASURES, Results, Row, distinct, families
@@ -103,20 +104,26 @@ def ratio_tables(results: Results) -> list[Table]:
     return []
 
 
-def group_findings(results: Results) -> list[tuple[str, str]]:
-    """Each algorithm, with a sentence for each covariate and point."""
+class GroupSentence(NamedTuple):
+    algorithm: str
+    text: str
+    has_finding: bool = False
+
+
+def group_findings(results: Results) -> list[GroupSentence]:
+    """One for each algorithm, covariate and point."""
     found, rows = [], results.select(*GROUP_MEASURES)
     compared = families(group_ratios(results), "algorithm", "set", "at", "covariate")
     for pairs in compared:
         first = pairs[0]
         where = f"{first.set}, " if len(distinct(rows, "set")) > 1 else ""
         topic = f"{where}{first.algorithm} by {first.covariate}, at {point_name(results, first)}"
-        found.append(
-            (first.algorithm, f"{topic}: {' '.join(map(_about, families(pairs, 'measure')))}")
-        )
+        text = f"{topic}: {' '.join(map(_about, families(pairs, 'measure')))}"
+        found.append(GroupSentence(first.algorithm, text, any(pair.finding for pair in pairs)))
     for name in distinct((row for row in rows if row.seen), "algorithm"):
         cause = f"it has seen some {case_noun(results)}s in training"
-        found.append((name, f"No finding on {name}'s groups: {cause}, which may favour one."))
+        text = f"No finding on {name}'s groups: {cause}, which may favour one."
+        found.append(GroupSentence(name, text))
     return found
 
 

@@ -48,3 +48,22 @@ def headlines(results: Results, probe_set: str) -> list[Key]:
     first = usual("fnmr") if in_tar(results) else []
     searched = [("rate", 1), *usual("fnir")] if ("rate", 1) in present else []
     return [*(first or [("eer", None)]), *searched]
+
+
+def terms(results: Results) -> str:
+    """The abbreviations of verification, for a reader from another field."""
+    accepted, genuine = ("FAR", "TAR") if in_tar(results) else ("FMR", "FNMR")
+    sentences = [
+        f"The {accepted} is the share of pairs of two people that are wrongly accepted, and the "
+        f"{genuine} the share of pairs of one person that are "
+        f"{'rightly accepted' if in_tar(results) else 'wrongly rejected'}. The EER is the error "
+        "rate where both kinds of error are equally likely."
+    ]
+    if results.select("hter"):
+        sentences.append("The HTER is the mean of both at the development set's threshold.")
+    if results.select("fnir"):
+        sentences.append(
+            "In a search, the FPIR is the share of strangers who find a match, and the FNIR the "
+            "share of known people who are missed."
+        )
+    return " ".join(sentences)

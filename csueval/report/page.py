@@ -10,12 +10,13 @@ from markupsafe import Markup
 
 from csueval.core.results import COMPARED, Results, distinct
 from csueval.report import caveats, groups, rates, verification
-from csueval.report.benchmark_measures import benchmark_tables, closed_set_tables
+from csueval.report.benchmark_measures import benchmark_tables, closed_set_tables, deployed_table
 from csueval.report.comparisons import Marks, comparison_tables, planning_tables
 from csueval.report.figure_set import best_first
 from csueval.report.figures import DrawnFigure
 from csueval.report.findings import case_noun, findings
 from csueval.report.joined import joined_sheet
+from csueval.report.measures import terms
 from csueval.report.methods import methods
 from csueval.report.render import html_table
 from csueval.report.suspects import suspect_tables
@@ -48,35 +49,45 @@ def report_page(
     environment.filters["base64"] = lambda content: base64.b64encode(content).decode()
     source = files(__package__).joinpath("page.html.jinja").read_text("utf-8")
     main = ranked if ranked.rows else verified
-    # What is found of the best system's groups is part of the answer.
     of_groups = [*groups.group_findings(ranked), *groups.group_findings(verified)]
-    leader = best_first(main)[0]
-    first = [text for name, text in of_groups if name == leader][:_FIRST_GROUP_FINDINGS]
-    others = [text for _, text in of_groups if text not in first]
-    sections = _sections(ranked, verified, drawn, others)
+    first = _first_group_sentences(of_groups, best_first(main)[0])
+    others = [each.text for each in of_groups if each.text not in first]
+    summary = rates.paper_table(ranked) if ranked.rows else _headline_table(verified)
+    sections, warnings = _sections(ranked, verified, drawn, others, summary), _warnings(main)
     return environment.from_string(source).render(
         results=ranked,
         level=level(main),
         people_known=main.figure("people_known") != 0,
         findings=[*findings(main), *first],
-        warnings=_warnings(main),
-        summary=rates.paper_table(ranked) if ranked.rows else _headline_table(verified),
+        warnings=warnings,
+        terms="" if ranked.rows else terms(verified),
+        summary=summary,
         forest=(drawn["differences"] or drawn["rates"])[0],
         compared=bool(drawn["differences"]),
         sections=[each for each in sections if each.figures or each.tables],
         pictures=pictures,
         methods=methods(ranked, verified),
-        notes=_notes(ranked, verified),
+        notes=[note for note in _notes(ranked, verified) if note not in warnings],
         command=command,
     )
 
 
+def _first_group_sentences(sentences: list[groups.GroupSentence], leader: str) -> list[str]:
+    """Part of the answer: how the best system treats the groups, and where the others fail one."""
+    own = [each for each in sentences if each.algorithm == leader]
+    own.sort(key=lambda each: not each.has_finding)
+    others = [each for each in sentences if each.algorithm != leader and each.has_finding]
+    return [each.text for each in own[:_FIRST_GROUP_FINDINGS] + others[:1]]
+
+
 def _headline_table(verified: Results) -> Table:
     """A benchmark's own measures, if it has any, and else the EER with each operating point."""
-    own = verified.select("accuracy", "hter", "min_dcf", "fnir")
-    table = (
-        joined_sheet({"": verified}).tables[0] if own else verification.overview_tables(verified)[0]
-    )
+    if verified.select("hter"):
+        table = deployed_table(verified)
+    elif verified.select("accuracy", "min_dcf", "fnir"):
+        table = joined_sheet({"": verified}).tables[0]
+    else:
+        table = verification.overview_tables(verified)[0]
     return replace(table, notes=Marks(verified).legend)
 
 
@@ -105,8 +116,7 @@ def _notes(ranked: Results, verified: Results) -> list[str]:
             "No training images are recorded for "
             f"{', '.join(unknown) if trained else 'any system'}."
         )
-    warned = _warnings(main)
-    return [note for note in dict.fromkeys(notes) if note not in warned]
+    return list(dict.fromkeys(notes))
 
 
 def _sections(
@@ -114,6 +124,7 @@ def _sections(
     verified: Results,
     drawn: Mapping[str, Sequence[DrawnFigure]],
     of_groups: list[str],
+    summary: Table,
 ) -> Iterator[Section]:
     main = ranked if ranked.rows else verified
     bands = (
@@ -144,9 +155,7 @@ def _sections(
             *verification.point_tables(verified),
             *closed_set_tables(verified),
         ]
-        if not ranked.rows:  # The page opens with one of them.
-            first = _headline_table(verified).name
-            tables = [table for table in tables if table.name != first]
+        tables = [table for table in tables if table.name != summary.name]
         yield Section(
             "Error rates at each threshold",
             f"Lower is better. Markers are the operating points. {bands}",

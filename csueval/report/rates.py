@@ -32,7 +32,7 @@ def rates_sheet(results: Results, view: str) -> Sheet:
     tables += [*planning_tables(results), *size_tables(results), *breakdown_tables(results)]
     tables += groups.summary_tables(results)
     tables += groups.ratio_tables(results) if view == "details" else []
-    sentences = [*findings(results), *(text for _, text in groups.group_findings(results))]
+    sentences = [*findings(results), *(each.text for each in groups.group_findings(results))]
     return Sheet(tables, sentences, caveats(results), inputs(results))
 
 

@@ -71,7 +71,7 @@ def verification_sheet(results: Results, view: str) -> Sheet:
     others += [*groups.group_tables(results), *groups.summary_tables(results)]
     others += groups.ratio_tables(results) if view == "details" else []
     others += suspect_tables(results)
-    sentences = [*findings(results), *(text for _, text in groups.group_findings(results))]
+    sentences = [*findings(results), *(each.text for each in groups.group_findings(results))]
     return Sheet([first, *others], [*sentences, *suspect_notes(results)], notes, read)
 
 
