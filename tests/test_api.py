@@ -46,7 +46,7 @@ def test_results_are_data(run, here, analysis):
         assert back.to_text(details=True) == results.to_text(details=True)
     text, frame = results.to_text("tsv"), results.to_frame()
     assert len({line.count("\t") for line in text.splitlines()}) == 1
-    read = pandas.read_csv(io.StringIO(text), sep="\t", float_precision="round_trip")
+    read = pandas.read_csv(io.StringIO(text), sep="\t", engine="python")
     fixed = "algorithm against set measure at group value low high count of p p_holm"
     assert list(frame.columns) == list(read.columns) and list(read.columns[:13]) == fixed.split()
     np.testing.assert_array_equal(frame["value"], read["value"])

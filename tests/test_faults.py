@@ -29,6 +29,14 @@ WRITERS = {
     "csu-convert m.h5 out.mat --to mat73": "out.mat",
     "csu-convert m.h5 out.mtx --float32": "out.mtx",
     "csu-rank m.h5 --per-probe -o out.txt": "out.txt",
+    "csu-preprocess photos --eyes eyes.csv --preset arcface -o out": "out",
+    "csu-distances lbp --images faces --save-features out.npz": "out.npz",
+    "csu-lists all.csv --pairs -o out": "out",
+    "csu-convert m.h5 out.h5 --pairs pairs.txt": "out.h5",
+    "csu-fuse m.h5 f.npz -o out.h5": "out.h5",
+    "csu-verify m.h5 --curve -o out.tsv": "out.tsv",
+    "csu-table rank.tsv -o out.tex": "out.tex",
+    "csu-report m.h5 -o out.html": "out.html",
 }
 
 
@@ -39,6 +47,10 @@ def start(study, here, shell_environment):
     names, subjects, distances = madeup.scores(100, 4)
     np.savez("f.npz", features=distances, names=names)
     csueval.save(csueval.from_distances(distances, names, subjects=subjects), "m.h5")
+    rows = (f"{name},{subject}\n" for name, subject in zip(names, subjects))
+    Path("all.csv").write_text("image,subject\n" + "".join(rows))
+    Path("pairs.txt").write_text(f"{names[0]} {names[1]} 1\n{names[0]} {names[9]} 0\n")
+    csueval.rank("m.h5").save("rank.tsv")
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     return lambda command, **options: subprocess.Popen(
         command.split(), env=shell_environment, **pipes, **options
@@ -49,12 +61,12 @@ def contents(path):
     return {file: file.read_bytes() for file in [path, *path.rglob("*")] if file.is_file()}
 
 
-@pytest.mark.parametrize("command", WRITERS)
-def test_a_full_disk(start, run, here, command):
+@pytest.mark.parametrize(("command", "output"), WRITERS.items())
+def test_a_full_disk(start, run, here, command, output):
     run(*command.removeprefix("csu-").split())
-    before = contents(here / WRITERS[command])
+    before, room = contents(here / output), 100 if output == "out.tex" else 4000
     process = start(
-        f"{command} -q", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (4000, 4000))
+        f"{command} -q", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
     )
     message = process.communicate()[1]
     assert (
@@ -62,7 +74,13 @@ def test_a_full_disk(start, run, here, command):
         and message.startswith("Error: cannot write out")
         and message.count("\n") == 1
     )
-    assert contents(here / WRITERS[command]) == before and not list(here.rglob("*.partial"))
+    assert contents(here / output) == before and not list(here.rglob("*.partial"))
+
+
+def test_a_full_disk_under_the_eye_file(start, run, here, portraits, yunet):
+    test_a_full_disk(
+        start, run, here, f"csu-eyes {portraits} --model {yunet} -o out.csv", "out.csv"
+    )
 
 
 @pytest.mark.parametrize("output", ["out.h5", "out/"])
@@ -168,6 +186,46 @@ def test_limits_are_refused_under_a_memory_cap(start, here):
             command, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (1 << 30, 1 << 30))
         )
         assert cause in process.communicate()[1]
+
+
+def packed(header, line, megabytes):
+    """A small gzip file of that much text."""
+    return gzip.compress(header) + gzip.compress(line * ((1 << 20) // len(line))) * megabytes
+
+
+LINES, LINE = "limit of 5,000,000 lines", "longer than the limit"
+PAST_THE_LIMITS = {
+    "verify m.h5 --pairs big.gz": (b"", b"a 1 2\na 1 b 1\n", 40, LINES),
+    "verify m.h5 --pairs big.gz --columns probe,gallery,label": (b"", b"a", 3000, LINE),
+    "verify m.h5 --pairs big.gz --columns label": (b"", b"1\n0\n", 6, "more than 2,500,000"),
+    "verify --scores big.gz --distance": (b"", b"1", 3000, LINE),
+    "verify m.h5 --dev big.gz --distance": (b"", b"1", 3000, LINE),
+    "verify f.npz --templates big.gz": (b"", b"a.jpg 1 1\n", 50, LINES),
+    "verify m.h5 --covariates big.gz --by sex": (b"subject,sex\n", b"a,f\n", 400, LINES),
+    "preprocess photos --eyes big.gz -o out": (b"", b"a 1 2 9 2\n", 400, LINES),
+    "table big.gz": (b"", b"a\n", 3000, "more than the limit of 536.9 MB"),
+}
+
+
+@pytest.mark.parametrize("command", PAST_THE_LIMITS)
+def test_the_limits_of_tables_under_a_memory_cap(start, here, command):
+    *content, cause = PAST_THE_LIMITS[command]
+    (here / "big.gz").write_bytes(packed(*content))
+    process = start(
+        f"csu-{command}",
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (1 << 30,) * 2),
+    )
+    message = process.communicate()[1]
+    assert process.returncode == 1 and "Error: big.gz" in message and cause in message
+
+
+def test_too_many_systems_are_refused_before_any_is_read(run, here):
+    assert "limit of 200" in run.refused("verify", *(f"{n}=absent.h5" for n in range(201)))
+    headings = ",".join(f"net{n}x" for n in range(201))
+    (here / "wide.csv").write_text(
+        f"probe,gallery,label,{headings}\n" + f"a,b,1{',0.5' * 201}\n" * 2
+    )
+    assert "limit of 200" in run.refused("verify", "--scores", "wide.csv", "--distance")
 
 
 def test_a_matrix_too_large_for_the_disk_is_refused_with_its_size(run, here):

@@ -5,9 +5,13 @@ Set FUZZ_ROUNDS for a longer run.
 """
 
 import contextlib
+import hashlib
+import io
+import json
 import os
 import random
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -16,6 +20,7 @@ import csueval
 from csueval.algorithms.ebgm.gabor import BOLME
 from csueval.algorithms.ebgm.template import template
 from csueval.classic import graph_files
+from csueval.formats.derived import derived_files
 from csueval.formats.images.files import encode_image, read_image
 from csueval.formats.images.folders import scan_images
 from csueval.formats.images.sfi import encode_sfi
@@ -27,6 +32,7 @@ from csueval.formats.lists.eyes import read_eyes
 from csueval.formats.lists.samples import read_labels
 from csueval.formats.lists.sigset import encode_sigset
 from csueval.formats.lists.templates import read_templates
+from csueval.formats.ownership import file_digest
 from csueval.formats.scores.features import read_feature_rows
 from csueval.formats.scores.one_kind import read_two_kinds
 from csueval.formats.scores.raw import ReadOptions
@@ -35,9 +41,11 @@ from csueval.formats.stored.model import read_model
 from csueval.formats.study import read_study
 from csueval.study.faces import Faces
 from csueval.study.plan import plan
+from csueval.study.record import Record
 from csueval.study.training import untrained
 from tests import graphs, madeup
 
+COLOUR = Path(__file__).parent / "stored/format-2-colour"
 SIMILARITIES = ReadOptions(similarity=True)
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", 150))
 PIECES = [
@@ -110,7 +118,87 @@ def as_embeddings(path):
     return as_system(path, None)
 
 
+def by_group(path):
+    return csueval.verify(scores=path, similarity=True, by=["att"]).to_text()
+
+
+def as_development(path):
+    (path.parent / "tested").write_text("1 0.9\n0 0.1\n")
+    return csueval.verify(scores=path.parent / "tested", dev=path, similarity=True).to_text()
+
+
+def as_cfp(path):
+    """`path` is any one file of CFP's folder."""
+    root = next(folder for folder in path.parents if folder.name == "cfp")
+    files = {
+        f"Pair_list_{view}.txt": CFP_IMAGES.replace(b"frontal", view.encode()) for view in "FP"
+    }
+    for fold in range(1, 11):
+        files |= {
+            f"Split/FP/{fold:02}/same.txt": b"1,1\n",
+            f"Split/FP/{fold:02}/diff.txt": b"1,2\n",
+        }
+    for name, content in files.items():
+        if not (file := root / name).exists():
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.write_bytes(content)
+    return csueval.read_protocol(root / "Split/FP")
+
+
+def arrays(**named):
+    np.savez(content := io.BytesIO(), **named)
+    return content.getvalue()
+
+
+def npy(values):
+    np.save(content := io.BytesIO(), values)
+    return content.getvalue()
+
+
+def rerun(path):
+    """`path` is a hidden record beside results."""
+    Record(path.parent).require_replaceable([path.parent / "l"], file_digest)
+
+
+def rewritten(path):
+    with derived_files([(path.parent / "new", [b"a"])]):
+        pass
+
+
+CFP_IMAGES = b"1 ../Images/001/frontal/01.jpg\n2 ../Images/002/frontal/01.jpg\n"
+TRAININGS = {"a": [MATRIX, MATRIX], "b": MATRIX}
 PARSERS = {
+    "bfw.csv": (
+        b"fold,p1,p2,label,att1,att2,vgg,senet\n1,a/1,a/2,1,f,f,0.9,0.8\n1,a/1,b/1,0,f,m,0.2,0.3\n"
+        b"2,b/1,b/2,1,m,m,0.7,0.6\n2,b/2,a/2,0,m,f,0.1,0.4\n",
+        by_group,
+    ),
+    "dev.txt": (b"1 0.8\n0 0.2\n0 0.3\n", as_development),
+    "cfp/Pair_list_F.txt": (CFP_IMAGES, as_cfp),
+    "cfp/Split/FP/01/same.txt": (b"1,1\n2,2\n", as_cfp),
+    "pairs.npz": (arrays(probe=["a", "a"], gallery=["b", "c"], label=[1, 0]), on_pairs),
+    "labels.npy": (npy([True, False]), on_pairs),
+    "scores.npy": (npy([0.9, 0.1]), as_system),
+    "scores.npz": (
+        arrays(scores=[0.9, 0.1], labels=[1, 0]),
+        lambda path: read_score_list(path, SIMILARITIES),
+    ),
+    "rows.npz": (arrays(features=[[1, 0.1], [1, 0.2], [0.1, 1]], names=[*"abc"]), as_embeddings),
+    "people.csv": (b"TEMPLATE_ID,SUBJECT_ID\n1,7\n2,7\n3,8\n", csueval.read_list),
+    "trainings.tsv": (
+        csueval.rank(TRAININGS, allow_worse_than_chance=True).to_text("tsv").encode(),
+        lambda path: csueval.table({"a": path}, style="latex"),
+    ),
+    "several.toml": (
+        b'[protocols]\na = "p"\nb = {protocol = "p", seed = 1}\n[matrices]\nx = ["l", "n"]\n'
+        b'[report]\nfmr = [0.1]\nmeasures = ["eer"]\n',
+        lambda path: plan(read_study(path), path.parent.parent / "out"),
+    ),
+    ".csueval-run.json": (
+        json.dumps({"l": ["", hashlib.sha256(b"a b\nc d\n").hexdigest()]}).encode(),
+        rerun,
+    ),
+    ".csueval-files.json": (b'{"new": ["0", "1"], "old": ["2"]}', rewritten),
     "a.srt": (b"a b\nc d # e\n", csueval.read_list),
     "a.csv": (b'image,subject\n"a",1\nb,2\n', csueval.read_list),
     "fa.txt": (b"00001 00001_930831_fa.ppm\n00002 00002_930831_fa.ppm\n", csueval.read_list),
@@ -199,7 +287,7 @@ PARSERS = {
 @pytest.mark.parametrize("name", PARSERS)
 def test_parsers(name, tmp_path):
     (content, read), path = PARSERS[name], tmp_path / name
-    path.parent.mkdir(exist_ok=True)
+    path.parent.mkdir(parents=True, exist_ok=True)
     (tmp_path / "l").write_text("a b\nc d\n")
     (tmp_path / "n").write_text("1\n")
     (tmp_path / "p").write_text('permute = "l"')
@@ -258,6 +346,9 @@ def all_faces(path):
         ("model.h5", "model.h5", whole_model),
         ("faces", "faces/s00/1.sfi", all_faces),
         ("faces", "faces/.csueval.json", all_faces),
+        ("colour", "colour/a1.png", all_faces),
+        ("colour", "colour/.csueval.json", all_faces),
+        ("onnx.h5", "onnx.h5", whole_model),
     ],
 )
 def test_a_flipped_bit_in_a_stored_file_never_changes_a_number(
@@ -269,6 +360,8 @@ def test_a_flipped_bit_in_a_stored_file_never_changes_a_number(
     shutil.copytree(study / "photos", "photos", ignore=shutil.ignore_patterns("s0[2-9]", "s1?"))
     run("preprocess", "photos", "--preset", "resize", "--size", "5x5", "-o", "faces")
     run("train", "bayesian", "--images", "faces", "--list", "photos", "-o", "model.h5")
+    shutil.copytree(COLOUR / "faces", "colour")
+    shutil.copy(COLOUR / "onnx.model.h5", "onnx.h5")
     whole, refusals = read(here / opened), 0
     for content in mutations((here / damaged).read_bytes(), damaged, flips_only=True):
         (here / damaged).unlink()  # A new file, since HDF5 knows open ones by their inode.

@@ -9,10 +9,11 @@ IMAGE_BYTES = 1 << 30
 LIST_IMAGES = 5_000_000
 LIST_BYTES = 512 << 20
 SCORE_BYTES = 8 << 30
+LINE_BYTES = 128 << 20
 NETWORK_BYTES = 2_000_000_000  # A graph is passed as one message, and those end at 2 GiB.
 TRIALS = 1_000_000
 MASK_SIDE = 255
-STUDY_MATRICES = 200
+SYSTEMS = 200  # in one study or analysis, where each training counts
 LEVELS = 50
 FOLDS = 100
 RUNS = 1_000
@@ -31,4 +32,12 @@ def require_memory(size: float, what: str, cure: str) -> None:
         raise InputError(
             f"{what} would need {size_text(size)} of memory, and {whose} {size_text(memory)}. "
             f"{cure}"
+        )
+
+
+def require_few_systems(count: int) -> None:
+    """Every two of them are compared."""
+    if count > SYSTEMS:
+        raise InputError(
+            f"{count:,} systems and trainings are past the limit of {SYSTEMS}. Give fewer."
         )

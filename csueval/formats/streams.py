@@ -113,5 +113,10 @@ def text_blocks(path: Path, limit: int) -> Iterator[tuple[int, str]]:
         if end and not (b'"' in held and held.count(b'"', 0, end) % 2 and end <= 2 * _STEP):
             yield line, (block := decode(held[:end], path, line))
             line, held = line + block.count("\n"), held[end:]
+        elif len(held) > limits.LINE_BYTES:
+            raise InputError(
+                f"{path}, line {line}: it is longer than the limit of "
+                f"{limits.size_text(limits.LINE_BYTES)}. Check that the file is a table."
+            )
         held += piece
     yield line, decode(held, path, line)

@@ -137,9 +137,9 @@ def _one_protocol(
         for label, entry in _table(tables.get("matrices", {}), path, "matrices").items()
     }
     labels = [*(label for label, _ in variants), *matrices]
-    if not 0 < len(labels) <= limits.STUDY_MATRICES or "" in labels:
+    if not 0 < len(labels) <= limits.SYSTEMS or "" in labels:
         raise InputError(
-            f"{path} needs from 1 to {limits.STUDY_MATRICES} labelled entries under [algorithms] "
+            f"{path} needs from 1 to {limits.SYSTEMS} labelled entries under [algorithms] "
             f"and [matrices]."
         )
     if twice := [label for label in labels if labels.count(label) > 1]:
@@ -244,7 +244,7 @@ def _sweep(
     algorithm = str(entries.pop("algorithm", label))
     seeds = entries.pop("seeds", [])
     whole = isinstance(seeds, list) and all(type(seed) is int and seed >= 0 for seed in seeds)
-    if not whole or not len(seeds) == len(set(seeds)) <= limits.STUDY_MATRICES:
+    if not whole or not len(seeds) == len(set(seeds)) <= limits.SYSTEMS:
         raise InputError(
             f"{path}, [{name}]: seeds must be different whole numbers, as in [1, 2, 3]."
         )
@@ -261,9 +261,9 @@ def _sweep(
         key: [_text(v) for v in (value if isinstance(value, list) else [value])]
         for key, value in entries.items()
     }
-    if not 0 < math.prod(map(len, choices.values())) <= limits.STUDY_MATRICES:
+    if not 0 < math.prod(map(len, choices.values())) <= limits.SYSTEMS:
         raise InputError(
-            f"{path}, [{name}]: a sweep takes from 1 to {limits.STUDY_MATRICES} combinations."
+            f"{path}, [{name}]: a sweep takes from 1 to {limits.SYSTEMS} combinations."
         )
     variants = []
     for values in itertools.product(*choices.values()):

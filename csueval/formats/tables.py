@@ -208,8 +208,14 @@ class Table:
         return (block for block in chain([(above + 1, start)], self._blocks) if block[1])
 
     def rows(self, layout: Layout) -> Iterator[Row]:
-        """Those under the header, however wide they are."""
+        """Those under the header, however wide they are. Rows take many times the memory of their
+        text, so the lines are counted first."""
+        blocks = []
         for line, block in self.blocks(layout):
+            if line > limits.LIST_IMAGES:
+                raise too_many_lines(self.path)
+            blocks.append((line, block))
+        for line, block in blocks:
             yield from rows_in(block, line, layout, self.path)
 
 
@@ -247,6 +253,13 @@ def refuse_summary(cell: str, line: int, path: Path) -> None:
             f"{path}, line {line}: it ends with '{cell}', which is not an image. Delete that row "
             "or column."
         )
+
+
+def too_many_lines(path: Path) -> InputError:
+    return InputError(
+        f"{path} has more than the limit of {limits.LIST_IMAGES:,} lines. Keep only those that "
+        "are needed."
+    )
 
 
 def commas_are_unclear(path: Path) -> InputError:

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from csueval.core import limits
 from csueval.core.covariates import Covariates
 from csueval.core.errors import InputError, Option, UsageError, choose
 from csueval.core.identity import own_list, relabelled
@@ -92,6 +93,7 @@ class Analysis:
     ) -> "Analysis":
         """Each of `columns` is for the pairs, the systems or the covariates, as its roles show."""
         rules = Rules(failures, allow_worse_than_chance, id_width)
+        limits.require_few_systems(len(systems) + len(files.scores) + len(files.genuine))
         of_pairs, columns, of_covariates = whose_columns(columns, bool(pairs), bool(covariates))
         if exclude_same and not covariates:
             raise UsageError(

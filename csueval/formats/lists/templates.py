@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from csueval.core import limits
 from csueval.core.arrays import codes
 from csueval.core.errors import InputError, some
 from csueval.core.names import image_name
@@ -13,7 +14,7 @@ from csueval.core.pairs import Templates
 from csueval.core.samples import Samples
 from csueval.formats.roles import IMAGE, SUBJECT, FoundColumns, Roles
 from csueval.formats.scores.raw import Labels
-from csueval.formats.tables import Layout, Table, is_comment
+from csueval.formats.tables import Layout, Table, is_comment, too_many_lines
 
 _ROLES = Roles(
     {
@@ -69,6 +70,8 @@ def _read(path: Path) -> dict[str, list[Any]]:
     texts = {role: i for role, i in found.positions.items() if role != "weight"}
     weighted = [i for role, i in found.positions.items() if role == "weight"]
     read = read_columns(table, found.layout, list(texts.values()), weighted)
+    if len(read.lines) > limits.LIST_IMAGES:
+        raise too_many_lines(path)
     if (odd := ~((read.numbers >= 0) & (read.numbers < np.inf)).all(axis=1)).any():
         raise InputError(f"{path}, line {read.lines[odd.argmax()]}: give a weight of 0 or more.")
     cells = {role: read.filled(position, role).each() for role, position in texts.items()}

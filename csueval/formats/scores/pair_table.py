@@ -75,7 +75,7 @@ def _require_one_system(
     systems: Texts, texts: Mapping[str, Texts], found: FoundColumns, path: Path
 ) -> None:
     """Several have the same lines, but for the score. A "model" may also be an enrolled person."""
-    if not 1 < len(systems.different) <= min(limits.STUDY_MATRICES, len(systems.codes) / 4):
+    if not 1 < len(systems.different) <= min(limits.SYSTEMS, len(systems.codes) / 4):
         return
     first, second = (systems.codes == n for n in (0, 1))
     if all(np.array_equal(each.codes[first], each.codes[second]) for each in texts.values()):

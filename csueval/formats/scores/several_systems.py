@@ -25,12 +25,13 @@ def each_system(
     files: Mapping[str, Path | str | Other], columns: str | None
 ) -> dict[str, tuple[Path | str | Other, str | None]]:
     """The file of each, with its columns. A table's systems are labelled by their headings."""
-    found = {}
+    found: dict[str, tuple[Path | str | Other, str | None]] = {}
     for label, file in files.items():
         headings = (
             _score_headings(Path(file)) if isinstance(file, Path | str) and not columns else []
         )
         system = system_of(label)
+        limits.require_few_systems(len(found) + len(headings))
         for heading in headings or [""]:
             name = f"{system} {heading}" if len(files) > 1 else heading
             name = label.replace(system, name, 1) if len(headings) > 1 else label

@@ -6,7 +6,6 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any, get_args, get_type_hints
 
-from csueval.core import limits
 from csueval.core.errors import InputError
 from csueval.core.results import Note, Results, Row
 from csueval.core.spreadsheet import from_spreadsheet
@@ -17,15 +16,12 @@ _NOTE_KINDS = get_args(get_type_hints(Note)["kind"])
 
 
 def read_results(path: Path) -> Results:
-    table = csv.DictReader(
-        io.StringIO(read_text(path, limits.SCORE_BYTES)), delimiter="\t", strict=True
-    )
+    table = csv.DictReader(io.StringIO(read_text(path)), delimiter="\t", strict=True)
     rows, notes = [], []
     try:
         for line in table:
             if None in line or None in line.values():
                 raise ValueError
-
             row = Row(**{field.name: _value(field.name, line[field.name]) for field in fields(Row)})
             if row.measure in _NOTE_KINDS:
                 notes.append(Note(row.measure, row.group, row.algorithm))  # type: ignore[arg-type]
