@@ -40,10 +40,24 @@ def command(output: Path, wheel: Path | None) -> None:
     log.info("$ cd %s", shlex.quote(str(output)))
     with contextlib.chdir(output):
         run_study(read_study(Path("study.toml")), Path("results"))
+        _verify(Path("lists/test.srt"), sorted(Path("results/matrices").glob("*.h5")))
     log.info(
-        "These old yearbook pictures show the workflow. They give low rates, and 15 people are "
-        "too\n"
-        "few to tell much. To try more, edit study.toml in %s and run: csu-run study.toml -o "
-        "results",
+        "\nThese old yearbook pictures give low rates, and 15 people are too few to tell much.\n"
+        "To try more, edit study.toml in %s and run: csu-run study.toml -o results",
         output,
     )
+
+
+def _verify(tested: Path, matrices: list[Path]) -> None:
+    """Each tested picture against all the others."""
+    from csueval.cli.results import deliver
+    from csueval.cli.run import shell_command
+    from csueval.evaluate.verification.operating_points import OperatingPoints
+    from csueval.study.analysis import Analysis
+    from csueval.study.steps import Call
+
+    systems, fmrs = {path.stem: path for path in matrices}, [0.01]
+    call = Call.of("verify", systems, gallery=tested, probes=tested, fmrs=fmrs)
+    log.info("\n$ %s\n", shell_command(call))
+    analysis = Analysis.open(systems, gallery=tested, probes=tested)
+    deliver(analysis.verify(OperatingPoints(fmrs)), None, None, ())

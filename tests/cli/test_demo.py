@@ -1,6 +1,5 @@
 import re
 import subprocess
-from pathlib import Path
 
 from csueval.study import scrapshots
 
@@ -12,10 +11,15 @@ def test_the_demo_from_an_empty_cache(here, shell_environment, need):
     assert demo.returncode == 0, demo.stderr
     assert "$ csu-permute" in demo.stderr and "yearbook" in demo.stderr
     assert "0 probes were among the training images of pca" in demo.stdout
-    shown = re.search(
-        r"```text\n(.*?)```", (Path(__file__).parents[2] / "README.md").read_text(), re.S
-    )[1]
-    assert set(shown.splitlines()) <= set(demo.stdout.splitlines())
+    for sentence in (
+        "permutation: pca is better than lbp",
+        "others: No finding",
+        "EER: pca is better",
+    ):
+        assert sentence in demo.stdout
+    shown = re.search(r"\$ (csu-verify .*)", demo.stderr)[1].split()
+    again = subprocess.check_output(shown, cwd=here / "csueval-demo", env=environment, text=True)
+    assert demo.stdout.endswith(again)
     lists = here / "csueval-demo/lists"
     trained, tested = (
         {w[:5] for w in (lists / f"{n}.srt").read_text().split()} for n in ("train", "test")
