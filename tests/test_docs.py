@@ -15,12 +15,40 @@ import pytest
 
 import csueval
 from csueval.formats.learned.hub import MODELS
-from tests import graphs, hub, madeup
+from tests import graphs, hub, madeup, manual
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 GENERATOR = runpy.run_path(str(ROOT / "docs/generate.py"))
 PUBLIC = " ".join(GENERATOR["SECTIONS"].values()).split()
+# What each of the four jobs must end in.
+JOBS = {
+    "feret.md": {
+        "-": [
+            r"algorithm +fb +fc +dupI +dupII +lower +mean +upper",
+            r"P\(R\(row\) > R\(column\)\)",
+            r"dupII +theirs +12/12 +\[0\.\d+, 1\.000\]",
+        ],
+        "table.tex": [r"\(c\) theirs & \\textbf\{1\.000\}"],
+        "report.html": ["theirs is better than"],
+    },
+    "paper-table.md": {
+        "table.tex": [
+            r"LFW\\\\accuracy.*CFP-FP\\\\accuracy.*IJB-C\\\\TAR@1e-4",
+            r"\(b\) ours( & \\textbf\{[\d.]+\}\\rlap\{\\textsuperscript\{a\}\}){3}",
+            r"\A(?!.*3 of ours.*3 of ours).*correction\. Figures are means over trainings \(3 of",
+        ]
+    },
+    "vendor.md": {
+        "-": ["HTER at FMR 0.001: vendor is better than incumbent", "vendor by nationality"],
+        "report.html": [
+            r"<li>EER: vendor is better than incumbent",
+            r"<li>incumbent by sex[^<]*The FNMR of f is [^<]* that of m.*class=.answer",
+            r"Errors at the development set.*The FMR is the share of pairs of two people",
+        ],
+    },
+    "tutorial.md": {"results/report.html": ["lbp-wpca"], "report.html": ["weighted LBP"]},
+}
 
 
 def script(page):
@@ -33,14 +61,14 @@ def script(page):
 @pytest.mark.parametrize("page", list(filter(script, PAGES)), ids=lambda page: page.name)
 def test_commands_run(page, here, shell_environment, request):
     detector = b""
-    if "csu-eyes" in script(page):  # It takes real photographs, and nothing else.
+    if page.name in manual.INPUTS:
+        manual.INPUTS[page.name]()
+    elif "csu-eyes" in script(page):  # It takes real photographs, and nothing else.
         shutil.copytree(request.getfixturevalue("portraits"), here / "photos")
         detector = request.getfixturevalue("yunet").read_bytes()
         graphs.Small().save(here / "network.onnx")
     else:
         madeup.write_study(here)
-        if "csu-lists" in script(page):  # It makes its own.
-            shutil.rmtree(here / "lists")
     with hub.serving(MODELS["yunet"], detector, here / "cache") as server:
         run = subprocess.run(
             ["bash", "-euo", "pipefail", "-c", script(page)],
@@ -49,6 +77,17 @@ def test_commands_run(page, here, shell_environment, request):
             capture_output=True,
         )
     assert run.returncode == 0, run.stderr
+    for file, patterns in JOBS.get(page.name, {}).items():
+        text = run.stdout if file == "-" else (here / file).read_text()
+        for pattern in patterns:
+            assert re.search(pattern, text, re.S), (file, pattern)
+
+
+@pytest.mark.parametrize("page", JOBS)
+def test_a_job_takes_at_most_eight_commands(page):
+    """A line that is indented goes on with the one above."""
+    commands = re.findall(r"(?m)^[\w-]+", script(ROOT / "docs" / page))
+    assert len(commands) <= 8 and {c for c in commands if not c.startswith("csu-")} <= {"given"}
 
 
 @pytest.mark.parametrize("file", GENERATOR["PAGES"])

@@ -1,0 +1,115 @@
+"""Made-up inputs under the names that the manual's pages use."""
+
+from pathlib import Path
+
+import numpy as np
+
+from tests import madeup
+
+NOISE = {"base": 1.4, "seed1": 1.0, "seed2": 1.02, "seed3": 1.04}
+
+
+def write_lines(path, lines):
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
+    Path(path).write_text("".join(f"{line}\n" for line in lines))
+
+
+def embeddings(who, noise, rng):
+    return rng.normal(size=(who.max() + 1, 32))[who] + noise * rng.normal(size=(len(who), 32))
+
+
+def write_feret():
+    """20 people, of whom the first 8 train. The outside algorithm is the best by far."""
+    shots = "fa010_930831", "fb010_930831", "fa011_940128", "fb011_960530"
+    groups = [[f"{person:05}{shot}" for shot in shots] for person in range(1, 21)]
+    lists = {"feret_training": groups[:8], "list640": groups[8:]}
+    for name, shot in {"feret_gallery": 0, "fafb": 1, "fafc": 1, "dup1": 2, "dup2": 3}.items():
+        lists[name] = [[group[shot]] for group in groups[8:]]
+    for name, lines in lists.items():
+        write_lines(f"imagelists/{name}.srt", map(" ".join, lines))
+    names = [name for group in groups for name in group]
+    write_lines("imagelists/coords.3368", (f"{name} 90 160 160 160" for name in names))
+    Path("feret").mkdir()
+    for name in names:
+        madeup.photograph(name[:5], name, [90, 160, 160, 160], noise=3).save(f"feret/{name}.pgm")
+    features = embeddings(np.arange(80) // 4, 0.1, np.random.default_rng(0))
+    rows = (",".join([name, *map(str, features @ row)]) for name, row in zip(names, features))
+    write_lines("theirs.csv", [",".join(["", *names]), *rows])
+
+
+def write_benchmarks():
+    """200 people with 4 pictures each, in the layouts of LFW, CFP, IJB-C and Market-1501."""
+    rng, who, people = np.random.default_rng(0), np.repeat(np.arange(1, 201), 4), range(1, 201)
+    views = "frontal/01", "frontal/02", "profile/01", "profile/02"
+    layouts = {
+        "lfw": [f"lfw/P{p}/P{p}_{i % 4 + 1:04}.jpg" for i, p in enumerate(who)],
+        "cfp": [f"Data/Images/{p:03}/{views[i % 4]}.jpg" for i, p in enumerate(who)],
+        "market": [f"{p:04}_c{i % 3 + 1}s1_{i:06}_00.jpg" for i, p in enumerate(who)],
+    }
+    for network, noise in NOISE.items():
+        Path(network).mkdir()
+        np.save(f"{network}/ijbc.npy", embeddings(who, noise, rng))
+        for name, names in layouts.items():
+            np.savez(f"{network}/{name}", features=embeddings(who, noise, rng), names=names)
+
+    impostors = (f"P{p} 3 P{p % 200 + 1} 4" for p in people)
+    write_lines("pairs.txt", ["10 20", *(f"P{p} 1 2" for p in people), *impostors])
+
+    for view, first in (("F", 0), ("P", 2)):
+        lines = (f"{p} ../{name}" for p, name in zip(people, layouts["cfp"][first::4]))
+        write_lines(f"Protocol/Pair_list_{view}.txt", lines)
+    for fold in range(10):
+        folder, own = f"Protocol/Split/FP/{fold + 1:02}", people[20 * fold : 20 * fold + 20]
+        write_lines(f"{folder}/same.txt", (f"{p},{p}" for p in own))
+        write_lines(f"{folder}/diff.txt", (f"{p},{q}" for p, q in zip(own, np.roll(own, 1))))
+
+    write_lines("ijbc_face_tid_mid.txt", (f"{i}.jpg {i // 2} {i}" for i in range(800)))
+    pairs = (f"{a} {b} {int(b == a + 1)}" for a in range(0, 400, 2) for b in range(1, 400, 2))
+    write_lines("ijbc_template_pair_label.txt", pairs)
+    parts = {"gallery_G1": (0, 200), "gallery_G2": (200, 400), "probe_mixed": (1, 400)}
+    for name, (start, stop) in parts.items():
+        lines = (f"{t},{t // 2},{2 * t}.jpg" for t in range(start, stop, 2))
+        write_lines(f"ijbc_1N_{name}.csv", ["TEMPLATE_ID,SUBJECT_ID,FILENAME", *lines])
+
+    write_lines("query.txt", layouts["market"][::4])
+    write_lines("test.txt", (name for i, name in enumerate(layouts["market"]) if i % 4))
+
+
+def write_people(count):
+    lines = (f"p{p},{'fm'[p % 2]},{('Peru', 'Ghana', 'Laos')[p % 3]}" for p in range(count))
+    write_lines("people.csv", ["subject,sex,nationality", *lines])
+
+
+def write_trainings():
+    rng, who = np.random.default_rng(0), np.repeat(np.arange(150), 4)
+    labels = {"names": [f"p{p}/{i % 4}.jpg" for i, p in enumerate(who)]}
+    labels["subjects"] = [f"p{p}" for p in who]
+    for network, noise in NOISE.items():
+        np.savez(network, features=embeddings(who, noise, rng), **labels)
+    write_people(150)
+
+
+def write_products():
+    """The vendor is the better, and the incumbent rejects more women than men."""
+    rng = np.random.default_rng(0)
+    for ending, first in (("-dev", 200), ("", 0)):
+        people = range(first, first + 200)
+        pairs = [(p, shot, p) for p in people for shot in range(1, 9)]
+        pairs += [(p, 1, q) for p in people for q in people if 0 < (q - p) % 200 <= 40]
+        for product, gaps, scale in (("vendor", (5, 5), 1), ("incumbent", (2.5, 4), 40)):
+            lines = (
+                f"{p}-{shot}.jpg,p{p},{q}-0.jpg,p{q},{scale * rng.normal((p == q) * gaps[p % 2])}"
+                for p, shot, q in pairs
+            )
+            header = "probe,probe_subject,gallery,gallery_subject,score"
+            write_lines(f"{product}{ending}.csv", [header, *lines])
+    write_people(200)
+
+
+INPUTS = {
+    "feret.md": write_feret,
+    "paper-table.md": write_benchmarks,
+    "pair-benchmarks.md": write_benchmarks,
+    "questions.md": write_trainings,
+    "vendor.md": write_products,
+}
