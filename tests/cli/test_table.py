@@ -55,6 +55,9 @@ def test_headings_and_notes_keep_what_a_figure_depends_on(run, saved):
     assert cells(run, "cost.tsv")[0][1] == "cost minDCF@0.01"
     text = run("table", *saved, "cost.tsv").stdout
     assert "cost: Each is compared only with old." in text and "only against" not in text
+    text = run("table", "a=cost.tsv", "b=cost.tsv").stdout
+    assert text.count("compared only") == 1 and "\nEach is compared only with old." in text
+    assert "\na, b: Each is" in run("table", *saved, "a=cost.tsv", "b=cost.tsv").stdout
 
 
 def test_results_that_do_not_go_together(run, saved):

@@ -6,6 +6,7 @@ from scipy.spatial.distance import cdist
 
 import csueval
 from tests.cli.test_pairs import write
+from tests import madeup
 from tests.evaluate.twins import plain_cosines, plain_eer, plain_hits, plain_templates
 
 RNG = np.random.default_rng(5)
@@ -56,6 +57,25 @@ def test_insightfaces_lists(run, files, system):
     assert run.json(*given, "--subjects", nist("all.csv", range(120)))["results"][0][
         "subject_aware"
     ]
+
+
+def test_several_lists_say_who_is_who_as_one_does(run, files):
+    given = ["verify", "--pairs", "labelled.txt", "--templates", "tid_mid.txt", "named.npz"]
+    whole = run.json(*given, "--subjects", nist("all.csv", range(120)))["results"]
+    given += ["--subjects", nist("a.tsv", range(70)), "--subjects", nist("b.tsv", range(50, 120))]
+    assert run.json(*given)["results"] == whole
+    assert "b.tsv" in run.refused(*given, "-o", "b.tsv", status=2)
+
+
+def test_lists_of_subjects_that_cannot_be_joined(run, here):
+    names, subjects, distances = madeup.scores(10, 3, 0, 4)
+    np.savez("m.npz", distances=distances, names=names)
+    write("a.csv", zip(names, subjects), "image,subject", ",")
+    write("b.csv", [(names[0], subjects[-1])], "image,subject", ",")
+    write("c.srt", [names[:3]])
+    given = ["verify", "m.npz", "--subjects", "a.csv", "--subjects"]
+    assert names[0] in run.refused(*given, "b.csv")
+    assert "c.srt group only its own images" in run.refused(*given, "c.srt")
 
 
 def test_nists_lists_name_the_people(run, files):

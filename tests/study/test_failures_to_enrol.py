@@ -80,6 +80,9 @@ def test_pictures_that_are_passed_over_are_counted(run, study, here):
     (here / "photos/s00/5.cr3").write_bytes(b"\0\0\0\x18ftypcrx ")
     (here / "photos/README.md").write_text("Our pictures")
     assert "Passing over 1 file in photos" in run("lists", "photos", "-o", "lists").stderr
+    text = '[data]\nimages = "photos"\ntrain_share = 0.5\n'
+    (here / "study.toml").write_text(text + '[preprocess]\npreset = "resize"\n[algorithms.lbp]\n')
+    assert run("run", "study.toml", "-o", "results").stderr.count("Passing over 1 file") == 1
 
 
 def test_a_line_that_finds_no_picture_invents_no_failure(run, study, here):
