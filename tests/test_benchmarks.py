@@ -169,7 +169,8 @@ def test_market_1501(run, scores):
 def test_networks_beside_our_algorithms_on_muct(shared, here, shell_environment):
     script = [ROOT / "bin/muct.sh", shared / "faces/muct", "work"]
     lines = subprocess.check_output(script, env=shell_environment, text=True).splitlines()
-    assert lines[2].split() == ["system", "rank", "1", "TAR@0.001", "accuracy"]
+    shown = (ROOT / "README.md").read_text().split("```text\n")[1].split("```")[0]
+    assert shown.splitlines() == [line.rstrip() for line in lines[1:]]
     figures = {w[0]: [float(x) for x in w if x[0].isdigit()] for w in map(str.split, lines[4:9])}
     assert list(figures) == ["dino", "dlibnet", "facenet", "lbp-wpca", "pca"]
     # The face networks miss only three probes, of two subjects who may be one person.
