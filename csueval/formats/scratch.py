@@ -26,13 +26,12 @@ def scratch_path(folder: Path) -> Iterator[Path]:
     """A free, hidden path below `folder`, from which what killed runs left is first removed."""
     for left in folder.absolute().glob(".csueval-*.partial"):
         with suppress(OSError):
-            if left not in _IN_USE and _is_abandoned(left):
-                shutil.rmtree(left) if left.is_dir() else left.unlink()
+            if left not in _IN_USE:
+                _remove_if_abandoned(left)
     scratch = folder.absolute() / f".csueval-{secrets.token_hex(6)}{_ENDING}"
     _IN_USE.add(scratch)
     try:
-        scratch.mkdir()
-        with (scratch / "unlocked").open("wb") as lock:
+        with _first_file(scratch) as lock:
             # It gets its name only once it is held, or another run could find it free.
             with suppress(OSError):
                 _take(lock)
@@ -47,6 +46,20 @@ def remove_scratch() -> None:
     """For a process that must end at once."""
     for scratch in list(_IN_USE):
         shutil.rmtree(scratch, ignore_errors=True)
+
+
+def _first_file(scratch: Path) -> BinaryIO:
+    while True:
+        scratch.mkdir()
+        with suppress(FileNotFoundError):  # Another run may remove the folder while it is empty.
+            return (scratch / "unlocked").open("wb")
+
+
+def _remove_if_abandoned(scratch: Path) -> None:
+    if scratch.name.endswith(_ENDING) and not any(scratch.iterdir()):
+        scratch.rmdir()  # Its run was killed just before it had a lock, or just after.
+    elif _is_abandoned(scratch):
+        shutil.rmtree(scratch) if scratch.is_dir() else scratch.unlink()
 
 
 def _take(lock: BinaryIO) -> None:

@@ -59,6 +59,25 @@ def test_a_killed_runs_scratch_goes_at_once_or_from_another_host_after_a_day(her
     assert left_after_a_write(here, days=2) == 0
 
 
+def test_a_run_killed_as_it_clears_up_leaves_nothing_for_long(here):
+    with writer() as process:
+        process.kill()
+    for file in list(here.glob(".*.partial/*")):
+        file.unlink()
+    assert left_after_a_write(here) == 0
+
+
+def test_a_run_whose_empty_scratch_is_cleared_away_goes_on(here, monkeypatch):
+    def cleared_once(folder, *_, **__):
+        if folder.suffix == ".partial":
+            monkeypatch.setattr(Path, "mkdir", mkdir)
+
+    mkdir = Path.mkdir
+    monkeypatch.setattr(Path, "mkdir", cleared_once)
+    assert left_after_a_write(here) == 0 and Path.mkdir is mkdir
+    assert (here / "ours").read_text() == "text"
+
+
 def test_scratch_without_a_lock_goes_after_a_day(here):
     (here / ".csueval-1a2b-77-0a1b2c3d.partial").write_text("as version 0.1.0 left it")
     assert left_after_a_write(here) == 1
