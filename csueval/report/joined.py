@@ -53,7 +53,10 @@ def joined_sheet(benchmarks: Mapping[str, Results], measures: Sequence[str] = ()
     keys = [(row.measure, row.at) for row in shown]
     if absent := [w for w, (key, _) in wanted.items() if not any(_fits(key, k) for k in keys)]:
         raise InputError(f"none of the results has {some(absent)}. Measure it, or choose another.")
-    if len({each.figure("confidence_level") for each in benchmarks.values()}) > 1:
+    levels = {name: each.figure("confidence_level") for name, each in benchmarks.items()}
+    if cut := [name for name, level in levels.items() if level is None]:
+        raise InputError(f"{some(cut)} has lost its confidence level. Save the results again.")
+    if len(set(levels.values())) > 1:
         raise InputError(
             f"{some(benchmarks)} have different confidence levels. Measure all at one."
         )

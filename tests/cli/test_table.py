@@ -65,6 +65,8 @@ def test_results_that_do_not_go_together(run, saved):
     csueval.crossval("old.h5").save("folds.tsv")
     assert "folds has no rates" in run.refused("table", "folds.tsv")
     assert "different confidence levels" in run.refused("table", *saved, "loose.tsv")
+    Path("cut.tsv").write_text(re.sub(".*confidence_level.*\n", "", Path("loose.tsv").read_text()))
+    assert "cut has lost its confidence level" in run.refused("table", "cut.tsv")
     assert "not a table of results" in run.refused("table", __file__)
     assert "pairs.tsv" in run.refused(
         "table", *saved, "-o", "pairs.tsv", "--format", "latex", status=2
