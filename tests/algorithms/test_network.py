@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 import numpy as np
+import onnx
 import onnxruntime
 import pytest
 from onnx import TensorProto
@@ -300,3 +301,11 @@ def test_a_gpu_is_asked_for_first_if_the_runtime_has_one(features, monkeypatch):
     crops()
     features("convention=arcface")
     assert asked == [["CUDAExecutionProvider", "CPUExecutionProvider"]]
+
+
+def test_a_node_without_an_output_is_damage(here):
+    model = onnx.load(graphs.Small((16, 16)).save(here / "n.onnx", own_mean=127.5))
+    del model.graph.node[0].output[:]
+    onnx.save(model, "n.onnx")
+    with pytest.raises(csueval.InputError, match=r"n\.onnx is truncated, damaged"):
+        untrained("onnx", {"model": "n.onnx", "convention": "sface", "size": 16})

@@ -23,11 +23,14 @@ def read_network(path: Path | None) -> State:
     """
     require_deep("the algorithm onnx")
     own = f"{Option('parameters', 'model=FILE')} and {Option('parameters', 'convention=sface')}"
-    model = _load(path or fetch("sface", own))
+    model = _load(path := path or fetch("sface", own))
     for batch in model.graph.input[0].type.tensor_type.shape.dim[:1]:
         if batch.dim_value < 1:  # Some exporters spell a free size 0.
             batch.dim_param = "batch"
-    return {"graph": _content(model), "own_mean": _own_mean(model.graph)}
+    try:
+        return {"graph": _content(model), "own_mean": _own_mean(model.graph)}
+    except (LookupError, ValueError):  # A node lacks a part, or a constant its values.
+        raise _damaged(path) from None
 
 
 def read_detector(path: Path | None) -> YuNet:
@@ -74,7 +77,7 @@ def _parsed(path: Path) -> Any:
         model = onnx.load(path, format="protobuf", load_external_data=False)
     except DecodeError:
         raise _damaged(path) from None
-    if not (model.graph.node and model.graph.input):
+    if not (model.graph.node and model.graph.input and model.graph.output):
         raise _damaged(path)
     return model
 
