@@ -59,5 +59,5 @@ def _verify(tested: Path, matrices: list[Path]) -> None:
     systems, fmrs = {path.stem: path for path in matrices}, [0.01]
     call = Call.of("verify", systems, gallery=tested, probes=tested, fmrs=fmrs)
     log.info("\n$ %s\n", shell_command(call))
-    analysis = Analysis.open(systems, gallery=tested, probes=tested)
+    analysis = Analysis.open(systems, gallery=tested, probes={tested.stem: tested})
     deliver(analysis.verify(OperatingPoints(fmrs)), None, None, ())
