@@ -350,8 +350,8 @@ def test_what_is_printed(run, net):
     assert lines[4].endswith(
         f"{errors.sum()}/240     {accuracies.mean():.4f} ± {accuracies.std(ddof=1) / 10**0.5:.4f}"
     )
-    assert "Mine, accuracy: net is better than worse" in shown
-    assert "Mine, TAR at FAR 0.1: net is better than worse" in shown and "FNMR" not in shown
+    assert "\naccuracy: net is better than worse" in shown
+    assert "\nTAR at FAR 0.1: net is better than worse" in shown and "FNMR" not in shown
     tar = plain_accepted(DISTANCES[GENUINE], DISTANCES[~GENUINE], 0.1) / 120
     assert f"{tar:.4f} a" in shown and len(lines) <= 30 and max(map(len, lines)) <= 100
     as_errors = run("verify", "--pairs", net, "worse.npz", "net.npz", "--fmr", 0.1).stdout
@@ -361,7 +361,7 @@ def test_what_is_printed(run, net):
 def test_the_report_of_a_list_of_pairs(run, net):
     run("report", "--protocol", net, "worse.npz", "net.npz", "-o", "r.html")
     page = Path("r.html").read_text()
-    assert page.count("list, accuracy: net is better than worse") == 1
+    assert page.count("accuracy: net is better than worse") == 1
     assert "Recognition rates" not in page and "det: list" in page
 
 

@@ -5,8 +5,8 @@ import pytest
 from scipy.spatial.distance import cdist
 
 import csueval
-from tests.cli.test_pairs import write
 from tests import madeup
+from tests.cli.test_pairs import write
 from tests.evaluate.twins import plain_cosines, plain_eer, plain_hits, plain_templates
 
 RNG = np.random.default_rng(5)

@@ -1,5 +1,8 @@
+import lzma
+
 import numpy as np
 import pandas
+import polars as pl
 import pytest
 
 import csueval
@@ -89,7 +92,7 @@ def test_bssr1(verify, run):
         ("dev-1.txt --similarity", 1, "54 missing scores"),
         ("scores-nonorm-dev --similarity", 1, "worse than chance"),
         ("dev-4col.txt --similarity --fmr 0.001", 1, "less than one of the 520"),
-        ("dev-4col.txt", 2, "--distance or --similarity"),
+        ("dev-4col.txt", 2, "say which way the scores run"),
     ],
 )
 def test_refusals(verify, run, arguments, status, cause):
@@ -122,11 +125,11 @@ def test_doubtful_lists_of_one_kind(run, here, text, cause):
 
 def test_real_speakers_against_counts_made_with_numpy(run, shared, here):
     for net in ("v2", "l"):
-        scores = pandas.read_csv(shared / f"scores/voxceleb/resnetse34{net}_H-eval_scores.csv.xz")
-        table = scores.rename(columns={"ref_file": "probe", "com_file": "gallery", "sc": "score"})
-        for side in ("probe", "gallery"):
-            table[f"{side}_subject"] = table[side].str[:7]
-        table.sample(frac=1, random_state=len(net)).to_csv(f"{net}.csv", index=False)
+        file = shared / f"scores/voxceleb/resnetse34{net}_H-eval_scores.csv.xz"
+        scores = pl.read_csv(lzma.decompress(file.read_bytes()))
+        table = scores.rename({"ref_file": "probe", "com_file": "gallery", "sc": "score"})
+        table = table.with_columns(pl.col("probe", "gallery").str.head(7).name.suffix("_subject"))
+        table.sample(fraction=1, shuffle=True, seed=len(net)).write_csv(f"{net}.csv")
     found = run.json(
         "verify", "--scores", "v2.csv", "--scores", "l.csv", "--similarity", "--fmr", 1e-4
     )

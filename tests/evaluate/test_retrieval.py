@@ -58,7 +58,7 @@ def test_several_ranks_and_map_with_tied_scores():
     ]
     text = results.to_text()
     assert all(
-        f"probes, {name}: good is better than poor" in text for name in ("rank 1", "rank 5", "mAP")
+        f"\n{name}: good is better than poor" in text for name in ("rank 1", "rank 5", "mAP")
     )
     assert f"{precision:.3f} a" in text.splitlines()[5] and "of mAP" in text
 
