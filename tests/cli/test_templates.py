@@ -146,6 +146,19 @@ def test_what_would_be_matched_by_chance(run, files):
     assert "numbers templates" in run.refused(*given, "named.npz")
 
 
+@pytest.mark.parametrize(
+    ("role", "cell"),
+    [("template", c) for c in ("nan", "about 7", "７", "7.0")]
+    + [("medium", c) for c in ("N/A", "#DIV/0!")],
+)
+def test_a_stray_cell_takes_no_image_from_its_template(run, files, role, cell):
+    lines = [list(line) for line in zip(FILES, OWNERS, MEDIA)]
+    lines[3][1 + (role == "medium")] = cell
+    write("t.csv", lines, "image,template,medium", ",")
+    message = run.refused("verify", "--pairs", "labelled.txt", "--templates", "t.csv", "named.npz")
+    assert f"t.csv, line 5: '{cell}' is unlike the other names of a {role}" in message
+
+
 def test_a_template_does_without_an_image_that_failed(run, files):
     kept = np.arange(len(FILES)) != np.flatnonzero(np.bincount(OWNERS)[OWNERS] > 3)[0]
     np.savez("absent.npz", features=FEATURES[kept], names=np.array(FILES)[kept])

@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 
 from csueval.core import limits
-from csueval.core.arrays import codes
+from csueval.core.arrays import Array, codes
 from csueval.core.errors import InputError, some
 from csueval.core.names import image_name
 from csueval.core.pairs import Templates
 from csueval.core.samples import Samples
 from csueval.formats.roles import IMAGE, SUBJECT, FoundColumns, Roles
 from csueval.formats.scores.raw import Labels
-from csueval.formats.tables import Layout, Table, is_comment, too_many_lines
+from csueval.formats.tables import MISSING, Layout, Table, is_comment, too_many_lines
 
 _ROLES = Roles(
     {
@@ -75,10 +75,27 @@ def _read(path: Path) -> dict[str, list[Any]]:
     if (odd := ~((read.numbers >= 0) & (read.numbers < np.inf)).all(axis=1)).any():
         raise InputError(f"{path}, line {read.lines[odd.argmax()]}: give a weight of 0 or more.")
     cells = {role: read.filled(position, role).each() for role, position in texts.items()}
+    for role in sorted({"template", "medium"} & set(cells)):
+        _require_names(cells[role], role, read.lines, path)
     weights = read.numbers[:, 0] if weighted else np.ones(len(read.lines))
     templates = len(read.texts[texts["template"]].different)
     found.tell(path, f"{len(read.lines):,} images in {templates:,} templates")
     return {"medium": cells["image"], "subject": [], **cells, "weight": weights.tolist()}
+
+
+def _require_names(cells: list[str], role: str, lines: Array, path: Path) -> None:
+    """A stray cell would make a template or a medium of its own, and take images from theirs."""
+    different = set(cells)
+    words = {cell for cell in different if not (cell.isascii() and cell.isdigit())}
+    stray = {word for word in words if word.lower() in MISSING or word.startswith("#")}
+    if role == "template" and 2 * len(words) < len(different):
+        stray = words
+    if stray:
+        first = next(i for i, cell in enumerate(cells) if cell in stray)
+        raise InputError(
+            f"{path}, line {lines[first]}: '{cells[first][:40]}' is unlike the other names of a "
+            f"{role}. Correct it."
+        )
 
 
 def listed_templates(table: Table, expected: bool) -> Labels | None:
