@@ -156,7 +156,13 @@ def test_a_stray_cell_takes_no_image_from_its_template(run, files, role, cell):
     lines[3][1 + (role == "medium")] = cell
     write("t.csv", lines, "image,template,medium", ",")
     message = run.refused("verify", "--pairs", "labelled.txt", "--templates", "t.csv", "named.npz")
-    assert f"t.csv, line 5: '{cell}' is unlike the other names of a {role}" in message
+    assert f"t.csv, line 5: '{cell}' names no {role}" in message
+
+
+def test_templates_that_a_spreadsheet_wrote_as_decimals(run, files):
+    write("t.csv", zip(FILES, OWNERS + 0.0), "image,template", ",")
+    message = run.refused("verify", "--pairs", "labelled.txt", "--templates", "t.csv", "named.npz")
+    assert f"t.csv, line 2: '{OWNERS[0]}.0' names no template" in message
 
 
 def test_a_template_does_without_an_image_that_failed(run, files):

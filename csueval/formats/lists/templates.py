@@ -14,7 +14,7 @@ from csueval.core.pairs import Templates
 from csueval.core.samples import Samples
 from csueval.formats.roles import IMAGE, SUBJECT, FoundColumns, Roles
 from csueval.formats.scores.raw import Labels
-from csueval.formats.tables import MISSING, Layout, Table, is_comment, too_many_lines
+from csueval.formats.tables import MISSING, Layout, Table, finite_number, is_comment, too_many_lines
 
 _ROLES = Roles(
     {
@@ -88,13 +88,14 @@ def _require_names(cells: list[str], role: str, lines: Array, path: Path) -> Non
     different = set(cells)
     words = {cell for cell in different if not (cell.isascii() and cell.isdigit())}
     stray = {word for word in words if word.lower() in MISSING or word.startswith("#")}
-    if role == "template" and 2 * len(words) < len(different):
+    numbered = 2 * len(words) < len(different) or None not in map(finite_number, words)
+    if role == "template" and numbered:
         stray = words
     if stray:
         first = next(i for i, cell in enumerate(cells) if cell in stray)
         raise InputError(
-            f"{path}, line {lines[first]}: '{cells[first][:40]}' is unlike the other names of a "
-            f"{role}. Correct it."
+            f"{path}, line {lines[first]}: '{cells[first][:40]}' names no {role}. Correct it, and "
+            "write any number whole, as in 7."
         )
 
 
