@@ -1,4 +1,6 @@
 import shutil
+import subprocess
+import sys
 
 import h5py
 import numpy as np
@@ -99,3 +101,11 @@ def test_stored_files_know_the_people_and_the_photographs(run, study, here):
         for samples in (stored.rows, stored.columns, stored.training):
             assert (samples.subjects, samples.checksums) == (plain.subjects, plain.checksums)
     assert len(set(plain.checksums)) == 63
+
+
+def test_a_protocol_without_pairs_does_not_load_polars(study, here):
+    (here / "p.toml").write_text(f'permute = "{study}/lists/test.srt"')
+    code = "import sys; sys.modules['polars'] = None; from csueval.cli.distances import command"
+    given = ["lbp", "--images", study / "faces", "--protocol", "p.toml", "-o", "m.h5"]
+    subprocess.run([sys.executable, "-c", f"{code}; command()", *given], check=True)
+    assert (here / "m.h5").exists()

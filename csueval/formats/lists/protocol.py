@@ -65,6 +65,8 @@ def _holds_pairs(path: Path) -> bool:
 
 
 def _pair_lists(files: Mapping[str, Path], columns: str | None = None) -> dict[str, PairList]:
+    if not files:  # The reader loads polars, which is slow to start.
+        return {}
     from csueval.formats.lists.pair_lists import read_pair_lists
 
     found = (read_pair_lists(name, path, columns) for name, path in files.items())
@@ -126,7 +128,7 @@ def open_protocol(
             _joined([*galleries.values()]) if galleries else None,
             sets,
             open_list(listed) if listed else None,
-            pairs=_pair_lists(pairs, columns) if pairs else {},
+            pairs=_pair_lists(pairs or {}, columns),
             galleries=galleries if len(galleries) > 1 else {},
         )
     elif not isinstance(protocol, Protocol):
