@@ -1,6 +1,7 @@
 """Public benchmarks' own files, as they are, against their known values or a slow twin."""
 
 import csv
+import json
 import subprocess
 from pathlib import Path
 
@@ -68,6 +69,10 @@ def test_voxceleb(run, scores):
         ours = each["eer"], *(cost["min_dcf"] for cost in each["costs"]), *misses
         assert ours == pytest.approx(values, abs=6e-6)
     assert {pair["finding"] for pair in found["comparisons"]} == {files[0].stem}
+    # A bootstrap of the speakers gives about -0.31 to -0.17. It is too wide, since it counts what
+    # two of them do together three times.
+    (low, high), *_ = (p["interval"] for p in found["comparisons"] if p["target"] == 1e-4)
+    assert -0.31 < low < (97_306 - 162_757) / 275_488 < high < -0.17
 
 
 def test_bobs_development_set(run, scores):
@@ -190,7 +195,11 @@ def test_voxcelebs_groups_and_fusion(run, scores):
         "--by",
         "nationality",
     ]
-    found = run.json("verify", "--scores", files[0], "--similarity", *by)
+    result = run("verify", "--scores", files[0], "--similarity", *by, "--format", "json")
+    assert "275,488 genuine, among 1,190 people" in result.stderr
+    found = json.loads(result.stdout)
+    assert found["results"][0]["eer"] == pytest.approx(0.024023, abs=1e-6)
+    assert found["results"][0]["subject_aware"]
     keys = [f"{rate}_{n}" for rate in ("fmr", "fnmr") for n in ("errors", "cases")]
     groups = {group["level"]: group for group in found["groups"]}
     counts = {level: [group[key] for key in keys] for level, group in groups.items()}

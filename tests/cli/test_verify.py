@@ -1,12 +1,9 @@
-import lzma
-
 import numpy as np
 import pandas
-import polars as pl
 import pytest
 
 import csueval
-from tests import madeup
+from tests import madeup, manual
 
 
 @pytest.fixture
@@ -123,26 +120,12 @@ def test_doubtful_lists_of_one_kind(run, here, text, cause):
     assert cause in run.refused("verify", "--genuine", "g", "--impostor", "i", "--similarity")
 
 
-def test_real_speakers_against_counts_made_with_numpy(run, shared, here):
-    for net in ("v2", "l"):
-        file = shared / f"scores/voxceleb/resnetse34{net}_H-eval_scores.csv.xz"
-        scores = pl.read_csv(lzma.decompress(file.read_bytes()))
-        table = scores.rename({"ref_file": "probe", "com_file": "gallery", "sc": "score"})
-        table = table.with_columns(pl.col("probe", "gallery").str.head(7).name.suffix("_subject"))
-        table.sample(fraction=1, shuffle=True, seed=len(net)).write_csv(f"{net}.csv")
-    found = run.json(
-        "verify", "--scores", "v2.csv", "--scores", "l.csv", "--similarity", "--fmr", 1e-4
-    )
-    assert [row["eer"] for row in found["results"]] == pytest.approx([0.024023, 0.043733], abs=1e-6)
-    assert [row["operating_points"][0]["fnmr_errors"] for row in found["results"]] == [
-        97_306,
-        162_757,
-    ]
-    # A bootstrap of the speakers gives about -0.31 to -0.17. It is too wide, since it counts what
-    # two of them do together three times.
-    low, high = found["comparisons"][1]["interval"]
-    assert -0.31 < low < (97_306 - 162_757) / 275_488 < high < -0.17
-    assert [pair["finding"] for pair in found["comparisons"]] == ["v2", "v2"]
+def test_two_lists_are_paired_in_any_order_of_their_lines(run, here):
+    manual.write_products()
+    given = ["verify", "--scores", "vendor.csv", "--scores", "incumbent.csv", "--similarity"]
+    ordered = run(*given, "--details").stdout
+    pandas.read_csv("vendor.csv").sample(frac=1, random_state=0).to_csv("vendor.csv", index=False)
+    assert run(*given, "--details").stdout == ordered and "vendor is better" in ordered
 
 
 def test_lfws_pairs_through_a_stored_file(run, shared, here):

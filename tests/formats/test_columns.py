@@ -159,13 +159,6 @@ def test_trials_that_number_models_and_tests_apart(run, here):
     )
 
 
-def test_real_speakers_from_their_own_file(run, shared):
-    file = shared / "scores/voxceleb/resnetse34v2_H-eval_scores.csv.xz"
-    result = run("verify", "--scores", file, "--similarity", "--format", "json")
-    assert "275,488 genuine, among 1,190 people" in result.stderr
-    assert '"eer": 0.02402' in result.stdout and '"subject_aware": true' in result.stdout
-
-
 @pytest.mark.parametrize(
     ("note", "count"),
     [('"two\nlines, or more"', 4), ('5" tall', 4), ('"open', None), ('"open\nx,9,5"', None)],
