@@ -144,8 +144,8 @@ class Network(Algorithm):
             return choose(self.output, names, "output")
         if names[1:] and self.convention != "adaface":
             raise UsageError(
-                f"{self.model} has the outputs {', '.join(names)}. Name the embedding, as in "
-                f"{_setting('output', names[0])}."
+                f"{self.model} has the outputs {', '.join(names)}. Name the one that is the "
+                f"embedding with {_setting('output', 'NAME')}."
             )
         return names[0]
 
@@ -192,10 +192,12 @@ class Network(Algorithm):
         alone = f", or give {_setting('batch', 1)}" if batched else ""
         cure = f"Check its channels and size{alone}."
         (features,) = self._graph.run([self._output], batch, cure)
-        if np.ndim(features) < 2 or len(features) != len(batch) or features[0].size < 2:
+        # Tokens or a feature map would give rates too, if flattened, but not the network's.
+        if np.shape(features)[:1] != (len(batch),) or np.squeeze(features[0]).ndim != 1:
             raise InputError(
                 f"{self.model} gave the shape {np.shape(features)} for a batch of {len(batch)}, "
-                f"and not a row of features for each face. Choose another output{alone}."
+                "and not a row of features for each face. Choose another output, or export it "
+                f"with the layer that makes its embedding{alone}."
             )
         return features.reshape(len(batch), -1).astype(np.float32)
 

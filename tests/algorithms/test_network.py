@@ -220,6 +220,21 @@ def test_a_graph_whose_faces_affect_one_another_is_refused(refusal):
     assert "Export it for inference" in refusal("convention=arcface", "output=mixed")
 
 
+def test_tokens_and_feature_maps_are_not_taken_for_an_embedding(refusal, features):
+    crops()
+    for sides, is_a_row in (([4, 8], False), ([2, 4, 4], False), ([32, 1, 1], True)):
+        shape = make_node("Constant", [], ["shape"], value_ints=[0, *sides])
+        SMALL.save("n.onnx", ending=[shape, make_node("Reshape", ["embedding", "shape"], ["map"])])
+        given = "convention=arcface", "output=map"
+        if is_a_row:
+            assert np.array_equal(features(*given), features(given[0], "output=embedding"))
+        else:
+            assert f"gave the shape {(8, *sides)}" in refusal(*given)
+    pooled = make_node("AveragePool", ["data"], ["only"], kernel_shape=[16, 16], strides=[16, 16])
+    graphs.save_graph("n.onnx", [pooled], ["n", 3, 112, 112], {"only": None}, {})
+    assert "export it with the layer that makes its embedding" in refusal("convention=arcface")
+
+
 @pytest.mark.parametrize(
     ("parameters", "said"),
     [
@@ -248,19 +263,21 @@ def test_files_that_are_no_face_network(refusal, features, here, monkeypatch):
     for node, shape, said in (
         (make_node("Relu", ["data"], ["out"]), ["n", 128], "does not declare a batch of pictures"),
         (make_node("Nonsense", ["data"], ["out"]), ["n", 3, 112, 112], "upgrade onnxruntime"),
-        (make_node("Sub", ["data", "data"], ["out"]), ["n", 3, 112, 112], "only zeros or NaN"),
         (make_node("Flatten", ["data"], ["out"], axis=0), ["n", 3, 112, 112], "-p batch=1"),
     ):
         graphs.save_graph("n.onnx", [node], shape, {"out": None}, {})
         assert said in refusal("convention=arcface")
     assert features("convention=arcface", "batch=1").shape == (21, 3 * 112 * 112)
+    SMALL.save("n.onnx", ending=[make_node("Sub", ["embedding", "embedding"], ["zeros"])])
+    assert "only zeros or NaN" in refusal("convention=arcface", "output=zeros")
     monkeypatch.setattr(limits, "NETWORK_BYTES", 10)
     assert "more than the limit" in refusal("convention=arcface")
 
 
 def test_a_graph_that_takes_bytes(features, refusal):
-    cast = make_node("Cast", ["data"], ["out"], to=TensorProto.FLOAT)
-    graphs.save_graph("n.onnx", [cast], ["n", 112, 112, 3], {"out": None}, {}, TensorProto.UINT8)
+    cast = make_node("Cast", ["data"], ["floats"], to=TensorProto.FLOAT)
+    nodes = [cast, make_node("Flatten", ["floats"], ["out"])]
+    graphs.save_graph("n.onnx", nodes, ["n", 112, 112, 3], {"out": None}, {}, TensorProto.UINT8)
     faces = crops()
     assert "takes bytes" in refusal("convention=arcface")
     assert np.array_equal(features("convention=sface", "allow_alike=1"), faces.reshape(21, -1))
