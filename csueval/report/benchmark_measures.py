@@ -40,12 +40,16 @@ def _accuracy(results: Results, marks: Marks, bounds: str) -> Iterator[Table]:
 
 
 def _at_dev(results: Results, marks: Marks, bounds: str) -> Iterator[Table]:
+    """The table is wide, so an only target goes in the title."""
+    targets = list(dict.fromkeys(map(_set_at, results.select("hter"))))
+    several = len(targets) > 1
+
     def cells(row: Row) -> list[Cell | str]:
         rates = (with_counts(beside(results, row, m), ".3g") for m in _AT_DEV)
         figure = marks.figure(row, number(row.value, ".4f"))
         return [
             marks.name(row.algorithm),
-            _set_at(row),
+            *([_set_at(row)] if several else []),
             number(row.threshold, ".7g"),
             *rates,
             figure,
@@ -53,8 +57,10 @@ def _at_dev(results: Results, marks: Marks, bounds: str) -> Iterator[Table]:
         ]
 
     if rows := [(row.set, cells(row)) for row in results.select("hter")]:
-        headings = ["algorithm", "set at", "threshold", "FMR", "FNMR", "HTER", bounds]
-        yield by_set("hter", "At the development set's threshold", headings, rows, 2)
+        labels = ["algorithm", "set at"] if several else ["algorithm"]
+        headings = [*labels, "threshold", "FMR", "FNMR", "HTER", bounds]
+        title = "At the development set's threshold" + ("" if several else f" for its {targets[0]}")
+        yield by_set("hter", title, headings, rows, len(labels))
 
 
 def deployed_table(results: Results) -> Table:

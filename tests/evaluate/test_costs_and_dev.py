@@ -67,6 +67,22 @@ def test_each_system_gets_the_threshold_of_its_own_development_set(here, fmrs):
     )
 
 
+def test_the_table_says_what_each_threshold_was_set_for(here):
+    csueval.save(systems(7)["a"], "dev.h5")
+
+    def table(*fmrs):
+        text = csueval.verify({"a": systems(0)["a"]}, dev="dev.h5", fmrs=fmrs).to_text()
+        return text.split("\n\n")[0].splitlines()
+
+    assert table()[0].startswith("At the development set's threshold for its EER")
+    title, headings, _, only = table(0.01)
+    assert "threshold for its FMR 0.01" in title and "set at" not in headings
+    title, headings, _, *rows = table(0.1, 0.01)
+    assert "for its" not in title and "set at" in headings
+    assert [row.split()[1:3] for row in rows] == [["FMR", "0.1"], ["FMR", "0.01"]]
+    assert rows[1].split()[3:] == only.split()[1:]
+
+
 def test_a_development_set_that_leaks_or_runs_the_other_way(here):
     tested, (names, _, distances) = systems(0)["a"], madeup.scores(60, 3, 5, 3)
     who = tested.rows.subjects
