@@ -3,6 +3,7 @@
 python -m benchmarks.peers JOB ARGUMENT...
 """
 
+import os
 import sys
 import time
 from pathlib import Path
@@ -129,6 +130,7 @@ def pandas_roc(pairs: str, *systems: str) -> None:
 
 def onnxruntime_loop(model: str, faces: str, output: str) -> None:
     """With the runtime's own threads, on all cores."""
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     import onnxruntime
     from PIL import Image
 

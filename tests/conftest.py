@@ -14,6 +14,7 @@ from tests import madeup
 ROOT = Path(__file__).parent.parent
 # No test reaches the real hub, or the user's cache of it.
 os.environ |= {"HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(ROOT / "tests" / "no-such-cache")}
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # Some tests import onnxruntime themselves.
 
 
 def _need(present, reason):

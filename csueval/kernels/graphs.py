@@ -1,5 +1,6 @@
 """Running ONNX graphs. Their libraries are those of the extra `deep`."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
@@ -31,6 +32,9 @@ class Graph:
 
     def __init__(self, content: Array, name: str, on_gpu: bool = False) -> None:
         require_deep(name)
+        # The runtime reports to its maker unless this is set as it loads. A Dask worker comes here
+        # too, as it unpickles a graph.
+        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
         import onnxruntime
 
         self._made_from, self.name = (content, name, on_gpu), name
