@@ -8,11 +8,10 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
+from csueval.core.metric_table import METRICS, Metric
+
 PERMUTED = "permutation"  # the set that stands for the permutation test
 LISTED = "scores"  # the set of scores that came as a list, with no protocol
-# The measures that are compared: those where less is better, and then all.
-ERROR_MEASURES = ("eer", "fnmr", "fnir", "min_dcf", "hter")
-COMPARED = ("accuracy", "map", "rate", *ERROR_MEASURES)
 GROUP_MEASURES = ("group_rate", "group_fmr", "group_fnmr")
 # Those with a row for each rank or threshold.
 CURVES = ("match_curve", "permutation_curve", "det_curve")
@@ -47,6 +46,11 @@ class Row:
         """The value, of a measure that always has one."""
         assert self.value is not None
         return self.value
+
+    @property
+    def metric(self) -> Metric:
+        """Of a measure that is compared."""
+        return METRICS[self.measure]
 
     @property
     def interval(self) -> tuple[float, float] | None:

@@ -6,7 +6,8 @@ from dataclasses import replace
 from statistics import fmean
 from typing import Any
 
-from csueval.core.results import COMPARED, Note, Results, Row
+from csueval.core.metric_table import METRICS
+from csueval.core.results import Note, Results, Row
 from csueval.core.trainings import by_system, system_of
 from csueval.evaluate.fairness import compare_groups
 from csueval.evaluate.inference import EstimatedRow, Inference, row_values
@@ -67,4 +68,4 @@ def _joined(rows: list[Row], inference: Inference) -> list[Row]:
         replace(row, measure=f"{row.measure}_training", group=str(number))
         for number, row in enumerate(rows, 1)
     ]
-    return [joined, *(own if joined.measure in COMPARED else ())]
+    return [joined, *(own if joined.measure in METRICS else ())]

@@ -7,7 +7,8 @@ from itertools import combinations
 from operator import attrgetter
 
 from csueval.core.errors import Option, UsageError
-from csueval.core.results import ERROR_MEASURES, Row, settings
+from csueval.core.metric_table import METRICS
+from csueval.core.results import Row, settings
 from csueval.core.trainings import by_system
 from csueval.evaluate.unseen import UnseenProbes
 from csueval.stats.contrast import Contrast, holm
@@ -69,6 +70,7 @@ class Inference:
         return [(name, self.baseline) for name in algorithms if name != self.baseline]
 
     def with_interval(self, row: Row, estimate: Estimate) -> Row:
+        estimate = _on_its_scale(row, estimate)
         low, high = estimate.interval(self.alpha)
         value = estimate.value if row.value is None else row.value
         found = EstimatedRow(*row_values(row))
@@ -94,21 +96,21 @@ class Inference:
         blank = {
             (a, b): replace(family, algorithm=a, against=b) for a, b in self.pairs(list(estimates))
         }
-        sources = dict.fromkeys(blank, _of_systems(estimates))
+        sources = dict.fromkeys(blank, _of_systems(family, estimates))
         for subset, theirs in (unseen or {}).items():
-            theirs = _of_systems(theirs)
+            theirs = _of_systems(family, theirs)
             for pair in subset.pairs:
                 blank[pair].count, blank[pair].of = int(subset.kept.sum()), len(subset.kept)
                 sources[pair] = theirs
         pairs = [pair for pair in blank if sources[pair].keys() >= set(pair)]
         contrasts = [Contrast(sources[a, b][a], sources[a, b][b]) for a, b in pairs]
         corrected, levels = holm([contrast.p for contrast in contrasts], self.alpha)
-        of_errors = family.measure in ERROR_MEASURES
+        of_errors = family.metric.lower_is_better
         found = {pair: [r] for pair, r in blank.items()}
         for (a, b), contrast, p_holm, level in zip(pairs, contrasts, corrected, levels):
             named = blank[a, b]
             if people_known:
-                a_leads = contrast.difference < 0 if of_errors else contrast.difference > 0
+                a_leads = family.metric.advantage(contrast.difference) > 0
                 finding = (a if a_leads else b) if p_holm < self.alpha else ""
                 named = replace(
                     named, p=contrast.p, p_holm=p_holm, finding=finding, confidence=1 - level
@@ -141,9 +143,15 @@ class Inference:
         ]
 
 
-def _of_systems(estimates: Mapping[str, Estimate]) -> dict[str, Estimate]:
-    trainings = by_system(estimates).items()
-    return {label: Estimate.mean_of([estimates[n] for n in names]) for label, names in trainings}
+def _on_its_scale(row: Row, estimate: Estimate) -> Estimate:
+    return estimate if row.measure not in METRICS or row.metric.bounded else estimate.as_cost()
+
+
+def _of_systems(family: Row, estimates: Mapping[str, Estimate]) -> dict[str, Estimate]:
+    return {
+        label: _on_its_scale(family, Estimate.mean_of([estimates[name] for name in names]))
+        for label, names in by_system(estimates).items()
+    }
 
 
 def _ratio(contrast: Contrast) -> float | None:

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
-from csueval.core.results import Results, Row, distinct
+from csueval.core.results import Results, Row, distinct, families
 from csueval.report.comparisons import Marks
+from csueval.report.measures import measure_name, without_own_place
 from csueval.report.table import Cell, Table, by_set, interval, level, number, short, with_counts
 
 _AT_DEV = ("fmr_at_dev", "fnmr_at_dev")
@@ -11,7 +12,7 @@ _AT_DEV = ("fmr_at_dev", "fnmr_at_dev")
 
 def benchmark_tables(results: Results) -> list[Table]:
     marks, bounds = Marks(results), f"{level(results)} interval"
-    kinds = (_accuracy, _at_dev, _costs)
+    kinds = (_accuracy, _at_dev, _others)
     return [table for kind in kinds for table in kind(results, marks, bounds)]
 
 
@@ -83,15 +84,18 @@ def _set_at(row: Row) -> str:
     return f"FMR {short(row.at)}" if row.at else "EER"
 
 
-def _costs(results: Results, marks: Marks, bounds: str) -> Iterator[Table]:
+def _others(results: Results, marks: Marks, bounds: str) -> Iterator[Table]:
+    """One for each further measure and target."""
+
     def cells(row: Row) -> list[Cell | str]:
         figure = marks.figure(row, number(row.value, ".4f"))
-        return [marks.name(row.algorithm), f"{row.at:g}", figure, interval(row, ".4f")]
+        return [marks.name(row.algorithm), figure, interval(row, ".4f")]
 
-    costs = sorted(results.select("min_dcf"), key=lambda row: -(row.at or 0))
-    if rows := [(row.set, cells(row)) for row in costs]:
-        headings = ["algorithm", "prior", "minDCF", bounds]
-        yield by_set("costs", "Least detection costs", headings, rows, 2)
+    for rows in families(results.select(*without_own_place("accuracy", "hter")), "measure", "at"):
+        first = rows[0]
+        name = "-".join([first.measure, *([short(first.at)] if first.at else [])])
+        headings = ["algorithm", first.metric.name, bounds]
+        yield by_set(name, measure_name(first), headings, [(row.set, cells(row)) for row in rows])
 
 
 def closed_set_tables(results: Results) -> list[Table]:

@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 
 from csueval.core.errors import counted, some
-from csueval.core.results import COMPARED, PERMUTED, Results, Row, distinct
+from csueval.core.metric_table import METRICS
+from csueval.core.results import PERMUTED, Results, Row, distinct
 from csueval.report.findings import case_noun
 
 
@@ -74,7 +75,7 @@ def training_notes(results: Results) -> list[str]:
     if seen := _by_algorithm(rows, "seen"):
         which = "Those are seen" if seen == trained else f"Seen, by picture or by person: {seen}"
         judged = (
-            f". Findings come only from unseen {case}s" if results.comparisons(*COMPARED) else ""
+            f". Findings come only from unseen {case}s" if results.comparisons(*METRICS) else ""
         )
         notes.append(f"{which}{judged}.")
     leaking = distinct((row for row in rows if row.seen or row.count), "algorithm")

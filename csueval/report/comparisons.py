@@ -3,7 +3,8 @@
 from itertools import groupby
 from string import ascii_lowercase
 
-from csueval.core.results import COMPARED, ERROR_MEASURES, Results, Row, distinct
+from csueval.core.metric_table import METRICS
+from csueval.core.results import Results, Row, distinct
 from csueval.report.findings import best, companion, family_of, people_text
 from csueval.report.measures import headlines, in_tar, measure_name
 from csueval.report.table import Cell, Table, by_set, interval, level, number, p_value
@@ -16,8 +17,8 @@ class Marks:
 
     def __init__(self, results: Results) -> None:
         self.results = results
-        self.algorithms = distinct(results.select(*COMPARED), "algorithm")
-        self.shown = any(pair.interval for pair in results.comparisons(*COMPARED))
+        self.algorithms = distinct(results.select(*METRICS), "algorithm")
+        self.shown = any(pair.interval for pair in results.comparisons(*METRICS))
         self.lettered = len(self.algorithms) <= len(ascii_lowercase)
 
     def key(self, position: int) -> str:
@@ -57,12 +58,12 @@ class Marks:
 
 
 def comparison_tables(results: Results) -> list[Table]:
-    if not (pairs := results.comparisons(*COMPARED)):
+    if not (pairs := results.comparisons(*METRICS)):
         return []
-    of_errors = any(pair.measure in ERROR_MEASURES for pair in pairs)
+    of_errors = any(pair.metric.lower_is_better for pair in pairs)
     named = len({(p.measure, p.at) for p in pairs}) > 1 or of_errors
     spec = "+.4f" if of_errors else "+.3f"
-    margins = results.comparisons(*(f"{measure}_margin" for measure in COMPARED))
+    margins = results.comparisons(*(f"{measure}_margin" for measure in METRICS))
     tested, rows = not margins or any(pair.interval for pair in pairs), []
     for pair in pairs:
         cells = {"measure": measure_name(pair)} if named else {}
@@ -100,7 +101,7 @@ def planning_tables(results: Results) -> list[Table]:
     if not (gap := results.figure("gap")):
         return []
     rows = []
-    for pair in results.comparisons(*COMPARED):
+    for pair in results.comparisons(*METRICS):
         needed = companion(results, pair, "people_for_gap")
         if needed and (pair.measure, pair.at) in headlines(results, pair.set):
             names = [measure_name(pair, in_tar(results)), pair.algorithm, pair.against]

@@ -6,9 +6,8 @@ from dataclasses import replace
 import numpy as np
 from matplotlib.figure import Figure
 
+from csueval.core.metric_table import METRICS
 from csueval.core.results import (
-    COMPARED,
-    ERROR_MEASURES,
     PERMUTED,
     Results,
     Row,
@@ -54,7 +53,7 @@ def draw_all(rates: Results, errors: Results) -> dict[str, list[DrawnFigure]]:
 
 def foremost(results: Results) -> list[Row]:
     """For each set, a row of its foremost measure. The permutation test's comes first."""
-    sets = sorted(distinct(results.select(*COMPARED), "set"), key=lambda name: name != PERMUTED)
+    sets = sorted(distinct(results.select(*METRICS), "set"), key=lambda name: name != PERMUTED)
     keys = ((name, *headlines(results, name)[0]) for name in sets)
     return [results.select(measure, set=name, at=at)[0] for name, measure, at in keys]
 
@@ -62,7 +61,7 @@ def foremost(results: Results) -> list[Row]:
 def best_first(results: Results) -> list[str]:
     first = foremost(results)[0]
     rows = results.select(first.measure, set=first.set, at=first.at)
-    rows.sort(key=lambda row: row.number, reverse=first.measure not in ERROR_MEASURES)
+    rows.sort(key=lambda row: -row.metric.advantage(row.number))
     return distinct(rows, "algorithm")
 
 
@@ -74,12 +73,18 @@ def _curve(rows: Sequence[Row]) -> Curve:
 
 
 def _rates(results: Results) -> Iterator[Figure]:
+    first = foremost(results)[0]
     shown = [
         (f"{row.set}: {row.algorithm}, {measure_name(row)}", row, True)
-        for first in foremost(results)
-        for row in results.select(first.measure, set=first.set, at=first.at)
+        for each in foremost(results)
+        for row in results.select(each.measure, set=each.set, at=each.at)
+        if each.metric.unit == first.metric.unit
     ]
-    yield figures.forest("Each figure, with its interval", shown, "percent")
+    yield figures.forest(
+        "Each figure, with its interval",
+        shown,
+        "percent" if first.metric.unit == "rate" else first.metric.unit,
+    )
 
 
 def _differences(results: Results) -> Iterator[Figure]:
@@ -90,14 +95,12 @@ def _differences(results: Results) -> Iterator[Figure]:
         focus, rows = focus_of(results, pairs), []
         for pair in (pair for pair in pairs if focus in (pair.algorithm, pair.against)):
             name = other_of(pair, focus)
-            as_given = (name == pair.algorithm) != (pair.measure in ERROR_MEASURES)
+            lead = pair.metric.advantage(pair.number if name == pair.algorithm else -pair.number)
             low, high = lead_of(pair, name)
-            lead = replace(
-                pair, value=pair.number if as_given else -pair.number, low=low, high=high
-            )
-            rows.append((name, lead, bool(pair.finding)))
+            rows.append((name, replace(pair, value=lead, low=low, high=high), bool(pair.finding)))
         rows.sort(key=lambda row: -row[1].number)
-        across = f"points worse (−) or better (+) than {figures.shortened(focus, 24)}"
+        unit = "points" if first.metric.unit == "rate" else first.metric.unit
+        across = f"{unit} worse (−) or better (+) than {figures.shortened(focus, 24)}"
         yield figures.forest(topic_of(results, *pairs), rows, across, zero=True)
 
 
@@ -163,7 +166,7 @@ def _breakdowns(results: Results) -> Iterator[Figure]:
     for own in families(rows, "set", "at", "covariate"):
         title = f"{own[0].set} by {own[0].covariate}, at {groups.point_name(results, own[0])}"
         panels = {measures[each[0].measure]: each for each in families(own, "measure")}
-        yield figures.group_forest(title, panels, distinct(results.select(*COMPARED), "algorithm"))
+        yield figures.group_forest(title, panels, distinct(results.select(*METRICS), "algorithm"))
 
 
 def _heat_maps(results: Results) -> Iterator[Figure]:

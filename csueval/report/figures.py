@@ -104,10 +104,11 @@ def _as_rows(axes: Axes, labels: Sequence[str], across: str) -> None:
 def forest(
     title: str, rows: Sequence[tuple[str, Row, bool]], across: str, zero: bool = False
 ) -> Figure:
-    """Rows of a label, a figure with its interval, and whether its marker is filled. In percent."""
+    """Rows of a label, a figure with its interval, and whether its marker is filled."""
     labels, shown, filled = zip(*rows)
     figure, axes = _row_axes(title, labels, across, 0.24 if len(rows) < 15 else 0.16)
-    values, low, high = 100 * np.transpose([(row.value, row.low, row.high) for row in shown])
+    scale = 100 if shown[0].metric.unit == "rate" else 1
+    values, low, high = scale * np.transpose([(row.value, row.low, row.high) for row in shown])
     axes.hlines(range(len(low)), low, high, _COLOURS[0])
     faces = [_COLOURS[0] if is_filled else "white" for is_filled in filled]
     axes.scatter(values, range(len(faces)), 22, faces, edgecolors=_COLOURS[0], zorder=3)

@@ -6,8 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from csueval.core.errors import some
-from csueval.core.results import COMPARED, ERROR_MEASURES, Results, Row, distinct, families
-from csueval.report.measures import headlines, in_tar, measure_name
+from csueval.core.metric_table import METRICS
+from csueval.core.results import Results, Row, distinct, families
+from csueval.report.measures import has_several_measures, headlines, in_tar, measure_name
 
 _FEW_SENTENCES = 5
 _UNKNOWN = "No finding, since the people are not known."
@@ -25,12 +26,12 @@ def companion(results: Results, pair: Row, kind: str) -> Row | None:
 
 
 def best(rows: Sequence[Row]) -> Row:
-    return (min if rows[0].measure in ERROR_MEASURES else max)(rows, key=lambda row: row.number)
+    return max(rows, key=lambda row: row.metric.advantage(row.number))
 
 
 def findings(results: Results) -> list[str]:
     """A sentence for each set and measure; if those are many, for each set's foremost."""
-    pairs = results.comparisons(*COMPARED)
+    pairs = results.comparisons(*METRICS)
     shown = families(pairs, "set", "measure", "at")
     heading = {name: headlines(results, name) for name in distinct(pairs, "set")}
     for most in (None, 1):
@@ -48,7 +49,7 @@ def sentence(results: Results, pair: Row) -> str:
         return f"{topic}: {_UNKNOWN} {_without_people(results, pair)}"
     if not pair.finding:
         gaps = ((name, lead_of(pair, name)[1]) for name in (a, b))
-        hidden = ", or ".join(f"{_points(gap)} points for {name}" for name, gap in gaps)
+        hidden = ", or ".join(f"{_amount(pair, gap)} for {name}" for name, gap in gaps)
         return (
             f"{topic}: No finding between {a} and {b}. The data could hide a lead "
             f"of up to {hidden}.{_plan(results, pair)}"
@@ -56,7 +57,7 @@ def sentence(results: Results, pair: Row) -> str:
     least, most = lead_of(pair, pair.finding)
     return (
         f"{topic}: {pair.finding} is better than {other_of(pair, pair.finding)}, by "
-        f"{_points(least)} to {_points(most)} points{_ratio(results, pair)}."
+        f"{_amount(pair, least, most)}{_ratio(results, pair)}."
     )
 
 
@@ -93,17 +94,19 @@ def _about_family(results: Results, pairs: list[Row]) -> str:
     if beaten := [pair for pair in pairs if pair.finding == focus]:
         least = min(lead_of(pair, focus)[0] for pair in beaten)
         parts.append(
-            f"{focus} is better than {others(beaten)}, by at least {_points(least)} points."
+            f"{focus} is better than {others(beaten)}, by at least {_amount(pairs[0], least)}."
         )
     if ahead := [pair for pair in pairs if pair.finding not in ("", focus)]:
         least = min(lead_of(pair, pair.finding)[0] for pair in ahead)
-        parts.append(f"{focus} is worse than {others(ahead)}, by at least {_points(least)} points.")
+        parts.append(
+            f"{focus} is worse than {others(ahead)}, by at least {_amount(pairs[0], least)}."
+        )
     if level := [pair for pair in pairs if not pair.finding]:
         most = max(gap for pair in level for gap in np.abs(lead_of(pair, focus)))
         plan = _plan(results, max(level, key=lambda pair: abs(pair.number)), len(level) > 1)
         parts.append(
             f"No finding for {focus} against {others(level)}: the data could hide a gap of "
-            f"{_points(most)} points.{plan}"
+            f"{_amount(pairs[0], most)}.{plan}"
         )
     if unjudged := [pair for pair in theirs if pair.value is None]:
         parts.append(f"No finding against {others(unjudged)}: {_all_seen(results, unjudged)}.")
@@ -114,7 +117,7 @@ def _plan(results: Results, pair: Row, of_several: bool = False) -> str:
     if not (needed := companion(results, pair, "people")):
         return ""
     which = "largest gap" if of_several else "gap"
-    seen = f"The {which} seen, {_points(abs(pair.number))} points"
+    seen = f"The {which} seen, {_amount(pair, abs(pair.number))}"
     return f" {seen}, would take {people_text(needed)} to show."
 
 
@@ -136,13 +139,13 @@ def _all_seen(results: Results, pairs: list[Row]) -> str:
 
 
 def _without_people(results: Results, pair: Row) -> str:
-    margin, errs = companion(results, pair, "margin"), pair.measure in ERROR_MEASURES
+    margin = companion(results, pair, "margin")
     if not margin or margin.number <= 1:
         return f"Chance could explain the gap between {pair.algorithm} and {pair.against}."
-    leader = pair.algorithm if (pair.number < 0) == errs else pair.against
+    leader = pair.algorithm if pair.metric.advantage(pair.number) > 0 else pair.against
     return (
         f"{leader} leads {other_of(pair, leader)} by "
-        f"{_points(abs(pair.number))} points, which holds unless repeats of people inflate the "
+        f"{_amount(pair, abs(pair.number))}, which holds unless repeats of people inflate the "
         f"variance more than {margin.number:,.1f}-fold."
     )
 
@@ -155,7 +158,7 @@ def _ratio(results: Results, pair: Row) -> str:
     low, high = ratio.interval
     if pair.finding == pair.against:
         low, high = 1 / high, 1 / low
-    what = "cost" if pair.measure == "min_dcf" else "errors"
+    what = "errors" if pair.metric.unit == "rate" else "cost"
     digits = next((n for n in range(2, 9) if round(high, n) < 1), 9)
     return f" ({low:.{digits}f} to {high:.{digits}f} times the {what})"
 
@@ -164,7 +167,7 @@ def lead_of(pair: Row, algorithm: str) -> tuple[float, float]:
     """The least and the most by which `algorithm` is better than the other."""
     assert pair.interval
     low, high = pair.interval
-    as_given = (algorithm == pair.algorithm) != (pair.measure in ERROR_MEASURES)
+    as_given = (algorithm == pair.algorithm) != pair.metric.lower_is_better
     return (low, high) if as_given else (-high, -low)
 
 
@@ -173,14 +176,22 @@ def other_of(pair: Row, algorithm: str) -> str:
 
 
 def topic_of(results: Results, pair: Row, *others: Row) -> str:
-    only_rates = pair.measure == "rate" and not results.select("eer", "map", "several_ranks")
+    only_rates = pair.measure == "rate" and not has_several_measures(results)
     topic = measure_name(pair, in_tar(results))
     if only_rates:
         topic = pair.set
-    elif len(distinct(results.select(*COMPARED), "set")) > 1:
+    elif len(distinct(results.select(*METRICS), "set")) > 1:
         topic = f"{pair.set}, {topic}"
     fewer = any(each.of and each.value is not None for each in (pair, *others))
     return f"{topic}, unseen {case_noun(results)}s only" if fewer else topic
+
+
+def _amount(pair: Row, *gaps: float) -> str:
+    """One gap, or a range, in the measure's unit."""
+    if (unit := pair.metric.unit) == "rate":
+        return " to ".join(map(_points, gaps)) + " points"
+    digits = (np.format_float_positional(gap, 3, fractional=False, trim="-") for gap in gaps)
+    return " to ".join(digits) + ("" if unit == "cost" else f" {unit}")
 
 
 def _points(gap: float) -> str:

@@ -7,14 +7,16 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from csueval.core.errors import InputError, UsageError, choose, some
-from csueval.core.results import COMPARED, Results, Row, as_tar, distinct
+from csueval.core.metric_table import METRICS
+from csueval.core.results import Results, Row, as_tar, distinct
 from csueval.report.caveats import failure_notes, seed_notes, training_notes
 from csueval.report.comparisons import Marks
 from csueval.report.measures import Key, headlines, in_tar, measure_name, measured
 from csueval.report.table import Cell, Sheet, Table
 
 # How users spell the measures, beside their own names.
-_SPELLINGS = {m: m for m in COMPARED} | {"tar": "fnmr", "rank": "rate", "mindcf": "min_dcf"}
+_SPELLINGS = {word: key for key, metric in METRICS.items() for word in (key, metric.name.lower())}
+_SPELLINGS["tar"] = "fnmr"
 
 
 @dataclass(frozen=True)
@@ -28,7 +30,7 @@ class _Column:
 
     @cached_property
     def figures(self) -> dict[str, Row]:
-        return {row.algorithm: row for row in self.rows.select(*COMPARED)}
+        return {row.algorithm: row for row in self.rows.select(*METRICS)}
 
     @property
     def heading(self) -> tuple[str, str]:
@@ -38,7 +40,7 @@ class _Column:
         return self.benchmark, re.sub(r" at (p =|\w+) ", "@", name)
 
     def text(self, row: Row) -> str:
-        if row.measure == "min_dcf":
+        if row.metric.unit != "rate":
             return f"{row.number:.4f}"
         return f"{100 * (as_tar(row) if self.as_tar and row.measure == 'fnmr' else row).number:.2f}"
 
@@ -68,10 +70,10 @@ def joined_sheet(benchmarks: Mapping[str, Results], measures: Sequence[str] = ()
             return Cell("–")
         return marks.figure(row, column.text(row), always_bold=len(column.figures) > 1)
 
-    has_costs = any(row.measure == "min_dcf" for row in shown)
+    costs = dict.fromkeys(row.metric.name for row in shown if row.metric.unit != "rate")
     table = Table(
         "benchmarks",
-        "Results, in percent but for minDCF" if has_costs else "Results, in percent",
+        "Results, in percent" + (f" but for {' and '.join(costs)}" if costs else ""),
         ["system", *(column.heading for column in columns)],
         [[marks.name(a), *(cell(column, a) for column in columns)] for a in marks.algorithms],
         notes=marks.legend,
@@ -95,7 +97,7 @@ def _fits(wanted: Key, key: Key) -> bool:
 
 def _columns(name: str, results: Results, wanted: Mapping[str, tuple[Key, bool]]) -> list[_Column]:
     """A benchmark that has none of the `wanted` measures keeps its usual ones."""
-    sets, columns = distinct(results.select(*COMPARED), "set"), []
+    sets, columns = distinct(results.select(*METRICS), "set"), []
     if not sets:
         raise InputError(
             f"{name} has no rates with findings. Use csu-rank, csu-permute or csu-verify."
@@ -120,7 +122,7 @@ def _columns(name: str, results: Results, wanted: Mapping[str, tuple[Key, bool]]
 
 def _caveats(benchmarks: Mapping[str, Results], columns: list[_Column]) -> list[str]:
     notes = []
-    pairs = (pair for column in columns for pair in column.rows.comparisons(*COMPARED))
+    pairs = (pair for column in columns for pair in column.rows.comparisons(*METRICS))
     if unknown := distinct((p for p in pairs if p.value is not None and not p.interval), "set"):
         notes.append(f"No marks are possible in {', '.join(unknown)}, whose people are not known.")
     whose: dict[str, list[str]] = defaultdict(list)

@@ -1,25 +1,15 @@
 """What the measures are called, and which of them head a set's results."""
 
-from csueval.core.results import COMPARED, Results, Row
+from csueval.core.metric_table import METRICS
+from csueval.core.results import Results, Row
 from csueval.report.table import short
 
 Key = tuple[str, float | None]  # a measure, and its rank or target
-_NAMES = {
-    "accuracy": "accuracy",
-    "map": "mAP",
-    "rate": "rank {}",
-    "eer": "EER",
-    "fnmr": "FNMR at FMR {}",
-    "tar": "TAR at FAR {}",
-    "fnir": "FNIR at FPIR {}",
-    "min_dcf": "minDCF at p = {}",
-    "hter": "HTER at FMR {}",
-}
 _USUAL_TARGETS = {"fnmr": 1e-4, "fnir": 0.01}
 
 
 def measure_name(row: Row, as_tar: bool = False) -> str:
-    name = _NAMES["tar" if as_tar and row.measure == "fnmr" else row.measure]
+    name = "TAR at FAR {}" if as_tar and row.measure == "fnmr" else row.metric.title
     return name.format(short(row.at)) if row.at else name.partition(" ")[0]
 
 
@@ -29,7 +19,16 @@ def in_tar(results: Results) -> bool:
 
 
 def measured(results: Results, probe_set: str) -> list[Key]:
-    return list(dict.fromkeys((r.measure, r.at) for r in results.select(*COMPARED, set=probe_set)))
+    return list(dict.fromkeys((r.measure, r.at) for r in results.select(*METRICS, set=probe_set)))
+
+
+def has_several_measures(results: Results) -> bool:
+    return len({(row.measure, row.at) for row in results.select(*METRICS)}) > 1
+
+
+def without_own_place(*placed: str) -> list[str]:
+    """The measures that get the plain form of a table or a record: all but those `placed`."""
+    return [key for key in METRICS if key not in ("rate", "eer", "fnmr", "fnir", *placed)]
 
 
 def headlines(results: Results, probe_set: str) -> list[Key]:
@@ -38,7 +37,7 @@ def headlines(results: Results, probe_set: str) -> list[Key]:
     if ("eer", None) not in present:
         return present
     asked = {(row.group, row.at) for row in results.select("asked")}
-    if chosen := [k for k in present if k in asked or k[0] in ("accuracy", "hter", "min_dcf")]:
+    if chosen := [k for k in present if k in asked or METRICS[k[0]].headline]:
         return chosen
 
     def usual(measure: str) -> list[Key]:

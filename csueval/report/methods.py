@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from csueval import __version__
-from csueval.core.results import COMPARED, Results, distinct
+from csueval.core.metric_table import METRICS
+from csueval.core.results import Results, distinct
 from csueval.report.caveats import training_counts
 from csueval.report.groups import group_ratios
 from csueval.report.table import level
@@ -21,31 +22,19 @@ def methods(rates: Results, errors: Results) -> str:
 
 
 def _measures(rates: Results, errors: Results) -> Iterator[str]:
-    if rates.rows:
-        yield (
-            "A probe's rank is 1 plus the number of other subjects whose nearest gallery image is "
-            "at least as near as its own subject's, so ties count against it."
-        )
+    measured = [*rates.select(*METRICS), *errors.select(*METRICS)]
+    yield from dict.fromkeys(row.metric.method for row in measured)
     if trials := rates.figure("trials"):
         yield (
             f"In each of {trials:,} trials, the same for all systems, the permutation test drew "
             f"one probe and one gallery image of each of {rates.figure('permuted_subjects'):,} "
             "subjects."
         )
-    if errors.rows:
-        yield (
-            "Error rates at a target are at the most lenient threshold that does not exceed it, "
-            "and the EER is the mean of the two rates where they are closest."
-        )
-    if errors.select("accuracy"):
-        yield "For the accuracy, each fold was judged at the threshold that is best on the others."
-    if errors.select("hter"):
-        yield "The HTER is at a threshold that was fixed on a development set."
 
 
 def _statistics(rates: Results, errors: Results) -> Iterator[str]:
     main, both = rates if rates.rows else errors, Results([*rates.rows, *errors.rows])
-    pairs = both.comparisons(*COMPARED)
+    pairs = both.comparisons(*METRICS)
     if errors.figure("people_known") == 0:
         yield f"The people were not known, so the {level(main)} intervals may be too narrow."
     else:
@@ -73,7 +62,7 @@ def _statistics(rates: Results, errors: Results) -> Iterator[str]:
             f"Figures are means over several trainings ({', '.join(each)}), whose spread is "
             "included in the intervals and tests."
         )
-    if len(each) < len(distinct(main.select(*COMPARED), "algorithm")):
+    if len(each) < len(distinct(main.select(*METRICS), "algorithm")):
         yield (
             f"{'Any other' if each else 'Each'} system was evaluated from one training, so the "
             "variation between trainings is not included."

@@ -8,7 +8,8 @@ from importlib.resources import files
 from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
 
-from csueval.core.results import COMPARED, Results, distinct
+from csueval.core.metric_table import METRICS
+from csueval.core.results import Results, distinct
 from csueval.report import caveats, groups, rates, verification
 from csueval.report.benchmark_measures import benchmark_tables, closed_set_tables, deployed_table
 from csueval.report.comparisons import Marks, comparison_tables, planning_tables
@@ -84,7 +85,7 @@ def _headline_table(verified: Results) -> Table:
     """A benchmark's own measures, if it has any, and else the EER with each operating point."""
     if verified.select("hter"):
         table = deployed_table(verified)
-    elif verified.select("accuracy", "min_dcf", "fnir"):
+    elif any(row.metric.headline or row.measure == "fnir" for row in verified.select(*METRICS)):
         table = joined_sheet({"": verified}).tables[0]
     else:
         table = verification.overview_tables(verified)[0]
@@ -110,7 +111,7 @@ def _notes(ranked: Results, verified: Results) -> list[str]:
     if verified.rows:
         notes += [*verification.verification_notes(verified), *caveats.failure_notes(verified)]
     trained = distinct(main.select("in_training"), "algorithm")
-    everyone = distinct(main.select(*COMPARED), "algorithm")
+    everyone = distinct(main.select(*METRICS), "algorithm")
     if unknown := [name for name in everyone if name not in trained]:
         notes.append(
             "No training images are recorded for "

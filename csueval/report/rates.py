@@ -6,7 +6,7 @@ from csueval.report import groups
 from csueval.report.caveats import caveats, inputs
 from csueval.report.comparisons import Marks, comparison_tables, planning_tables
 from csueval.report.findings import findings
-from csueval.report.measures import measure_name
+from csueval.report.measures import has_several_measures, measure_name, without_own_place
 from csueval.report.table import (
     Cell,
     Sheet,
@@ -25,7 +25,7 @@ def rates_sheet(results: Results, view: str) -> Sheet:
     if view in ("curve", "probes"):
         table = _curve_table(results) if view == "curve" else _probe_table(results)
         return Sheet([table], (), caveats(results), inputs(results))
-    first = (retrieval_table if results.select("map", "several_ranks") else paper_table)(results)
+    first = (retrieval_table if has_several_measures(results) else paper_table)(results)
     tables = [first, *probability_tables(results, aside=view != "details")]
     if view == "details":
         tables += [count_table(results), *comparison_tables(results)]
@@ -83,8 +83,8 @@ def retrieval_table(results: Results) -> Table:
     marks, any_seen = Marks(results), any(row.seen for row in results.select("rate"))
     rows: list[tuple[str, list[Cell | str]]] = []
     for first in results.select("rate", at=results.figure("rank")):
-        own = results.select("rate", "map", algorithm=first.algorithm, set=first.set)
-        bounded = own[-1] if own[-1].measure == "map" else first
+        own = results.select("rate", *without_own_place(), algorithm=first.algorithm, set=first.set)
+        bounded = own[-1] if own[-1].measure != "rate" else first
         cells = [marks.figure(row, number(row.value)) for row in own]
         seen = [seen_text(first)] if any_seen else []
         rows.append((first.set, [marks.name(first.algorithm), *cells, interval(bounded), *seen]))
@@ -122,8 +122,8 @@ def probability_tables(results: Results, aside: bool = False) -> list[Table]:
 
 def count_table(results: Results) -> Table:
     """What the paper's table has no room for."""
-    rates = results.select("rate", "map")
-    named = bool(results.select("map", "several_ranks"))
+    rates = results.select("rate", *without_own_place())
+    named = has_several_measures(results)
     several = named or len(distinct(rates, "set")) > 1
 
     def cells(row: Row) -> list[str]:

@@ -4,10 +4,12 @@ import math
 from itertools import pairwise
 from typing import Any
 
-from csueval.core.results import COMPARED, ERROR_MEASURES, PERMUTED, Results, Row, as_tar
+from csueval.core.metric_table import METRICS
+from csueval.core.results import PERMUTED, Results, Row, as_tar
 from csueval.report.benchmark_measures import beside
 from csueval.report.findings import companion, sentence
 from csueval.report.groups import group_points, group_ratios
+from csueval.report.measures import without_own_place
 from csueval.report.verification import OPEN_SET, VERIFICATION, equal_point, operating_points
 
 Record = dict[str, Any]
@@ -37,7 +39,7 @@ def _counts(results: Results, row: Row, *measures: str) -> Record:
 def _comparison(results: Results, pair: Row) -> Record:
     record: Record = {"a": pair.algorithm, "b": pair.against, "probe_set": pair.set}
     record |= {"measure": pair.measure, "target": pair.at}
-    if pair.measure in ERROR_MEASURES:
+    if pair.metric.lower_is_better:
         ratio = companion(results, pair, "ratio") or pair
         record |= {"ratio": _finite(ratio.value), "ratio_interval": _interval(ratio)}
     if margin := companion(results, pair, "margin"):
@@ -59,7 +61,11 @@ def _comparison(results: Results, pair: Row) -> Record:
 def rates_record(results: Results) -> Record:
     record = {key: results.figure(key) for key in ("rank", "confidence_level")}
     if fixed := [row for row in results.select("rate", at=record["rank"]) if row.set != PERMUTED]:
-        pairs = [pair for pair in results.comparisons("rate", "map") if pair.set != PERMUTED]
+        pairs = [
+            pair
+            for pair in results.comparisons("rate", *without_own_place())
+            if pair.set != PERMUTED
+        ]
         record |= {
             "identity": results.note("identity"),
             "failures": {row.algorithm: row.value for row in results.select("failures", set="")},
@@ -157,6 +163,7 @@ def _probe_set(results: Results, row: Row) -> Record:
         **_counts(results, row, "ties", "in_training"),
         "rates": _at_each_rank(results, row),
         **_optional(results, row, "map"),
+        **_others(results, row, "map"),
         "no_mate_left": sum(r.count or 0 for r in results.select("no_mate_left", set=row.set)),
     }
     ranks = {probe.group: probe.value for probe in _beside(results, row, "probe_rank")}
@@ -166,6 +173,17 @@ def _probe_set(results: Results, row: Row) -> Record:
 def _optional(results: Results, row: Row, measure: str) -> Record:
     found = next(iter(_beside(results, row, measure)), Row())
     return {measure: found.value, f"{measure}_interval": _interval(found)}
+
+
+def _others(results: Results, row: Row, *placed: str) -> Record:
+    """Each further measure under its key: a value, or a list if it has targets."""
+    record: Record = {}
+    for key in without_own_place(*placed):
+        if (found := _beside(results, row, key)) and found[0].at is None:
+            record |= _optional(results, row, key)
+        elif found:
+            record[key] = [{"target": r.at, key: r.value, "interval": _interval(r)} for r in found]
+    return record
 
 
 def _at_each_rank(results: Results, row: Row) -> list[Record]:
@@ -220,7 +238,7 @@ def verification_record(results: Results) -> Record:
         "confidence_level": results.figure("confidence_level"),
         "identity": results.note("identity"),
         "results": [_verified(results, row) for row in results.select("eer")],
-        "comparisons": [_comparison(results, pair) for pair in results.comparisons(*COMPARED)],
+        "comparisons": [_comparison(results, pair) for pair in results.comparisons(*METRICS)],
         "groups": [
             _named(fmr)
             | {"covariate": fmr.covariate, "level": fmr.group, "subjects": fmr.people}
@@ -272,6 +290,7 @@ def _of_benchmarks(results: Results, row: Row) -> Record:
         "dev_point": at_dev[0] if at_dev else None,
         "dev_points": at_dev,
         "closed_set": _at_each_rank(results, row),
+        **_others(results, row, "accuracy", "min_dcf", "hter"),
     }
 
 

@@ -21,7 +21,7 @@ class Contrast:
 
     def __init__(self, a: Estimate, b: Estimate, same_trainings: bool = False) -> None:
         self.a, self.b, self.difference = a.value, b.value, a.value - b.value
-        pull, couples = a.pull - b.pull, None
+        self.ceiling, pull, couples = float(a.ceiling), a.pull - b.pull, None
         if a.couples and b.couples:
             couples = Couples(a.couples.terms - b.couples.terms, a.couples.possible)
         spreads = [spread_of(a.trainings), spread_of(b.trainings)]
@@ -37,7 +37,7 @@ class Contrast:
         # one system, whether the rate counts hits or errors.
         squares = np.square(pull)
         skew, unseen = (squares * pull).sum(), _UNSEEN_PERSON * (1 / a.size**2 + 1 / b.size**2)
-        grains = (a.grain, b.grain) if a.value + b.value > 1 else (b.grain, a.grain)
+        grains = (a.grain, b.grain) if a.value + b.value > a.ceiling else (b.grain, a.grain)
         self.growth_below, self.growth_above = (
             float((max(0, side * skew) + unseen * grain) / (squares.sum() + unseen))
             for side, grain in zip((-1, 1), grains)
@@ -63,7 +63,9 @@ class Contrast:
 
     def interval(self, alpha: float) -> Interval:
         below, above = self._reach(alpha)
-        return max(-1.0, self.difference - below), min(1.0, self.difference + above)
+        return max(-self.ceiling, self.difference - below), min(
+            self.ceiling, self.difference + above
+        )
 
     def ratio_interval(self, alpha: float) -> Interval:
         """For a / b, if they are error rates: each R with (a - R b)² ≤ R h²."""

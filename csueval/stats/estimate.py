@@ -65,7 +65,7 @@ def spread_of(trainings: Sequence[float]) -> tuple[float, int]:
 
 @dataclass(frozen=True)
 class Estimate:
-    """A rate, or a figure that moves as rates do.
+    """A rate or a cost, from 0 to its `ceiling`.
 
     Estimates that are to be compared must number their people alike.
     """
@@ -81,6 +81,7 @@ class Estimate:
     open_above: bool = False  # the data set no upper bound on it
     people: int = 0  # how many took part
     trainings: Sequence[float] = ()  # the values that it is the mean of
+    ceiling: float = 1  # infinite for a cost, whose variance then grows with its value
 
     @classmethod
     def mean_of(cls, trainings: Sequence["Estimate"]) -> "Estimate":
@@ -105,6 +106,11 @@ class Estimate:
             trainings=values,
         )
 
+    def as_cost(self) -> "Estimate":
+        """With no ceiling. No cost is that of being all wrong, so a person who was not sampled
+        may move the value twice as far as the worst who was."""
+        return replace(self, ceiling=math.inf, grain=max(self.grain, 2 * float(self.pull.max())))
+
     def complement(self) -> "Estimate":
         """The misses of a rate of hits, or the reverse."""
         couples = self.couples and self.couples.times(-1)
@@ -128,24 +134,26 @@ class Estimate:
         It falls smoothly to the number of people as errors, or hits, become few.
         """
         extra = _EXTRA_PERSON * self.grain
-        spread = self.value * (1 - self.value) + extra
+        spread = self.value * (1 - self.value / self.ceiling) + extra
         # Couples stay counted twice, which makes up for the skew of rare false matches.
         variance = np.square(self.pull).sum() + self.extra_variance + spread_of(self.trainings)[0]
         return min(self.cases, float(spread / (variance + extra * self.grain)))
 
     def interval(self, alpha: float) -> Interval:
         """Wilson's on the effective size, with Student's quantile in place of the normal one."""
-        size, value, freedom = self.cases, min(self.value, 1.0), math.inf
-        if not self.independent:
+        ceiling = float(self.ceiling)
+        size, value, freedom = self.cases, min(self.value, ceiling), math.inf
+        if not (self.independent and ceiling == 1):
             size, freedom = self.size, self.freedom
         if not freedom > 0 or not (t := quantile(freedom, alpha)) < 38:  # Nothing is known.
-            return 0.0, 1.0
+            return 0.0, ceiling
         # The spread of a few trainings keeps its own quantile (Banerjee, 1961). Welch's rule covers
         # too little here if that spread happens to be small.
         spread, degrees = spread_of(self.trainings)
         share = spread / self.variance if spread else 0
         reach = ((1 - share) * t**2 + share * quantile(degrees, alpha) ** 2) / size
         # statsmodels has it too, but takes a second to load, which every analysis would pay.
-        half = math.sqrt(reach * (value * (1 - value) + reach / 4))
-        low, high = ((value + reach / 2 + side * half) / (1 + reach) for side in (-1, 1))
-        return min(max(low, 0.0), value), 1.0 if self.open_above else max(min(high, 1.0), value)
+        half = math.sqrt(reach * (value * (1 - value / ceiling) + reach / 4))
+        low, high = ((value + reach / 2 + side * half) / (1 + reach / ceiling) for side in (-1, 1))
+        high = ceiling if self.open_above else max(min(high, ceiling), value)
+        return min(max(low, 0.0), value), high

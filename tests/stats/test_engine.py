@@ -1,3 +1,5 @@
+from unittest import mock
+
 import numpy as np
 import pytest
 import statsmodels.api as sm
@@ -6,6 +8,9 @@ from statsmodels.stats.contingency_tables import mcnemar
 from statsmodels.stats.multitest import multipletests
 
 from benchmarks import coverage, worlds
+from csueval.core.metric_table import METRICS, Metric
+from csueval.core.results import Row
+from csueval.evaluate.inference import Inference
 from csueval.stats.contrast import Contrast, holm
 from csueval.stats.rates import pair_rate, rate
 from csueval.stats.regression import regression
@@ -151,3 +156,19 @@ def test_a_small_simulation(case, repeats):
         assert shares.pop("false findings", 0) <= 0.065 + slack, measure
         assert min(shares.values()) >= 0.93 - slack, measure
         assert "pair list" in case or max(shares.values()) <= 0.97 + slack, measure
+
+
+def test_a_cost_above_one_keeps_its_coverage_and_its_winner():
+    """Skewed costs with a true mean of 2.4, of 60 subjects with 5 cases each."""
+    family, covered, winners = Row(measure="cost"), [], []
+    cost = Metric(key="cost", title="cost", lower_is_better=True, unit="bits", method="")
+    with mock.patch.dict(METRICS, cost=cost):
+        for rng in map(np.random.default_rng, range(400)):
+            totals = rng.gamma(2, 1.2, 60) * rng.gamma(5, 1, 60)
+            estimates = {"a": rate(totals, np.full(60, 5)), "b": rate(2 * totals, np.full(60, 5))}
+            own = Inference().with_interval(family, estimates["a"])
+            pair = Inference().compare(family, estimates)[0]
+            covered.append([own.low < 2.4 < own.high, pair.low < -2.4 < pair.high])
+            winners.append(pair.finding)
+            assert own.high - own.low < 2.4
+    assert min(np.mean(covered, axis=0)) > 0.93 and set(winners) == {"a"}

@@ -6,7 +6,8 @@ from dataclasses import replace
 
 from csueval.core.covariates import Covariates
 from csueval.core.errors import Option, UsageError
-from csueval.core.results import COMPARED, Results, Row, settings
+from csueval.core.metric_table import METRICS
+from csueval.core.results import Results, Row, settings
 from csueval.core.trainings import by_system
 from csueval.core.workers import ALL_CORES, Workers
 from csueval.evaluate import distractors
@@ -53,7 +54,7 @@ def verification(
     for job, found in zip(jobs, workers.map(verifier.figures, jobs, "Verifying")):
         for row, estimate in found.estimates:
             rows.append(inference.with_interval(row, estimate))
-            if row.measure in COMPARED:
+            if row.measure in METRICS:
                 families[row.set][row.measure, row.at][row.algorithm] = estimate
         rows += found.others
         errors[job.own.set] += [found.errors] if found.errors else []

@@ -1,0 +1,104 @@
+"""The measures on which algorithms are compared. Tables, sentences and JSON all follow this one."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+
+@dataclass(frozen=True, kw_only=True)
+class Metric:
+    """`key` is the TSV's measure. `title` starts with the short name, and has {} for the target.
+
+    `method` is its sentence in the report's Methods. A `headline` heads the results wherever it was
+    measured. A cost may exceed 1, unless it is `normalised`.
+    """
+
+    key: str
+    title: str
+    lower_is_better: bool
+    unit: Literal["rate", "cost", "bits"]
+    method: str
+    headline: bool = True
+    normalised: bool = False
+
+    @property
+    def name(self) -> str:
+        return self.title.partition(" ")[0]
+
+    @property
+    def bounded(self) -> bool:
+        """Whether it lies between 0 and 1."""
+        return self.unit == "rate" or self.normalised
+
+    def advantage(self, difference: float) -> float:
+        """By how much a is better than b, given a's value less b's."""
+        return -difference if self.lower_is_better else difference
+
+
+_AT_A_TARGET = "Error rates at a target are at the most lenient threshold that does not exceed it."
+_TABLE = (
+    Metric(
+        key="accuracy",
+        title="accuracy",
+        lower_is_better=False,
+        unit="rate",
+        method="For the accuracy, each fold was judged at the threshold that is best on the "
+        "others.",
+    ),
+    Metric(
+        key="map",
+        title="mAP",
+        lower_is_better=False,
+        unit="rate",
+        method="The mAP is the mean, over the probes, of the precisions at their mates.",
+    ),
+    Metric(
+        key="rate",
+        title="rank {}",
+        lower_is_better=False,
+        unit="rate",
+        method="A probe's rank is 1 plus the number of other subjects whose nearest gallery image "
+        "is at least as near as its own subject's, so ties count against it.",
+        headline=False,
+    ),
+    Metric(
+        key="eer",
+        title="EER",
+        lower_is_better=True,
+        unit="rate",
+        method="The EER is the mean of the two error rates where they are closest.",
+        headline=False,
+    ),
+    Metric(
+        key="fnmr",
+        title="FNMR at FMR {}",
+        lower_is_better=True,
+        unit="rate",
+        method=_AT_A_TARGET,
+        headline=False,
+    ),
+    Metric(
+        key="fnir",
+        title="FNIR at FPIR {}",
+        lower_is_better=True,
+        unit="rate",
+        method=_AT_A_TARGET,
+        headline=False,
+    ),
+    Metric(
+        key="min_dcf",
+        title="minDCF at p = {}",
+        lower_is_better=True,
+        unit="cost",
+        method="The minDCF is the least detection cost at any threshold, over that of accepting "
+        "all or none.",
+        normalised=True,
+    ),
+    Metric(
+        key="hter",
+        title="HTER at FMR {}",
+        lower_is_better=True,
+        unit="rate",
+        method="The HTER is at a threshold that was fixed on a development set.",
+    ),
+)
+METRICS = {metric.key: metric for metric in _TABLE}
