@@ -22,7 +22,7 @@ import csueval
 from benchmarks import questions, worlds
 from benchmarks.simulation import (
     ONE_THREAD,
-    RULES,
+    OPTIONS,
     EachAlone,
     Figure,
     Random,
@@ -35,8 +35,7 @@ from csueval.core.protocol import Protocol
 from csueval.core.results import Results, Row
 from csueval.core.scores import Matrix, Scores
 from csueval.evaluate.identification.rank import rank_probes
-from csueval.evaluate.identification.retrieval import Retrieval
-from csueval.evaluate.identification.whole_protocol import identification
+from csueval.evaluate.identification.whole_protocol import permutation
 from csueval.evaluate.inference import Inference
 from csueval.evaluate.verification.development import Development
 from csueval.evaluate.verification.jobs import plan_scores
@@ -90,7 +89,7 @@ def ranked(
     systems = matrices(
         worlds.owners(sizes), np.arange(len(sizes)), gap, step, rng, same_gallery=same_gallery
     )
-    results = identification(systems, Protocol(), RULES, EachAlone(), rank=rank)
+    results = rank_probes(systems, Protocol(), replace(OPTIONS, rank=rank), EachAlone())
     return {"": Figure.of(results, "rate", rank)}
 
 
@@ -99,8 +98,8 @@ def permuted(people: int, gap: float, rank: int, step: float, rng: Random) -> di
     who = worlds.owners(np.full(people, 4))
     systems = matrices(who, None, gap, step, rng)
     protocol = Protocol(permute=worlds.listed(who, "p"))
-    results = identification(
-        systems, protocol, RULES, EachAlone(), rank=rank, trials=1, workers=ONE_THREAD
+    results = permutation(
+        systems, protocol, replace(OPTIONS, rank=rank, trials=1), EachAlone(), workers=ONE_THREAD
     )
     return {"": Figure.of(results, "rate", rank)}
 
@@ -111,7 +110,7 @@ def error_figures(
     threshold = worlds.accepting(0.01, step)
     points = OperatingPoints(fmrs, [0.1] if enrolled else [], threshold)
     results = verification(
-        plan_scores(systems, Protocol(), RULES), RULES, EachAlone(), points, workers=ONE_THREAD
+        plan_scores(systems, Protocol(), OPTIONS), OPTIONS, EachAlone(), points, workers=ONE_THREAD
     )
     truths = {("eer", None): partial(worlds.true_eer, step=step)}
     truths |= {("fnmr", fmr): partial(worlds.true_fnmr, fmr, step=step) for fmr in fmrs}
@@ -169,8 +168,8 @@ def ten_folds(people: int | Path, gap: float, step: float, rng: Random) -> dict[
     genuine = first == second
     found = dict(zip("abc", worlds.distances(first, second, gaps(gap), step, rng)))
     systems = {name: {"": ScoresInOrder.of(each, name, False)} for name, each in found.items()}
-    plan = plan_pairs(systems, Protocol(pairs={"": PairList(*sides, genuine)}), RULES)
-    results = verification(plan, RULES, EachAlone(), OperatingPoints([0.1]), workers=ONE_THREAD)
+    plan = plan_pairs(systems, Protocol(pairs={"": PairList(*sides, genuine)}), OPTIONS)
+    results = verification(plan, OPTIONS, EachAlone(), OperatingPoints([0.1]), workers=ONE_THREAD)
     truths = tuple(1 - worlds.true_cost(0.5, each, step) / 2 for each in gaps(gap)[1:])
 
     a, b = ([row.value for row in results.select("fold_errors", algorithm=n)] for n in "ab")
@@ -190,11 +189,11 @@ def costs_and_dev(
     """The thresholds come from as many other people."""
     systems, development = draw(gap, step, rng), {}
     for name, scores in draw(gap, step, rng).items():
-        at_eer, at_fmr = (Development.of(scores, fmrs, RULES) for fmrs in ([], [0.01]))
+        at_eer, at_fmr = (Development.of(scores, fmrs, OPTIONS) for fmrs in ([], [0.01]))
         development[name] = replace(at_eer, thresholds=[*at_eer.thresholds, *at_fmr.thresholds])
-    plan = plan_scores(systems, Protocol(), RULES)
+    plan = plan_scores(systems, Protocol(), OPTIONS)
     points = OperatingPoints([0.1], priors=[0.05, 0.01])
-    results = verification(plan, RULES, EachAlone(), points, development, ONE_THREAD)
+    results = verification(plan, OPTIONS, EachAlone(), points, development, ONE_THREAD)
     truths = {
         ("min_dcf", prior): partial(worlds.true_cost, prior, step=step) for prior in points.priors
     }
@@ -214,7 +213,7 @@ def retrieved(
     sizes = worlds.sizes_of(probe_set)
     gallery = worlds.owners(np.full(len(sizes), mates)) if mates else None
     systems = matrices(worlds.owners(sizes), gallery, gap, step, rng)
-    results = rank_probes(systems, Protocol(), RULES, EachAlone(), Retrieval(precision=True))
+    results = rank_probes(systems, Protocol(), replace(OPTIONS, map=True), EachAlone())
     return {"": Figure.of(results, "map", None)}
 
 
@@ -253,7 +252,7 @@ def real_results(folder: Path, name: str, chosen: np.ndarray | None = None) -> R
     systems = {k: listed_scores(first[kept], second[kept], d[kept]) for k, d in distances.items()}
     points = OperatingPoints([0.01, 0.001])
     return verification(
-        plan_scores(systems, Protocol(), RULES), RULES, EachAlone(), points, workers=ONE_THREAD
+        plan_scores(systems, Protocol(), OPTIONS), OPTIONS, EachAlone(), points, workers=ONE_THREAD
     )
 
 

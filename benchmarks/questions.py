@@ -10,7 +10,7 @@ from scipy.stats import norm
 from benchmarks import worlds
 from benchmarks.simulation import (
     ONE_THREAD,
-    RULES,
+    OPTIONS,
     EachAlone,
     Figure,
     Random,
@@ -63,9 +63,9 @@ def equal_groups(sizes: tuple[int, ...], pairs: str, rng: Random) -> dict[str, F
         scores = listed_scores(first, second, worlds.distances(first, second, [3.3], 0, rng)[0])
     key = Key(list(map(str, range(len(group)))), by_subject=True)
     covariates = Covariates([key], {"group": [f"g{number}" for number in group]}, "")
-    threshold, plan = norm.ppf(0.005), plan_scores({"a": scores}, Protocol(), RULES)
+    threshold, plan = norm.ppf(0.005), plan_scores({"a": scores}, Protocol(), OPTIONS)
     points = OperatingPoints(threshold=threshold)
-    results = verification(plan, RULES, Inference(), points, None, ONE_THREAD, covariates)
+    results = verification(plan, OPTIONS, Inference(), points, None, ONE_THREAD, covariates)
     return {
         "FMR": _of_groups(results, "group_fmr", 0.005),
         "FNMR": _of_groups(results, "group_fnmr", norm.sf(threshold + 3.3)),
@@ -114,9 +114,9 @@ def verified_again(trainings: int, spread: float, rng: Random) -> dict[str, Figu
     gaps = 3.8 + spread * rng.normal(size=2 * trainings)
     made = [listed_scores(first, second, d) for d in worlds.distances(first, second, gaps, 0, rng)]
     plan = plan_scores(
-        name_trainings({"a": made[:trainings], "b": made[trainings:]}), Protocol(), RULES
+        name_trainings({"a": made[:trainings], "b": made[trainings:]}), Protocol(), OPTIONS
     )
-    results = verification(plan, RULES, Inference(), OperatingPoints([0.01]), None, ONE_THREAD)
+    results = verification(plan, OPTIONS, Inference(), OperatingPoints([0.01]), None, ONE_THREAD)
     return {
         name: _said({"false findings": bool(results.comparisons(measure)[0].finding)})
         for name, measure in (("EER", "eer"), ("FNMR at FMR 0.01", "fnmr"))
@@ -147,8 +147,8 @@ def planned_eers(pilot: int, rng: Random) -> dict[str, Figure]:
         first, second = recurring(people, rng, 6 * people)
         found = worlds.distances(first, second, [3.8, 3.5], 0, rng)
         systems = {name: listed_scores(first, second, d) for name, d in zip("ab", found)}
-        plan, points = plan_scores(systems, Protocol(), RULES), OperatingPoints([0.1])
-        results = verification(plan, RULES, Inference(gap=gap), points, None, ONE_THREAD)
+        plan, points = plan_scores(systems, Protocol(), OPTIONS), OperatingPoints([0.1])
+        results = verification(plan, OPTIONS, Inference(gap=gap), points, None, ONE_THREAD)
         return results.comparisons("eer")[0], results.comparisons("eer_people_for_gap")[0].number
 
     return _planned(study, pilot)

@@ -6,16 +6,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from csueval.core.options import Options
 from csueval.core.results import Results, Row
 from csueval.core.scores import Scores
 from csueval.core.trainings import by_system
 from csueval.core.workers import Workers
 from csueval.evaluate.inference import Inference
-from csueval.evaluate.rules import Rules
 from csueval.formats.scores.raw import Labels, RawScores, ReadOptions, as_scores
 from csueval.stats.estimate import Estimate
 
-RULES, ONE_THREAD = Rules(allow_worse_than_chance=True), Workers(1)
+OPTIONS, ONE_THREAD = Options(allow_worse_than_chance=True), Workers(1)
 Random = np.random.Generator
 
 

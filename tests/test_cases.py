@@ -183,7 +183,7 @@ def test_python_takes_paths_and_lists_and_pickles_matrices(matrix):
 @pytest.mark.parametrize(
     "arguments",
     [
-        "permute m.h5 --rank 1 --rank 2",
+        "permute m.h5 --seed 1 --seed 2",
         "rank m.h5 -o a.txt --output b.txt",
         "verify m.h5 --threshold 0.1 --threshold 0.2",
         "convert m.h5 x.h5 --subjects a --subjects b",

@@ -4,91 +4,16 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from csueval.api.given import Files, as_path, labelled, labelled_paths, paths
+from csueval.api.given import Files, systems_and_options
 from csueval.api.results import Results, printable
-from csueval.core.errors import UsageError
 from csueval.core.protocol import Protocol
 from csueval.core.scores import Scores
-from csueval.core.trainings import system_of
 from csueval.core.workers import Workers
-from csueval.evaluate.verification.operating_points import OperatingPoints
 from csueval.formats.lists.protocol import ProbeSets
 from csueval.formats.lists.samples import Listed
-from csueval.study.analysis import Analysis
-from csueval.study.score_files import ScoreFiles
+from csueval.study.analysis import analyse, open_inputs
 
 Matrices: TypeAlias = Scores | Path | str | Sequence[Scores | Path | str] | Mapping[str, Any]
-
-
-def compare(
-    matrices: Matrices,
-    protocol: Protocol | Path | str | None = None,
-    *,
-    subjects: Listed | Sequence[Listed] | None = None,
-    rank: int = 1,
-    trials: int = 10_000,
-    seed: int = 0,
-    baseline: str | None = None,
-    confidence_level: float = 0.95,
-    gap: float | None = None,
-    failures: str = "refuse",
-    allow_worse_than_chance: bool = False,
-    id_width: int | None = None,
-    subject_folder: int | None = None,
-    jobs: int | None = None,
-) -> Results:
-    """All that a protocol allows: the rates for its probe sets, and its permutation test.
-
-    Parameters
-    ----------
-    matrices : Matrix or path, or a list or dict of them
-        The keys of a dict label the algorithms. A list under one key is several trainings.
-    protocol : Protocol or path, optional
-        Without one, each row is a probe against all the columns.
-    subjects : ImageList or path, or a list of them, optional
-        Who is who.
-    rank : int
-        The rank that counts as found. Ties count against the probe.
-    trials, seed : int
-        Of the permutation test.
-    baseline : str, optional
-        Compare each algorithm with this one, and not all pairs.
-    confidence_level : float
-        Of the intervals and findings. CSU's lower and upper stay at 95 %.
-    gap : float, optional
-        Say roughly how many people it takes to show a gap of this size, such as 0.01.
-    failures : {"refuse", "miss"}
-        Refuse missing scores, or count them as the worst.
-    allow_worse_than_chance : bool
-        Accept scores that look reversed.
-    id_width : int, optional
-        The leading characters of a name that tell the subject, where nothing states it. By default
-        5, if a number ends there.
-    subject_folder : int, optional
-        The folder of each name that is its subject: 1 is the top one, and -1 the file's own.
-    jobs : int, optional
-        Threads; by default, all cores.
-
-    Examples
-    --------
-    >>> results = csueval.compare({"old": old, "new": new}, confidence_level=0.99)
-    >>> results.to_dict()["comparisons"][0]["finding"]
-    'new'
-    """
-    analysis = Analysis.open(
-        labelled(matrices),
-        protocol,
-        subjects=subjects,
-        baseline=baseline,
-        confidence_level=confidence_level,
-        gap=gap,
-        failures=failures,
-        allow_worse_than_chance=allow_worse_than_chance,
-        id_width=id_width,
-        subject_folder=subject_folder,
-        workers=Workers(jobs),
-    )
-    return printable(analysis.compare(rank=rank, trials=trials, seed=seed))
 
 
 def rank(
@@ -115,14 +40,36 @@ def rank(
     allow_worse_than_chance: bool = False,
     id_width: int | None = None,
     subject_folder: int | None = None,
+    jobs: int | None = None,
 ) -> Results:
     """Recognition rates for a gallery and probe sets, as csu-rank.
 
     Parameters
     ----------
-    matrices, protocol, subjects
-    baseline, confidence_level, gap, failures, allow_worse_than_chance, id_width, subject_folder
-        As for `compare`. A file of embeddings serves as a matrix, of cosine distances.
+    matrices : Matrix or path, or a list or dict of them
+        The keys of a dict label the algorithms. A list under one key is several trainings. A
+        file of embeddings serves as a matrix, of cosine distances.
+    protocol : Protocol or path, optional
+        Without one, each row is a probe against all the columns.
+    subjects : ImageList or path, or a list of them, optional
+        Who is who.
+    baseline : str, optional
+        Compare each algorithm with this one, and not all pairs.
+    confidence_level : float
+        Of the intervals and findings. CSU's lower and upper stay at 95 %.
+    gap : float, optional
+        Say roughly how many people it takes to show a gap of this size, such as 0.01.
+    failures : {"refuse", "miss"}
+        Refuse missing scores, or count them as the worst.
+    allow_worse_than_chance : bool
+        Accept scores that look reversed.
+    id_width : int, optional
+        The leading characters of a name that tell the subject, where nothing states it. By default
+        5, if a number ends there.
+    subject_folder : int, optional
+        The folder of each name that is its subject: 1 is the top one, and -1 the file's own.
+    jobs : int, optional
+        Threads; by default, all cores.
     gallery : ImageList or path, optional
     probes : ImageList or path, or a dict of them, optional
         With `gallery`, in place of a protocol.
@@ -131,6 +78,7 @@ def rank(
     templates : path, or a list of them
         Lists of the images of each template, into which the embeddings are pooled.
     rank : int, or a list of them
+        The rank that counts as found. Ties count against the probe.
     map : bool
         Also give the mean average precision.
     exclude_same : str, optional
@@ -150,41 +98,31 @@ def rank(
     >>> csueval.rank(new, rank=5).to_dict()["results"][0]["probes"]
     120
     """
-    analysis = Analysis.open(
-        labelled(matrices),
-        protocol,
-        gallery=gallery,
-        probes=probes,
-        subjects=subjects,
-        names=as_path(names),
-        templates=paths(templates),
-        exclude_same=exclude_same,
-        covariates=covariates,
-        by=by,
-        columns=columns,
-        baseline=baseline,
-        confidence_level=confidence_level,
-        gap=gap,
-        failures=failures,
-        allow_worse_than_chance=allow_worse_than_chance,
-        id_width=id_width,
-        subject_folder=subject_folder,
-    )
-    return printable(analysis.rank(rank, per_probe, map, rules))
+    return _analysed("rank", locals())
 
 
 def permute(
     matrices: Matrices,
     images: Listed | None = None,
     *,
-    rank: int = 1,
+    protocol: Protocol | Path | str | None = None,
+    subjects: Listed | Sequence[Listed] | None = None,
+    names: Path | str | None = None,
+    templates: Files = (),
+    rank: int | Sequence[int] = 1,
+    map: bool = False,
+    per_probe: bool = False,
     trials: int = 10_000,
     seed: int = 0,
+    covariates: Path | str | None = None,
+    by: Sequence[str] = (),
+    columns: str | None = None,
     baseline: str | None = None,
     confidence_level: float = 0.95,
     gap: float | None = None,
     failures: str = "refuse",
     allow_worse_than_chance: bool = False,
+    id_width: int | None = None,
     subject_folder: int | None = None,
     jobs: int | None = None,
 ) -> Results:
@@ -192,11 +130,13 @@ def permute(
 
     Parameters
     ----------
-    matrices, rank, trials, seed
-    baseline, confidence_level, gap, failures, allow_worse_than_chance, subject_folder, jobs
-        As for `compare`.
+    matrices, protocol, subjects, names, templates, rank, map, per_probe, covariates, by, columns
+    baseline, confidence_level, gap, failures, allow_worse_than_chance, id_width, subject_folder
+    jobs
+        As for `rank`. A protocol's probe sets are ranked too. The test is at the lowest rank.
     images : ImageList or path, optional
         Two or more of each subject. By default, all that the first matrix knows the subjects of.
+    trials, seed : int
 
     Examples
     --------
@@ -204,18 +144,7 @@ def permute(
     >>> results.to_dict()["permutation_comparisons"][0]["p_greater"] > 0.99
     True
     """
-    analysis = Analysis.open(
-        labelled(matrices),
-        listed=images,
-        baseline=baseline,
-        confidence_level=confidence_level,
-        gap=gap,
-        failures=failures,
-        allow_worse_than_chance=allow_worse_than_chance,
-        subject_folder=subject_folder,
-        workers=Workers(jobs),
-    )
-    return printable(analysis.permute(rank=rank, trials=trials, seed=seed))
+    return _analysed("permute", locals())
 
 
 def verify(
@@ -231,6 +160,7 @@ def verify(
     scores: Files = (),
     genuine: Files = (),
     impostor: Files = (),
+    histogram: bool = False,
     dev: Files = (),
     similarity: bool | None = None,
     columns: str | Sequence[str] | None = None,
@@ -259,7 +189,7 @@ def verify(
     ----------
     matrices, protocol, probes, subjects, names, templates
     baseline, confidence_level, gap, allow_worse_than_chance, id_width, subject_folder, jobs
-        As for `rank` and `compare`. A list of pairs from `load` serves as a matrix.
+        As for `rank`. A list of pairs from `load` serves as a matrix.
     gallery : ImageList or path, or a dict of them, optional
         Several are searched one by one.
     pairs : path, or a list or dict of them
@@ -268,6 +198,8 @@ def verify(
         Tables of scores with labels or subjects.
     genuine, impostor : path, or a list or dict of them
         Files with one kind of score each, paired by their labels or else by their order.
+    histogram : bool
+        Line k of `impostor` counts the score k, as PyEER allows.
     dev : path, or a list or dict of them
         Each system's scores on a development set. They fix a threshold at each of `fmrs` or, with
         none, at the EER.
@@ -302,61 +234,32 @@ def verify(
     >>> [(row["measure"], row["finding"]) for row in results.to_dict()["comparisons"]]
     [('eer', 'new'), ('fnmr', 'new')]
     """
-    named, mates = labelled_paths(scores), labelled_paths(genuine)
-    if isinstance(impostor, Mapping):
-        if (others := labelled_paths(impostor)).keys() != mates.keys():
-            raise UsageError("genuine and impostor must have the same labels.")
-        impostor = [others[label] for label in mates]
-    fixing: list[tuple[str | None, Path]] = [(None, path) for path in paths(dev)]
-    if isinstance(dev, Mapping):
-        fixing = [(system_of(name), path) for name, path in labelled_paths(dev).items()]
-    analysis = Analysis.open(
-        labelled(matrices),
-        protocol,
-        gallery=gallery,
-        probes=probes,
-        subjects=subjects,
-        pairs=labelled_paths(pairs),
-        names=as_path(names),
-        templates=paths(templates),
-        files=ScoreFiles(named, mates, paths(impostor), dev=fixing),
-        similarity=similarity,
-        covariates=covariates,
-        by=by,
-        columns=columns,
-        baseline=baseline,
-        confidence_level=confidence_level,
-        gap=gap,
-        failures=failures,
-        allow_worse_than_chance=allow_worse_than_chance,
-        id_width=id_width,
-        subject_folder=subject_folder,
-        workers=Workers(jobs),
-    )
-    where: dict[str, Any] = {"fpirs": fpirs, "threshold": threshold, "rank": rank, "priors": dcfs}
-    points = OperatingPoints.of(
-        fmrs, fars, bool(analysis.protocol.pairs), curve=curve, suspects=suspects, **where
-    )
-    return printable(analysis.verify(points))
+    return _analysed("verify", locals())
 
 
 def crossval(
     matrices: Matrices,
     images: Listed | None = None,
     *,
+    subjects: Listed | Sequence[Listed] | None = None,
+    names: Path | str | None = None,
+    templates: Files = (),
     folds: int = 10,
     runs: int = 20,
     k: int = 1,
     seed: int = 0,
     failures: str = "refuse",
     allow_worse_than_chance: bool = False,
+    id_width: int | None = None,
     subject_folder: int | None = None,
+    jobs: int | None = None,
 ) -> Results:
     """Cross-validate a nearest-neighbour classifier, as csu-crossval.
 
     Parameters
     ----------
-    matrices, images, seed, failures, allow_worse_than_chance, subject_folder
+    matrices, images, subjects, names, templates, seed
+    failures, allow_worse_than_chance, id_width, subject_folder, jobs
         As for `permute`.
     folds, runs : int
         Each run draws new folds.
@@ -368,11 +271,48 @@ def crossval(
     >>> len(csueval.crossval(new, runs=5).to_dict()["results"][0]["rates"])
     5
     """
-    analysis = Analysis.open(
-        labelled(matrices),
-        listed=images,
-        failures=failures,
-        allow_worse_than_chance=allow_worse_than_chance,
-        subject_folder=subject_folder,
-    )
-    return printable(analysis.crossval(folds=folds, runs=runs, k=k, seed=seed))
+    return _analysed("crossval", locals())
+
+
+def _analysed(kind: str, keywords: Mapping[str, Any]) -> Results:
+    systems, options = systems_and_options(keywords)
+    workers = Workers(options.jobs)
+    return printable(analyse(kind, open_inputs(systems, options, workers), options, workers))
+
+
+def compare(
+    matrices: Matrices,
+    protocol: Protocol | Path | str | None = None,
+    *,
+    subjects: Listed | Sequence[Listed] | None = None,
+    rank: int = 1,
+    trials: int = 10_000,
+    seed: int = 0,
+    baseline: str | None = None,
+    confidence_level: float = 0.95,
+    gap: float | None = None,
+    failures: str = "refuse",
+    allow_worse_than_chance: bool = False,
+    id_width: int | None = None,
+    subject_folder: int | None = None,
+    jobs: int | None = None,
+) -> Results:
+    """All that a protocol allows: the rates for its probe sets, and its permutation test.
+
+    Parameters
+    ----------
+    matrices, protocol, subjects, rank, trials, seed, baseline, confidence_level, gap
+    failures, allow_worse_than_chance, id_width, subject_folder, jobs
+        As for `rank` and `permute`.
+
+    Examples
+    --------
+    >>> results = csueval.compare({"old": old, "new": new}, confidence_level=0.99)
+    >>> results.to_dict()["comparisons"][0]["finding"]
+    'new'
+    """
+    systems, given = systems_and_options(locals())
+    inputs = open_inputs(systems, given, workers := Workers(given.jobs))
+    kind = "permute" if inputs.protocol.permute else "rank"
+    given.refuse_unused([given.used_by(kind)])
+    return printable(analyse(kind, inputs, given, workers))

@@ -5,11 +5,33 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from csueval.core.errors import UsageError
+from csueval.core.options import Options
 from csueval.core.scores import Scores
-from csueval.core.trainings import name_trainings
+from csueval.core.trainings import name_trainings, system_of
 from csueval.formats.labels import label_systems
 
 Files: TypeAlias = Path | str | Sequence[Path | str] | Mapping[str, Any]
+
+
+def systems_and_options(keywords: Mapping[str, Any]) -> tuple[dict[str, Any], Options]:
+    """From the arguments of an analysis."""
+    given = {"listed" if key == "images" else key: value for key, value in keywords.items()}
+    systems = labelled(given.pop("matrices"))
+    given |= {key: labelled_paths(given.get(key, ())) for key in ("pairs", "scores", "genuine")}
+    if isinstance(impostor := given.get("impostor", ()), Mapping):
+        if (others := labelled_paths(impostor)).keys() != given["genuine"].keys():
+            raise UsageError("genuine and impostor must have the same labels.")
+        impostor = [others[label] for label in given["genuine"]]
+    if isinstance(dev := given.get("dev", ()), Mapping):
+        given["dev"] = [(system_of(name), path) for name, path in labelled_paths(dev).items()]
+    else:
+        given["dev"] = [(None, path) for path in paths(dev)]
+    subjects = given.get("subjects") or ()
+    subjects = subjects if isinstance(subjects, list | tuple) else [subjects]
+    given["subjects"] = [Path(each) if isinstance(each, str) else each for each in subjects]
+    given |= {key: as_path(given.get(key)) for key in ("names", "covariates")}
+    given |= {"impostor": paths(impostor), "templates": paths(given.get("templates", ()))}
+    return systems, Options(**given)
 
 
 def as_path(given: Path | str | None) -> Path | None:

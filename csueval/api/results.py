@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from csueval.core import results as data
 from csueval.core.errors import choose
 from csueval.formats.output import write_lines
+from csueval.formats.result_files import style_of
 from csueval.formats.stored.results import read_results
 from csueval.report import text, tidy
 from csueval.report.joined import joined_sheet
@@ -59,7 +60,7 @@ class Results(data.Results):
 
         Parameters
         ----------
-        style : {"table", "markdown", "latex", "html", "tsv", "json"}
+        style : {"table", "markdown", "latex", "html", "tsv", "csv", "json"}
         details : bool
             Also give every count, interval and comparison.
         curve, per_probe : bool
@@ -74,19 +75,20 @@ class Results(data.Results):
         return text.as_text(self, style, text.chosen_view(details, curve, per_probe))
 
     def save(self, path: Path | str) -> None:
-        """Write them in the format that the extension names: .tsv, .json, .tex, .md, or else text.
+        """Write them in the format that the extension names: .tsv, .csv, .json, .tex, .md or .txt.
 
         Parameters
         ----------
         path : path
-            A .tsv file holds everything, and `load_results` reads it.
+            A .tsv or .csv file holds everything, and `load_results` reads it.
 
         Examples
         --------
         >>> csueval.rank(new).save("table.tex")
         """
-        style = text.style_of(Path(path))
-        write_lines(Path(path), [tidy.whole_tsv(self) if style == "tsv" else self.to_text(style)])
+        style = style_of(Path(path))
+        whole = tidy.whole_table(self, style) if style in tidy.SEPARATORS else self.to_text(style)
+        write_lines(Path(path), [whole])
 
     def __repr__(self) -> str:
         return self.to_text().rstrip()

@@ -67,9 +67,9 @@ def rank_curve(
     """Write PREFIX_Images.txt and PREFIX_Curve.txt, which count gallery images from 0."""
     from csueval.classic.result_files import rank_curve_files
     from csueval.core.identity import identify
+    from csueval.core.options import DEFAULTS
     from csueval.core.results import Note, Results, settings, share
     from csueval.evaluate.distractors import with_strangers
-    from csueval.evaluate.rules import STRICT
     from csueval.evaluate.search import Search
     from csueval.formats.lists.protocol import open_protocol
 
@@ -79,7 +79,7 @@ def rank_curve(
     lists, nearer, rows = identify(protocol, list(matrices.values()), id_width=id_width), {}, []
     probes = lists.all_probes()
     for name, matrix in matrices.items():
-        search = Search(matrix, probes, lists.gallery, STRICT)
+        search = Search(matrix, probes, lists.gallery, DEFAULTS)
         search.require_mates()
         ranked = with_strangers(search, search.ranked())
         nearer[name], ties = ranked.images_nearer, int((ranked.ties > 0).sum())
@@ -103,9 +103,9 @@ def permute(
 ) -> None:
     """Run the permutation test, and write CSU's histograms, curves and page."""
     from csueval.classic.result_files import permutation_endings, permutation_files
+    from csueval.core.options import Options
     from csueval.core.results import Results
     from csueval.evaluate.identification.permute import run_trials
-    from csueval.evaluate.rules import STRICT
     from csueval.formats.derived import require_replaceable
     from csueval.formats.lists.samples import read_list
 
@@ -116,7 +116,7 @@ def permute(
     outputs = [Path(prefix + ending) for ending in permutation_endings(matrices)]
     if not all(map(Path.exists, outputs)):  # A whole set may have the very bytes that will come.
         require_replaceable(outputs)
-    permuted = run_trials(matrices, listed, STRICT, trials, seed, workers=workers(None))
+    permuted = run_trials(matrices, listed, Options(trials=trials, seed=seed), workers(None))
     _write(prefix, permutation_files(permuted), [image_list])
     _tell(Results([row for result in permuted.values() for row in result.caveats]))
 
@@ -140,7 +140,7 @@ def two_stage(
     from csueval.classic.result_files import hits_by_images, two_stage_files
     from csueval.classic.two_stage import two_stage_hits
     from csueval.core.identity import identify
-    from csueval.evaluate.rules import STRICT
+    from csueval.core.options import DEFAULTS
     from csueval.evaluate.search import Search
     from csueval.formats.lists.protocol import open_protocol
 
@@ -148,7 +148,7 @@ def two_stage(
     matrices = list(_opened("12", directories, protocol.row_names()).values())
     lists = identify(protocol, matrices)
     first, second = (
-        Search(matrix, lists.all_probes(), lists.gallery, STRICT) for matrix in matrices
+        Search(matrix, lists.all_probes(), lists.gallery, DEFAULTS) for matrix in matrices
     )
     first.require_mates()
     for matrix in matrices:

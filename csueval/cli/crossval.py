@@ -1,6 +1,5 @@
 """csu-crossval."""
 
-from pathlib import Path
 from typing import Any
 
 import click
@@ -11,15 +10,9 @@ from csueval.cli.tool import tool
 
 @tool("crossval")
 @options.matrices
-@click.option(
-    "--list",
-    "listed",
-    type=options.PATH,
-    required=True,
-    metavar="LIST",
-    help="The images and their subjects.",
-)
-@options.subject_folder
+@options.list_to_permute
+@options.embeddings
+@options.identity
 @click.option(
     "--folds", type=int, default=10, metavar="N", help="Folds in each run.  [default: 10]"
 )
@@ -30,26 +23,13 @@ from csueval.cli.tool import tool
 @options.seed
 @options.rules
 @options.results
-def command(
-    matrices: tuple[str, ...],
-    folds: int,
-    runs: int,
-    k: int,
-    seed: int,
-    style: str | None,
-    output: Path | None,
-    **given: Any,
-) -> None:
+@options.jobs
+def command(**given: Any) -> None:
     """Cross-validate a nearest-neighbour classifier.
 
     Each image is classified by its nearest neighbours outside its own fold. All matrices share
     the same folds.
     """
-    from csueval.cli.results import deliver
-    from csueval.formats.labels import label_systems
-    from csueval.study.analysis import Analysis
+    from csueval.cli.results import print_analysis
 
-    analysis = Analysis.open(label_systems(matrices), **given)
-    deliver(
-        analysis.crossval(folds=folds, runs=runs, k=k, seed=seed), style, output, analysis.files()
-    )
+    print_analysis("crossval", **given)

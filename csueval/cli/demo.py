@@ -2,6 +2,7 @@
 
 import shlex
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -31,7 +32,7 @@ def command(output: Path, wheel: Path | None) -> None:
     """
     import contextlib
 
-    from csueval.cli.run import run_study
+    from csueval.cli.run import run_and_print
     from csueval.formats.study import read_study
     from csueval.study.scrapshots import lay_out_demo
 
@@ -39,7 +40,7 @@ def command(output: Path, wheel: Path | None) -> None:
     log.info("Training on 15 people and testing on 15 others. A first run also compiles.\n")
     log.info("$ cd %s", shlex.quote(str(output)))
     with contextlib.chdir(output):
-        run_study(read_study(Path("study.toml")), Path("results"))
+        run_and_print(read_study(Path("study.toml")), Path("results"))
         _verify(Path("lists/test.srt"), sorted(Path("results/matrices").glob("*.h5")))
     log.info(
         "\nThese old yearbook pictures give low rates, and 15 people are too few to tell much.\n"
@@ -50,14 +51,9 @@ def command(output: Path, wheel: Path | None) -> None:
 
 def _verify(tested: Path, matrices: list[Path]) -> None:
     """Each tested picture against all the others."""
-    from csueval.cli.results import deliver
-    from csueval.cli.run import shell_command
-    from csueval.evaluate.verification.operating_points import OperatingPoints
-    from csueval.study.analysis import Analysis
+    from csueval.cli.results import print_analysis
     from csueval.study.steps import Call
 
-    systems, fmrs = {path.stem: path for path in matrices}, [0.01]
-    call = Call.of("verify", systems, gallery=tested, probes=tested, fmrs=fmrs)
-    log.info("\n$ %s\n", shell_command(call))
-    analysis = Analysis.open(systems, gallery=tested, probes={tested.stem: tested})
-    deliver(analysis.verify(OperatingPoints(fmrs)), None, None, ())
+    given: dict[str, Any] = {"gallery": [tested], "probes": [tested], "fmrs": [0.01]}
+    log.info("\n$ %s\n", Call.of("verify", *matrices, **given).command)
+    print_analysis("verify", matrices=tuple(map(str, matrices)), **given)

@@ -168,6 +168,29 @@ rank = click.option(
     metavar="N",
     help="The rank that counts as found.  [default: 1]",
 )
+ranks = together(
+    click.option(
+        "--rank",
+        type=click.IntRange(1),
+        multiple=True,
+        metavar="N",
+        help="The rank that counts as found; repeatable.  [default: 1]",
+    ),
+    click.option("--map", is_flag=True, help="Also report the mean average precision."),
+)
+retrieval = together(
+    click.option(
+        "--exclude-same",
+        metavar="COLUMN",
+        help="Pass over the mates that have their probe's value in this column of --covariates.",
+    ),
+    click.option(
+        "--rules",
+        type=one_of("market1501"),
+        help="Follow this benchmark's rules, with people and cameras from the names.",
+    ),
+)
+per_probe = click.option("--per-probe", is_flag=True, help="Give the rank of each probe.")
 inference = together(
     click.option(
         "--baseline", metavar="NAME", help="Compare each with this one.  [default: all pairs]"
@@ -238,7 +261,7 @@ rules = together(
 style = click.option(
     "--format",
     "style",
-    type=one_of("table", "tsv", "markdown", "latex", "json"),
+    type=one_of("table", "tsv", "csv", "markdown", "latex", "json"),
     help="How to write the results.  [default: by -o's extension, else table]",
 )
 output_file = click.option(

@@ -1,6 +1,5 @@
 """csu-report."""
 
-from pathlib import Path
 from typing import Any
 
 import click
@@ -35,40 +34,26 @@ from csueval.cli.tool import command_line, log, tool, workers
 @click.option("--no-permutation", is_flag=True, help="Leave out the protocol's permutation test.")
 @options.trials
 @options.seed
-@options.rank
+@options.ranks
+@options.retrieval
+@options.per_probe
+@verifying.suspects
 @options.inference
 @options.levels
 @options.columns("that table or of the scores", "subject=who", True)
 @verifying.rules
 @options.jobs
-def command(
-    output: Path,
-    figures: Path | None,
-    images: Path | None,
-    no_permutation: bool,
-    jobs: int | None,
-    **given: Any,
-) -> None:
+def command(**given: Any) -> None:
     """Write one self-contained HTML page with the findings, tables and figures.
 
-    It takes the scores and lists of csu-rank, csu-permute and csu-verify. Closed-set searches get
-    ranks and error rates, and all else error rates alone. It shows no faces without --images.
+    It takes the scores, lists and options of csu-rank, csu-permute and csu-verify. Closed-set
+    searches get ranks and error rates, and all else error rates alone. It shows no faces without
+    --images.
     """
-    from dataclasses import replace
-
+    from csueval.cli.results import systems_and_options
     from csueval.study.reporting import write_report
 
-    settings = {key: given.pop(key) for key in ("rank", "trials", "seed")}
-    analysis, points = verifying.opened(given, workers(jobs))
-    if no_permutation:
-        analysis = replace(analysis, protocol=replace(analysis.protocol, permute=None))
-    write_report(
-        analysis,
-        output,
-        images=images,
-        figures=figures,
-        command=command_line(),
-        **settings,
-        points=points,
-    )
-    log.info("Wrote %s.", output)
+    page = {key: given.pop(key) for key in ("output", "figures", "images", "no_permutation")}
+    threads = workers(given["jobs"])
+    write_report(*systems_and_options(**given), **page, command=command_line(), workers=threads)
+    log.info("Wrote %s.", page["output"])

@@ -18,24 +18,13 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from csueval import __version__
-from csueval.core.errors import InputError, Option, UsageError
+from csueval.core.errors import InputError, UsageError
+from csueval.core.options import as_flag
 
 if TYPE_CHECKING:
     from csueval.core.workers import Workers
 
 log = logging.getLogger("csueval")
-# Each other keyword of the library is the flag of the same name.
-_FLAGS = {
-    "listed": "--list",
-    "format": "--from",
-    "fmrs": "--fmr",
-    "fars": "--far",
-    "priors": "--dcf",
-    "fpirs": "--fpir",
-    "measures": "--measure",
-    "output": "-o",
-    "parameters": "-p",
-}
 _OWN_PROCESS = object()
 HELP = {"help_option_names": ["-h", "--help"], "max_content_width": 100}
 
@@ -135,17 +124,6 @@ def _messages_shown(quiet: bool) -> Iterator[None]:
     finally:
         log.removeHandler(handler)
         log.setLevel(level)
-
-
-def flag(keyword: str) -> str:
-    return _FLAGS.get(keyword, "--" + keyword.replace("_", "-"))
-
-
-def as_flag(option: Option) -> str:
-    """How the shell spells an option that a message names."""
-    name = "distance" if option[:2] == ("similarity", "False") else option.name
-    value = "" if option.value in ("True", "False") else str(option.value)
-    return " ".join(filter(None, [option.tool and f"csu-{option.tool}", flag(name), value]))
 
 
 class LazyGroup(_Executable, click.Group):

@@ -1,12 +1,11 @@
 """csu-verify."""
 
-from pathlib import Path
 from typing import Any
 
 import click
 
 from csueval.cli import options, verifying
-from csueval.cli.tool import tool, workers
+from csueval.cli.tool import tool
 
 
 @tool("verify")
@@ -23,26 +22,13 @@ from csueval.cli.tool import tool, workers
 @options.rank
 @options.inference
 @options.levels
-@click.option(
-    "--suspects",
-    is_flag=True,
-    help="List the people whom every system confuses, and the pictures on which all fail.",
-)
+@verifying.suspects
 @options.details
-@click.option("--curve", is_flag=True, help="Print the ROC and DET curves instead.")
+@click.option("--curve", is_flag=True, help="Print the ROC and DET curves.")
 @verifying.rules
 @options.results
 @options.jobs
-def command(
-    rank: int,
-    suspects: bool,
-    details: bool,
-    curve: bool,
-    style: str | None,
-    output: Path | None,
-    jobs: int | None,
-    **given: Any,
-) -> None:
+def command(**given: Any) -> None:
     """Error rates for verification and for open-set search, and who has fewer errors.
 
     A SYSTEM is a matrix or embeddings. With --pairs it may also be a table of named scores, or bare
@@ -51,12 +37,6 @@ def command(
     Reports the EER, the AUC, the FNMR at chosen FMRs and, if the pairs have folds, the accuracy. If
     some probes have no mate in the gallery, it also reports the FNIR at chosen FPIRs.
     """
-    from csueval.cli.results import deliver
-    from csueval.evaluate.verification.operating_points import OperatingPoints
-    from csueval.report.text import chosen_view
+    from csueval.cli.results import print_analysis
 
-    view = chosen_view(details, curve)
-    analysis, where = verifying.opened(given, workers(jobs))
-    where |= {"rank": rank, "curve": curve, "suspects": suspects}
-    points = OperatingPoints.of(**where, of_pairs=bool(analysis.protocol.pairs))
-    deliver(analysis.verify(points), style, output, analysis.files(), view)
+    print_analysis("verify", **given)

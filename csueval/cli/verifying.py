@@ -1,15 +1,8 @@
 """The options of verification, which csu-verify and csu-report share."""
 
-from typing import TYPE_CHECKING, Any
-
 import click
 
 from csueval.cli import options
-from csueval.core.errors import UsageError
-
-if TYPE_CHECKING:
-    from csueval.core.workers import Workers
-    from csueval.study.analysis import Analysis
 
 systems = click.argument("matrices", metavar="[[NAME=]SYSTEM]...", nargs=-1)
 score_lists = options.together(
@@ -64,7 +57,7 @@ operating_points = options.together(
     ),
     click.option(
         "--dcf",
-        "priors",
+        "dcfs",
         type=float,
         multiple=True,
         metavar="P",
@@ -95,21 +88,8 @@ rules = options.together(
     ),
     options.allow_worse_than_chance,
 )
-
-
-def opened(given: dict[str, Any], workers: "Workers") -> tuple["Analysis", dict[str, Any]]:
-    """The analysis of all the `given` options, and the operating points among them."""
-    from csueval.formats.labels import label_systems, split_label
-    from csueval.study.analysis import Analysis
-    from csueval.study.score_files import ScoreFiles
-
-    matrices, scores, genuine = (
-        label_systems(given.pop(k)) for k in ("matrices", "scores", "genuine")
-    )
-    if not (matrices or scores or genuine):
-        raise UsageError("give matrices, or --scores, or both --genuine and --impostor.")
-    points = {key: given.pop(key) for key in ("fmrs", "fars", "fpirs", "priors", "threshold")}
-    options.join_direction(given)
-    dev = list(map(split_label, given.pop("dev")))
-    files = ScoreFiles(scores, genuine, given.pop("impostor"), given.pop("histogram"), dev)
-    return Analysis.open(matrices, **given, files=files, workers=workers), points
+suspects = click.option(
+    "--suspects",
+    is_flag=True,
+    help="List the people whom every system confuses, and the pictures on which all fail.",
+)

@@ -1,7 +1,8 @@
 """The one error type that users see."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 from typing import NamedTuple
 
@@ -49,6 +50,15 @@ class InputError(Exception):
 
 class UsageError(InputError):
     """A request that would be wrong whatever the data."""
+
+
+@contextmanager
+def options_spelled(spell: Callable[[Option], str]) -> Iterator[None]:
+    """For a place whose options are neither keywords nor flags."""
+    try:
+        yield
+    except InputError as error:
+        raise type(error)(error.spelled(spell)) from None
 
 
 def some(cases: Iterable[object], total: int | None = None, shown: int = 3) -> str:

@@ -1,12 +1,13 @@
 """Who is who: deciding which probes and gallery images show one person."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from csueval.core.errors import InputError, Option, UsageError, some
 from csueval.core.protocol import Protocol
 from csueval.core.same_person import name_rules
-from csueval.core.same_picture import without_copies
+from csueval.core.same_picture import same_pictures, without_copies
 from csueval.core.samples import ImageList
 from csueval.core.scores import Matrix, Scores
 
@@ -26,6 +27,12 @@ class LabelledLists:
     rule: str
     certain: bool = True
     copies: int = 0
+
+    def all_mated(self) -> bool:
+        """Whether the gallery has another image of each probe's subject."""
+        probes, enrolled = self.all_probes(), Counter(self.gallery.subjects)
+        itself = same_pictures(probes, self.gallery) >= 0
+        return all(enrolled[subject] > own for subject, own in zip(probes.subjects, itself))
 
     def all_probes(self) -> ImageList:
         """Each probe once, though sets may overlap."""

@@ -6,7 +6,7 @@ import numpy as np
 
 from csueval.core.arrays import Array
 from csueval.core.errors import InputError, Option
-from csueval.evaluate.rules import Rules
+from csueval.core.options import Options
 from csueval.metrics.ranking import ProbeRanks
 
 if TYPE_CHECKING:
@@ -38,7 +38,7 @@ def require_sound_ranks(ranked: ProbeRanks, people: Array, enrolled: int, source
 
 
 def require_sound_cases(
-    cases: "Cases", source: str, rules: Rules, by_position: bool = False
+    cases: "Cases", source: str, options: Options, by_position: bool = False
 ) -> None:
     """Scores that were matched to their pairs `by_position` must also be better than chance."""
     if not len(cases.genuine) or not cases.impostors.count:
@@ -47,7 +47,7 @@ def require_sound_cases(
             "comparisons, and both kinds are needed. Check who is who."
         )
     # Failures say nothing about the direction of the others.
-    if rules.allow_worse_than_chance or (area := cases.tradeoff.area(failures=False)) >= 0.6:
+    if options.allow_worse_than_chance or (area := cases.tradeoff.area(failures=False)) >= 0.6:
         return
     scored, people = int((cases.genuine < np.inf).sum()), len(np.unique(cases.owners))
     independent = min(people, scored) if people >= 10 else scored

@@ -10,17 +10,17 @@ import numpy as np
 
 from csueval.core.arrays import Array, codes
 from csueval.core.errors import InputError, Option, UsageError, counted, some
+from csueval.core.options import Options
 from csueval.core.results import Row, share
 from csueval.core.same_person import require_clear_labels
 from csueval.core.same_picture import same_pictures
 from csueval.core.samples import ImageList
 from csueval.core.scores import PairScores, Scores
 from csueval.evaluate.chance import require_sound_ranks
-from csueval.evaluate.rules import Rules
 from csueval.evaluate.unseen import TrainingOverlap, training_overlap
 from csueval.metrics.ranking import ProbeRanks, rank_block
 
-Occasions = Callable[[ImageList], Sequence[object]]  # such as the camera of each image
+Sessions = Callable[[ImageList], Sequence[object]]  # such as the camera of each image
 
 
 class Search:
@@ -28,7 +28,7 @@ class Search:
 
     The gallery is grouped by subject. People are numbered from 0, those in the gallery first.
     `known` may say who the training pictures are. Ranks pass over the mates that have their
-    probe's value of `occasions`.
+    probe's value of `sessions`.
     """
 
     def __init__(
@@ -36,12 +36,12 @@ class Search:
         scores: Scores,
         probes: ImageList,
         gallery: ImageList,
-        rules: Rules,
+        options: Options,
         known: ImageList | None = None,
-        occasions: Occasions | None = None,
+        sessions: Sessions | None = None,
     ) -> None:
         require_clear_labels(gallery, probes)
-        self.scores, self.rules, self.known = scores, rules, known
+        self.scores, self.options, self.known = scores, options, known
         self.probes, self.gallery = probes, gallery.grouped()
         self.rows, self.columns = scores.find_rows(probes), scores.find_columns(self.gallery)
         people = codes([*self.gallery.subjects, *probes.subjects])
@@ -53,11 +53,11 @@ class Search:
         # One picture may be known by its name in the lists, or by that in the scores.
         as_listed = same_pictures(probes, self.gallery)
         self.own_columns = np.where(as_listed >= 0, as_listed, same_pictures(*self._as_stored))
-        self.failures, self._occasions = 0, None
+        self.failures, self._sessions = 0, None
         self._failed = np.zeros(len(probes), np.int64), np.zeros(len(gallery), np.int64)
-        if occasions:
-            values = codes(map(str, [*occasions(self.probes), *occasions(self.gallery)]))
-            self._occasions = values[: len(probes)], values[len(probes) :]
+        if sessions:
+            values = codes(map(str, [*sessions(self.probes), *sessions(self.gallery)]))
+            self._sessions = values[: len(probes)], values[len(probes) :]
         torn = (self.own_columns >= 0) & (self.gallery_people[self.own_columns] != self.subjects)
         if torn.any():
             raise InputError(
@@ -88,7 +88,7 @@ class Search:
         """The search with only these of its probes and gallery images."""
         sides = (self.probes, probes), (self.gallery, gallery)
         fewer, enrolled = (side.take(np.flatnonzero(kept).tolist()) for side, kept in sides)
-        return Search(self.scores, fewer, enrolled, self.rules, self.known)
+        return Search(self.scores, fewer, enrolled, self.options, self.known)
 
     def _named(self, chosen: Array) -> str:
         return some(self.probes.names[i] for i in np.flatnonzero(chosen).tolist())
@@ -120,8 +120,8 @@ class Search:
     def mates(self, probe: int) -> Array:
         """The columns of those that count."""
         own = np.arange(*self.starts[self.subjects[probe] + np.arange(2)])
-        if self._occasions:
-            own = own[self._occasions[1][own] != self._occasions[0][probe]]
+        if self._sessions:
+            own = own[self._sessions[1][own] != self._sessions[0][probe]]
         return own[own != self.own_columns[probe]]
 
     def require_mates(self) -> None:
@@ -183,8 +183,8 @@ class Search:
         by_row, by_column = self._failed
         by_column[:] = 0
         for positions, block in self.scores.blocks(self.rows, self.columns):
-            if self._occasions:
-                alike = self._occasions[0][positions, None] == self._occasions[1]
+            if self._sessions:
+                alike = self._sessions[0][positions, None] == self._sessions[1]
                 block[alike & (self.subjects[positions, None] == self.gallery_people)] = np.inf
             if np.isnan(block.min()):
                 missing = np.isnan(block)
@@ -196,7 +196,7 @@ class Search:
                 rows, columns = np.nonzero(missing)
                 examples += self.pair_names(positions[rows], columns)
             yield positions, block
-        if self.failures and self.rules.failures != "miss":
+        if self.failures and self.options.failures != "miss":
             raise InputError(
                 f"{self.scores.source} lacks {counted(self.failures, 'needed distance')} (NaN): "
                 f"{some(examples, self.failures)}. Supply them or, if the algorithm failed on "
@@ -220,7 +220,7 @@ class Search:
         if len(self.scores.repeats()):
             raise InputError(f"{self.scores.source} repeats pairs, so it holds no ranking.")
         made = len(self.listed_pairs(self.scores)[0])
-        if made < self.size and self.rules.failures != "miss":
+        if made < self.size and self.options.failures != "miss":
             raise InputError(
                 f"{self.scores.source} has only {made:,} of the {self.size:,} comparisons that "
                 "ranks need. For a list of pairs, use csu-verify. Only if it lists each probe's "
@@ -246,7 +246,7 @@ class Search:
         return ranked
 
     def require_not_reversed(self, ranked: ProbeRanks) -> None:
-        if not self.rules.allow_worse_than_chance:
+        if not self.options.allow_worse_than_chance:
             mated, source = self.subjects >= 0, self.scores.source
             require_sound_ranks(ranked[mated], self.probe_people[mated], self.enrolled, source)
 
@@ -256,7 +256,7 @@ class Search:
             sides = self.rows, self.rows, self.columns
             return TrainingOverlap(*(np.zeros(len(side), bool) for side in sides))
         return training_overlap(
-            self.scores.training, *self._as_stored, self.known, self.rules.id_width
+            self.scores.training, *self._as_stored, self.known, self.options.id_width
         )
 
     def count_seen(self, positions: Any = slice(None)) -> int | None:

@@ -9,6 +9,7 @@ from typing import Any
 
 from csueval.core import limits
 from csueval.core.errors import InputError, Option
+from csueval.core.options import SETTINGS, key_of
 from csueval.formats.toml import known_keys, read_toml
 
 # The keys of each table, and their types. Most are the tools' options of the same names.
@@ -43,23 +44,19 @@ _MATRIX = (
     | {"measure": str, "scores": str, "from": str, "variable": str, "columns": str}
     | dict.fromkeys(("transpose", "symmetric", "labels_are_subjects"), bool)
 )
-_REPORT = {
-    "trials": int,
-    "rank": int,
-    "id_width": int,
-    "baseline": str,
-    "confidence_level": float,
-    "failures": str,
-    "covariates": Path,
-    "by": list,
-    "measures": list,
-    "gap": float,
-    "fmr": list,
-    "far": list,
-    "dcf": list,
-    "columns": str,
-} | dict.fromkeys(("allow_worse_than_chance", "figures", "faces"), bool)
-_SAID = {int: "a whole number", float: "a fraction", bool: "true or false"}
+# The options of the analyses that are no keys of [report], and what a study has for them.
+LEFT_OUT = (
+    dict.fromkeys(("gallery", "probes", "listed", "pairs", "templates"), "the protocol")
+    | dict.fromkeys(("protocol", "subject_folder", "seed"), "[data]")
+    | dict.fromkeys(("names", "scores", "genuine", "impostor", "histogram"), "[matrices]")
+    | dict.fromkeys(("folds", "runs", "k"), "nothing, since it does not cross-validate")
+    | {"curve": "the report's figures", "jobs": "csu-run's own"}
+)
+_KEYWORDS = {key_of(name): name for name in SETTINGS if name not in LEFT_OUT}
+_REPORT: dict[str, type] = {key: SETTINGS[name].metadata["kind"] for key, name in _KEYWORDS.items()}
+_REPORT |= {"measures": str, "figures": bool, "faces": bool}
+_SEVERAL = {key for key, name in _KEYWORDS.items() if isinstance(SETTINGS[name].default, tuple)}
+_SAID = {int: "a whole number", float: "a number", bool: "true or false"}
 
 
 @dataclass(frozen=True)
@@ -91,7 +88,7 @@ def read_study(path: Path) -> Study:
     sections = ("data", "protocols", "preprocess", "algorithms", "matrices", "report")
     tables = known_keys(read_toml(path), sections, str(path))
     data = _typed(tables.get("data", {}), _DATA, path, "data")
-    report = _typed(tables.get("report", {}), _REPORT, path, "report")
+    report = known_keys(tables.get("report", {}), _REPORT, f"{path}, [report]")
     protocols = _table(tables.get("protocols", {}), path, "protocols")
     if ("protocol" in data and protocols) or ("measures" in report and not protocols):
         raise InputError(
@@ -105,10 +102,27 @@ def read_study(path: Path) -> Study:
         if "protocol" not in own or not name or name.startswith("-"):
             raise InputError(f"{path}: give [protocols.{name}] a protocol, and a plain name.")
         matrices = _filled_in(tables.get("matrices", {}), name)
-        parts[name] = _one_protocol(tables | {"matrices": matrices}, data | own, report, path)
+        asked = _report(_filled_in(report, name), path)
+        parts[name] = _one_protocol(tables | {"matrices": matrices}, data | own, asked, path)
     if parts:
-        return Study(path, {}, {}, {}, report, parts)
-    return _one_protocol(tables, data, report, path)
+        return Study(path, {}, {}, {}, asked, parts)
+    return _one_protocol(tables, data, _report(report, path), path)
+
+
+def _report(table: dict[str, Any], path: Path) -> dict[str, Any]:
+    """Under the keywords of the analyses. `dev` may be a table of labels, as [matrices] is."""
+    found: dict[str, Any] = {}
+    for key, given in table.items():
+        labelled = given.items() if key == "dev" and isinstance(given, dict) else [(None, given)]
+        several = key in _SEVERAL or key == "measures"
+        values = [
+            (label, _value(key, one, _REPORT[key], path, "report"))
+            for label, value in labelled
+            for one in (value if several and isinstance(value, list) else [value])
+        ]
+        plain = values if key == "dev" else [value for _, value in values]
+        found[_KEYWORDS.get(key, key)] = plain if several else plain[0]
+    return found
 
 
 def _filled_in(entry: Any, protocol: str) -> Any:
@@ -168,14 +182,14 @@ def _table(found: Any, path: Path, name: str) -> dict[str, Any]:
 
 def as_key(option: Option) -> str | None:
     """How a study spells an option that a message names, if it has it."""
-    name, value = option.name, str(option.value)
+    name, value = key_of(option.name), str(option.value)
     if name == "parameters" and not option.tool:
         return '{} = "{}" under its [algorithms.LABEL]'.format(*value.split("=", 1))
     if option.tool == "eyes":
         return f'eye_model = "{value}" under [data]'
     if name == "similarity":
         name, value = "scores", "similarity" if value == "True" else "distance"
-    tables: dict[str, Mapping[str, type]] = {
+    tables: dict[str, Mapping[str, Any]] = {
         "data": _DATA,
         "preprocess": _PREPROCESS,
         "matrices": _MATRIX,
@@ -193,29 +207,20 @@ def as_key(option: Option) -> str | None:
 
 def _typed(table: Any, kinds: Mapping[str, type], path: Path, name: str) -> dict[str, Any]:
     entries = known_keys(table, kinds, f"{path}, [{name}]")
-    for key, value in entries.items():
-        kind = kinds[key]
-        if kind is list:
-            entries[key] = value if isinstance(value, list) else [value]
-            each = float if key in ("fmr", "far", "dcf") else str
-            if not all(type(one) is each for one in entries[key]):
-                wanted = "fractions" if each is float else "texts in quotes"
-                raise InputError(
-                    f"{path}, [{name}]: {key} must be a list of {wanted}, not {value!r}."
-                )
-        elif (key, value) == ("train_share", 0):
-            continue
-        elif type(value) is not (str if kind is Path else kind):
-            wanted = _SAID.get(kind, "text in quotes")
-            raise InputError(f"{path}, [{name}]: {key} must be {wanted}, not {value!r}.")
-        elif kind is Path and (key, value) != ("eyes", FIND):
-            entries[key] = path.parent / Path(str(value).replace("\\", "/")).expanduser()
-            if not value or not entries[key].exists():
-                raise InputError(
-                    f"{path}, [{name}]: {key} = {value!r} does not exist. Paths start at "
-                    f"{path.parent}."
-                )
-    return entries
+    return {key: _value(key, value, kinds[key], path, name) for key, value in entries.items()}
+
+
+def _value(key: str, value: Any, kind: type, path: Path, name: str) -> Any:
+    if type(value) is not (str if kind is Path else kind) and (kind, type(value)) != (float, int):
+        wanted = _SAID.get(kind, "text in quotes")
+        raise InputError(f"{path}, [{name}]: {key} must be {wanted}, not {value!r}.")
+    if kind is not Path or (key, value) == ("eyes", FIND):
+        return value
+    if not ((file := path.parent / Path(value.replace("\\", "/")).expanduser()).exists() and value):
+        raise InputError(
+            f"{path}, [{name}]: {key} = {value!r} does not exist. Paths start at {path.parent}."
+        )
+    return file
 
 
 def _matrix(entry: Any, path: Path, name: str) -> dict[str, Any]:

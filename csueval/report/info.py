@@ -8,7 +8,7 @@ import numpy as np
 from csueval.core.scores import NEGATED, PairScores, Scores
 from csueval.report.render import RENDERERS
 from csueval.report.table import Sheet, Table
-from csueval.report.tidy import as_tsv
+from csueval.report.tidy import SEPARATORS, delimited
 
 
 def scores_record(matrix: Scores, direction: str) -> dict[str, Any]:
@@ -47,6 +47,6 @@ def info_text(title: str, record: dict[str, Any], style: str) -> str:
         return json.dumps(record) + "\n"
     facts = {k: v for k, v in record.items() if k != "provenance"} | record["provenance"]
     rows = [[k.replace("_", " "), "not known" if v is None else str(v)] for k, v in facts.items()]
-    if style == "tsv":
-        return as_tsv(["what", "value"], rows)
+    if style in SEPARATORS:
+        return delimited(rows, style, ["what", "value"])
     return RENDERERS[style](Sheet([Table("info", title, ["what", "value"], rows, labels=2)]))

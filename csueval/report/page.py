@@ -20,7 +20,7 @@ from csueval.report.joined import joined_sheet
 from csueval.report.measures import terms
 from csueval.report.methods import methods
 from csueval.report.render import html_table
-from csueval.report.suspects import suspect_tables
+from csueval.report.suspects import suspect_notes, suspect_tables
 from csueval.report.table import Table, level
 
 _FIRST_GROUP_FINDINGS = 2
@@ -53,7 +53,7 @@ def report_page(
     of_groups = [*groups.group_findings(ranked), *groups.group_findings(verified)]
     first = _first_group_sentences(of_groups, best_first(main)[0])
     others = [each.text for each in of_groups if each.text not in first]
-    summary = rates.paper_table(ranked) if ranked.rows else _headline_table(verified)
+    summary = rates.main_tables(ranked)[0] if ranked.rows else _headline_table(verified)
     sections, warnings = _sections(ranked, verified, drawn, others, summary), _warnings(main)
     return environment.from_string(source).render(
         results=ranked,
@@ -65,7 +65,7 @@ def report_page(
         summary=summary,
         forest=(drawn["differences"] or drawn["rates"])[0],
         compared=bool(drawn["differences"]),
-        sections=[each for each in sections if each.figures or each.tables],
+        sections=[each for each in sections if each.figures or each.tables or each.findings],
         pictures=pictures,
         methods=methods(ranked, verified),
         notes=[note for note in _notes(ranked, verified) if note not in warnings],
@@ -148,8 +148,11 @@ def _sections(
         "The permutation test",
         "How the rates vary with the choice of probe and gallery images of these same people.",
         figures=drawn["permutation"],
-        tables=rates.probability_tables(ranked),
+        tables=[*rates.main_tables(ranked)[1:], *rates.probability_tables(ranked)]
+        if ranked.rows
+        else (),
     )
+    yield Section("The rank of each probe", tables=rates.probe_tables(ranked))
     if verified.rows:
         tables = [
             *benchmark_tables(verified),
@@ -178,5 +181,6 @@ def _sections(
     yield Section(
         "Suspect labels",
         "An error that every system makes is often one in the data.",
+        suspect_notes(verified),
         tables=suspect_tables(verified),
     )

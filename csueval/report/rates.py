@@ -23,10 +23,9 @@ from csueval.report.table import (
 
 def rates_sheet(results: Results, view: str) -> Sheet:
     if view in ("curve", "probes"):
-        table = _curve_table(results) if view == "curve" else _probe_table(results)
-        return Sheet([table], (), caveats(results), inputs(results))
-    first = (retrieval_table if has_several_measures(results) else paper_table)(results)
-    tables = [first, *probability_tables(results, aside=view != "details")]
+        tables = _curve_tables(results) if view == "curve" else probe_tables(results)
+        return Sheet(tables, (), caveats(results), inputs(results))
+    tables = [*main_tables(results), *probability_tables(results, aside=view != "details")]
     if view == "details":
         tables += [count_table(results), *comparison_tables(results)]
     tables += [*planning_tables(results), *size_tables(results), *breakdown_tables(results)]
@@ -34,6 +33,14 @@ def rates_sheet(results: Results, view: str) -> Sheet:
     tables += groups.ratio_tables(results) if view == "details" else []
     sentences = [*findings(results), *(each.text for each in groups.group_findings(results))]
     return Sheet(tables, sentences, caveats(results), inputs(results))
+
+
+def main_tables(results: Results) -> list[Table]:
+    if not has_several_measures(results):
+        return [paper_table(results)]
+    fixed = Results([row for row in results.rows if row.set != PERMUTED])
+    permuted = Results([row for row in results.rows if row.set in ("", PERMUTED)])
+    return [retrieval_table(fixed), *([paper_table(permuted)] if permuted.select("rate") else [])]
 
 
 def paper_table(results: Results) -> Table:
@@ -194,21 +201,25 @@ def breakdown_tables(results: Results) -> list[Table]:
     return tables
 
 
-def _curve_table(results: Results) -> Table:
+def _curve_tables(results: Results) -> list[Table]:
+    tables = []
+    if fixed := results.select("match_curve"):
+        rows = [(r.set, [r.algorithm, str(r.at), str(r.count), number(r.value)]) for r in fixed]
+        headings = ["algorithm", "rank", "hits", "rate"]
+        tables.append(by_set("curves", "Cumulative match curves", headings, rows))
     if permuted := results.select("permutation_curve"):
         cells = [[r.algorithm, str(r.at), *map(number, (r.low, r.value, r.high))] for r in permuted]
         headings = ["algorithm", "rank", "lower", "mean", "upper"]
-        return Table("permutation-curves", "Permutation test at every rank", headings, cells)
-    rows = [
-        (r.set, [r.algorithm, str(r.at), str(r.count), number(r.value)])
-        for r in results.select("match_curve")
-    ]
-    return by_set("curves", "Cumulative match curves", ["algorithm", "rank", "hits", "rate"], rows)
+        tables.append(
+            Table("permutation-curves", "Permutation test at every rank", headings, cells)
+        )
+    return tables
 
 
-def _probe_table(results: Results) -> Table:
+def probe_tables(results: Results) -> list[Table]:
     found, ranks = results.select("probe_rank"), dict[tuple[str, str], list[str]]()
     for row in found:
         ranks.setdefault((row.set, row.group), []).append(f"{row.number:.10g}")
     rows = [(name, [probe, *cells]) for (name, probe), cells in ranks.items()]
-    return by_set("ranks", "The rank of each probe", ["probe", *distinct(found, "algorithm")], rows)
+    headings = ["probe", *distinct(found, "algorithm")]
+    return [by_set("ranks", "The rank of each probe", headings, rows)] if rows else []

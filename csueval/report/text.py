@@ -1,23 +1,18 @@
 """Results in each format."""
 
 import json
-from pathlib import Path
+from dataclasses import replace
 
 from csueval.core.errors import Option, UsageError, choose, some
+from csueval.core.options import Options
 from csueval.core.results import Results
 from csueval.report import records
 from csueval.report.crossval import crossval_sheet
 from csueval.report.rates import rates_sheet
 from csueval.report.render import RENDERERS
 from csueval.report.table import Sheet
-from csueval.report.tidy import COLUMNS, as_tsv, tidy_rows
+from csueval.report.tidy import SEPARATORS, delimited, tidy_rows
 from csueval.report.verification import verification_sheet
-
-_STYLE_BY_SUFFIX = {".tex": "latex", ".md": "markdown", ".tsv": "tsv", ".json": "json"}
-
-
-def style_of(path: Path | None) -> str:
-    return _STYLE_BY_SUFFIX.get(path.suffix.lower() if path else "", "table")
 
 
 def chosen_view(details: bool, curve: bool, per_probe: bool = False) -> str:
@@ -27,11 +22,16 @@ def chosen_view(details: bool, curve: bool, per_probe: bool = False) -> str:
     return "details" if details else "curve" if curve else "probes" if per_probe else "answer"
 
 
-def sheet(results: Results, view: str = "answer") -> Sheet:
-    """`view` is answer, details, curve or probes."""
-    if results.select("eer"):
-        return verification_sheet(results, view)
-    return crossval_sheet(results) if results.select("folds") else rates_sheet(results, view)
+def sheet(results: Results, view: str = "answer", with_answer: bool = False) -> Sheet:
+    """`view` is answer, details, curve or probes. The last two can follow the answer."""
+    if results.select("folds"):
+        return crossval_sheet(results)
+    draw = verification_sheet if results.select("eer") else rates_sheet
+    shown = draw(results, view)
+    if not (with_answer and view in ("curve", "probes")):
+        return shown
+    answer = draw(results, "answer")
+    return replace(shown, tables=[*answer.tables, *shown.tables], findings=answer.findings)
 
 
 def record(results: Results) -> records.Record:
@@ -40,10 +40,17 @@ def record(results: Results) -> records.Record:
     return (records.crossval_record if results.select("folds") else records.rates_record)(results)
 
 
-def as_text(results: Results, style: str = "table", view: str = "answer") -> str:
-    style = choose(style, [*RENDERERS, "tsv", "json"], "format")
+def as_text(
+    results: Results, style: str = "table", view: str = "answer", with_answer: bool = False
+) -> str:
+    style = choose(style, [*RENDERERS, *SEPARATORS, "json"], "format")
     if style == "json":
         return json.dumps(record(results), allow_nan=False) + "\n"
-    if style == "tsv":
-        return as_tsv(COLUMNS, tidy_rows(results, curves=view == "curve"))
-    return RENDERERS[style](sheet(results, view))
+    if style in SEPARATORS:
+        return delimited(tidy_rows(results, curves=view == "curve"), style)
+    return RENDERERS[style](sheet(results, view, with_answer))
+
+
+def as_asked(results: Results, style: str, options: Options) -> str:
+    view = chosen_view(options.details, options.curve, options.per_probe)
+    return as_text(results, style, view, options.asks_more)

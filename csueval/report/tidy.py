@@ -10,6 +10,7 @@ from csueval.core.results import CURVES, Results, Row
 from csueval.core.spreadsheet import for_spreadsheet, one_line
 
 COLUMNS = [field.name for field in fields(Row)]
+SEPARATORS = {"tsv": "\t", "csv": ","}
 
 
 def tidy_rows(results: Results, curves: bool) -> list[tuple[object, ...]]:
@@ -17,16 +18,18 @@ def tidy_rows(results: Results, curves: bool) -> list[tuple[object, ...]]:
     return [values(row) for row in results.rows if curves or row.measure not in CURVES]
 
 
-def whole_tsv(results: Results) -> str:
+def whole_table(results: Results, style: str) -> str:
     """With the curves, and with each note as a row whose measure is its kind."""
     notes = [Row(note.algorithm, measure=note.kind, group=note.text) for note in results.notes]
-    return as_tsv(COLUMNS, tidy_rows(Results([*results.rows, *notes]), curves=True))
+    return delimited(tidy_rows(Results([*results.rows, *notes]), curves=True), style)
 
 
-def as_tsv(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+def delimited(
+    rows: Iterable[Sequence[object]], style: str, headings: Sequence[str] = COLUMNS
+) -> str:
     """Exact values, and an empty cell for None."""
     text = io.StringIO()
-    csv.writer(text, delimiter="\t", lineterminator="\n").writerows(
+    csv.writer(text, delimiter=SEPARATORS[style], lineterminator="\n").writerows(
         [for_spreadsheet(one_line(v)) if v and isinstance(v, str) else v for v in row]
         for row in (headings, *rows)
     )

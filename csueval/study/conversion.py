@@ -63,21 +63,34 @@ def convert(
     source: Path,
     target: Path | str,
     *,
-    subjects: Path | None = None,
-    subject_folder: int | None = None,
     to: str | None = None,
     float32: bool = False,
+    command: str = "",
+    **options: Any,
+) -> None:
+    files.output_format(target, to)
+    scores, read = open_converted(source, **options)
+    provenance = {"version": __version__, "command": command, **scores.provenance}
+    scores = replace(scores, provenance=provenance)
+    files.save_scores(_in_single_precision(scores) if float32 else scores, target, to, read)
+    log.info("Wrote %s: %s.", target, scores.extent)
+
+
+def open_converted(
+    source: Path,
+    *,
+    subjects: Path | None = None,
+    subject_folder: int | None = None,
     pairs: Mapping[str, Path] | None = None,
     protocol: Path | None = None,
     failures: str | None = None,
     columns: str | Sequence[str] | None = None,
-    command: str = "",
     **options: Any,
-) -> None:
-    """With `pairs`, or a `protocol` that has them, only their scores are written."""
+) -> tuple[Scores, list[Path]]:
+    """The scores, and the files that they come from. With `pairs`, or a `protocol` that has them,
+    only theirs."""
     of_pairs, columns, _ = whose_columns(columns, bool(pairs))
     reading = read_options(columns=columns, **options)
-    files.output_format(target, to)
     lists = open_protocol(protocol, pairs=pairs, columns=of_pairs)
     if (protocol or failures) and not lists.pairs:
         unused = Option("protocol" if protocol else "failures")
@@ -91,13 +104,8 @@ def convert(
         scores: Scores = _of_pairs(source, reading, lists, failures or "refuse")
     else:
         scores = imported(source, reading, subjects, subject_folder)
-    scores = replace(
-        scores, provenance={"version": __version__, "command": command, **scores.provenance}
-    )
     read = [path for path in (subjects, *options.values()) if isinstance(path, Path)]
-    read += [*files.files_of(source, reading.format), *map(Path, lists.sources())]
-    files.save_scores(_in_single_precision(scores) if float32 else scores, target, to, read)
-    log.info("Wrote %s: %s.", target, scores.extent)
+    return scores, [*read, *files.files_of(source, reading.format), *map(Path, lists.sources())]
 
 
 def _of_pairs(source: Path, reading: ReadOptions, lists: Protocol, failures: str) -> PairScores:

@@ -1,8 +1,9 @@
 """From a study to the steps that carry it out."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import fields, replace
-from itertools import chain
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,22 +11,28 @@ from csueval.algorithms.base import Algorithm
 from csueval.algorithms.network import Network
 from csueval.algorithms.parameters import declaration
 from csueval.algorithms.registry import algorithm_class
-from csueval.core.errors import InputError, UsageError
+from csueval.core.errors import InputError, UsageError, options_spelled
+from csueval.core.options import Options, as_flag
+from csueval.core.protocol import Protocol
+from csueval.core.samples import ImageList
+from csueval.core.scores import Scores
 from csueval.core.trainings import name_trainings
 from csueval.formats.lists.protocol import open_protocol
 from csueval.formats.scores.files import files_of
-from csueval.formats.study import FIND, Study, Variant
+from csueval.formats.study import FIND, Study, Variant, as_key
 from csueval.kernels.graphs import runtime_version_file
 from csueval.preprocess.settings import PRESETS
 from csueval.report.joined import parsed_measure
+from csueval.study.analysis import analyses_for, with_subject_folder
+from csueval.study.conversion import open_converted
+from csueval.study.distances import open_distances
 from csueval.study.result_names import file_name, folder_name
 from csueval.study.steps import Call, Step, code_of
 from csueval.study.training import parameter_files, untrained
 
 # The keys of a study that the library calls otherwise.
 _KEYWORDS = {"list": "listed", "from": "format"}
-_POINTS = {"fmr": "fmrs", "far": "fars", "dcf": "priors"}
-_FOR_RANKS = ("rank", "trials", "faces")  # of the keys of [report]
+_OF_THE_PAGE = ("measures", "figures", "faces")  # the keys of [report] that no analysis has
 
 
 class _Lists(NamedTuple):
@@ -38,9 +45,7 @@ class _Lists(NamedTuple):
     files: list[Path]
     train: Path | None
     subjects: Path | None
-    permutes: bool = True
-    has_pairs: bool = False
-    only_pairs: bool = False
+    opened: Protocol
 
 
 class _Planner:
@@ -49,8 +54,10 @@ class _Planner:
     def __init__(self, study: Study, output: Path, steps: list[Step]) -> None:
         self.study, self.data, self.output, self.steps = study, study.data, output, steps
         self.level = self.data.get("subject_folder")
-        # What the analysis is to count as failed must first get through the other steps.
-        self.failures = "miss" if study.report.get("failures", "").lower() == "miss" else None
+        self.asked = Options(**{k: v for k, v in study.report.items() if k not in _OF_THE_PAGE})
+        # What the analysis is to count as failed, or to drop, must first get through the steps.
+        self.failures = None if self.asked.failures == "refuse" else "miss"
+        self.outsiders: list[Callable[[], tuple[Scores, Any]]] = []
         self.lists = self._made_lists() if "train_share" in self.data else self._given_lists()
 
     def _given_lists(self) -> _Lists:
@@ -61,15 +68,7 @@ class _Planner:
         train, subjects = (
             Path(e.source) if e else None for e in (protocol.train, protocol.subjects)
         )
-        return _Lists(
-            self.data.get("protocol"),
-            files,
-            train,
-            subjects,
-            permutes=bool(protocol.permute),
-            has_pairs=bool(protocol.pairs),
-            only_pairs=bool(protocol.pairs) and not (protocol.gallery or protocol.permute),
-        )
+        return _Lists(self.data.get("protocol"), files, train, subjects, protocol)
 
     def _made_lists(self) -> _Lists:
         """They follow the folder, as pictures come and go."""
@@ -81,9 +80,10 @@ class _Planner:
         }
         folder = self.add("lists", [images], self.output / "lists", [images], **options)
         self.level = None  # The lists state who is who.
-        return _Lists(
-            folder, [folder], folder / "train.csv" if share else None, folder / "subjects.csv"
-        )
+        some = ImageList(["a", "b"], ["who", "who"])  # Only which parts it will have matters.
+        parts = Protocol(some, {"probes": some}, some)
+        train = folder / "train.csv" if share else None
+        return _Lists(folder, [folder], train, folder / "subjects.csv", parts)
 
     def add(
         self, tool: str, arguments: list[Any], target: Path, reads: list[Any], **options: Any
@@ -194,56 +194,63 @@ class _Planner:
             )
             options["protocol"] = self.lists.protocol
             options |= {"subject_folder": self.level, "failures": self.failures}
+            options = dict(Call.of("", **options).options)
+            self.outsiders.append(partial(open_distances, **options))
             return self.add("distances", [], target, reads + self.lists.files, **options)
         source = options.pop("path")
         reads += files_of(source, options.get("format")) if source.is_file() else []
         if "scores" in options:
             options["similarity"] = options.pop("scores") == "similarity"
-        if self.lists.only_pairs:
-            options |= {
-                "protocol": self.lists.protocol,
-                "failures": self.study.report.get("failures"),
-            }
+        if (lists := self.lists.opened).pairs and not (lists.gallery or lists.permute):
+            options |= {"protocol": self.lists.protocol}
+            options |= {"failures": self.study.report.get("failures")}
             reads += self.lists.files
+        self.outsiders.append(partial(open_converted, source, **options))
         return self.add("convert", [source, target], target, reads, **options)
 
     def analyses(self, matrices: Mapping[str, Path], for_table: bool) -> list[Path]:
         """Returns the files of results, if they are wanted `for_table`."""
         if any(label.startswith("-") for label in matrices):
             raise InputError(f"{self.study.path}: a label cannot start with a dash. Rename it.")
-        report = {k: v for k, v in self.study.report.items() if k not in ("measures", *_POINTS)}
-        points = {_POINTS[k]: v for k, v in self.study.report.items() if k in _POINTS}
-        common = {"protocol": self.lists.protocol, "subject_folder": self.level}
-        common |= {key: value for key, value in report.items() if key not in _FOR_RANKS}
-        figures = self.output / "figures" if common.pop("figures", False) else None
-        options, tools = dict(common), {}
-        ranked = not self.lists.only_pairs and report.get("failures", "").lower() != "drop"
-        if ranked:
-            options |= {key: value for key, value in report.items() if key in _FOR_RANKS}
-            options |= {"seed": self.data.get("seed")} if self.lists.permutes else {"trials": None}
-            tools["results"] = "permute" if self.lists.permutes else "rank", options
-        if self.lists.has_pairs or not ranked:
-            tools["pairs" if tools else "results"] = "verify", common | points
-        shown = self.data.get("images") if options.pop("faces", False) else None
+        report, self.chosen = self.study.report, self._chosen()
+        first, *others = self.chosen
+        tools = {"results": first}
+        if others and self.lists.opened.pairs:
+            tools["pairs"] = "verify"
+        elif others and self.asked.used_by("verify").given().keys() - self.chosen[first].given():
+            tools["verification"] = "verify"
         calls = [
-            Call.of(tool, matrices, **given, output=self.output / f"{name}.{kind}")
-            for name, (tool, given) in tools.items()
-            for kind in (("txt", "json", "tsv") if for_table else ("txt", "json"))
-        ]
-        page = self.output / "report.html"
-        calls.append(
             Call.of(
-                "report", matrices, **options, **points, figures=figures, images=shown, output=page
+                tool, matrices, **self.chosen[tool].given(), output=self.output / f"{name}.{kind}"
             )
-        )
-        reads = [
-            *matrices.values(),
-            *self.lists.files,
-            *filter(None, [options.get("covariates"), shown]),
+            for name, tool in tools.items()
+            for kind in ("txt", "json", "tsv")[: 2 + (for_table and name != "verification")]
         ]
+        given = self.chosen[others[0]].given() if others else {}
+        given.pop("allow_worse_than_chance", None)  # The report decides that again.
+        given |= self.chosen[first].given() | {"details": None}
+        figures = self.output / "figures" if report.get("figures") else None
+        shown = self.data.get("images") if report.get("faces") and first != "verify" else None
+        page = {"figures": figures, "images": shown, "output": self.output / "report.html"}
+        calls.append(Call.of("report", matrices, **given, **page))
+        reads = [*matrices.values(), *self.lists.files, *_paths(report), *filter(None, [shown])]
         written = [call.options["output"] for call in calls]
         self.steps.append(Step(calls, reads, [*written, *filter(None, [figures])]))
         return [path for path in written if path.suffix == ".tsv"]
+
+    def _chosen(self) -> dict[str, Options]:
+        """Other people's scores are opened only if the lists leave the choice to them."""
+        protocol, level = self.lists.opened, self.level
+        settled = protocol.permute or protocol.pairs or self.asked.failures == "drop"
+        systems = [] if settled else [opened()[0] for opened in self.outsiders]
+        if systems or protocol.row_names():
+            protocol = open_protocol(protocol, subjects=self.asked.subjects)
+            protocol = with_subject_folder(protocol, level, systems)
+        options = replace(self.asked, protocol=self.lists.protocol, subject_folder=level)
+        chosen = analyses_for(protocol, systems, replace(options, seed=self.data.get("seed", 0)))
+        if protocol.pairs and "verify" in chosen:  # Another protocol may have a use for a rank.
+            chosen["verify"] = replace(chosen["verify"], rank=(1,))
+        return chosen
 
     def everything(self, for_table: bool) -> list[Path]:
         study, no_seed = self.study, list[int | None]([None])
@@ -262,8 +269,26 @@ class _Planner:
         return self.analyses(name_trainings(matrices), for_table)
 
 
+@contextmanager
+def study_keys(study: Study) -> Iterator[None]:
+    """Messages name the keys of a study, in place of flags or keywords."""
+    with options_spelled(lambda option: as_key(option) or as_flag(option)):
+        try:
+            yield
+        except UsageError as error:
+            raise InputError(f"{study.path} has a step that cannot run: {error.args[0]}") from None
+
+
 def plan(study: Study, output: Path) -> list[Step]:
     """Each of several protocols has a folder of its own, and one table joins their results."""
+    with study_keys(study):
+        steps = _steps(study, output)
+    for part in study.parts.values() or [study]:
+        _refuse_mixing(part, output, steps)
+    return steps
+
+
+def _steps(study: Study, output: Path) -> list[Step]:
     steps, saved = list[Step](), dict[str, Path]()
     planners = {
         n: _Planner(part, output / folder_name(n, study), steps) for n, part in study.parts.items()
@@ -271,10 +296,9 @@ def plan(study: Study, output: Path) -> list[Step]:
     planners = planners or {"": _Planner(study, output, steps)}
     for name, planner in planners.items():
         saved |= dict(zip([name, f"{name} pairs"], planner.everything(for_table=bool(name))))
-        _refuse_mixing(planner.study, output, steps)
-    unused = [key for key in _FOR_RANKS if key in study.report]
-    if unused and all(planner.lists.only_pairs for planner in planners.values()):
-        raise InputError(f"{study.path}: lists of pairs have no use for {unused[0]}. Delete it.")
+    planner.asked.refuse_unused(own for p in planners.values() for own in p.chosen.values())
+    if study.report.get("faces") and all(list(p.chosen) == ["verify"] for p in planners.values()):
+        raise InputError(f"{study.path}: only a closed-set search has a use for faces. Delete it.")
     if saved:
         tables = [output / name for name in ("results.txt", "table.md", "table.tex")]
         for measure in (measures := study.report.get("measures")) or ():
@@ -284,13 +308,15 @@ def plan(study: Study, output: Path) -> list[Step]:
     return steps
 
 
+def _paths(entry: object) -> list[Path]:
+    if isinstance(entry, dict | list | tuple):
+        inside = entry.values() if isinstance(entry, dict) else entry
+        return [path for each in inside for path in _paths(each)]
+    return [entry] if isinstance(entry, Path) else []
+
+
 def _refuse_mixing(study: Study, output: Path, steps: list[Step]) -> None:
-    given = [
-        value
-        for entries in (study.data, study.report, *chain(*study.matrices.values()))
-        for value in entries.values()
-        if isinstance(value, Path)
-    ]
+    given = _paths([study.data, study.report, study.matrices])
     written = [path.resolve() for step in steps for path in step.writes]
     for path in given:
         inside = (

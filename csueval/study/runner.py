@@ -6,7 +6,7 @@ Nothing is trusted to time stamps: inputs and outputs are known by their content
 import hashlib
 import json
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
@@ -21,8 +21,10 @@ from csueval.formats.output import vetting
 from csueval.formats.ownership import file_digest
 from csueval.formats.stored.folder import visible_files
 from csueval.formats.stored.manifest import MANIFEST
+from csueval.formats.study import Study
+from csueval.study.plan import plan, study_keys
 from csueval.study.record import Record
-from csueval.study.steps import Call, Step
+from csueval.study.steps import Step
 
 log = logging.getLogger(__name__)
 
@@ -69,34 +71,29 @@ class _Contents:
         )
 
 
-def run_steps(
-    steps: Sequence[Step],
-    output: Path,
-    spell: Callable[[Call], str],
-    local: Workers,
-    cluster: Workers,
-) -> None:
-    """`spell` gives the shell command that would do the same as a call."""
+def run_study(study: Study, output: Path, local: Workers, cluster: Workers) -> list[Path]:
+    """Returns the reports."""
+    steps = plan(study, output)
+    with study_keys(study):
+        _run_steps(steps, output, local, cluster)
+    return [path for step in steps for path in step.writes if path.name == "report.html"]
+
+
+def _run_steps(steps: Sequence[Step], output: Path, local: Workers, cluster: Workers) -> None:
     output.mkdir(parents=True, exist_ok=True)
     lock = output / ".csueval.lock"
     if not lock.exists():  # A refusal leaves nothing in a folder that was never ours.
         Record(output).require_replaceable([p for s in steps for p in s.writes], file_digest)
     try:
         with FileLock(lock, timeout=0):
-            _run_locked(steps, output, spell, _Contents(local), cluster)
+            _run_locked(steps, output, _Contents(local), cluster)
     except Timeout:
         raise InputError(
             f"another run is writing {output}. Wait for it, or write somewhere else."
         ) from None
 
 
-def _run_locked(
-    steps: Sequence[Step],
-    output: Path,
-    spell: Callable[[Call], str],
-    contents: _Contents,
-    cluster: Workers,
-) -> None:
+def _run_locked(steps: Sequence[Step], output: Path, contents: _Contents, cluster: Workers) -> None:
     record, code = Record(output), code_version()
     planned = [path for step in steps for path in step.writes]
     record.require_replaceable(planned, contents.of)
@@ -104,12 +101,12 @@ def _run_locked(
         cause = _digest(code, list(map(vars, step.calls)), list(map(contents.of, step.reads)))
         current = all(record.entries.get(p) == [cause, contents.of(p)] for p in step.writes)
         for call in step.calls:
-            log.info("$ %s%s", spell(call), "  # up to date" if current else "")
+            log.info("$ %s%s", call.command, "  # up to date" if current else "")
         if current:
             continue
         with vetting(partial(record.vet, step.writes)):
             rerun = step.writes[0] in record.entries
-            step.run(contents.workers, cluster, spell(step.calls[-1]), rerun)
+            step.run(contents.workers, cluster, rerun)
         for path in step.writes:
             contents.known.pop(path, None)
             record.entries[path] = [cause, contents.of(path)]

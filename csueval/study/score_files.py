@@ -29,8 +29,6 @@ class ScoreFiles:
     dev: Sequence[tuple[str | None, Path]] = ()
 
     def __post_init__(self) -> None:
-        if len(self.genuine) != len(self.impostor) or (self.histogram and not self.impostor):
-            raise UsageError(f"each {Option('genuine')} needs one {Option('impostor')}.")
         require_distinct_labels(self.scores, self.genuine)
 
     @property

@@ -1,13 +1,18 @@
 """The steps of a study, and how the library carries each out."""
 
+import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from csueval.core.errors import Option, options_spelled
+from csueval.core.options import SETTINGS, Options, as_flag, flag
+from csueval.core.trainings import system_of
 from csueval.core.workers import Workers
 
-_ONLY_ON_THE_PAGE = ("det_curve", "fmr_band", "fnmr_band", "trial_hits", "hardest_", "suspect_")
+_ONLY_ON_THE_PAGE = ("det_curve", "fmr_band", "fnmr_band", "trial_hits", "hardest_")
+_DIRECTION = "similarity = {} under [report]"  # of the development sets
 
 
 @dataclass(frozen=True)
@@ -22,6 +27,29 @@ class Call:
     def of(cls, tool: str, *arguments: Any, **options: Any) -> "Call":
         return cls(tool, arguments, {k: v for k, v in options.items() if v not in (None, {})})
 
+    @property
+    def command(self) -> str:
+        """For the shell."""
+        words = [f"csu-{self.tool}"]
+        for argument in self.arguments:
+            labelled = argument.items() if isinstance(argument, Mapping) else [(None, argument)]
+            words += [_word((None if n == getattr(p, "stem", n) else n, p)) for n, p in labelled]
+        for keyword, value in self.options.items():
+            each = value.items() if isinstance(value, Mapping) else value
+            for one in each if isinstance(value, Mapping | list | tuple) else [value]:
+                if not isinstance(one, bool):
+                    words += [flag(keyword), _word(one)]
+                elif one or keyword == "similarity":
+                    words.append(as_flag(Option(keyword, str(one))))
+        return shlex.join(words)
+
+
+def _word(value: object) -> str:
+    """A tuple is a label, or None, and what it labels."""
+    if isinstance(value, tuple):
+        return _word(value[1]) if value[0] is None else f"{system_of(value[0])}={value[1]}"
+    return f"./{value}" if isinstance(value, Path) and str(value).startswith("-") else str(value)
+
 
 @dataclass(frozen=True)
 class Step:
@@ -31,12 +59,12 @@ class Step:
     reads: Sequence[Path]
     writes: Sequence[Path]
 
-    def run(self, local: Workers, cluster: Workers, command: str, rerun: bool) -> None:
-        """`command` is what the last call's output records of its making. In a `rerun`, the study
-        has written that output before."""
+    def run(self, local: Workers, cluster: Workers, rerun: bool) -> None:
+        """In a `rerun`, the study has written this output before."""
         from csueval.study import conversion, distances, listing, preprocessing, tabling, training
 
         *tables, call = self.calls
+        command = call.command
         if call.tool == "lists":
             listing.write_lists(*call.arguments, **call.options)
         elif call.tool == "eyes":
@@ -57,29 +85,33 @@ class Step:
             for each in self.calls:
                 tabling.write_table(*each.arguments, **each.options)
         else:
-            _analyse(call, tables, local, command)
+            _analyse(call, tables, local)
 
 
-def _analyse(report: Call, tables: list[Call], workers: Workers, command: str) -> None:
+def _analyse(report: Call, tables: list[Call], workers: Workers) -> None:
     """One analysis serves the page and the tables."""
     from csueval.formats.output import write_lines
-    from csueval.report.text import as_text, style_of
-    from csueval.study.analysis import Analysis
+    from csueval.formats.result_files import style_of
+    from csueval.report.text import as_asked
+    from csueval.study.analysis import analyse, open_inputs
     from csueval.study.reporting import write_report
 
-    options = dict(report.options)
-    of_page = ("output", "images", "figures", "rank", "trials", "seed")
-    settings = {key: options.pop(key) for key in of_page if key in options}
-    settings["points"] = {k: options.pop(k) for k in ("fmrs", "fars", "priors") if k in options}
-    analysis = Analysis.open(*report.arguments, **options, workers=workers)
-    rates, errors = write_report(analysis, command=command, **settings)
+    def parted(call: Call) -> tuple[Options, dict[str, Any]]:
+        settings = {key: value for key, value in call.options.items() if key in SETTINGS}
+        return Options(**settings), {k: v for k, v in call.options.items() if k not in settings}
+
+    (systems,), (options, page) = report.arguments, parted(report)
+    with options_spelled(
+        lambda o: _DIRECTION.format(o.value).lower() if o.name == "similarity" else str(o)
+    ):
+        found = write_report(systems, options, **page, command=report.command, workers=workers)
     for table in tables:
-        results = errors if table.tool == "verify" or not rates.rows else rates
-        path = table.options["output"]
-        results = replace(
-            results, rows=[r for r in results.rows if not r.measure.startswith(_ONLY_ON_THE_PAGE)]
-        )
-        write_lines(path, [as_text(results, style_of(path))])
+        options, path = parted(table)[0], table.options["output"]
+        if table.tool not in found:  # The matrices show what the lists could not, such as copies.
+            found[table.tool] = analyse(table.tool, open_inputs(systems, options), options)
+        results = found[table.tool]
+        rows = [row for row in results.rows if not row.measure.startswith(_ONLY_ON_THE_PAGE)]
+        write_lines(path, [as_asked(replace(results, rows=rows), style_of(path), options)])
 
 
 def code_of(kind: type) -> list[Path]:

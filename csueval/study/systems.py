@@ -19,13 +19,13 @@ from csueval.core.errors import InputError, Option, UsageError, choose, some
 from csueval.core.identity import identify
 from csueval.core.limits import require_memory
 from csueval.core.names import NameIndex
+from csueval.core.options import Options
 from csueval.core.protocol import Protocol
 from csueval.core.same_picture import fingerprint, same_pictures
 from csueval.core.samples import ImageList, Samples
 from csueval.core.scores import Matrix, MatrixWithDistractors, row_blocks
 from csueval.core.selection import select
 from csueval.core.workers import ALL_CORES, Workers, single_threaded_blas
-from csueval.evaluate.rules import Rules
 from csueval.evaluate.search import Search
 from csueval.formats.images.folders import ImageFolder
 from csueval.formats.scores.features import Features
@@ -152,7 +152,7 @@ class System:
         probes = replace(
             probes, checksums=checksums and [checksums[i] for i in matrix.find_rows(probes)]
         )
-        search = Search(matrix, probes, lists.gallery, Rules("miss"))
+        search = Search(matrix, probes, lists.gallery, Options(failures="miss"))
         search.require_mates()
         ranked = search.unchecked_ranks()[np.argsort(search.rows)]
         scored = np.flatnonzero(ranked.mate < np.inf)  # A failure comes after everybody.

@@ -5,11 +5,11 @@ from pathlib import Path
 
 from csueval.core.errors import UsageError
 from csueval.formats.output import protect_inputs, write_lines
+from csueval.formats.result_files import style_of
 from csueval.formats.stored.results import read_results
 from csueval.formats.streams import STANDARD_STREAM
 from csueval.report.joined import joined_sheet
 from csueval.report.render import RENDERERS
-from csueval.report.text import style_of
 
 
 def write_table(
@@ -18,7 +18,7 @@ def write_table(
     measures: Sequence[str] = (),
     style: str | None = None,
 ) -> None:
-    if (style := style or style_of(output)) not in RENDERERS:
+    if (style := style_of(output, style)) not in RENDERERS:
         raise UsageError(f"the table is for reading. End {output} in .tex, .md or .txt.")
     if output:
         protect_inputs(output, files.values())

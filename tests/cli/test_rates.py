@@ -76,5 +76,6 @@ def test_curves_and_output_files(run, npz, here):
         == hits
     )
     assert run.json("rank", "a.npz", "--rank", 3)["results"][0]["rate"] == hits[2] / 36
-    assert "also an input" in run.refused("rank", "a.npz", "-o", "a.npz", status=2)
+    run("convert", "a.npz", "a.scores", "--to", "hdf5")
+    assert "also an input" in run.refused("rank", "a.scores", "-o", "a.scores", status=2)
     assert "from 1 to 12" in run.refused("rank", "a.npz", "--rank", 13, status=2)

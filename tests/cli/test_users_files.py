@@ -27,7 +27,7 @@ UNNAMED = {
     "convert m.h5 out/": "out/00003/2.sfi",
     "convert m.h5 out.mtx --float32": "out.mask",
     "convert m.h5 b.mtx --float32": "b.probes.xml",
-    "report m.h5 --trials 10 --figures out -o page.html": "out/rates-1.svg",
+    "report m.h5 --figures out -o page.html": "out/rates-1.svg",
     "run study.toml -o out": "out/results.json",
     "run study.toml -o two": "two/matrices/pca.h5",
     "run study.toml -o three": "three/models/pca.h5",

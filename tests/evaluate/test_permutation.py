@@ -3,11 +3,11 @@ import pytest
 
 import csueval
 from csueval.core.errors import InputError
+from csueval.core.options import Options
 from csueval.core.samples import ImageList
 from csueval.core.workers import Workers
 from csueval.evaluate.identification.permute import run_trials
 from csueval.evaluate.identification.trials import MatePairs
-from csueval.evaluate.rules import STRICT
 from tests import madeup
 from tests.evaluate.twins import closed_form_scores, plain_rank
 
@@ -16,8 +16,10 @@ DISTANCES = DISTANCES.round(1)
 IMAGES, MATRIX = ImageList(NAMES, SUBJECTS), csueval.from_distances(DISTANCES, NAMES)
 
 
-def permuted(matrix=MATRIX, images=IMAGES, trials=10_000, seed=0, **options):
-    return run_trials({"a": matrix}, images, STRICT, trials, seed, **options)["a"]
+def permuted(matrix=MATRIX, images=IMAGES, trials=10_000, seed=0, rank=1, **options):
+    return run_trials(
+        {"a": matrix}, images, Options(trials=trials, seed=seed, rank=rank), **options
+    )["a"]
 
 
 # With 40 images of a subject, most pairs are never drawn, and only the others are marked.

@@ -6,8 +6,8 @@ import pytest
 import csueval
 from csueval.core import scores as matrix_module
 from csueval.core.errors import InputError
+from csueval.core.options import Options
 from csueval.core.samples import ImageList
-from csueval.evaluate.rules import Rules
 from csueval.evaluate.search import Search
 from csueval.metrics import ranking
 from tests import madeup
@@ -16,7 +16,7 @@ from tests.evaluate.twins import plain_rank
 
 def ranked(distances, names, subjects, probes=slice(None), gallery=slice(None), **rules):
     lists = [ImageList(names[part], subjects[part]) for part in (probes, gallery)]
-    search = Search(csueval.from_distances(distances, names), *lists, Rules(**rules))
+    search = Search(csueval.from_distances(distances, names), *lists, Options(**rules))
     search.require_mates()
     return search.ranked()
 

@@ -8,12 +8,12 @@ from csueval.core import limits
 from csueval.core.arrays import Array, codes
 from csueval.core.errors import InputError, UsageError
 from csueval.core.identity import each_once
+from csueval.core.options import Options
 from csueval.core.results import Results, Row, settings, share
 from csueval.core.samples import ImageList
 from csueval.core.scores import Scores
 from csueval.evaluate.finishing import finished
 from csueval.evaluate.inference import Inference
-from csueval.evaluate.rules import STRICT, Rules
 from csueval.evaluate.search import Search
 from csueval.metrics.ranking import ProbeRanks
 
@@ -27,17 +27,13 @@ def draw_folds(images: int, folds: int, runs: int, seed: int) -> Array:
 def cross_validation(
     systems: Mapping[str, Scores],
     images: ImageList,
-    *,
-    folds: int = 10,
-    runs: int = 20,
-    k: int = 1,
-    seed: int = 0,
-    rules: Rules = STRICT,
+    options: Options,
 ) -> Results:
     """Classify each image by a vote of its `k` nearest images outside its own fold.
 
     Among equally near images, other people's come first. A tied vote goes to the nearest.
     """
+    folds, runs, k, seed = options.folds, options.runs, options.k, options.seed
     listed, images = len(images), each_once(images, list(systems.values())).grouped()
     count, subjects = len(images), codes(images.subjects)
     if not 2 <= folds <= count or not 1 <= runs <= limits.RUNS:
@@ -52,7 +48,7 @@ def cross_validation(
     fold_of = draw_folds(count, folds, runs, seed)
     rows = []
     for algorithm, scores in systems.items():
-        search = Search(scores, images, images, rules)
+        search = Search(scores, images, images, options)
         scores.require_every_distance("cross-validation")
         hits, parts = np.zeros(runs), []
         for positions, block in search.blocks():

@@ -13,6 +13,7 @@ from csueval.core import limits
 from csueval.core.arrays import Array
 from csueval.core.errors import UsageError
 from csueval.core.identity import each_once
+from csueval.core.options import Options
 from csueval.core.results import PERMUTED, Results, Row, settings, share
 from csueval.core.samples import ImageList
 from csueval.core.scores import Scores
@@ -21,7 +22,6 @@ from csueval.core.workers import ALL_CORES, Workers
 from csueval.evaluate.finishing import finished
 from csueval.evaluate.identification.trials import MatePairs, Trials
 from csueval.evaluate.inference import Inference
-from csueval.evaluate.rules import Rules
 from csueval.evaluate.search import Search, require_rank
 from csueval.evaluate.unseen import UnseenProbes, unseen_probes
 from csueval.metrics.ranking import ProbeRanks
@@ -57,14 +57,12 @@ class TrialOutcomes:
 def run_trials(
     systems: Mapping[str, Scores],
     images: ImageList,
-    rules: Rules,
-    trials: int,
-    seed: int,
-    rank: int = 1,
+    options: Options,
     workers: Workers = ALL_CORES,
     known: ImageList | None = None,
     compared: Sequence[tuple[str, str]] = (),
 ) -> dict[str, TrialOutcomes]:
+    trials, seed, rank = options.trials, options.seed, options.rank[0]
     if not 1 <= trials <= limits.TRIALS or seed < 0:
         raise UsageError(f"take from 1 to {limits.TRIALS:,} trials, and a seed of 0 or more.")
     pairs = MatePairs(each_once(images, list(systems.values())))
@@ -78,7 +76,7 @@ def run_trials(
     )
     drawn = Trials(pairs, trials, seed)
     searches = {
-        name: Search(scores, pairs.images, pairs.images, rules, known)
+        name: Search(scores, pairs.images, pairs.images, options, known)
         for name, scores in systems.items()
     }
     # Each image is a probe in some trials, so a person is seen as a whole.
@@ -146,13 +144,10 @@ def _read(
 def permutation_results(
     permuted: Mapping[str, TrialOutcomes],
     inference: Inference,
-    rank: int,
-    seed: int,
-    *,
+    options: Options,
     people_known: bool,
-    for_figures: bool = False,
 ) -> Results:
-    first = next(iter(permuted.values()))
+    first, rank, seed = next(iter(permuted.values())), options.rank[0], options.seed
     trials, subjects = len(first.hits), len(first.histogram)
     rows = settings(rank=rank, trials=trials, seed=seed, permuted_subjects=subjects)
     rows += inference.begin(list(permuted))
@@ -173,7 +168,7 @@ def permutation_results(
         rows.append(
             share(more, trials, algorithm=a, against=b, set=PERMUTED, measure="p_greater", at=rank)
         )
-    if for_figures:
+    if options.for_report:
         rows += _trial_histograms(permuted, inference, family)
     estimates = {name: result.estimate for name, result in permuted.items()}
     unseen: dict[UnseenProbes, dict[str, Estimate]] = {}

@@ -8,8 +8,9 @@ import numpy as np
 
 from csueval.core.arrays import Array
 from csueval.core.covariates import Covariates, Levels
-from csueval.core.errors import InputError
+from csueval.core.errors import InputError, Option, UsageError
 from csueval.core.identity import LabelledLists, identify
+from csueval.core.options import Options
 from csueval.core.protocol import Protocol
 from csueval.core.results import Note, Results, Row, settings, share
 from csueval.core.samples import ImageList
@@ -18,10 +19,14 @@ from csueval.core.trainings import by_system
 from csueval.evaluate import distractors
 from csueval.evaluate.finishing import finished
 from csueval.evaluate.identification.breakdown import breakdown, odds_ratios
-from csueval.evaluate.identification.retrieval import Precisions, Retrieval, market_protocol
+from csueval.evaluate.identification.retrieval import (
+    Precisions,
+    cameras,
+    market_protocol,
+    with_mates,
+)
 from csueval.evaluate.inference import Inference
-from csueval.evaluate.rules import Rules
-from csueval.evaluate.search import Search, require_rank
+from csueval.evaluate.search import Search, Sessions, require_rank
 from csueval.evaluate.unseen import unseen_probes
 from csueval.metrics.ranking import ProbeRanks
 from csueval.stats.estimate import Estimate
@@ -35,57 +40,62 @@ _Estimator = Callable[[Array], Estimate]  # on some of the probes
 def rank_probes(
     systems: Mapping[str, Scores],
     protocol: Protocol,
-    rules: Rules,
+    options: Options,
     inference: Inference,
-    retrieval: Retrieval,
-    *,
     covariates: Covariates | None = None,
-    per_probe: bool = False,
-    for_figures: bool = False,
+    exclude_same: Covariates | None = None,
 ) -> Results:
     """The protocol's probe sets or, if it has no lists, the rows against the columns.
 
     Breakdowns and distractors are at the first rank.
     """
-    rank = retrieval.ranks[0]
+    rank, market = options.rank[0], bool(options.rules)
+    if market and (exclude_same or protocol.subjects or options.id_width):
+        raise UsageError(
+            f"{Option('rules', options.rules)} reads people and cameras from the names. Leave out "
+            "the other options that tell them."
+        )
+    sessions: Sessions | None = cameras if market else None
+    column = "camera"
+    if exclude_same:
+        (column,) = exclude_same.columns
+        sessions = partial(exclude_same.stated, column)
     rows = [*settings(rank=rank), *inference.begin(list(systems))]
-    rows += settings(several_ranks=len(retrieval.ranks)) if retrieval.ranks[1:] else []
-    lists, left_out = _lists(systems, protocol, rules, retrieval)
+    rows += settings(several_ranks=len(options.rank)) if options.rank[1:] else []
+    lists, left_out = _lists(systems, protocol, options, sessions, column)
     probes, strangers = lists.all_probes(), distractors.common_number(systems)
     enrolled = len(set(lists.gallery.subjects))
     rows += settings(gallery=len(lists.gallery), enrolled=enrolled, distractors=strangers)
     rows += [*settings(copies=lists.copies), *left_out]
-    entries = len(lists.gallery) if retrieval.market else enrolled
+    entries = len(lists.gallery) if market else enrolled
     # A curve to the last distractor would be a million numbers.
-    curve_length = min(entries + strangers, max(entries, *retrieval.ranks, 1000))
+    curve_length = min(entries + strangers, max(entries, *options.rank, 1000))
     sets = [_ProbeSet.of(name, images, probes, covariates) for name, images in lists.probes.items()]
 
     searched: dict[str, _Searched] = {}
     for algorithm, scores in systems.items():
-        search = Search(
-            scores, probes, lists.gallery, rules, protocol.subjects, retrieval.occasions
-        )
+        search = Search(scores, probes, lists.gallery, options, protocol.subjects, sessions)
         search.require_mates()
-        for each in retrieval.ranks:
-            require_rank(each, entries + strangers, "images" if retrieval.market else "subjects")
-        found = searched[algorithm] = _Searched.of(search, retrieval)
+        for each in options.rank:
+            require_rank(each, entries + strangers, "images" if market else "subjects")
+        found = searched[algorithm] = _Searched.of(search)
         rows += search.failure_rows(algorithm=algorithm)
         for probe_set in sets:
             own, chosen = Row(algorithm, set=probe_set.name, at=rank), probe_set.places
             ranks, people = found.ranked.rank[chosen], search.probe_people[chosen]
             rows += found.rates(own, chosen, inference)
             rows += _match_curve(
-                own, ranks, people, curve_length, inference if for_figures else None
+                own, ranks, people, curve_length, inference if options.for_report else None
             )
             if strangers:
                 nearer = ranks - found.in_gallery[chosen]
                 rows += distractors.by_size(own, ranks, nearer, people, strangers, inference)
-            if per_probe:
+            if options.per_probe:
                 rows += [
                     Row(algorithm, set=own.set, measure="probe_rank", group=probe, value=value)
                     for probe, value in zip(probe_set.images.names, ranks.tolist())
                 ]
-        if for_figures:
+        if options.for_report:
             rows += _hardest(algorithm, search, found.ranked)
 
     for probe_set in sets:
@@ -122,15 +132,16 @@ class _Searched:
     estimators: Mapping[tuple[str, int | None], _Estimator]  # by measure and rank
 
     @classmethod
-    def of(cls, search: Search, retrieval: Retrieval) -> "_Searched":
-        precisions = Precisions(search) if retrieval.precision else None
+    def of(cls, search: Search) -> "_Searched":
+        options = search.options
+        precisions = Precisions(search) if options.map or options.rules else None
         in_gallery = search.ranked(precisions.add if precisions else None)
-        if retrieval.market:
+        if options.rules:
             in_gallery = replace(in_gallery, rank=1 + in_gallery.images_nearer)
         ranked = distractors.with_strangers(search, in_gallery)
         estimators: dict[tuple[str, int | None], _Estimator] = {
             ("rate", rank): partial(_rate, ranked.rank <= rank, search.probe_people)
-            for rank in retrieval.ranks
+            for rank in options.rank
         }
         if precisions:
             estimators["map", None] = precisions.estimate
@@ -191,27 +202,29 @@ def _comparisons(
 
 
 def _lists(
-    systems: Mapping[str, Scores], protocol: Protocol, rules: Rules, retrieval: Retrieval
+    systems: Mapping[str, Scores],
+    protocol: Protocol,
+    options: Options,
+    sessions: Sessions | None,
+    column: str,
 ) -> tuple[LabelledLists, list[Row]]:
-    """And the rows that count what the rules of retrieval left out."""
+    """The lists to rank, and rows that count what was left out of them."""
     if (protocol.permute or protocol.pairs) and not protocol.gallery:
         tool = "csu-permute" if protocol.permute else "csu-verify"
         raise InputError(f"{protocol.source} has no gallery and probes. Add them, or use {tool}.")
-    if not retrieval.market:
-        lists, rows = identify(protocol, list(systems.values()), id_width=rules.id_width), []
+    if not options.rules:
+        lists, rows = identify(protocol, list(systems.values()), id_width=options.id_width), []
     else:
         first = next(iter(systems.values()))
         named = market_protocol(protocol, first)
         lists = replace(identify(named, list(systems.values())), rule=_MARKET_RULE)
         rows = settings(junk=len(protocol.gallery or first.columns) - len(named.gallery or ()))
-    if not retrieval.occasions:
+    if not sessions:
         return lists, rows
-    kept = retrieval.with_mates(lists)
+    kept = with_mates(lists, sessions, column, bool(options.rules))
     for name, probes in lists.probes.items():
         lone = len(probes) - len(kept.probes[name])
-        rows.append(
-            share(lone, len(probes), set=name, measure="no_mate_left", covariate=retrieval.column)
-        )
+        rows.append(share(lone, len(probes), set=name, measure="no_mate_left", covariate=column))
     return kept, rows
 
 

@@ -2,8 +2,8 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from csueval.core.names import base_name
 from csueval.core.protocol import Protocol
 from csueval.core.samples import ImageList, Samples
 from csueval.core.scores import Scores
-from csueval.evaluate.search import Occasions, Search
+from csueval.evaluate.search import Search, Sessions
 from csueval.metrics.precision import average_precision, gains_without_each
 from csueval.stats.estimate import Estimate
 from csueval.stats.rates import rate_of_cases, with_rivals
@@ -23,44 +23,28 @@ _MARKET_NAME = re.compile(r"(-1|\d+)_c(\d+)")
 _JUNK, _DISTRACTOR = -1, 0
 
 
-@dataclass(frozen=True)
-class Retrieval:
-    """A mate does not count if it has the probe's value of `occasions`, which come from `column`.
+def cameras(images: ImageList) -> list[str]:
+    return [str(camera) for _, camera in _people_and_cameras(images)]
 
-    Under the rules of `market`, images are ranked and not people.
-    """
 
-    ranks: Sequence[int] = (1,)
-    precision: bool = False
-    occasions: Occasions | None = None
-    column: str = ""
-    market: bool = False
-
-    def as_market(self) -> "Retrieval":
-        def cameras(images: ImageList) -> list[str]:
-            return [str(camera) for _, camera in _people_and_cameras(images)]
-
-        return replace(self, precision=True, occasions=cameras, column="camera", market=True)
-
-    def with_mates(self, lists: LabelledLists) -> LabelledLists:
-        """Without the probes that have no mate left."""
-        assert self.occasions
-        enrolled, sets = defaultdict(set), {}
-        for subject, occasion in zip(lists.gallery.subjects, self.occasions(lists.gallery)):
-            enrolled[subject].add(occasion)
-        for name, probes in lists.probes.items():
-            each = enumerate(zip(probes.subjects, self.occasions(probes)))
-            # Elsewhere a probe whose subject is not enrolled stays, to be refused.
-            kept = [
-                i for i, (s, at) in each if enrolled[s] - {at} or not (enrolled[s] or self.market)
-            ]
-            if not kept:
-                raise InputError(
-                    f"no probe of {probes.source} has a mate with another {self.column} in "
-                    f"{lists.gallery.source}. Enrol such mates."
-                )
-            sets[name] = probes.take(kept)
-        return replace(lists, probes=sets)
+def with_mates(
+    lists: LabelledLists, sessions: Sessions, column: str, market: bool
+) -> LabelledLists:
+    """Without the probes whose mates are all of their own session, which `column` names."""
+    enrolled, sets = defaultdict(set), {}
+    for subject, session in zip(lists.gallery.subjects, sessions(lists.gallery)):
+        enrolled[subject].add(session)
+    for name, probes in lists.probes.items():
+        each = enumerate(zip(probes.subjects, sessions(probes)))
+        # Elsewhere a probe whose subject is not enrolled stays, to be refused.
+        kept = [i for i, (s, at) in each if enrolled[s] - {at} or not (enrolled[s] or market)]
+        if not kept:
+            raise InputError(
+                f"no probe of {probes.source} has a mate with another {column} in "
+                f"{lists.gallery.source}. Enrol such mates."
+            )
+        sets[name] = probes.take(kept)
+    return replace(lists, probes=sets)
 
 
 def _people_and_cameras(images: Samples) -> list[tuple[int, int]]:

@@ -12,8 +12,8 @@ import numpy as np
 
 from csueval.core.arrays import Array
 from csueval.core.errors import InputError, Option, counted, some
+from csueval.core.options import Options
 from csueval.core.scores import Matrix, PairScores, UnnamedScores
-from csueval.evaluate.rules import Rules
 from csueval.evaluate.search import Search
 from csueval.evaluate.verification.accuracy import Decisions
 from csueval.evaluate.verification.cases import Block, Cases, cases_of_pairs, cases_without_names
@@ -39,12 +39,12 @@ def count_each(searches: Sequence[Search]) -> list[Callable[[], CountedCases]]:
         )
     if any(isinstance(search.scores, PairScores) for search in searches):
         return _of_pairs(searches)
-    lacking = _lacking_in_any(searches) if searches[0].rules.failures == "drop" else None
+    lacking = _lacking_in_any(searches) if searches[0].options.failures == "drop" else None
     return [partial(_of_matrix, search, lacking) for search in searches]
 
 
 def count_each_unnamed(
-    lists: Sequence[UnnamedScores], rules: Rules
+    lists: Sequence[UnnamedScores], options: Options
 ) -> list[Callable[[], CountedCases]]:
     """Lists without names can only be paired by the order of their scores of each kind."""
     if len({(len(listed.genuine), int(listed.genuine.sum())) for listed in lists}) > 1:
@@ -55,9 +55,9 @@ def count_each_unnamed(
     orders = [np.argsort(listed.genuine, kind="stable") for listed in lists]
     for listed in lists:
         lines = listed.lines[np.isnan(listed.distances)]
-        refuse_missing(listed.source, len(lines), [f"line {line}" for line in lines[:3]], rules)
+        refuse_missing(listed.source, len(lines), [f"line {line}" for line in lines[:3]], options)
     distances = [listed.distances[order] for listed, order in zip(lists, orders)]
-    kept = _kept(distances, rules)
+    kept = _kept(distances, options)
 
     def count(scores: Array) -> CountedCases:
         cases = cases_without_names(nan_as_worst(scores[kept]), lists[0].genuine[orders[0]][kept])
@@ -95,7 +95,7 @@ def _of_matrix(search: Search, lacking: Array | None) -> CountedCases:
             yield Block(
                 distances, first[probes, None], second[None, :], probes[:, None], order[None, :]
             )
-        refuse_missing(search.scores.source, failures, examples, search.rules)
+        refuse_missing(search.scores.source, failures, examples, search.options)
 
     return CountedCases(
         cases_of_pairs(blocks, search.people, search.scores.dtype), failures, left_out
@@ -135,7 +135,7 @@ def _of_pairs(searches: Sequence[Search]) -> list[Callable[[], CountedCases]]:
         elif isinstance(search.scores, Matrix):
             distances.append(search.scores.at(search.rows[probes], search.columns[columns]))
         surplus.append((len(keys) if search in listed else search.size) - len(shared))
-        if surplus[-1] > 0 and first.rules.failures != "drop":
+        if surplus[-1] > 0 and first.options.failures != "drop":
             raise InputError(
                 f"{search.scores.source} has {counted(surplus[-1], 'comparison')} that another "
                 "algorithm did not make. Give them one at a time, or compare them on the pairs "
@@ -143,8 +143,8 @@ def _of_pairs(searches: Sequence[Search]) -> list[Callable[[], CountedCases]]:
             )
     for search, missing in zip(searches, map(np.isnan, distances)):
         examples = search.pair_names(probes[missing], columns[missing])
-        refuse_missing(search.scores.source, int(missing.sum()), examples, search.rules)
-    kept = _kept(distances, first.rules)
+        refuse_missing(search.scores.source, int(missing.sum()), examples, search.options)
+    kept = _kept(distances, first.options)
     images = probes[kept, None], columns[kept, None]
     people = first.probe_people[images[0]], first.gallery_people[images[1]]
 
@@ -168,17 +168,17 @@ def _keyed(pairs: tuple[Array, Array, Array], width: int, room: int) -> tuple[Ar
     return cells * room + np.arange(len(cells)) - cells.searchsorted(cells), pairs[2][order]
 
 
-def _kept(distances: Sequence[Array], rules: Rules) -> Array:
+def _kept(distances: Sequence[Array], options: Options) -> Array:
     # If each dropped only its own, an algorithm could win by failing on the hard pairs.
-    return np.logical_or(~np.isnan(distances).any(axis=0), rules.failures != "drop")
+    return np.logical_or(~np.isnan(distances).any(axis=0), options.failures != "drop")
 
 
 def nan_as_worst(distances: Array) -> Array:
     return np.where(np.isnan(distances), np.inf, bounded(distances))
 
 
-def refuse_missing(source: str, failures: int, examples: list[str], rules: Rules) -> None:
-    if failures and rules.failures == "refuse":
+def refuse_missing(source: str, failures: int, examples: list[str], options: Options) -> None:
+    if failures and options.failures == "refuse":
         raise InputError(
             f"{source} has {counted(failures, 'missing score')} (NaN): {some(examples, failures)}. "
             f"If they were never compared, leave them out with {Option('failures', 'drop')}. If "

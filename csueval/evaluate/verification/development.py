@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from csueval.core.errors import InputError, Option
+from csueval.core.options import Options
 from csueval.core.protocol import Protocol
 from csueval.core.results import Row
 from csueval.core.scores import Scores, UnnamedScores
 from csueval.evaluate.chance import require_sound_cases
-from csueval.evaluate.rules import Rules
 from csueval.evaluate.verification.jobs import Job, JobSet, plan_scores
 from csueval.metrics.tradeoff import require_target
 from csueval.stats.thresholds import threshold_variance
@@ -38,16 +38,16 @@ class Development:
 
     @classmethod
     def of(
-        cls, scores: Scores | UnnamedScores, fmrs: Sequence[float], rules: Rules
+        cls, scores: Scores | UnnamedScores, fmrs: Sequence[float], options: Options
     ) -> "Development":
         if isinstance(scores, Scores) and not scores.rows.subjects:
             raise InputError(
                 f"{scores.source} does not know its subjects. Give {Option('subjects')}."
             )
-        (listed,) = plan_scores({"": scores}, Protocol(), rules).sets
+        (listed,) = plan_scores({"": scores}, Protocol(), options).sets
         counted, fixed = listed.jobs[0].count(), []
         cases = counted.cases
-        require_sound_cases(cases, scores.source, rules)
+        require_sound_cases(cases, scores.source, options)
         tradeoff = cases.tradeoff
         for fmr in fmrs:
             require_target(fmr, cases.impostors.count, "FMR", scores.source)

@@ -9,12 +9,12 @@ import numpy as np
 from csueval.core.arrays import Array
 from csueval.core.errors import UsageError
 from csueval.core.identity import LabelledLists, identify
+from csueval.core.options import Options
 from csueval.core.pairs import ScoresInOrder
 from csueval.core.protocol import Protocol
 from csueval.core.results import LISTED, Note, Row, settings
 from csueval.core.samples import ImageList
 from csueval.core.scores import Scores, UnnamedScores
-from csueval.evaluate.rules import Rules
 from csueval.evaluate.search import Search
 from csueval.evaluate.unseen import UnseenProbes
 from csueval.evaluate.verification.counting import CountedCases, count_each, count_each_unnamed
@@ -63,19 +63,19 @@ class Plan:
 def plan_scores(
     systems: Mapping[str, Scores | UnnamedScores],
     protocol: Protocol,
-    rules: Rules,
+    options: Options,
     as_lists: bool = False,
 ) -> Plan:
     """The protocol's probe sets; else its list against itself; else all that was compared."""
     named = {name: scores for name, scores in systems.items() if isinstance(scores, Scores)}
     if len(named) < len(systems):
-        return Plan([JobSet(_jobs_without_names(systems, protocol, rules))])
-    given, dropping = (protocol.with_gallery(), list(named.values())), rules.failures == "drop"
-    lists, sets = identify(*given, id_width=rules.id_width, shared_only=dropping), []
+        return Plan([JobSet(_jobs_without_names(systems, protocol, options))])
+    given, dropping = (protocol.with_gallery(), list(named.values())), options.failures == "drop"
+    lists, sets = identify(*given, id_width=options.id_width, shared_only=dropping), []
     for name, probes, gallery in _searches(lists, protocol.galleries):
         name = LISTED if as_lists and not protocol.row_names() else name
         searches = {
-            a: Search(s, probes, gallery, rules, protocol.subjects) for a, s in named.items()
+            a: Search(s, probes, gallery, options, protocol.subjects) for a, s in named.items()
         }
         people = frozenset([*probes.subjects, *gallery.subjects] if lists.certain else ())
         seen = {algorithm: search.training.seen for algorithm, search in searches.items()}
@@ -126,7 +126,7 @@ def _images_left_out(systems: Mapping[str, Scores], lists: LabelledLists) -> lis
 
 
 def _jobs_without_names(
-    systems: Mapping[str, Scores | UnnamedScores], protocol: Protocol, rules: Rules
+    systems: Mapping[str, Scores | UnnamedScores], protocol: Protocol, options: Options
 ) -> list[Job]:
     lists = [scores for scores in systems.values() if isinstance(scores, UnnamedScores)]
     if len(lists) < len(systems) or protocol.row_names() or protocol.subjects:
@@ -134,5 +134,5 @@ def _jobs_without_names(
             f"{lists[0].source} names no images, so it goes with neither lists of images nor "
             "scores that name them. Give it alone, or with others like it."
         )
-    each = zip(systems, lists, count_each_unnamed(lists, rules))
+    each = zip(systems, lists, count_each_unnamed(lists, options))
     return [Job(Row(name, set=LISTED), listed, count) for name, listed, count in each]

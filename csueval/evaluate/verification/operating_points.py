@@ -1,15 +1,14 @@
 """Both kinds of error at each threshold that is wanted."""
 
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from scipy.special import ndtri
 
-from csueval.core.errors import Option, UsageError
+from csueval.core.options import Options
 from csueval.core.results import Row, as_tar
 from csueval.evaluate.verification.cases import Cases
 from csueval.evaluate.verification.development import FixedThreshold
@@ -43,21 +42,13 @@ class OperatingPoints:
     suspects: bool = False
     where_possible: bool = False  # A target of less than one case is passed over, not refused.
 
-    def __post_init__(self) -> None:
-        if self.threshold is not None and not math.isfinite(self.threshold):
-            raise UsageError("the threshold must be a finite number.")
-        if self.rank < 1:
-            raise UsageError(f"{Option('rank')} counts from 1.")
-        for key in ("fmrs", "fpirs", "priors"):
-            object.__setattr__(
-                self, key, list(dict.fromkeys(np.ravel(getattr(self, key)).tolist()))
-            )
-
     @classmethod
-    def of(cls, fmrs: Sequence[float], fars: Sequence[float], of_pairs: bool, **more: Any) -> Self:
-        """A FAR is an FMR. Benchmarks of pairs call it so, unless the user says FMR."""
-        as_tar = bool(np.size(fars)) or (of_pairs and not np.size(fmrs))
-        return cls(np.append(fmrs, fars).tolist(), as_tar=as_tar, **more)
+    def of(cls, o: Options, of_pairs: bool) -> Self:
+        """Benchmarks of pairs speak of a FAR, unless the user says FMR."""
+        as_tar = bool(o.fars) or (of_pairs and not o.fmrs)
+        curve = o.curve or o.for_report
+        where = o.fmr_targets, o.fpirs, o.threshold, o.rank[0]
+        return cls(*where, curve, o.for_report, o.dcfs, as_tar, o.suspects)
 
     def asked(self) -> list[Row]:
         """The rows that record which targets the user chose."""

@@ -8,12 +8,12 @@ import numpy as np
 
 from csueval.core.arrays import Array, codes, looked_up, spans
 from csueval.core.errors import InputError
+from csueval.core.options import Options
 from csueval.core.pair_people import LabelledPairs, identify_pairs
 from csueval.core.pairs import PairList, ScoresInOrder
 from csueval.core.protocol import Protocol
 from csueval.core.results import Note, Row, settings
 from csueval.core.samples import UNKNOWN_CONTENT, Samples
-from csueval.evaluate.rules import Rules
 from csueval.evaluate.unseen import training_overlap
 from csueval.evaluate.verification.accuracy import Decisions
 from csueval.evaluate.verification.cases import Block, cases_of_pairs
@@ -25,11 +25,11 @@ _BLOCK = 1 << 18
 
 
 def plan_pairs(
-    systems: Mapping[str, Mapping[str, ScoresInOrder]], protocol: Protocol, rules: Rules
+    systems: Mapping[str, Mapping[str, ScoresInOrder]], protocol: Protocol, options: Options
 ) -> Plan:
     """`systems` has each algorithm's scores for each of the protocol's lists."""
     plans = [
-        _plan(name, pairs, {a: found[name] for a, found in systems.items()}, protocol, rules)
+        _plan(name, pairs, {a: found[name] for a, found in systems.items()}, protocol, options)
         for name, pairs in protocol.pairs.items()
     ]
     rule = "; ".join(dict.fromkeys(note.text for plan in plans for note in plan.notes))
@@ -42,10 +42,10 @@ def _plan(
     pairs: PairList,
     systems: Mapping[str, ScoresInOrder],
     protocol: Protocol,
-    rules: Rules,
+    options: Options,
 ) -> Plan:
     stored = [scores.stored for scores in systems.values() if scores.stored]
-    labelled = identify_pairs(pairs, protocol, stored, rules.id_width)
+    labelled = identify_pairs(pairs, protocol, stored, options.id_width)
     different = _of_two_pictures(pairs, stored)
     total, kept = int(np.count_nonzero(different)), different.copy()
     rows = [replace(row, set=name) for row in settings(pairs=total, in_gallery=len(pairs) - total)]
@@ -55,10 +55,10 @@ def _plan(
         missing &= different
         own[algorithm] = Row(algorithm, set=name)
         failures[algorithm] = int(np.count_nonzero(missing))
-        refuse_missing(scores.source, failures[algorithm], pairs.examples(missing), rules)
-        if rules.failures == "drop":
+        refuse_missing(scores.source, failures[algorithm], pairs.examples(missing), options)
+        if options.failures == "drop":
             kept &= ~missing
-        trained, seen[algorithm] = _overlap(labelled, scores, protocol, rules)
+        trained, seen[algorithm] = _overlap(labelled, scores, protocol, options)
         if scores.training:
             own[algorithm].seen = int(np.count_nonzero(seen[algorithm] & different))
             count = int(np.count_nonzero(trained & different))
@@ -90,14 +90,14 @@ def _of_two_pictures(pairs: PairList, stored: Sequence[Samples]) -> Array:
 
 
 def _overlap(
-    labelled: LabelledPairs, scores: ScoresInOrder, protocol: Protocol, rules: Rules
+    labelled: LabelledPairs, scores: ScoresInOrder, protocol: Protocol, options: Options
 ) -> list[Array]:
     """For each pair, whether either image was trained on, and whether either person was."""
     pairs, stored = labelled.pairs, scores.stored
     if not (scores.training and stored):
         return [np.zeros(len(pairs), bool)] * 2
     images = replace(labelled.images, names=stored.names, checksums=stored.checksums)
-    found = training_overlap(scores.training, images, images, protocol.subjects, rules.id_width)
+    found = training_overlap(scores.training, images, images, protocol.subjects, options.id_width)
     return [each[pairs.first] | each[pairs.second] for each in (found.trained, found.seen)]
 
 

@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from csueval.core.errors import InputError, Option
+from csueval.core.options import Options
 from csueval.core.results import Row, share
 from csueval.core.samples import ImageList
 from csueval.core.scores import Matrix, UnnamedScores
 from csueval.core.workers import Workers
 from csueval.evaluate.chance import require_sound_cases
-from csueval.evaluate.rules import Rules
 from csueval.evaluate.search import Search
 from csueval.evaluate.unseen import UnseenProbes, unseen_probes
 from csueval.evaluate.verification.cases import Cases, cases_of_open_set
@@ -40,7 +40,7 @@ class JobFigures(NamedTuple):
 @dataclass(frozen=True)
 class Verifier:
     points: OperatingPoints
-    rules: Rules
+    options: Options
     development: Mapping[str, Development]
     levels: Mapping[str, NumberedLevels]  # by set, as are the sides
     sides: Mapping[str, tuple[ImageList, ImageList]]
@@ -49,7 +49,7 @@ class Verifier:
         counted, search, own = job.count(), job.search, job.own
         cases, similarity, source = counted.cases, job.scores.similarity, job.scores.source
         by_position = not isinstance(job.scores, UnnamedScores) and job.scores.by_position
-        require_sound_cases(cases, source, self.rules, by_position)
+        require_sound_cases(cases, source, self.options, by_position)
         estimates = self._estimates(job, counted)
         facts = {
             "auc": cases.tradeoff.area(),

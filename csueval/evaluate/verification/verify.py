@@ -7,13 +7,13 @@ from dataclasses import replace
 from csueval.core.covariates import Covariates
 from csueval.core.errors import Option, UsageError
 from csueval.core.metric_table import METRICS
+from csueval.core.options import Options
 from csueval.core.results import Results, Row, settings
 from csueval.core.trainings import by_system
 from csueval.core.workers import ALL_CORES, Workers
 from csueval.evaluate import distractors
 from csueval.evaluate.finishing import finished
 from csueval.evaluate.inference import Inference
-from csueval.evaluate.rules import Rules
 from csueval.evaluate.verification.development import Development
 from csueval.evaluate.verification.groups import numbered_levels
 from csueval.evaluate.verification.jobs import Plan
@@ -24,7 +24,7 @@ from csueval.evaluate.verification.verifier import Families, Verifier
 
 def verification(
     plan: Plan,
-    rules: Rules,
+    options: Options,
     inference: Inference,
     points: OperatingPoints,
     development: Mapping[str, Development] | None = None,
@@ -35,8 +35,6 @@ def verification(
     development = development or {}
     sides = {each.name: each.sides for each in plan.sets if each.sides}
     named, people_known = len(sides) == len(plan.sets), all(each.people for each in plan.sets)
-    if points.for_report and not named:  # A report has what the scores allow.
-        points = replace(points, suspects=False)
     _refuse_unsuitable(plan, points, bool(covariates), named)
     rows = [*settings(rank=points.rank), *inference.begin(list(systems)), *plan.rows]
     rows += settings(people_known=int(people_known))
@@ -47,7 +45,7 @@ def verification(
     ]
 
     levels = {name: numbered_levels(covariates, *sides[name]) for name in sides if covariates}
-    verifier = Verifier(points, rules, development, levels, sides)
+    verifier = Verifier(points, options, development, levels, sides)
     jobs = [each.jobs[i] for i in range(len(systems)) for each in plan.sets]
     families: dict[str, Families] = defaultdict(lambda: defaultdict(dict))
     errors: dict[str, list[GrossErrors]] = defaultdict(list)
@@ -80,8 +78,6 @@ def _refuse_unsuitable(plan: Plan, points: OperatingPoints, grouped: bool, named
     printing_curves = points.curve and not points.for_report
     if printing_curves and len(by_system(job.own.algorithm for job in jobs)) < len(jobs):
         raise UsageError("trainings have no one curve. Give each a label of its own.")
-    if printing_curves and (grouped or points.suspects):
-        raise UsageError("the curves are printed in place of groups and suspects. Ask for either.")
     if points.threshold is not None and len({job.scores.similarity for job in jobs}) > 1:
         raise UsageError(
             f"some of these are distances and some similarities, so no one {Option('threshold')} "

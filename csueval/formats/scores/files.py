@@ -108,7 +108,7 @@ def files_of(path: Path, given: str | None = None) -> list[Path]:
         return [
             path / (prefix + name) for prefix, names, _ in visible_files(path) for name in names
         ]
-    if input_format(path, given) == "bee":
+    if path.exists() and input_format(path, given) == "bee":
         from csueval.formats.scores.bee import files_beside
 
         return [path, *files_beside(path)]

@@ -16,7 +16,9 @@ _NOTE_KINDS = get_args(get_type_hints(Note)["kind"])
 
 
 def read_results(path: Path) -> Results:
-    table = csv.DictReader(io.StringIO(read_text(path)), delimiter="\t", strict=True)
+    text = read_text(path)
+    separator = "\t" if "\t" in text.partition("\n")[0] else ","
+    table = csv.DictReader(io.StringIO(text), delimiter=separator, strict=True)
     rows, notes = [], []
     try:
         for line in table:
