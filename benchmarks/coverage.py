@@ -29,6 +29,7 @@ from benchmarks.simulation import (
     listed_scores,
     recurring,
     simulate,
+    verified,
 )
 from csueval.core.pairs import PairList, ScoresInOrder
 from csueval.core.protocol import Protocol
@@ -38,10 +39,6 @@ from csueval.evaluate.identification.rank import rank_probes
 from csueval.evaluate.identification.whole_protocol import permutation
 from csueval.evaluate.inference import Inference
 from csueval.evaluate.verification.development import Development
-from csueval.evaluate.verification.jobs import plan_scores
-from csueval.evaluate.verification.operating_points import OperatingPoints
-from csueval.evaluate.verification.pair_jobs import plan_pairs
-from csueval.evaluate.verification.verify import verification
 from csueval.metrics.folds import cross_validated, implied_folds
 from csueval.report.measures import measure_name
 from csueval.stats.rates import rate_of_cases
@@ -108,10 +105,8 @@ def error_figures(
     systems, gap: float, step: float, fmrs: list[float], enrolled: int = 0
 ) -> dict[str, Figure]:
     threshold = worlds.accepting(0.01, step)
-    points = OperatingPoints(fmrs, [0.1] if enrolled else [], threshold)
-    results = verification(
-        plan_scores(systems, Protocol(), OPTIONS), OPTIONS, EachAlone(), points, workers=ONE_THREAD
-    )
+    fpirs = [0.1] if enrolled else []
+    results = verified(systems, EachAlone(), fmrs=fmrs, fpirs=fpirs, threshold=threshold)
     truths = {("eer", None): partial(worlds.true_eer, step=step)}
     truths |= {("fnmr", fmr): partial(worlds.true_fnmr, fmr, step=step) for fmr in fmrs}
     if enrolled:
@@ -167,9 +162,9 @@ def ten_folds(people: int | Path, gap: float, step: float, rng: Random) -> dict[
     sides = worlds.listed(np.tile(who, 2), "p"), places[0], len(who) + places[1]
     genuine = first == second
     found = dict(zip("abc", worlds.distances(first, second, gaps(gap), step, rng)))
-    systems = {name: {"": ScoresInOrder.of(each, name, False)} for name, each in found.items()}
-    plan = plan_pairs(systems, Protocol(pairs={"": PairList(*sides, genuine)}), OPTIONS)
-    results = verification(plan, OPTIONS, EachAlone(), OperatingPoints([0.1]), workers=ONE_THREAD)
+    systems = {name: ScoresInOrder.of(each, name, False) for name, each in found.items()}
+    protocol = Protocol(pairs={"": PairList(*sides, genuine)})
+    results = verified(systems, EachAlone(), protocol, fmrs=[0.1])
     truths = tuple(1 - worlds.true_cost(0.5, each, step) / 2 for each in gaps(gap)[1:])
 
     a, b = ([row.value for row in results.select("fold_errors", algorithm=n)] for n in "ab")
@@ -189,14 +184,13 @@ def costs_and_dev(
     """The thresholds come from as many other people."""
     systems, development = draw(gap, step, rng), {}
     for name, scores in draw(gap, step, rng).items():
-        at_eer, at_fmr = (Development.of(scores, fmrs, OPTIONS) for fmrs in ([], [0.01]))
+        at_eer, at_fmr = (
+            Development.of(scores, Protocol(), replace(OPTIONS, fmrs=fmrs)) for fmrs in ([], [0.01])
+        )
         development[name] = replace(at_eer, thresholds=[*at_eer.thresholds, *at_fmr.thresholds])
-    plan = plan_scores(systems, Protocol(), OPTIONS)
-    points = OperatingPoints([0.1], priors=[0.05, 0.01])
-    results = verification(plan, OPTIONS, EachAlone(), points, development, ONE_THREAD)
-    truths = {
-        ("min_dcf", prior): partial(worlds.true_cost, prior, step=step) for prior in points.priors
-    }
+    priors = [0.05, 0.01]
+    results = verified(systems, EachAlone(), None, development, fmrs=[0.1], dcfs=priors)
+    truths = {("min_dcf", prior): partial(worlds.true_cost, prior, step=step) for prior in priors}
     truths["hter", None] = partial(worlds.true_eer, step=step)
     truths["hter", 0.01] = partial(worlds.true_hter, 0.01, step=step)
     return against_truths(results, truths, gap)
@@ -250,10 +244,7 @@ def real_results(folder: Path, name: str, chosen: np.ndarray | None = None) -> R
     first, second, distances = real_pairs(folder, name)
     kept = slice(None) if chosen is None else chosen[first] & chosen[second]
     systems = {k: listed_scores(first[kept], second[kept], d[kept]) for k, d in distances.items()}
-    points = OperatingPoints([0.01, 0.001])
-    return verification(
-        plan_scores(systems, Protocol(), OPTIONS), OPTIONS, EachAlone(), points, workers=ONE_THREAD
-    )
+    return verified(systems, EachAlone(), fmrs=[0.01, 0.001])
 
 
 @cache

@@ -9,25 +9,20 @@ from scipy.stats import norm
 
 from benchmarks import worlds
 from benchmarks.simulation import (
-    ONE_THREAD,
-    OPTIONS,
     EachAlone,
     Figure,
     Random,
     listed_scores,
     recurring,
+    verified,
 )
 from csueval.core.covariates import Covariates, Key
-from csueval.core.protocol import Protocol
 from csueval.core.results import Results, Row
 from csueval.core.scores import Matrix
 from csueval.core.trainings import name_trainings
 from csueval.evaluate.finishing import finished
 from csueval.evaluate.identification.breakdown import breakdown
 from csueval.evaluate.inference import Inference
-from csueval.evaluate.verification.jobs import plan_scores
-from csueval.evaluate.verification.operating_points import OperatingPoints
-from csueval.evaluate.verification.verify import verification
 from csueval.stats.rates import rate_of_cases
 
 
@@ -63,9 +58,8 @@ def equal_groups(sizes: tuple[int, ...], pairs: str, rng: Random) -> dict[str, F
         scores = listed_scores(first, second, worlds.distances(first, second, [3.3], 0, rng)[0])
     key = Key(list(map(str, range(len(group)))), by_subject=True)
     covariates = Covariates([key], {"group": [f"g{number}" for number in group]}, "")
-    threshold, plan = norm.ppf(0.005), plan_scores({"a": scores}, Protocol(), OPTIONS)
-    points = OperatingPoints(threshold=threshold)
-    results = verification(plan, OPTIONS, Inference(), points, None, ONE_THREAD, covariates)
+    threshold = norm.ppf(0.005)
+    results = verified({"a": scores}, Inference(), covariates=covariates, threshold=threshold)
     return {
         "FMR": _of_groups(results, "group_fmr", 0.005),
         "FNMR": _of_groups(results, "group_fnmr", norm.sf(threshold + 3.3)),
@@ -113,10 +107,8 @@ def verified_again(trainings: int, spread: float, rng: Random) -> dict[str, Figu
     first, second = recurring(1000, rng)
     gaps = 3.8 + spread * rng.normal(size=2 * trainings)
     made = [listed_scores(first, second, d) for d in worlds.distances(first, second, gaps, 0, rng)]
-    plan = plan_scores(
-        name_trainings({"a": made[:trainings], "b": made[trainings:]}), Protocol(), OPTIONS
-    )
-    results = verification(plan, OPTIONS, Inference(), OperatingPoints([0.01]), None, ONE_THREAD)
+    systems = name_trainings({"a": made[:trainings], "b": made[trainings:]})
+    results = verified(systems, Inference(), fmrs=[0.01])
     return {
         name: _said({"false findings": bool(results.comparisons(measure)[0].finding)})
         for name, measure in (("EER", "eer"), ("FNMR at FMR 0.01", "fnmr"))
@@ -147,8 +139,7 @@ def planned_eers(pilot: int, rng: Random) -> dict[str, Figure]:
         first, second = recurring(people, rng, 6 * people)
         found = worlds.distances(first, second, [3.8, 3.5], 0, rng)
         systems = {name: listed_scores(first, second, d) for name, d in zip("ab", found)}
-        plan, points = plan_scores(systems, Protocol(), OPTIONS), OperatingPoints([0.1])
-        results = verification(plan, OPTIONS, Inference(gap=gap), points, None, ONE_THREAD)
+        results = verified(systems, Inference(gap=gap), fmrs=[0.1])
         return results.comparisons("eer")[0], results.comparisons("eer_people_for_gap")[0].number
 
     return _planned(study, pilot)

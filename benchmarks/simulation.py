@@ -2,16 +2,22 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
+from csueval.core.covariates import Covariates
+from csueval.core.lookup import OpenedSystem
 from csueval.core.options import Options
+from csueval.core.protocol import Protocol
 from csueval.core.results import Results, Row
 from csueval.core.scores import Scores
 from csueval.core.trainings import by_system
 from csueval.core.workers import Workers
 from csueval.evaluate.inference import Inference
+from csueval.evaluate.verification.development import Development
+from csueval.evaluate.verification.verify import verification
 from csueval.formats.scores.raw import Labels, RawScores, ReadOptions, as_scores
 from csueval.stats.estimate import Estimate
 
@@ -26,6 +32,18 @@ class EachAlone(Inference):
         names = by_system(estimates)
         pairs = ({n: estimates[n] for n in names["a"] + names[b]} for b in names if b != "a")
         return [row for pair in pairs for row in Inference().compare(family, pair)]
+
+
+def verified(
+    systems: Mapping[str, OpenedSystem],
+    inference: Inference,
+    protocol: Protocol | None = None,
+    development: Mapping[str, Development] | None = None,
+    covariates: Covariates | None = None,
+    **options: Any,
+) -> Results:
+    given = protocol or Protocol(), replace(OPTIONS, **options), inference
+    return verification(systems, *given, development, covariates, ONE_THREAD)
 
 
 @dataclass(frozen=True)

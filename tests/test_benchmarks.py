@@ -196,7 +196,7 @@ def test_voxcelebs_groups_and_fusion(run, scores):
         "nationality",
     ]
     result = run("verify", "--scores", files[0], "--similarity", *by, "--format", "json")
-    assert "275,488 genuine, among 1,190 people" in result.stderr
+    assert "137,924 images, 275,488 genuine" in result.stderr
     found = json.loads(result.stdout)
     assert found["results"][0]["eer"] == pytest.approx(0.024023, abs=1e-6)
     assert found["results"][0]["subject_aware"]

@@ -34,9 +34,9 @@ from csueval.formats.lists.sigset import encode_sigset
 from csueval.formats.lists.templates import read_templates
 from csueval.formats.ownership import file_digest
 from csueval.formats.scores.features import read_feature_rows
+from csueval.formats.scores.for_pairs import SystemReader
 from csueval.formats.scores.one_kind import read_two_kinds
 from csueval.formats.scores.raw import ReadOptions
-from csueval.formats.scores.score_lists import read_score_list
 from csueval.formats.stored.model import read_model
 from csueval.formats.study import read_study
 from csueval.study.faces import Faces
@@ -181,7 +181,7 @@ PARSERS = {
     "scores.npy": (npy([0.9, 0.1]), as_system),
     "scores.npz": (
         arrays(scores=[0.9, 0.1], labels=[1, 0]),
-        lambda path: read_score_list(path, SIMILARITIES),
+        lambda path: SystemReader({}, True).open_system(path, as_list=True)[""],
     ),
     "rows.npz": (arrays(features=[[1, 0.1], [1, 0.2], [0.1, 1]], names=[*"abc"]), as_embeddings),
     "people.csv": (b"TEMPLATE_ID,SUBJECT_ID\n1,7\n2,7\n3,8\n", csueval.read_list),
@@ -246,19 +246,22 @@ PARSERS = {
     "table.csv": (b",a,b\nc,1.5,2\nd,3,nan\n", scores),
     "long.csv": (b"probe,gallery,score\na,b,1\na,c,2\n", scores),
     "bob.txt": (BOB, scores),
-    "list.txt": (BOB, lambda path: read_score_list(path, SIMILARITIES)),
-    "two.txt": (b"1 0.5\n-1 0.25\n-1 nan\n", lambda path: read_score_list(path, SIMILARITIES)),
+    "list.txt": (BOB, lambda path: SystemReader({}, True).open_system(path, as_list=True)[""]),
+    "two.txt": (
+        b"1 0.5\n-1 0.25\n-1 nan\n",
+        lambda path: SystemReader({}, True).open_system(path, as_list=True)[""],
+    ),
     "trials.txt": (
         b"1 1 1 0.9\n1 2 0 0.8\n2 3 1 0.3\n2 1 0 0.1\n",
-        lambda path: read_score_list(path, SIMILARITIES),
+        lambda path: SystemReader({}, True).open_system(path, as_list=True)[""],
     ),
     "labelled.csv": (
         b"image1,image2,label,score\na/1,a/2,1,0.9\na/1,b/1,0,0.2\n",
-        lambda path: read_score_list(path, SIMILARITIES),
+        lambda path: SystemReader({}, True).open_system(path, as_list=True)[""],
     ),
     "bob.csv": (
         b"bio_ref_subject_id,probe_subject_id,probe_key,probe_attack_type,score\nx,x,0,,2\nx,y,1,,1\nx,x,2,a,3\n",
-        lambda path: read_score_list(path, SIMILARITIES),
+        lambda path: SystemReader({}, True).open_system(path, as_list=True)[""],
     ),
     "kind.csv": (
         b",score,label\n0,0.5,1\n1,0.7,1\n",

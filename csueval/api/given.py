@@ -56,7 +56,9 @@ def labelled(given: Any) -> dict[str, Any]:
         several = {str(k): v if isinstance(v, list | tuple) else [v] for k, v in given.items()}
         if not all(several.values()):
             raise UsageError("each label needs at least one training.")
-        return name_trainings(several)
+        return name_trainings(
+            {k: [Path(e) if isinstance(e, str) else e for e in v] for k, v in several.items()}
+        )
     each = given if isinstance(given, list | tuple) else [given]
     if all(isinstance(one, Path | str) for one in each):
         return label_systems(list(map(str, each)))

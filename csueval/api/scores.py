@@ -177,7 +177,9 @@ def fuse(
     >>> csueval.fuse([old, new])
     <Matrix: 120 probes × 120 gallery images, float64>
     """
-    return open_fusion(systems, rule=rule, train=train)
+    return open_fusion(
+        [Path(s) if isinstance(s, str) else s for s in systems], rule=rule, train=train
+    )
 
 
 def save(matrix: Scores | Model, path: Path | str, *, to: str | None = None) -> None:

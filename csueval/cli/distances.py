@@ -6,7 +6,6 @@ import click
 
 from csueval.cli import options
 from csueval.cli.tool import command_line, tool, workers
-from csueval.formats.scores.catalogue import WRITTEN
 
 
 @tool("distances")
@@ -61,12 +60,7 @@ from csueval.formats.scores.catalogue import WRITTEN
     metavar="FILE.npz",
     help="Write each face's features too, or with no -o only those.",
 )
-@click.option(
-    "--to",
-    type=options.one_of(*WRITTEN),
-    metavar="FORMAT",
-    help="The format, if the name does not say; see csu-convert.",
-)
+@options.to
 @options.parameters
 @options.scheduler
 @options.jobs

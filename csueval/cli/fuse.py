@@ -26,7 +26,9 @@ from csueval.cli.tool import command_line, tool
     metavar="LIST",
     help="The images to fit that on. Their people then count as trained on.",
 )
+@options.to
 @options.pairs
+@options.names
 @options.direction
 @options.score_columns
 @options.lacking_pairs

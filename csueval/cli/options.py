@@ -8,6 +8,7 @@ import click
 
 from csueval.core import limits
 from csueval.core.errors import UsageError
+from csueval.formats.scores.catalogue import WRITTEN
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 PATH = click.Path(path_type=Path, allow_dash=True, readable=False)
@@ -122,11 +123,15 @@ templates = click.option(
     metavar="FILE",
     help="Pool the embeddings into the templates that this lists; repeatable.",
 )
-embeddings = together(
-    click.option(
-        "--names", type=PATH, metavar="LIST", help="The names of the embeddings' rows, in order."
-    ),
-    templates,
+names = click.option(
+    "--names", type=PATH, metavar="LIST", help="The names of the embeddings' rows, in order."
+)
+embeddings = together(names, templates)
+to = click.option(
+    "--to",
+    type=one_of(*WRITTEN),
+    metavar="FORMAT",
+    help="The format, if the name does not say; see csu-convert.",
 )
 
 subject_folder = click.option(

@@ -1,15 +1,18 @@
-"""Who is who: deciding which probes and gallery images show one person."""
+"""The subjects of a gallery, of probes, and of a list to permute."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import accumulate, pairwise
 
 from csueval.core.errors import InputError, Option, UsageError, some
 from csueval.core.protocol import Protocol
-from csueval.core.same_person import name_rules
+from csueval.core.same_person import NameRule, name_rules, prefix_rule
 from csueval.core.same_picture import same_pictures, without_copies
 from csueval.core.samples import ImageList
 from csueval.core.scores import Matrix, Scores
+from csueval.core.subjects import LINKED, Subjects, resolve_subjects
 
 _STATE_THEM = f"Say who is who with {Option('subjects')}, or with lists that have a subject column."
 
@@ -56,49 +59,129 @@ def identify(
     id_width: int | None = None,
     shared_only: bool = False,
 ) -> LabelledLists:
-    """Label a protocol's gallery and probes, from the best source there is.
+    """Label a protocol's gallery and probes.
 
-    That is the protocol's `subjects`, else the lists' own labels, else those that the matrices
-    store, else a rule on the names. With no lists, the matrices' rows and columns serve. They
-    must be the same in all, unless `shared_only` leaves out the others.
+    With no lists, the matrices' rows and columns serve. They must be the same in all, unless
+    `shared_only` leaves out the others.
     """
     gallery, probes = protocol.gallery, protocol.probes
     if gallery is None:
-        gallery, probes = _rows_and_columns(matrices, protocol.subjects is not None, shared_only)
-    lists, certain, stated = [gallery, *probes.values()], True, True
-    knowing = [matrix for matrix in matrices if matrix.rows.subjects]
-
-    labels: list[Sequence[str]]
-    if protocol.subjects:
-        known = protocol.subjects
-        if not known.stated and len(known.groups()) == len(known):
-            raise InputError(
-                f"{known.source} has one image a line, so it does not say who is who. "
-                "Give a CSV with the columns image and subject."
-            )
-        rule = f"as stated in {known.source}"
-        labels = [known.subjects_of(images) for images in lists]
-    elif all(images.stated for images in lists):
-        rule, labels = "as stated in the lists", [images.subjects for images in lists]
-    elif knowing:
-        certain = not all(matrix.subjects_inferred for matrix in knowing)
-        stored = "in the matrix" if isinstance(knowing[0], Matrix) else "with the scores"
-        rule = f"as stored {stored}" if certain else "as the groups that genuine pairs link"
-        labels = _stored(lists, knowing)
-    else:
-        (rule, labels), stated = _guessed(lists, id_width), False
-
+        gallery, probes = _rows_and_columns(
+            matrices, bool(protocol.subjects or id_width), shared_only
+        )
+    lists = [gallery, *probes.values()]
+    evidence = _Lists(lists, has_lines=protocol.gallery is not None)
+    subjects = resolve_subjects(evidence, _stated(lists, protocol.subjects, matrices), id_width)
+    rule = subjects.source
     if protocol.gallery is None and all(isinstance(matrix, Matrix) for matrix in matrices):
         rule += "; each row is a probe against all the columns"
-    if split := _split_subject(lists, labels):
-        raise InputError(f"the subjects {rule} contradict a list: {split}. Correct one of them.")
-    labelled = [replace(images, subjects=new, stated=stated) for images, new in zip(lists, labels)]
+    labelled = [
+        replace(images, subjects=labels, stated=subjects.stated)
+        for images, labels in zip(lists, evidence.parted(subjects.labels))
+    ]
     _require_one_subject_an_image(labelled)
     kept = [each_once(images, matrices, probes=i > 0) for i, images in enumerate(labelled)]
     copies = set().union(
         *(set(a.names) - set(b.names) for a, b in zip(labelled, kept) if a is not b)
     )
-    return LabelledLists(kept[0], dict(zip(probes, kept[1:])), rule, certain, len(copies))
+    return LabelledLists(kept[0], dict(zip(probes, kept[1:])), rule, subjects.certain, len(copies))
+
+
+def _stated(
+    lists: list[ImageList], known: ImageList | None, matrices: Sequence[Scores]
+) -> Iterator[Subjects]:
+    """By the user, by the lists' own labels, and by the matrices, in that order."""
+    if known and not known.stated and len(known.groups()) == len(known):
+        raise InputError(
+            f"{known.source} has one image a line, so it does not say who is who. "
+            "Give a CSV with the columns image and subject."
+        )
+    if known:
+        labels = [label for images in lists for label in known.subjects_of(images)]
+        yield Subjects(labels, f"as stated in {known.source}")
+    if all(images.stated for images in lists):
+        yield Subjects([s for images in lists for s in images.subjects], "as stated in the lists")
+    if knowing := [matrix for matrix in matrices if matrix.rows.subjects]:
+        first, *others = (_stored(lists, matrix) for matrix in knowing)
+        for labels, other in zip(others, knowing[1:]):
+            if not _same_people(first, labels):
+                raise InputError(
+                    f"{knowing[0].source} and {other.source} disagree on who is who. {_STATE_THEM}"
+                )
+        certain = not all(matrix.subjects_inferred for matrix in knowing)
+        stored = "in the matrix" if isinstance(knowing[0], Matrix) else "with the scores"
+        source = knowing[0].subjects_source or f"as stored {stored}"
+        yield Subjects(first, source if certain else LINKED, certain)
+
+
+def _stored(lists: list[ImageList], matrix: Scores) -> list[str]:
+    gallery, probes = matrix.columns.subjects or (), matrix.rows.subjects or ()
+    enrolled = [gallery[column] for column in matrix.find_columns(lists[0])]
+    return enrolled + [probes[row] for images in lists[1:] for row in matrix.find_rows(images)]
+
+
+@dataclass(frozen=True)
+class _Lists:
+    """A gallery and then probe sets, as evidence. If the user wrote them, each `has_lines` that
+    group its own images."""
+
+    lists: list[ImageList]
+    has_lines: bool
+
+    @cached_property
+    def names(self) -> list[str]:
+        return [name for images in self.lists for name in images.names]
+
+    def parted(self, labels: Sequence[str]) -> list[Sequence[str]]:
+        return [labels[a:b] for a, b in pairwise(accumulate(map(len, self.lists), initial=0))]
+
+    def accept(self, first: Subjects, others: Iterator[Subjects]) -> None:
+        # A width that is too small would make one subject of many, and every probe a hit.
+        merged = self._merged(first.labels) if self.has_lines and not first.stated else None
+        if fault := self._split(first.labels) or merged:
+            raise InputError(
+                f"the subjects {first.source} contradict a list: {fault}. Correct one of them."
+            )
+
+    def name_rules(self) -> dict[str, NameRule]:
+        return name_rules(self.names)
+
+    def misfit(self, labels: Sequence[str]) -> str | None:
+        enrolled = set(labels[: len(self.lists[0])])
+        unmated = [name for name, label in zip(self.names, labels) if label not in enrolled]
+        lone = f"{some(unmated)} would have no mate in the gallery" if unmated else None
+        return self._split(labels) or self._merged(labels) or lone
+
+    def settle(self, fitting: list[Subjects], faults: list[str]) -> Subjects:
+        differing = [each for each in fitting if not _same_people(fitting[0].labels, each.labels)]
+        if fitting and not differing:
+            return fitting[0]
+        if differing:
+            both = f"{fitting[0].source} and {differing[0].source}"
+            faults = [f"Taken {both}, they give different answers."]
+        raise InputError(
+            f"the names do not show who is who. {' '.join(faults)} {_STATE_THEM} If a folder is "
+            f"the person, give {Option('subject_folder')}; if the first characters are, "
+            f"{Option('id_width')}."
+        )
+
+    def _split(self, labels: Sequence[str]) -> str | None:
+        for images, these in zip(self.lists, self.parted(labels)):
+            if split := _clash(images.subjects, these):
+                first, second = (images.names[position] for position in split)
+                return (
+                    f"{first} and {second} would be two people, but {images.source} has them as one"
+                )
+        return None
+
+    def _merged(self, labels: Sequence[str]) -> str | None:
+        gallery = self.lists[0]
+        if merged := _clash(labels[: len(gallery)], gallery.subjects):
+            first, second = (gallery.names[position] for position in merged)
+            return (
+                f"{first} and {second} would be one person, but {gallery.source} keeps them apart"
+            )
+        return None
 
 
 def each_once(images: ImageList, matrices: Sequence[Scores], probes: bool = True) -> ImageList:
@@ -143,80 +226,20 @@ def _rows_and_columns(
     return sides[0], {"probes": sides[1]}
 
 
-def own_list(matrices: Sequence[Scores]) -> ImageList:
-    """The probes of the first matrix that knows its subjects."""
-    for matrix in matrices:
-        if matrix.rows.subjects:
-            return ImageList(matrix.probes, matrix.rows.subjects, matrix.source)
-    raise UsageError("no matrix knows its subjects. Give a protocol, or a list of the images.")
+def whole_list(
+    protocol: Protocol, matrices: Sequence[Scores], id_width: int | None
+) -> tuple[ImageList, bool]:
+    """The images to permute or cross-validate, and whether their subjects are certain.
 
-
-def _stored(lists: list[ImageList], matrices: list[Scores]) -> list[Sequence[str]]:
-    def stored_in(matrix: Scores) -> list[Sequence[str]]:
-        gallery, probes = matrix.columns.subjects, matrix.rows.subjects
-        assert gallery and probes
-        return [
-            [gallery[column] for column in matrix.find_columns(lists[0])],
-            *([probes[row] for row in matrix.find_rows(images)] for images in lists[1:]),
-        ]
-
-    labels = stored_in(matrices[0])
-    for other in matrices[1:]:
-        if not _same_people(labels, stored_in(other)):
-            raise InputError(
-                f"{matrices[0].source} and {other.source} disagree on who is who. {_STATE_THEM}"
-            )
-    return labels
-
-
-def _guessed(lists: list[ImageList], id_width: int | None) -> tuple[str, list[Sequence[str]]]:
-    rules = name_rules([name for images in lists for name in images.names], id_width)
-    fitting: list[tuple[str, list[Sequence[str]]]] = []
-    faults = []
-    for rule, subject_of in rules.items():
-        labels: list[Sequence[str]] = [list(map(subject_of, images.names)) for images in lists]
-        if fault := _guess_fault(lists, labels):
-            faults.append(f"Taken {rule}, {fault}.")
-        else:
-            fitting.append((rule, labels))
-    if differing := [rule for rule, labels in fitting if not _same_people(fitting[0][1], labels)]:
-        fitting, faults = (
-            [],
-            [f"Taken {fitting[0][0]} and {differing[0]}, they give different answers."],
-        )
-    if not fitting:
-        raise InputError(
-            f"the names do not show who is who. {' '.join(faults)} {_STATE_THEM} If a folder is "
-            f"the person, give {Option('subject_folder')}; if the first characters are, "
-            f"{Option('id_width')}."
-        )
-    return fitting[0]
-
-
-def _guess_fault(lists: list[ImageList], labels: list[Sequence[str]]) -> str | None:
-    if any("" in these for these in labels):
-        return "some images have no subject"
-    if split := _split_subject(lists, labels):
-        return split
-    if merged := _clash(labels[0], lists[0].subjects):
-        first, second = (lists[0].names[position] for position in merged)
-        return f"{first} and {second} would be one person, but {lists[0].source} keeps them apart"
-    enrolled = set(labels[0])
-    unmated = [
-        name
-        for images, these in zip(lists[1:], labels[1:])
-        for name, label in zip(images.names, these)
-        if label not in enrolled
-    ]
-    return f"{some(unmated)} would have no mate in the gallery" if unmated else None
-
-
-def _split_subject(lists: list[ImageList], labels: list[Sequence[str]]) -> str | None:
-    for images, these in zip(lists, labels):
-        if split := _clash(images.subjects, these):
-            first, second = (images.names[position] for position in split)
-            return f"{first} and {second} would be two people, but {images.source} has them as one"
-    return None
+    With no list, they are all whose subjects are known.
+    """
+    if listed := protocol.permute or protocol.subjects:
+        return relabelled(listed, protocol.subjects), True
+    matrix = max(matrices, key=lambda each: bool(each.rows.subjects))
+    if not (matrix.rows.subjects or id_width):
+        raise UsageError("no matrix knows its subjects. Give a protocol, or a list of the images.")
+    labels = matrix.rows.subjects or list(map(prefix_rule(id_width), matrix.probes))
+    return ImageList(matrix.probes, labels, matrix.source), not matrix.subjects_inferred
 
 
 def _require_one_subject_an_image(lists: list[ImageList]) -> None:
@@ -228,9 +251,8 @@ def _require_one_subject_an_image(lists: list[ImageList]) -> None:
         )
 
 
-def _same_people(one: list[Sequence[str]], other: list[Sequence[str]]) -> bool:
-    left, right = ([label for these in side for label in these] for side in (one, other))
-    return not _clash(left, right) and not _clash(right, left)
+def _same_people(one: Sequence[str], other: Sequence[str]) -> bool:
+    return not _clash(one, other) and not _clash(other, one)
 
 
 def _clash(keys: Sequence[str], values: Sequence[str]) -> tuple[int, int] | None:

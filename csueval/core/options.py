@@ -82,12 +82,12 @@ class Options:
     def __post_init__(self) -> None:
         for name, declared in SETTINGS.items():
             value, default = getattr(self, name), declared.default
+            value = value if declared.metadata["kind"] is Path else _plain(value)
             if value is None or (isinstance(value, tuple | list | dict) and not value):
                 value = default
             elif isinstance(default, tuple) and declared.metadata["kind"] is not Path:
-                value = value.tolist() if hasattr(value, "tolist") else value
                 several = isinstance(value, Iterable) and not isinstance(value, str)
-                value = tuple(dict.fromkeys(value if several else [value])) or default
+                value = tuple(dict.fromkeys(map(_plain, value if several else [value]))) or default
             object.__setattr__(self, name, value)
         object.__setattr__(self, "rank", tuple(sorted(self.rank)))
         chosen = choose(self.failures, ("refuse", "miss", "drop"), "failures")
@@ -132,6 +132,11 @@ class Options:
             raise UsageError(
                 f"no analysis of these scores has a use for {Option(unused[0])}. Leave it out."
             )
+
+
+def _plain(value: Any) -> Any:
+    """Python's own numbers and lists, in place of numpy's."""
+    return value.tolist() if hasattr(value, "tolist") else value
 
 
 def _is(value: object, default: object) -> bool:

@@ -1,4 +1,4 @@
-"""Who is who in a list of pairs."""
+"""The subjects of a list of pairs."""
 
 import logging
 from collections.abc import Iterable, Iterator, Sequence
@@ -11,143 +11,139 @@ from csueval.core.errors import InputError, Option, counted, some
 from csueval.core.pairs import PairList
 from csueval.core.protocol import Protocol
 from csueval.core.same_person import (
-    folder_levels,
-    folder_rule,
+    NameRule,
     linked_people,
-    prefix_rule,
+    name_rules,
     require_clear_labels,
     without_last_number,
 )
 from csueval.core.samples import ImageList, Samples
+from csueval.core.subjects import LINKED, Subjects, resolve_subjects
 
 log = logging.getLogger(__name__)
 _BY_NAME = "by the name without its last number"
-
-
-@dataclass(frozen=True)
-class LabelledPairs:
-    """Unless the subjects of the `images` are `certain`, one person may have several."""
-
-    pairs: PairList
-    images: ImageList
-    genuine: Array
-    rule: str
-    certain: bool = True
+_MOSTLY_RIGHT = 0.95  # of the impostors' labels. Benchmarks have a few that are wrong.
 
 
 def identify_pairs(
     pairs: PairList, protocol: Protocol, stored: Iterable[Samples] = (), id_width: int | None = None
-) -> LabelledPairs:
-    """From the first source that states them; else from the names; else as genuine pairs link.
-
-    All that is stated must agree with the labels.
-    """
-    found = [_agreeing(pairs, *each) for each in _stated(pairs, protocol, stored, id_width)]
-    genuine = found[0].genuine if found else pairs.genuine
-    if genuine is not None and (genuine.all() or not genuine.any()):
-        raise InputError(
-            f"{pairs.source} has only {'genuine' if genuine[0] else 'impostor'} pairs. Give a list "
-            "with both kinds."
-        )
-    if found:
-        require_clear_labels(found[0].images, found[0].images)
-        if pairs.genuine is None:  # The first source's labels then bind the others.
-            for other in found[1:]:
-                _agreeing(replace(pairs, genuine=genuine), other.images.subjects, other.rule)
-        return found[0]
-    if pairs.genuine is None:
-        raise InputError(
-            f"{pairs.source} does not say which pairs are genuine. Give it a column of labels, or "
-            f"say who is who with {Option('subjects')}."
-        )
-    return _by_names(pairs, pairs.genuine) or _by_links(pairs, pairs.genuine)
-
-
-def _stated(
-    pairs: PairList, protocol: Protocol, stored: Iterable[Samples], id_width: int | None
-) -> Iterator[tuple[Sequence[str], str]]:
-    samples, templates = pairs.samples, protocol.templates and protocol.templates.samples
+) -> tuple[PairList, Subjects]:
+    """The pairs with their labels, and the subjects, which must agree with those."""
     if not pairs.named and (protocol.subjects or id_width):
         raise InputError(f"{pairs.source} names no images, so nobody can be said to be in them.")
-    if protocol.subjects:
-        yield protocol.subjects.subjects_of(samples), f"as stated in {protocol.subjects.source}"
-    elif id_width:
-        rule = f"by the first {id_width} characters of the name"
-        yield list(map(prefix_rule(id_width), samples.names)), rule
-    if templates and templates.subjects:
-        known = ImageList(templates.names, templates.subjects, templates.source)
-        yield known.subjects_of(samples), f"as stated in {known.source}"
-    if samples.subjects:
-        yield samples.subjects, f"as stated in {pairs.source}"
-    for each in stored:
-        if each.subjects and not protocol.subjects:
-            yield each.subjects, f"as stored in {each.source}"
+    subjects = Subjects([], "to differ from pair to pair", certain=False)
+    if pairs.named:
+        subjects = resolve_subjects(_Labels(pairs), _stated(pairs, protocol, stored), id_width)
+    if subjects.labels and subjects.stated:
+        images = ImageList(pairs.samples.names, subjects.labels, pairs.source)
+        require_clear_labels(images, images)
+    genuine = same_subject(pairs, subjects.labels) if pairs.genuine is None else pairs.genuine
+    if genuine.all() or not genuine.any():
+        raise InputError(
+            f"{pairs.source} has only {'genuine' if genuine[0] else 'impostor'} pairs, and both "
+            "kinds are needed. Check who is who."
+        )
+    return replace(pairs, genuine=genuine), subjects
 
 
-def _same_person(pairs: PairList, subjects: Iterable[str]) -> Array:
-    people = codes(subjects).astype(np.int32)
+def subjects_if_known(
+    pairs: PairList, protocol: Protocol, stored: Iterable[Samples] = (), id_width: int | None = None
+) -> Subjects | None:
+    """For scores that are to be stored, which need no subjects."""
+    if pairs.genuine is None and not any(_stated(pairs, protocol, stored)):
+        return None
+    return resolve_subjects(_Labels(pairs), _stated(pairs, protocol, stored), id_width)
+
+
+def same_subject(pairs: PairList, labels: Iterable[str]) -> Array:
+    subjects = codes(labels).astype(np.int32)
     parts = spans(len(pairs), 1 << 16)
     return np.concatenate(
-        [people.take(pairs.first[s]) == people.take(pairs.second[s]) for s in parts]
+        [subjects.take(pairs.first[s]) == subjects.take(pairs.second[s]) for s in parts]
     )
 
 
-def _images(pairs: PairList, subjects: Sequence[str]) -> ImageList:
-    return ImageList(pairs.samples.names, subjects, pairs.source)
+def linked(pairs: PairList, groups: Array) -> list[str]:
+    """A label for each image, such that genuine pairs join these `groups` of images."""
+    first, second = (groups[side[pairs.genuine]] for side in (pairs.first, pairs.second))
+    numbers = linked_people(first, second, len(groups))[groups]
+    return [f"subject-{number + 1}" for number in numbers.tolist()]
 
 
-def _agreeing(pairs: PairList, subjects: Sequence[str], rule: str) -> LabelledPairs:
-    same = _same_person(pairs, subjects)
-    if pairs.genuine is not None and (wrong := same != pairs.genuine).any():
-        raise InputError(
-            f"the subjects {rule} contradict what is known of {pairs.source}, in "
-            f"{some(pairs.examples(wrong), int(wrong.sum()))}. Correct one of them."
-        )
-    return LabelledPairs(pairs, _images(pairs, subjects), same, rule)
+def _stated(pairs: PairList, protocol: Protocol, stored: Iterable[Samples]) -> Iterator[Subjects]:
+    samples, templates = pairs.samples, protocol.templates and protocol.templates.samples
+    if known := protocol.subjects:
+        yield Subjects(known.subjects_of(samples), f"as stated in {known.source}")
+    if templates and templates.subjects:
+        known = ImageList(templates.names, templates.subjects, templates.source)
+        yield Subjects(known.subjects_of(samples), f"as stated in {known.source}")
+    if samples.subjects and not (protocol.subjects and pairs.own):
+        yield Subjects(samples.subjects, f"as stated in {pairs.source}")
+    for each in stored:
+        if each.subjects and not protocol.subjects:
+            yield Subjects(each.subjects, f"as stored in {each.source}")
 
 
-def _by_names(pairs: PairList, genuine: Array) -> LabelledPairs | None:
-    """By a rule that agrees with every label. Of several, that with the fewest people is safe."""
-    names = pairs.samples.names
-    rules = {f"by folder {level}": folder_rule(level) for level in folder_levels(names)}
-    found = [
-        LabelledPairs(pairs, _images(pairs, subjects), genuine, f"{rule}, which fits every label")
-        for rule, subject_of in (rules | {_BY_NAME: without_last_number}).items()
-        if all(subjects := list(map(subject_of, names)))
-        and np.array_equal(_same_person(pairs, subjects), genuine)
-    ]
-    return min(found, key=lambda each: len(set(each.images.subjects)), default=None)
+@dataclass(frozen=True)
+class _Labels:
+    """The labels of the pairs, as evidence."""
 
+    pairs: PairList
 
-def _by_links(pairs: PairList, genuine: Array) -> LabelledPairs:
-    """Names like Ann_Lee_0001 link their images too, if they fit nearly all the labels."""
-    stems = list(map(without_last_number, pairs.samples.names))
-    fits = _same_person(pairs, stems) == genuine if all(stems) else None
-    by_name = fits is not None and bool(min(fits[genuine].mean(), fits[~genuine].mean()) >= 0.99)
-    groups = codes(stems) if by_name else np.arange(len(stems))
-    linked = linked_people(groups[pairs.first[genuine]], groups[pairs.second[genuine]], len(groups))
-    subjects = [f"subject-{number + 1}" for number in linked[groups].tolist()]
-    # A benchmark's labels count as they are, though a few may be wrong.
-    if (odd := _same_person(pairs, subjects) & ~genuine).any():
-        log.warning(
-            "%s has %s that the others show to be of one person: %s. They count as labelled.",
-            pairs.source,
-            counted(int(odd.sum()), "impostor pair"),
-            some(pairs.examples(odd), int(odd.sum())),
-        )
-    rule = "as the groups that genuine pairs link" if pairs.named else "to differ from pair to pair"
-    rule = f"{_BY_NAME}, and {rule}" if by_name else rule
-    return LabelledPairs(pairs, _images(pairs, subjects), genuine, rule, certain=by_name)
+    @property
+    def names(self) -> Sequence[str]:
+        return self.pairs.samples.names
 
+    def accept(self, first: Subjects, others: Iterator[Subjects]) -> None:
+        """All must agree with the labels or, if there are none, with the first."""
+        pairs, genuine = self.pairs, self.pairs.genuine
+        for each in (first, *others):
+            same = same_subject(pairs, each.labels)
+            if (wrong := same != (genuine := same if genuine is None else genuine)).any():
+                raise InputError(
+                    f"the subjects {each.source} contradict what is known of {pairs.source}, in "
+                    f"{some(pairs.examples(wrong), int(wrong.sum()))}. Correct one of them, or say "
+                    f"what the columns are with {Option('columns')}."
+                )
 
-def people_to_store(
-    pairs: PairList, protocol: Protocol, stored: Samples | None
-) -> LabelledPairs | None:
-    """None unless they are known, and give each pair its label again."""
-    known = [stored] if stored else []
-    if pairs.genuine is None and not any(_stated(pairs, protocol, known, None)):
-        return None
-    found = identify_pairs(pairs, protocol, known)
-    if np.array_equal(_same_person(pairs, found.images.subjects), found.genuine):
-        return found
-    return None
+    def name_rules(self) -> dict[str, NameRule]:
+        if self.pairs.genuine is None:
+            raise InputError(
+                f"{self.pairs.source} does not say which pairs are genuine. Give it a column "
+                "called label, or both probe_subject and gallery_subject; or say who is who with "
+                f"{Option('subjects')} or, if a folder is the person, {Option('subject_folder')}."
+            )
+        return name_rules(self.names) | {_BY_NAME: without_last_number}
+
+    def misfit(self, labels: Sequence[str]) -> str | None:
+        fits = (same_subject(self.pairs, labels) == self.pairs.genuine).all()
+        return None if fits else "some labels would be wrong"
+
+    def settle(self, fitting: list[Subjects], faults: list[str]) -> Subjects:
+        """Of several rules, that with the fewest subjects is safe."""
+        if not fitting:
+            return self._by_links(np.asarray(self.pairs.genuine))
+        fewest = min(fitting, key=lambda each: len(set(each.labels)))
+        return replace(fewest, source=f"{fewest.source}, which fits every label")
+
+    def _by_links(self, genuine: Array) -> Subjects:
+        """Names like Ann_Lee_0001 link their images too, if they fit nearly all the labels."""
+        pairs, stems, by_name = self.pairs, list(map(without_last_number, self.names)), False
+        if all(stems) and genuine.any() and not genuine.all():
+            fits = same_subject(pairs, stems) == genuine
+            by_name = bool(min(fits[genuine].mean(), fits[~genuine].mean()) >= 0.99)
+        labels = linked(pairs, codes(stems) if by_name else pairs.pictures)
+        if count := int(np.count_nonzero(odd := same_subject(pairs, labels) & ~genuine)):
+            doubt = (
+                f"{pairs.source} has {counted(count, 'impostor pair')} that the genuine pairs show "
+                f"to be of one person: {some(pairs.examples(odd), count)}."
+            )
+            if count > (1 - _MOSTLY_RIGHT) * np.count_nonzero(~genuine):
+                raise InputError(
+                    f"{doubt} Correct the labels, or say what the columns are with "
+                    f"{Option('columns')}."
+                )
+            log.warning("%s They count as labelled.", doubt)
+        # Where pairs are left out, two groups that none links may still be one subject.
+        source = f"{_BY_NAME}, and {LINKED}" if by_name else LINKED
+        return Subjects(labels, source, certain=by_name or pairs.is_whole(), stated=False)

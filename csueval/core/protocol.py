@@ -65,7 +65,7 @@ class Protocol:
     def sources(self) -> list[str]:
         """The files that it was read from."""
         lists = [self.gallery, *self.probes.values(), self.permute, self.train, self.subjects]
-        listed = filter(None, [*lists, *self.galleries.values(), *self.pair_samples()])
+        listed = [*filter(None, lists), *self.galleries.values(), *self.pair_samples()]
         templates = self.templates.files if self.templates else ()
         return [self.source, *(images.source for images in listed), *templates]
 

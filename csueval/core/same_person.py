@@ -82,11 +82,10 @@ def without_last_number(name: str) -> str:
     return re.sub(r"\d+$", "", base_name(name))
 
 
-def name_rules(names: Sequence[str], width: int | None) -> dict[str, NameRule]:
-    """Each way in which these names might tell their subjects, by its description."""
-    levels = folder_levels(names)
-    rules = {"by folder" + (f" {n}" if len(levels) > 1 else ""): folder_rule(n) for n in levels}
-    return rules | {f"by the first {width or CSU_WIDTH} characters of the name": prefix_rule(width)}
+def name_rules(names: Sequence[str]) -> dict[str, NameRule]:
+    """The usual ways in which names tell their subjects, by their descriptions."""
+    rules = {f"by folder {level}": folder_rule(level) for level in folder_levels(names)}
+    return rules | {f"by the first {CSU_WIDTH} characters of the name": prefix_rule(None)}
 
 
 def linked_people(first: Array, second: Array, count: int) -> Array:

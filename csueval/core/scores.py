@@ -52,6 +52,8 @@ class Scores(ABC):
     provenance: Mapping[str, str] = field(default_factory=dict, kw_only=True)
     # The subjects are only the groups that genuine pairs link, so one person may be several.
     subjects_inferred: bool = field(default=False, kw_only=True)
+    # Where the subjects stand for a table's labels: how they were found. It is not stored.
+    subjects_source: str = field(default="", kw_only=True)
     # Each probe has only its best scores, which are no fair sample of the impostors'.
     best_candidates: bool = field(default=False, kw_only=True)
     # The scores came without names, and were matched to a list of pairs by their order.
@@ -247,14 +249,17 @@ class PairScores(Scores):
         span = slice(*self.cells.searchsorted([first, first + self.shape[1]]))
         return self.cells[span] - first, self.distances[span]
 
-    def find(self, rows: Array, columns: Array) -> Array:
-        """The position of each pair's distance, or -1. A pair's n-th time finds its n-th score."""
+    def find(self, rows: Array, columns: Array, reuse: bool = True) -> Array:
+        """The position of each pair's distance, or -1. A pair's n-th time finds its n-th score or,
+        if there are fewer and it may `reuse` one, the last."""
         cells = rows * np.int64(self.shape[1]) + columns
         order, places = np.argsort(cells, kind="stable"), np.empty(len(cells), np.intp)
         cells = cells[order]
         start, stop = self.cells.searchsorted(cells), self.cells.searchsorted(cells, "right")
         earlier = np.arange(len(cells)) - cells.searchsorted(cells)
-        places[order] = np.where(stop > start, np.minimum(start + earlier, stop - 1), -1)
+        places[order] = np.where(
+            stop > start + (0 if reuse else earlier), np.minimum(start + earlier, stop - 1), -1
+        )
         return places
 
     def repeats(self) -> Array:
@@ -277,14 +282,3 @@ class PairScores(Scores):
         whole = len(self.cells) == height * width
         values = self.distances.reshape(self.shape) if whole else self.to_array()
         return Matrix(**self.described(), stream=partial(_rows_in_memory, values, False))
-
-
-@dataclass(frozen=True, repr=False, eq=False)
-class UnnamedScores:
-    """Distances that say only whether each is `genuine`, and on which line of `source` it was."""
-
-    distances: Array
-    genuine: Array
-    lines: Array
-    source: str
-    similarity: bool

@@ -1,16 +1,13 @@
 """Refusing scores that are worse than chance, which most likely run the other way."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from csueval.core.arrays import Array
 from csueval.core.errors import InputError, Option
+from csueval.core.lookup import OpenedSystem
 from csueval.core.options import Options
 from csueval.metrics.ranking import ProbeRanks
-
-if TYPE_CHECKING:
-    from csueval.evaluate.verification.cases import Cases
+from csueval.metrics.tradeoff import Tradeoff
 
 _REVERSED = (
     "It most likely holds similarities given as distances, or the reverse. Read it again with the "
@@ -37,24 +34,21 @@ def require_sound_ranks(ranked: ProbeRanks, people: Array, enrolled: int, source
         )
 
 
-def require_sound_cases(
-    cases: "Cases", source: str, options: Options, by_position: bool = False
+def require_sound_curve(
+    curve: Tradeoff, owners: Array, scores: OpenedSystem, options: Options
 ) -> None:
-    """Scores that were matched to their pairs `by_position` must also be better than chance."""
-    if not len(cases.genuine) or not cases.impostors.count:
-        raise InputError(
-            f"{source} has {len(cases.genuine):,} genuine and {cases.impostors.count:,} impostor "
-            "comparisons, and both kinds are needed. Check who is who."
-        )
+    """`owners` are the subjects of the genuine scores. Scores that were matched to their pairs by
+    position must also be better than chance."""
+    source, impostors = scores.source, curve.impostors.count
     # Failures say nothing about the direction of the others.
-    if options.allow_worse_than_chance or (area := cases.tradeoff.area(failures=False)) >= 0.6:
+    if options.allow_worse_than_chance or (area := curve.area(failures=False)) >= 0.6:
         return
-    scored, people = int((cases.genuine < np.inf).sum()), len(np.unique(cases.owners))
+    scored, people = int((curve.genuine.last_run < np.inf).sum()), len(np.unique(owners))
     independent = min(people, scored) if people >= 10 else scored
-    error = ((1 / max(independent, 1) + 1 / cases.impostors.count) / 12) ** 0.5
+    error = ((1 / max(independent, 1) + 1 / impostors) / 12) ** 0.5
     if _looks_reversed(0.5 - area, error, 0.5, scored):
         raise InputError(f"{source} is far worse than chance (AUC {area:.3f}). {_REVERSED}")
-    if by_position:
+    if scores.by_position:
         raise InputError(
             f"{source} is hardly better than chance (AUC {area:.3f}), so it is most likely in "
             "another order than its list, or is of images where the list numbers templates. Give "

@@ -10,6 +10,7 @@ import numpy as np
 
 from csueval.core.arrays import Array, codes
 from csueval.core.errors import InputError, Option, UsageError, counted, some
+from csueval.core.lookup import OpenedSystem, own_list
 from csueval.core.options import Options
 from csueval.core.results import Row, share
 from csueval.core.same_person import require_clear_labels
@@ -103,14 +104,6 @@ class Search:
         """How many pairs of different images there are."""
         return len(self.rows) * len(self.columns) - int(np.count_nonzero(self.own_columns >= 0))
 
-    def self_matches(self) -> int:
-        """How many of the scores are of an image against itself."""
-        shared = np.flatnonzero(self.own_columns >= 0)
-        if not isinstance(self.scores, PairScores):
-            return len(shared)
-        places = self.scores.find(self.rows[shared], self.columns[self.own_columns[shared]])
-        return int(np.count_nonzero(places >= 0))
-
     @property
     def has_mate(self) -> Array:
         """For each probe, whether the gallery has another image of its subject."""
@@ -146,7 +139,21 @@ class Search:
                 f"{Option('labels_are_subjects', True, 'convert')}."
             )
 
-    def listed_pairs(self, listed: PairScores) -> tuple[Array, Array, Array]:
+    def within_lists(self, certain: bool) -> OpenedSystem:
+        """A matrix as it is, or the pairs of a list that lie within this search."""
+        if not isinstance(scores := self.scores, PairScores):
+            return scores
+        probes, columns, distances = self._listed_pairs(scores)
+        cells = probes * np.int64(len(self.gallery)) + columns
+        order, sides = np.argsort(cells, kind="stable"), self._as_stored
+        listed: dict[str, Any] = {"cells": cells[order], "distances": distances[order]}
+        return own_list(
+            replace(
+                scores, rows=sides[0], columns=sides[1], subjects_inferred=not certain, **listed
+            )
+        )
+
+    def _listed_pairs(self, listed: PairScores) -> tuple[Array, Array, Array]:
         """The probe, the gallery image and the distance of each comparison within the lists.
 
         An image against itself is none.
@@ -159,7 +166,7 @@ class Search:
         probes, columns = places
         kept = (probes >= 0) & (columns >= 0) & (columns != self.own_columns[probes])
         probes, columns = probes[kept], columns[kept]
-        if listed.subjects_inferred:
+        if listed.subjects_inferred or listed.subjects_source:
             self._require_labels_kept(probes, columns)
         return probes, columns, listed.distances[kept]
 
@@ -219,7 +226,7 @@ class Search:
             return
         if len(self.scores.repeats()):
             raise InputError(f"{self.scores.source} repeats pairs, so it holds no ranking.")
-        made = len(self.listed_pairs(self.scores)[0])
+        made = len(self._listed_pairs(self.scores)[0])
         if made < self.size and self.options.failures != "miss":
             raise InputError(
                 f"{self.scores.source} has only {made:,} of the {self.size:,} comparisons that "

@@ -15,13 +15,15 @@ def blocks_of_each_kind(genuine: Array, folds: int = FOLDS) -> Array:
     return found
 
 
-def implied_folds(genuine: Array) -> Array | None:
+def implied_folds(genuine: Array, by_kind: bool = True) -> Array | None:
     """Those of a list in LFW's manner: ten, each with equally many pairs of either kind, which
-    come fold by fold or kind by kind."""
+    come fold by fold or, if that may count, `by_kind`."""
     if len(genuine) % (2 * FOLDS) or 2 * np.count_nonzero(genuine) != len(genuine):
         return None
-    by_fold, by_kind = np.ptp(genuine.reshape(FOLDS, -1).sum(axis=1)), genuine[: len(genuine) // 2]
-    if not by_fold or by_kind.all() or not by_kind.any():
+    # Kinds that merely take turns, one or a few at a time, fill every tenth equally too.
+    lead, each = np.abs(np.cumsum(np.where(genuine, 1, -1))).max(), len(genuine) // (2 * FOLDS)
+    by_fold = not np.ptp(genuine.reshape(FOLDS, -1).sum(axis=1)) and lead >= min(each, 5)
+    if by_fold or (by_kind and lead == FOLDS * each):
         return blocks_of_each_kind(genuine)
     return None
 

@@ -124,7 +124,7 @@ def failure_notes(results: Results) -> list[str]:
         most = f"up to {max(lost):,}" if len(set(lost)) > 1 else f"{lost[0]:,}"
         notes.append(f"Pictures with no score at all, as after a failure to enrol: {most}.")
     if surplus := {f"{row.value:,} of {row.algorithm}": 1 for row in results.select("surplus")}:
-        notes.append(f"Scores left out, since no list has their pairs: {', '.join(surplus)}.")
+        notes.append(f"Scores left out, since their pairs are not compared: {', '.join(surplus)}.")
     if shared := [row for row in results.select("people_in_development") if row.value]:
         notes.append(
             f"{counted(int(shared[0].number), 'subject')} of {shared[0].set} also took part in "

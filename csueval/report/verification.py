@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from csueval.core.results import Results, Row, as_tar, distinct
+from csueval.core.results import LISTED, Results, Row, as_tar, distinct
 from csueval.report import groups
 from csueval.report.benchmark_measures import benchmark_tables, closed_set_tables
 from csueval.report.caveats import caveats, inputs
@@ -196,7 +196,8 @@ def _notes(results: Results) -> list[str]:
             "The subjects are not stated, so the intervals are too narrow if anybody appears more "
             "often than the scores show. Findings need scores with names, and their subjects."
         )
-    lists = distinct(results.select("pairs"), "set")
+    own = {LISTED, *distinct(results.select("compared"), "set")}  # Nobody expects folds there.
+    lists = [name for name in distinct(results.select("pairs"), "set") if name not in own]
     if foldless := [name for name in lists if not results.select("accuracy", set=name)]:
         notes.append(f"There is no accuracy for {', '.join(foldless)}, which has no folds.")
     # Of a sparse list of pairs, nobody expects a search.

@@ -76,13 +76,14 @@ def at_equal_rates(miss: Estimate, match: Estimate, elasticity: float) -> Estima
 
 
 def at_least_cost(
-    miss: Estimate, by_miss: float, match: Estimate, by_match: float, elasticity: float
+    miss: Estimate, match: Estimate, weights: tuple[float, float], elasticity: float
 ) -> Estimate:
     """A cost at the threshold that makes it least, where moving the threshold changes nothing.
 
     But the least of a ragged curve lies too low, by about the cube root of the squared noise
     over the curvature (Chernoff, 1964), and that much counts as one more standard error.
     """
+    by_miss, by_match = weights
     cost = blend(miss, by_miss, match, by_match)
     of_matches = by_match * max(match.value, 1 / match.cases)
     noise = by_match * of_matches / match.size + elasticity * by_miss**2 * miss.value / miss.cases

@@ -11,18 +11,18 @@ import numpy as np
 from csueval import __version__
 from csueval.core.arrays import Array
 from csueval.core.errors import InputError, Option, UsageError
-from csueval.core.lookup import as_pair_scores, in_order
+from csueval.core.lookup import OpenedSystem, as_pair_scores, in_order
+from csueval.core.options import Options
 from csueval.core.protocol import Protocol
 from csueval.core.same_person import by_folder
 from csueval.core.samples import Samples
 from csueval.core.scores import Matrix, PairScores, Scores
-from csueval.core.workers import ALL_CORES
 from csueval.formats.lists.protocol import open_protocol, with_folders_as_subjects
 from csueval.formats.lists.samples import Listed, open_list
 from csueval.formats.scores import files
 from csueval.formats.scores.raw import RawScores, ReadOptions
 from csueval.formats.whose_columns import whose_columns
-from csueval.study.opening import OpenedSystem, open_systems
+from csueval.study.opening import open_systems, system_reader
 
 log = logging.getLogger(__name__)
 
@@ -112,13 +112,15 @@ def _of_pairs(source: Path, reading: ReadOptions, lists: Protocol, failures: str
     if replace(reading, similarity=None, columns=None) != files.AS_STORED:
         found: OpenedSystem = imported(source, reading)
     else:
-        opened = open_systems({"": source}, lists, reading, None, failures, ALL_CORES)[0]
+        options = Options(similarity=reading.similarity, failures=failures)
+        opened = open_systems(
+            {"": source}, lists, options, system_reader(lists, options, reading.columns)
+        )
         if len(opened) > 1:
             choice = Option("columns", f"score={list(opened)[-1]}")
             raise InputError(f"{source} holds several systems. Choose with {choice} or the like.")
         found = opened[""]
-    ordered = in_order(found, lists.pairs, failures) if isinstance(found, Scores) else found
-    return as_pair_scores(lists, ordered)
+    return as_pair_scores(lists, in_order(found, lists.pairs, failures))
 
 
 def _in_single_precision(scores: Scores) -> Scores:

@@ -106,7 +106,10 @@ def open_distances(
         if ordered := in_pair_order(rows, chosen, GENERAL_MEASURES[measure], workers):
             if subject_folder is not None or folders_are_subjects:
                 chosen = with_folders_as_subjects(chosen, subject_folder, [], str(features))
-            return as_pair_scores(chosen, ordered), [*read, *chosen.sources()]
+            return as_pair_scores(chosen, in_order(ordered, chosen.pairs, failures)), [
+                *read,
+                *chosen.sources(),
+            ]
         vectors = features_for(rows, chosen, failures)
         system = feature_system(vectors, measure)
         if distractors:

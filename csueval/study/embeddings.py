@@ -9,6 +9,7 @@ from csueval.algorithms.blocks import Comparer
 from csueval.algorithms.measures import Measure, unit_rows
 from csueval.core.arrays import Array, spans
 from csueval.core.errors import InputError, Option, some
+from csueval.core.lookup import only_list
 from csueval.core.names import image_name
 from csueval.core.pairs import PairList, ScoresInOrder, Templates
 from csueval.core.protocol import Protocol
@@ -108,15 +109,13 @@ def _are_named_in_turn(rows: FeatureRows, images: Sequence[str]) -> bool:
 
 def in_pair_order(
     rows: FeatureRows, protocol: Protocol, measure: Measure, workers: Workers
-) -> dict[str, ScoresInOrder] | None:
+) -> ScoresInOrder | None:
     """Rows 2i and 2i + 1 are pair i. None if the rows go by name instead."""
     if not protocol.pairs or protocol.templates:
         return None
-    from csueval.formats.scores.for_pairs import only_list
-
     if rows.labels.names and len(protocol.pairs) > 1:
         return None
-    name, pairs = only_list(protocol.pairs, rows.path)
+    _, pairs = only_list(protocol.pairs, rows.path)
     named = bool(rows.labels.names) and pairs.named
     if len(rows.values) != 2 * len(pairs):
         if named:
@@ -134,7 +133,7 @@ def in_pair_order(
     distances = comparer.listed(*np.arange(len(samples)).reshape(-1, 2).T)
     _require_repeats_alike(comparer, samples, distances, pairs, rows)
     log.info("Rows 1 and 2 of %s are taken as the first pair, and so on.", rows.path)
-    return {name: ScoresInOrder.of(distances, str(rows.path), False, by_position=not named)}
+    return ScoresInOrder.of(distances, str(rows.path), False, by_position=not named)
 
 
 def _require_repeats_alike(

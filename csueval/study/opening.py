@@ -1,116 +1,140 @@
-"""From what the user names as a system to its scores."""
+"""From what the user names as systems to their scores."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import TypeAlias
 
-from csueval.core.errors import InputError, Option, UsageError
+from csueval.core import limits
+from csueval.core.errors import Option, UsageError
+from csueval.core.lookup import OpenedSystem
+from csueval.core.options import Options
 from csueval.core.pairs import ScoresInOrder
 from csueval.core.protocol import Protocol
-from csueval.core.scores import IN_MEMORY, Scores
+from csueval.core.scores import IN_MEMORY, Matrix, Scores
 from csueval.core.selection import absent_images
-from csueval.core.workers import Workers
-from csueval.formats.scores.array_files import key_among, open_arrays
-from csueval.formats.scores.features import FEATURE_ARRAYS, FeatureRows, read_feature_rows
-from csueval.formats.scores.files import input_format, load_scores
-from csueval.formats.scores.raw import ReadOptions
+from csueval.core.trainings import require_distinct_labels, system_of
+from csueval.core.workers import ALL_CORES, Workers
+from csueval.formats.scores.features import FeatureRows
+from csueval.formats.scores.for_pairs import SystemReader
+from csueval.formats.scores.raw import ReadOptions, as_scores
 
-Systems: TypeAlias = Mapping[str, Scores | Path | str]
-# Scores without names are in the order of a list of pairs, by whose name they go.
-OpenedSystem: TypeAlias = Scores | Mapping[str, ScoresInOrder]
+Systems: TypeAlias = Mapping[str, Scores | Path]
+
+
+def system_reader(protocol: Protocol, options: Options, columns: str | None) -> SystemReader:
+    expected = bool(options.names or protocol.templates)
+    needed = [] if protocol.pairs else protocol.row_names()
+    return SystemReader(
+        protocol.pairs, options.similarity, columns, options.names, expected, needed
+    )
 
 
 def open_systems(
     systems: Systems,
     protocol: Protocol,
-    reading: ReadOptions,
-    names: Path | None,
-    failures: str,
-    workers: Workers,
-    for_embeddings: Sequence[str] = (),
-) -> tuple[dict[str, OpenedSystem], bool]:
-    """And whether any needed the direction of `reading`.
-
-    `names` are those of the rows of embeddings. The options `for_embeddings` have no other use.
-    """
+    options: Options,
+    reader: SystemReader,
+    workers: Workers = ALL_CORES,
+) -> dict[str, OpenedSystem]:
+    """With those that the options give as lists of scores. A table's are labelled by heading."""
     found: dict[str, OpenedSystem | FeatureRows] = {}
-    reader, each = None, {label: (given, reading.columns) for label, given in systems.items()}
-    if protocol.pairs:
-        from csueval.formats.scores.for_pairs import PairReader
-        from csueval.formats.scores.several_systems import each_system
+    for given, as_list in ((systems, False), (options.scores or {}, True)):
+        require_distinct_labels(found, given)
+        for label, source in given.items():
+            if isinstance(source, Scores):
+                named = (
+                    f"the matrix '{system_of(label)}'"
+                    if source.source == IN_MEMORY
+                    else source.source
+                )
+                found[label] = replace(source, source=named)
+                continue
+            for heading, system in reader.open_system(source, as_list).items():
+                name = f"{system_of(label)} {heading}" if len(given) > 1 else heading
+                found[label.replace(system_of(label), name, 1) if heading else label] = system
+    require_distinct_labels(found, options.genuine or {})
+    for (label, mates), others in zip((options.genuine or {}).items(), options.impostor):
+        from csueval.formats.scores.one_kind import read_two_kinds
 
-        reader = PairReader(protocol.pairs, reading, names)
-        each = each_system(systems, reading.columns)
-    for label, (given, columns) in each.items():
-        if not isinstance(given, Path | str):
-            found[label] = _in_memory(label, given)
-        elif reader:
-            found[label] = reader.read(Path(given), columns)
-        elif _holds_embeddings(Path(given), bool(names or protocol.templates)):
-            found[label] = read_feature_rows(Path(given), names)
-        else:
-            found[label] = load_scores(given, needed=protocol.row_names())
-    if for_embeddings and not any(isinstance(one, FeatureRows) for one in found.values()):
-        raise UsageError(
-            f"{Option(for_embeddings[0])} is for embeddings, and there are none. Leave it out."
-        )
-    opened = {
-        label: _by_cosine(one, protocol, failures, workers) if isinstance(one, FeatureRows) else one
-        for label, one in found.items()
+        found[label] = read_two_kinds(mates, others, reader.reading(mates), options.histogram)
+    limits.require_few_systems(len(found))
+    tell_subjects = protocol.templates and protocol.templates.samples.subjects
+    unused = (
+        "names" if options.names else "templates" if options.templates and not tell_subjects else ""
+    )
+    if unused and not any(isinstance(each, FeatureRows) for each in found.values()):
+        raise UsageError(f"{Option(unused)} is for embeddings, and there are none. Leave it out.")
+    return {
+        label: _by_cosine(each, protocol, options, workers)
+        if isinstance(each, FeatureRows)
+        else each
+        for label, each in found.items()
     }
-    return opened, bool(reader and reader.direction_used)
 
 
-def require_direction_if_needed(similarity: bool | None, needed: bool) -> None:
-    if needed and similarity is None:
+def require_used(reader: SystemReader) -> None:
+    if reader.similarity is not None and not reader.direction_used:
         raise UsageError(
-            f"say which way the scores run: {Option('similarity', False)} if smaller is more "
-            f"alike, or {Option('similarity', True)} if larger is."
+            "these files say which way they run. Leave out "
+            f"{Option('similarity', reader.similarity)}."
         )
-    if similarity is not None and not needed:
+    if reader.columns and not reader.columns_used:
         raise UsageError(
-            f"these files say which way they run. Leave out {Option('similarity', similarity)}."
+            f"{Option('columns')} is for a table of scores, pairs or covariates, and there is "
+            "none. Leave it out."
         )
 
 
-def _in_memory(label: str, given: object) -> Scores:
-    if not isinstance(given, Scores):
-        raise UsageError(
-            f"'{label}' is a {type(given).__name__}. Give a path, or a Matrix from "
-            "csueval.from_distances, from_similarities or from_features."
-        )
-    return replace(given, source=f"the matrix '{label}'") if given.source == IN_MEMORY else given
+def image_names(systems: Iterable[OpenedSystem]) -> list[str]:
+    sides = (
+        side
+        for s in systems
+        for side in ((s.rows, s.columns) if isinstance(s, Scores) else [s.stored])
+    )
+    return list(dict.fromkeys(name for side in sides if side for name in side.names))
 
 
-def _holds_embeddings(path: Path, expected: bool) -> bool:
-    """A bare table could be scores too, so it counts only where embeddings are `expected`."""
-    if input_format(path) not in (None, "npy", "npz", "mat"):
-        return False
-    if not (arrays := open_arrays(path)):
-        return expected
-    scores = key_among(arrays, ("distances", "similarities"))
-    return not scores and (expected or bool(key_among(arrays, FEATURE_ARRAYS)))
+def with_matrices(
+    systems: Mapping[str, OpenedSystem], protocol: Protocol, id_width: int | None
+) -> dict[str, OpenedSystem]:
+    """Tables that hold whole matrices become those. Beside a matrix, or under lists of images, all
+    that have names become probes against a gallery."""
+    if protocol.pairs:
+        return dict(systems)
+
+    def is_whole(each: OpenedSystem) -> bool:
+        if isinstance(each, Scores):
+            return isinstance(each, Matrix)
+        return bool(each.pairs and each.pairs.folds is None and each.pairs.is_whole())
+
+    if not (protocol.row_names() or any(map(is_whole, systems.values()))):
+        return dict(systems)
+    return {label: as_named(each, protocol, id_width) for label, each in systems.items()}
+
+
+def as_named(system: OpenedSystem, protocol: Protocol, id_width: int | None = None) -> OpenedSystem:
+    if not (isinstance(system, ScoresInOrder) and system.pairs and system.pairs.named):
+        return system
+    from csueval.formats.scores.pair_ranking import with_sides
+
+    scores = -system.distances if system.similarity else system.distances
+    raw = with_sides(system.pairs, scores, protocol, id_width)
+    return as_scores(raw, ReadOptions(similarity=system.similarity), system.source)
 
 
 def _by_cosine(
-    rows: FeatureRows, protocol: Protocol, failures: str, workers: Workers
+    rows: FeatureRows, protocol: Protocol, options: Options, workers: Workers
 ) -> OpenedSystem:
     from csueval.algorithms.measures import GENERAL_MEASURES
     from csueval.study.embeddings import features_for, in_pair_order
     from csueval.study.systems import feature_system
 
-    square = rows.values.shape[0] == rows.values.shape[1]
-    if square and not _holds_embeddings(rows.path, expected=False):
-        raise InputError(
-            f"{rows.path} is square, so it could hold scores or embeddings. Convert it first, with "
-            f"{Option('listed', tool='convert')} or {Option('features', tool='distances')}."
-        )
     measure = rows.default_measure()
     if ordered := in_pair_order(rows, protocol, GENERAL_MEASURES[measure], workers):
         return ordered
-    system = feature_system(features_for(rows, protocol, failures), measure)
-    if failures != "refuse":
+    system = feature_system(features_for(rows, protocol, options.failures), measure)
+    if options.failures != "refuse":
         system = system.with_failures(absent_images(system.available, protocol))
     # The analysis will say who is who, and check it against what the file says.
     matrix = system.matrix(replace(protocol, subjects=None), workers)

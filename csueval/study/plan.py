@@ -23,7 +23,7 @@ from csueval.formats.study import FIND, Study, Variant, as_key
 from csueval.kernels.graphs import runtime_version_file
 from csueval.preprocess.settings import PRESETS
 from csueval.report.joined import parsed_measure
-from csueval.study.analysis import analyses_for, with_subject_folder
+from csueval.study.analysis import analyses_for, paths_in, with_subject_folder
 from csueval.study.conversion import open_converted
 from csueval.study.distances import open_distances
 from csueval.study.result_names import file_name, folder_name
@@ -233,7 +233,7 @@ class _Planner:
         shown = self.data.get("images") if report.get("faces") and first != "verify" else None
         page = {"figures": figures, "images": shown, "output": self.output / "report.html"}
         calls.append(Call.of("report", matrices, **given, **page))
-        reads = [*matrices.values(), *self.lists.files, *_paths(report), *filter(None, [shown])]
+        reads = [*matrices.values(), *self.lists.files, *paths_in(report), *filter(None, [shown])]
         written = [call.options["output"] for call in calls]
         self.steps.append(Step(calls, reads, [*written, *filter(None, [figures])]))
         return [path for path in written if path.suffix == ".tsv"]
@@ -308,15 +308,8 @@ def _steps(study: Study, output: Path) -> list[Step]:
     return steps
 
 
-def _paths(entry: object) -> list[Path]:
-    if isinstance(entry, dict | list | tuple):
-        inside = entry.values() if isinstance(entry, dict) else entry
-        return [path for each in inside for path in _paths(each)]
-    return [entry] if isinstance(entry, Path) else []
-
-
 def _refuse_mixing(study: Study, output: Path, steps: list[Step]) -> None:
-    given = _paths([study.data, study.report, study.matrices])
+    given = paths_in([study.data, study.report, study.matrices])
     written = [path.resolve() for step in steps for path in step.writes]
     for path in given:
         inside = (

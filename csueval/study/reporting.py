@@ -9,9 +9,9 @@ import numpy as np
 from PIL import Image
 
 from csueval.core.errors import InputError, Option, UsageError
+from csueval.core.lookup import OpenedSystem
 from csueval.core.options import Options
 from csueval.core.results import Note, Results
-from csueval.core.scores import Scores
 from csueval.core.trainings import system_of
 from csueval.core.workers import ALL_CORES, Workers
 from csueval.formats.images.files import encode_image, read_image, stretched
@@ -22,7 +22,7 @@ from csueval.formats.stored.folder import new_folder, require_replaceable
 from csueval.report.figure_set import draw_all
 from csueval.report.page import report_page
 from csueval.study.analysis import analyse, analyses_for, open_inputs
-from csueval.study.opening import OpenedSystem, Systems
+from csueval.study.opening import Systems
 
 
 def write_report(
@@ -49,8 +49,9 @@ def write_report(
     protect_inputs(output, inputs)
     if no_permutation:
         opened = replace(opened, protocol=replace(opened.protocol, permute=None))
-    named = [each for each in opened.opened.values() if isinstance(each, Scores)]
-    chosen = analyses_for(opened.protocol, named, replace(options, for_report=True))
+    chosen = analyses_for(
+        opened.protocol, [*opened.systems.values()], replace(options, for_report=True)
+    )
     replace(options, listed=None).refuse_unused(chosen.values())
     found = {kind: analyse(kind, opened, own, workers) for kind, own in chosen.items()}
     rates = found.get("permute", found.get("rank", Results([])))
@@ -59,7 +60,7 @@ def write_report(
         raise UsageError(
             f"only a closed-set search has hardest probes. Leave out {Option('images')}."
         )
-    shown, pictures = rates + Results([], _provenance(opened.opened)), {}
+    shown, pictures = rates + Results([], _provenance(opened.systems)), {}
     if folder:
         if not rates.select("match_curve"):  # There is only a list to permute.
             each_against_all = replace(opened, protocol=opened.protocol.with_gallery())
@@ -83,8 +84,7 @@ def write_report(
 
 def _provenance(systems: Mapping[str, OpenedSystem]) -> list[Note]:
     notes = []
-    for label, opened in systems.items():
-        scores = opened if isinstance(opened, Scores) else next(iter(opened.values()))
+    for label, scores in systems.items():
         trained = f", trained on {len(scores.training):,} images" if scores.training else ""
         facts = {scores.source: scores.extent + trained, **scores.provenance}
         notes += [

@@ -1,90 +1,73 @@
-"""The lists of scores that csu-verify takes beside its systems."""
+"""Each system's scores on a development set."""
 
 import filecmp
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from csueval.core.errors import InputError, Option, UsageError
-from csueval.core.scores import Scores, UnnamedScores
-from csueval.core.trainings import require_distinct_labels, system_of
-from csueval.formats.scores.array_files import key_among, open_arrays
-from csueval.formats.scores.features import FEATURE_ARRAYS
-from csueval.formats.scores.files import load_scores, states_direction
-from csueval.formats.scores.raw import ReadOptions
+from csueval.core.lookup import OpenedSystem
+from csueval.core.options import Options
+from csueval.core.protocol import Protocol
+from csueval.core.trainings import system_of
+from csueval.formats.lists.protocol import with_folders_as_subjects
+from csueval.formats.scores.for_pairs import SystemReader
+from csueval.study.opening import image_names, open_systems, with_matrices
 
 
-@dataclass(frozen=True)
-class ScoreFiles:
-    """The n-th file of `impostor` scores belongs to the n-th of `genuine` ones.
+def open_development(
+    tested: Mapping[str, OpenedSystem], protocol: Protocol, options: Options, reader: SystemReader
+) -> dict[str, tuple[OpenedSystem, Protocol]]:
+    """For each system that is `tested`: its scores there, and who is who in those.
 
-    Each of `dev` belongs to the system that has its label or, without labels, to that in its place.
+    A file belongs to the system that has its label or, without labels, to that in its place.
     """
-
-    scores: Mapping[str, Path]
-    genuine: Mapping[str, Path]
-    impostor: Sequence[Path]
-    histogram: bool = False
-    dev: Sequence[tuple[str | None, Path]] = ()
-
-    def __post_init__(self) -> None:
-        require_distinct_labels(self.scores, self.genuine)
-
-    @property
-    def paths(self) -> list[Path]:
-        dev = (path for _, path in self.dev)
-        return [*self.scores.values(), *self.genuine.values(), *self.impostor, *dev]
-
-    @property
-    def need_direction(self) -> bool:
-        return bool(self.scores or self.genuine or not all(_is_stored(p) for _, p in self.dev))
-
-    def open(self, reading: ReadOptions) -> dict[str, Scores | UnnamedScores]:
-        if not (self.scores or self.genuine):
-            return {}
-        from csueval.formats.scores.one_kind import read_two_kinds
-        from csueval.formats.scores.score_lists import read_score_list
-        from csueval.formats.scores.several_systems import each_system
-
-        lists = {
-            label: read_score_list(Path(path), replace(reading, columns=columns))
-            for label, (path, columns) in each_system(self.scores, reading.columns).items()
-        }
-        for (label, path), other in zip(self.genuine.items(), self.impostor):
-            lists[label] = read_two_kinds(path, other, reading, self.histogram)
-        return lists
-
-    def open_dev(
-        self, sources: Mapping[str, str], reading: ReadOptions
-    ) -> dict[str, Scores | UnnamedScores]:
-        """`sources` has the file of each system."""
-        if not self.dev:
-            return {}
-        from csueval.formats.scores.several_systems import each_system
-
-        entries: list[tuple[str | None, Path, str | None]] = []
-        for label, path in self.dev:
-            found = each_system({label or "": path}, reading.columns).items()
-            # A table of several systems labels them by its headings.
-            entries += [(name if len(found) > 1 else label, path, own) for name, (_, own) in found]
-        systems = list(map(system_of, sources))
-        labels = [label for label, *_ in entries if label is not None] or systems
-        if len(entries) != len(sources) or sorted(labels) != sorted(systems):
-            raise UsageError(
-                f"give {Option('dev')} once for each of {', '.join(sources)}: all in that order, "
-                "or all with those labels."
-            )
-        if all(label is None for label, *_ in entries):
-            _require_order_as_named(sources, [path for _, path, _ in entries])
-        given = {s: iter([e[1:] for k, e in zip(labels, entries) if k == s]) for s in systems}
-        return {
-            name: _development(*next(given[system_of(name)]), reading, Path(source))
-            for name, source in sources.items()
-        }
+    if not options.dev:
+        return {}
+    own, entries = replace(reader, lists={}, names=None, expected=False, probes=()), []
+    for label, source in options.dev:
+        found = open_systems(
+            {}, Protocol(), Options(scores={"": source}, failures=options.failures), own
+        )
+        # A table of several systems labels them by its headings.
+        entries += [(heading or label, each) for heading, each in found.items()]
+    reader.direction_used, reader.columns_used = own.direction_used, own.columns_used
+    systems = list(map(system_of, tested))
+    labels = [label for label, _ in entries if label is not None] or systems
+    if len(entries) != len(tested) or sorted(labels) != sorted(systems):
+        raise UsageError(
+            f"give {Option('dev')} once for each of {', '.join(tested)}: all in that order, or all "
+            "with those labels."
+        )
+    if all(label is None for label, _ in entries):
+        sources = {name: each.source for name, each in tested.items()}
+        _require_order_as_named(sources, [each.source for _, each in entries])
+    given = {s: iter([each for k, (_, each) in zip(labels, entries) if k == s]) for s in systems}
+    return {
+        name: _identified(next(given[system_of(name)]), each.source, protocol, options)
+        for name, each in tested.items()
+    }
 
 
-def _require_order_as_named(sources: Mapping[str, str], files: Sequence[Path]) -> None:
+def _identified(
+    scores: OpenedSystem, tested: str, protocol: Protocol, options: Options
+) -> tuple[OpenedSystem, Protocol]:
+    """The user's subjects count here too, if they list any of these images."""
+    files = Path(scores.source), Path(tested)
+    if all(map(Path.is_file, files)) and filecmp.cmp(*files):
+        raise InputError(
+            f"{files[0]} holds the very scores that are tested. Fix the threshold on others."
+        )
+    names, known, own = image_names([scores]), protocol.subjects, Protocol()
+    if names and options.subject_folder is not None:
+        own = with_folders_as_subjects(own, options.subject_folder, names, scores.source)
+    elif names and known and max(known.index.match(names)) >= 0:
+        own = Protocol(subjects=known)
+    return with_matrices({"": scores}, own, options.id_width)[""], own
+
+
+def _require_order_as_named(sources: Mapping[str, str], files: Sequence[str]) -> None:
     """A threshold from another system's scores would give wrong rates, and no sign of it."""
 
     def words(text: object) -> set[str]:
@@ -99,29 +82,3 @@ def _require_order_as_named(sources: Mapping[str, str], files: Sequence[Path]) -
                     f"by its place, {file} would fix the threshold of {name}, but it is named like "
                     f"{other}. Give each {Option('dev')} in its system's place, or with its label."
                 )
-
-
-def _development(
-    path: Path, columns: str | None, reading: ReadOptions, tested: Path
-) -> Scores | UnnamedScores:
-    from csueval.formats.scores.score_lists import read_score_list
-
-    if path.is_file() and tested.is_file() and filecmp.cmp(path, tested):
-        raise InputError(
-            f"{path} holds the very scores that are tested. Fix the threshold on others."
-        )
-    if _is_stored(path):
-        return load_scores(path)
-    return read_score_list(path, replace(reading, columns=columns))
-
-
-def _is_stored(path: Path) -> bool:
-    """Whether it says which way its scores run."""
-    if (arrays := open_arrays(path)) and key_among(arrays, FEATURE_ARRAYS):
-        raise InputError(
-            f"{path} holds embeddings, and a development set needs scores. Make them with "
-            f"{Option('features', tool='distances')}."
-        )
-    if arrays and (key := key_among(arrays, ("distances", "similarities"))):
-        return min(arrays.shapes[key]) > 1 and len(arrays.shapes[key]) == 2
-    return states_direction(path)

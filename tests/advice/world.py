@@ -113,6 +113,7 @@ def write_scores():
     write("several.csv", "label,distance,similarity", pairs(*"lds"))
     decided = ([d, int(d < 0.5), label] for d, label in pairs(*"dl"))
     write("decided.csv", "score,same,really", decided)
+    write("tangled.csv", "probe,gallery,label,really,score", pairs(*"pgLld"))
     write("perfect.csv", "score,match", ([d + 9 * (1 - label), label] for d, label in pairs(*"dl")))
     twice = ([model, *row] for model in "ab" for row in pairs(*"ld"))
     write("models.csv", "model,label,score", twice)

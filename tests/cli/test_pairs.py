@@ -252,7 +252,7 @@ def test_a_missing_or_surplus_score_is_an_error(run, net):
         write("more.txt", [*cells("abd"), extra])
         assert "1 score beyond the pairs" in run.refused(*verify, "more.txt")
     assert (
-        "no list has their pairs: 1 of more"
+        "their pairs are not compared: 1 of more"
         in run(*verify, "more.txt", "--failures", "drop").stdout
     )
 
@@ -288,7 +288,7 @@ def test_stated_people_must_agree_with_the_labels(run, net):
 def test_a_wrong_label_among_many_counts_as_it_is(run, net):
     write("p.txt", [*two_lines(False)] * 2 + [[NAMES[i].split("/")[1], 0] for i in (0, 2)])
     result = run("verify", "--pairs", "p.txt", "net.npz", "worse.npz", "--format", "json")
-    assert "1 impostor pair that the others show to be of one person" in result.stderr
+    assert "1 impostor pair that the genuine pairs show to be of one person" in result.stderr
     found = json.loads(result.stdout)
     assert (
         found["results"][0]["eer_point"]["fmr_cases"] == 241 and found["comparisons"][0]["finding"]

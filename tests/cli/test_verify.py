@@ -89,7 +89,7 @@ def test_bssr1(verify, run):
         ("dev-1.txt --similarity", 1, "54 missing scores"),
         ("scores-nonorm-dev --similarity", 1, "worse than chance"),
         ("dev-4col.txt --similarity --fmr 0.001", 1, "less than one of the 520"),
-        ("dev-4col.txt", 2, "say which way the scores run"),
+        ("dev-4col.txt", 2, "which way its scores run"),
     ],
 )
 def test_refusals(verify, run, arguments, status, cause):

@@ -27,7 +27,7 @@ def test_each_source_of_identity():
         "by the first 5 characters of the name",
         [1, 0],
     )
-    assert cast("s1/1;s2/1", "s2/2 s2/3") == ("by folder", [1, 1])
+    assert cast("s1/1;s2/1", "s2/2 s2/3") == ("by folder 1", [1, 1])
     assert cast("a;b", "c;d", [knowing("yx")]) == ("as stored in the matrix", [1, 0])
     assert cast("a;b", "c;d", [knowing("yx")], "a c;b d") == ("as stated in the list", [0, 1])
 

@@ -126,6 +126,6 @@ def test_a_cost_at_either_end_lies_in_a_sensible_interval(prior, genuine, cost):
 def test_a_cost_with_no_false_match_allows_for_one():
     """Among 3,000 impostors at a prior of 0.01, each false match costs 99 / 3000."""
     miss, match = (rate_of_cases(np.arange(3000) < n, np.arange(3000)) for n in (800, 0))
-    cost = at_least_cost(miss, 1, match, 99, elasticity=0)
+    cost = at_least_cost(miss, match, (1, 99), elasticity=0)
     # The optimism of the least cost is then as large as one false match too.
     assert cost.variance == pytest.approx(miss.variance + 2 * (99 / 3000) ** 2)

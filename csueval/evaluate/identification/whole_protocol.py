@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from csueval.core.covariates import Covariates
 from csueval.core.errors import InputError, UsageError
-from csueval.core.identity import own_list, relabelled
+from csueval.core.identity import whole_list
 from csueval.core.options import Options
 from csueval.core.protocol import Protocol
 from csueval.core.results import PERMUTED, Results
@@ -31,25 +31,21 @@ def permutation(
         raise InputError(
             f'{protocol.source} has no list to permute. Add permute = "LIST", or use {tool}.'
         )
-    listed = protocol.permute or protocol.subjects or own_list(list(systems.values()))
+    images, certain = whole_list(protocol, list(systems.values()), options.id_width)
     if PERMUTED in protocol.probes:
         raise InputError(f"{protocol.source}: the name {PERMUTED} is taken. Rename that probe set.")
     results = Results([])
     if protocol.gallery:
-        _require_list_covered(systems, listed)
+        _require_list_covered(systems, images)
         results = rank_probes(systems, protocol, options, inference, covariates)
     elif covariates or options.map or options.per_probe or options.rank[1:]:
         raise UsageError(
             "a breakdown, the mAP, several ranks and each probe's rank need a gallery and probes. "
             "Give a protocol that has them."
         )
-    images = relabelled(listed, protocol.subjects)
     compared, known = inference.pairs(list(systems)), protocol.subjects
     permuted = run_trials(systems, images, options, workers, known, compared)
-    inferred = any(
-        each.subjects_inferred for each in systems.values() if each.source == listed.source
-    )
-    return results + permutation_results(permuted, inference, options, people_known=not inferred)
+    return results + permutation_results(permuted, inference, options, certain)
 
 
 def _require_list_covered(systems: Mapping[str, Scores], listed: ImageList) -> None:

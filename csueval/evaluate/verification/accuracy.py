@@ -23,9 +23,13 @@ class Decisions:
 
     @classmethod
     def of(
-        cls, distances: Array, genuine: Array, folds: Array, who: Array, people: int
+        cls, distances: Array, genuine: Array, folds: Array, who: Array, people: int, alone: bool
     ) -> "Decisions | None":
-        """`who` has a row for each side of the pairs. None if one fold or one kind is left."""
+        """`who` has a row for each side of the pairs, which may each be `alone` in having its
+        people.
+
+        None if one fold or one kind is left.
+        """
         if genuine.all() or not genuine.any() or not np.ptp(folds):
             return None
         wrong, thresholds, fewest = cross_validated(distances, genuine, folds)
@@ -33,7 +37,10 @@ class Decisions:
         events, involved = (
             np.bincount(w.ravel(), minlength=people) for w in (matched, who[:, ~genuine])
         )
-        match = pair_rate(events, involved, (*matched, np.ones(matched.shape[1])))
+        if alone:
+            match = rate_of_cases(wrong[~genuine], who[0, ~genuine], people)
+        else:
+            match = pair_rate(events, involved, (*matched, np.ones(matched.shape[1])))
         miss = rate_of_cases(wrong[genuine], who[0, genuine], people)
         return cls(wrong, folds, thresholds, cross_validated_accuracy(miss, match, fewest))
 

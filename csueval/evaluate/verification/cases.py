@@ -1,15 +1,19 @@
 """Genuine and impostor cases, and the estimates of their error rates at any threshold."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from csueval.core.arrays import Array
+from csueval.core.errors import InputError, Option, counted, some
+from csueval.core.options import Options
+from csueval.core.results import Row
 from csueval.core.workers import read_ahead
 from csueval.evaluate.search import Search
+from csueval.evaluate.verification.accuracy import Decisions
 from csueval.metrics.ranking import ProbeRanks
 from csueval.metrics.sorted_runs import SortedRuns
 from csueval.metrics.tradeoff import Tradeoff, bounded
@@ -42,16 +46,51 @@ class Block(NamedTuple):
 
 
 @dataclass(frozen=True)
+class FixedThreshold:
+    """A distance at which the FMR was `target` or, without one, the two rates were equal.
+
+    `variance` is what its own error adds to the HTER's.
+    """
+
+    target: float | None
+    distance: float
+    variance: float
+
+
+@dataclass(frozen=True)
 class Cases:
-    """`owners` has the person of each `genuine` score, among so many `people`."""
+    """One system on one set: all that a measure is computed from.
+
+    `owners` has the person of each `genuine` distance, among so many `people`. `blocks` gives all
+    the comparisons again. `own` is a row that names the system and the set.
+    """
 
     genuine: Array
     owners: Array
     people: int
     impostors: SortedRuns
     false_acceptances: Callable[[Sequence[float]], list[Estimate]]
-    # The comparisons again, if their images have names.
-    blocks: Callable[[], Iterable[Block]] = list
+    blocks: Callable[[], Iterable[Block]]
+    own: Row = field(default_factory=Row)
+    source: str = ""
+    similarity: bool = False
+    failures: int = 0
+    left_out: int = 0
+    rates: tuple[str, str] = ("fmr", "fnmr")  # what the two kinds of error are called
+    decisions: Decisions | None = None  # if the pairs have folds
+    fixed: Sequence[FixedThreshold] = ()  # by a development set
+    search: Search | None = None  # if the probes are to be ranked too
+
+    def row(self, measure: str, **fields: Any) -> Row:
+        return replace(self.own, measure=measure, **fields)
+
+    def on_users_scale(self, distance: Any) -> Any:
+        """The reverse too. Adding 0 leaves no -0."""
+        return (-distance if self.similarity else distance) + 0.0
+
+    @property
+    def count(self) -> int:
+        return len(self.genuine) + self.impostors.count
 
     @cached_property
     def tradeoff(self) -> Tradeoff:
@@ -145,18 +184,20 @@ def tally_couples(first: Array, second: Array, people: int) -> tuple[Array, Arra
     return np.flatnonzero(counts), counts[counts > 0]
 
 
-def cases_without_names(distances: Array, genuine: Array) -> Cases:
-    """Comparisons that each stand alone, as if of people who take part in no other."""
-    owners, impostors = np.flatnonzero(genuine), np.flatnonzero(~genuine)
+def independent_cases(blocks: Callable[[], Iterable[Block]], people: int) -> Cases:
+    """Comparisons of people who each take part in no other."""
+    parts = ((block.distances, block.first, block.genuine) for block in blocks())
+    distances, owners, genuine = (np.concatenate(each).ravel() for each in zip(*parts))
+    mates, others = (kind & ~np.isnan(distances) for kind in (genuine, ~genuine))
 
     def false_matches(thresholds: Sequence[float]) -> list[Estimate]:
-        return [rate(~genuine & (distances <= threshold), ~genuine) for threshold in thresholds]
+        return [rate_of_cases(distances[others] <= t, owners[others], people) for t in thresholds]
 
-    runs = SortedRuns.of(distances[impostors])
-    return Cases(distances[owners], owners, len(distances), runs, false_matches)
+    runs = SortedRuns.of(distances[others])
+    return Cases(distances[mates], owners[mates], people, runs, false_matches, blocks)
 
 
-def cases_of_open_set(search: Search, ranked: ProbeRanks, rank: int) -> Cases:
+def cases_of_open_set(pairs: Cases, search: Search, ranked: ProbeRanks, rank: int) -> Cases:
     """Open-set search, in which the cases are probes.
 
     A mated probe must pass the rank and the threshold. An unmated one errs if any score passes.
@@ -178,10 +219,25 @@ def cases_of_open_set(search: Search, ranked: ProbeRanks, rank: int) -> Cases:
         of_probes = rate_of_cases(best <= threshold, askers)
         return replace(of_pairs, grain=of_probes.grain, freedom=of_probes.freedom)
 
-    return Cases(
-        found[mated],
-        search.probe_people[mated],
-        people,
-        SortedRuns.of(best),
-        lambda thresholds: list(map(false_alarms, thresholds)),
+    return replace(
+        pairs,
+        genuine=found[mated],
+        owners=search.probe_people[mated],
+        impostors=SortedRuns.of(best),
+        false_acceptances=lambda thresholds: list(map(false_alarms, thresholds)),
+        rates=("fpir", "fnir"),
     )
+
+
+def nan_as_worst(distances: Array) -> Array:
+    return np.where(np.isnan(distances), np.inf, bounded(distances))
+
+
+def refuse_missing(source: str, failures: int, examples: list[str], options: Options) -> None:
+    if failures and options.failures == "refuse":
+        raise InputError(
+            f"{source} has {counted(failures, 'missing score')} (NaN): {some(examples, failures)}. "
+            f"If they were never compared, leave them out with {Option('failures', 'drop')}. If "
+            f"the algorithm failed on them, count them as the worst with "
+            f"{Option('failures', 'miss')}."
+        )

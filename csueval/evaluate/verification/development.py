@@ -4,83 +4,60 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from csueval.core.errors import InputError, Option
+from csueval.core.lookup import OpenedSystem
 from csueval.core.options import Options
 from csueval.core.protocol import Protocol
-from csueval.core.results import Row
-from csueval.core.scores import Scores, UnnamedScores
-from csueval.evaluate.chance import require_sound_cases
-from csueval.evaluate.verification.jobs import Job, JobSet, plan_scores
+from csueval.core.results import Row, settings
+from csueval.core.scores import Matrix
+from csueval.evaluate.verification.cases import Cases, FixedThreshold
+from csueval.evaluate.verification.sources import PairSource, pair_sources, sound_cases
 from csueval.metrics.tradeoff import require_target
 from csueval.stats.thresholds import threshold_variance
 
 
 @dataclass(frozen=True)
-class FixedThreshold:
-    """A distance at which the FMR was `target` or, without one, the two rates were equal.
-
-    `variance` is what its own error adds to the HTER's.
-    """
-
-    target: float | None
-    distance: float
-    variance: float
-
-
-@dataclass(frozen=True)
 class Development:
-    """`people` are the subjects' labels, if they are known."""
+    """`subjects` are their labels, if they are known. `rows` count the missing scores."""
 
-    scores: Scores | UnnamedScores
+    scores: OpenedSystem
     thresholds: Sequence[FixedThreshold]
-    people: frozenset[str]
-    failures: int
-    left_out: int
+    subjects: frozenset[str]
+    rows: Sequence[Row]
 
     @classmethod
-    def of(
-        cls, scores: Scores | UnnamedScores, fmrs: Sequence[float], options: Options
-    ) -> "Development":
-        if isinstance(scores, Scores) and not scores.rows.subjects:
+    def of(cls, scores: OpenedSystem, protocol: Protocol, options: Options) -> "Development":
+        if isinstance(scores, Matrix) and not (
+            scores.rows.subjects or protocol.subjects or options.id_width
+        ):
             raise InputError(
                 f"{scores.source} does not know its subjects. Give {Option('subjects')}."
             )
-        (listed,) = plan_scores({"": scores}, Protocol(), options).sets
-        counted, fixed = listed.jobs[0].count(), []
-        cases = counted.cases
-        require_sound_cases(cases, scores.source, options)
-        tradeoff = cases.tradeoff
+        (source,) = pair_sources({"": scores}, protocol, options).sets
+        cases, fixed = sound_cases(source, "", options), []
+        curve, fmrs = cases.tradeoff, options.fmr_targets
         for fmr in fmrs:
             require_target(fmr, cases.impostors.count, "FMR", scores.source)
-        distances = list(map(tradeoff.threshold_for, fmrs)) or [tradeoff.equal_threshold()]
+        distances = list(map(curve.threshold_for, fmrs)) or [curve.equal_threshold()]
         rates = cases.false_rejections(distances), cases.false_acceptances(distances)
         targets: list[float | None] = [*fmrs] or [None]
         for target, distance, miss, match in zip(targets, distances, *rates):
-            slope = tradeoff.elasticity(tradeoff.errors(distance)[0])
-            variance = threshold_variance(
-                miss, match, target, slope, tradeoff.steps_beside(distance)
-            )
+            slope, steps = curve.elasticity(curve.errors(distance)[0]), curve.steps_beside(distance)
+            variance = threshold_variance(miss, match, target, slope, steps)
             fixed.append(FixedThreshold(target, distance, variance))
-        return cls(scores, fixed, listed.people, counted.failures, counted.left_out)
+        rows = settings(failures=cases.failures, left_out=cases.left_out)
+        return cls(scores, fixed, source.subjects, rows)
 
-    def caveats(self, algorithm: str, tested: Sequence[JobSet]) -> list[Row]:
-        own = Row(algorithm, set="development")
-        return [
-            replace(own, measure="failures", value=self.failures),
-            replace(own, measure="left_out", value=self.left_out),
-            *(
-                replace(
-                    own,
-                    set=each.name,
-                    measure="people_in_development",
-                    value=len(self.people & each.people),
-                )
-                for each in tested
-            ),
-        ]
+    def caveats(self, system: str, tested: Sequence[PairSource]) -> list[Row]:
+        rows = [replace(row, algorithm=system, set="development") for row in self.rows]
+        for each in tested:
+            shared = len(self.subjects & each.subjects)
+            rows.append(Row(system, set=each.name, measure="people_in_development", value=shared))
+        return rows
 
-    def require_fit(self, job: Job) -> None:
-        if self.scores.similarity != job.scores.similarity:
+    def applied(self, cases: Cases) -> Cases:
+        if self.scores.similarity != cases.similarity:
             raise InputError(
-                f"one of {self.scores.source} and {job.scores.source} holds distances and the "
-                "other similarities, so no threshold carries over. Score both in one way."
+                f"one of {self.scores.source} and {cases.source} holds distances and the other "
+                "similarities, so no threshold carries over. Score both in one way."
             )
+        return replace(cases, fixed=self.thresholds)

@@ -7,12 +7,14 @@ import numpy as np
 
 from csueval.core.arrays import Array
 from csueval.core.covariates import MIXED, Covariates
+from csueval.core.options import Options
 from csueval.core.results import Row
 from csueval.core.samples import ImageList
 from csueval.evaluate.verification.cases import Block, Cases, tally_couples
 from csueval.stats.estimate import Estimate
 from csueval.stats.rates import pair_rate, rate
 
+_USUAL_FMR = 0.001
 # For each column: its levels, and the number of each probe's and of each gallery image's.
 NumberedLevels = dict[str, tuple[list[str], Array, Array]]
 
@@ -32,10 +34,17 @@ def numbered_levels(
 
 
 def by_group(
-    cases: Cases, levels: NumberedLevels, points: Sequence[tuple[Row, float]]
+    cases: Cases, levels: NumberedLevels, measured: Sequence[Row], options: Options
 ) -> tuple[list[tuple[Row, Estimate]], list[Row]]:
-    """At each point, a row with its distance: the groups' rates, and the FMRs between groups."""
-    distances = [distance for _, distance in points]
+    """The groups' rates, and the FMRs between groups, at some of the `measured` points."""
+
+    def at(ending: str) -> list[Row]:
+        return [row for row in measured if row.measure == "fmr" + ending]
+
+    usual = [row for row in at("") if (row.at or 0) >= _USUAL_FMR][-1:]
+    given = [*(at("") if options.fmr_targets else ()), *at("_at_threshold")]
+    points = at("_at_dev") or given or usual or at("_at_eer")
+    distances = [cases.on_users_scale(point.threshold) for point in points]
     tallies = {column: _Tally(*each, cases.people, distances) for column, each in levels.items()}
     for block in cases.blocks():
         counted = ~np.isnan(block.distances)
@@ -44,7 +53,7 @@ def by_group(
         for tally in tallies.values():
             tally.add(flat)
     estimates, rows = list[tuple[Row, Estimate]](), list[Row]()
-    for i, (point, _) in enumerate(points):
+    for i, point in enumerate(points):
         for column, tally in tallies.items():
             estimates += tally.rates(i, replace(point, covariate=column))
             rows += tally.between(i, replace(point, covariate=column))

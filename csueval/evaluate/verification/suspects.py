@@ -8,7 +8,7 @@ import numpy as np
 from csueval.core.results import Row
 from csueval.core.samples import ImageList
 from csueval.evaluate.verification.cases import Cases
-from csueval.evaluate.verification.jobs import JobSet
+from csueval.evaluate.verification.sources import PairSource
 from csueval.metrics.sorted_runs import SortedRuns
 
 _WORST_MATCHES, _LISTED = 5000, 10
@@ -60,12 +60,12 @@ def _shares(
     return dict(zip(keys, (nearer / among.count).tolist()))
 
 
-def suspect_rows(tested: JobSet, systems: Sequence[GrossErrors]) -> list[Row]:
+def suspect_rows(tested: PairSource, systems: Sequence[GrossErrors]) -> list[Row]:
     """The worst of the gross errors that all share, each as bad as it is for the mildest system."""
     rows, probe_set = [], tested.name
     shown: dict[str, str] = {}
     # The labels of people who were only inferred are in no file, so one of their images stands in.
-    if tested.sides and not tested.people:
+    if tested.sides and not tested.subjects:
         for side in tested.sides:
             shown |= dict(zip(side.subjects, side.names))
     for kind in ("people", "pictures"):

@@ -11,7 +11,7 @@ from csueval.core.arrays import Array
 from csueval.core.errors import InputError
 from csueval.core.names import image_name
 from csueval.core.pairs import PairList
-from csueval.formats.columns import Columns
+from csueval.formats.columns import Columns, Texts
 from csueval.formats.tables import Layout, Row, Table, is_comment
 from csueval.metrics.folds import FOLDS, blocks_of_each_kind
 
@@ -81,19 +81,21 @@ def has_two_lines_a_pair(read: Columns) -> bool:
     return set(labels) <= set(map(str, range(FOLDS + 1))) and not any(map(str.isdigit, files))
 
 
-def read_calfw(read: Columns) -> PairList:
+def two_lines_a_pair(read: Columns) -> dict[str, Texts]:
+    """CALFW's form, as the columns of a line for each pair."""
     labels = np.array(read.texts[1].each(), int)
     if (odd := labels[::2] != np.append(labels, -1)[1::2]).any():
         raise InputError(
             f"{read.path}, line {read.lines[2 * odd.argmax()]}: the next line does not have the "
             "same label. In CALFW's form, each pair has two lines; else give a line for each pair."
         )
-    genuine, folds = labels[::2] > 0, None
+    genuine, files, each = labels[::2] > 0, read.texts[0], np.arange(0, len(labels), 2)
+    texts = {"probe": files[each], "gallery": files[each + 1], "label": Texts.of(genuine)}
     if labels.max() > 1:
         folds = np.where(genuine, labels[::2] - 1, blocks_of_each_kind(genuine, labels.max()))
-    pairs = _listed(read.texts[0].each(), genuine, folds, read.path)
-    log.info("Read %s in CALFW's form: %s.", read.path, pairs.extent)
-    return pairs
+        texts["fold"] = Texts.of(folds)
+    log.info("%s is in CALFW's form, with two lines for each pair.", read.path)
+    return texts
 
 
 def read_cfp(path: Path) -> dict[str, PairList]:

@@ -10,9 +10,9 @@ from csueval.core.covariates import Covariates, Key
 from csueval.core.errors import InputError, Option, UsageError, some
 from csueval.formats.columns import read_columns
 from csueval.formats.lists.covariates import typed_values
-from csueval.formats.lists.pair_lists import LIST_ROLES
-from csueval.formats.roles import Roles, heading_key
+from csueval.formats.roles import heading_key
 from csueval.formats.scores.array_files import open_arrays
+from csueval.formats.scores.pair_headings import find_header
 from csueval.formats.tables import Table
 
 _SIDE_HEADINGS = [
@@ -25,12 +25,12 @@ _SIDE_HEADINGS = [
 
 
 def read_pair_covariates(
-    paths: Sequence[Path], wanted: Sequence[str], roles: Roles, columns: str | None
+    paths: Sequence[Path], wanted: Sequence[str], columns: str | None
 ) -> Covariates:
     """A property has a column for each side, or one for both. `columns` finds the pairs."""
     stated: dict[str, dict[str, tuple[str, int]]] = {name: {} for name in wanted}
     for path in paths:
-        for name, image, cell, line in _entries(path, wanted, roles, columns):
+        for name, image, cell, line in _entries(path, wanted, columns):
             first, first_line = stated[name].setdefault(image, (cell, line))
             if first.casefold() != cell.casefold():
                 raise InputError(
@@ -48,13 +48,13 @@ def read_pair_covariates(
 
 
 def _entries(
-    path: Path, wanted: Sequence[str], roles: Roles, columns: str | None
+    path: Path, wanted: Sequence[str], columns: str | None
 ) -> Iterator[tuple[str, str, str, int]]:
     """Each property, image, value and line."""
     found, keys = None, []
     if path.is_file() and not open_arrays(path):
         table = Table(path, limits.SCORE_BYTES)
-        found = roles.find(table, columns) if columns else LIST_ROLES.find(table)
+        found = find_header(table, columns, scored=False)
         if found and found.layout.header:
             keys = list(map(heading_key, found.layout.header.cells))
     sides = {

@@ -154,9 +154,14 @@ def _number_templates(lists: Mapping[str, PairList]) -> bool:
 
 
 def with_folders_as_subjects(
-    protocol: Protocol, level: int | None, names: Sequence[str], source: str
+    protocol: Protocol,
+    level: int | None,
+    names: Sequence[str],
+    source: str,
+    also: Sequence[str] = (),
 ) -> Protocol:
-    """That folder of each name is its subject. The names are the lists' or, with none, `names`."""
+    """That folder of each name is its subject. The names are the lists' or, with none, `names`; and
+    `also` those."""
     if protocol.subjects and any(Path(file).is_dir() for file in protocol.sources()[1:]):
         return protocol  # The level was for reading that folder.
     if protocol.subjects:
@@ -169,7 +174,8 @@ def with_folders_as_subjects(
         *(protocol.train or Samples([])).names,
     ]
     source = protocol.source if listed else source
-    names = list(dict.fromkeys(listed or names))
+    if not (names := list(dict.fromkeys([*(listed or names), *also]))):
+        raise UsageError(f"{source} names no images. Leave out {Option('subject_folder')}.")
     people = by_folder(names, source, level)
     return replace(protocol, subjects=ImageList(names, people, "the folders of the names"))
 

@@ -25,7 +25,8 @@ def write_bee(matrix: Scores, path: Path, inputs: list[Path | str]) -> None:
         protect_inputs(file, inputs)
     if not matrix.rows.subjects or not matrix.columns.subjects:
         raise InputError(
-            f"BEE's sigsets cannot hold images without subjects. Give {Option('subjects')}."
+            "BEE's sigsets cannot hold images without subjects. Give "
+            f"{Option('subjects', tool='convert')}."
         )
     require_space(path, 5 * matrix.shape[0] * matrix.shape[1])
     contents = (

@@ -8,7 +8,8 @@ import numpy as np
 from csueval.core import limits
 from csueval.core.arrays import Array
 from csueval.core.errors import InputError, Option, UsageError
-from csueval.core.scores import UnnamedScores, exact_floats
+from csueval.core.pairs import PairList, ScoresInOrder
+from csueval.core.scores import exact_floats
 from csueval.formats.columns import read_columns
 from csueval.formats.roles import FoundColumns, Roles, is_header
 from csueval.formats.scores.array_files import Arrays, contents, key_among, open_arrays
@@ -30,46 +31,41 @@ KIND_KEYS = (("genuine", "positives"), ("impostor", "impostors", "negatives"))
 
 def read_two_kinds(
     genuine: Path, impostor: Path, reading: ReadOptions, histogram: bool = False
-) -> UnnamedScores:
+) -> ScoresInOrder:
     """Line k of a `histogram` counts the impostor score k."""
     arrays = open_arrays(genuine) if genuine == impostor else None
     if genuine == impostor and not (arrays and all(key_among(arrays, k) for k in KIND_KEYS)):
         raise UsageError(f"{Option('genuine')} and {Option('impostor')} name the same file.")
     mates, others = _read(genuine, True, reading), _read(impostor, False, reading)
-    scores, lines = map(
-        np.concatenate, zip(mates, _counted(*others, impostor) if histogram else others)
+    scores = np.concatenate([mates, _counted(others, impostor) if histogram else others])
+    source, similarity = (
+        " with ".join(map(str, dict.fromkeys([genuine, impostor]))),
+        bool(reading.similarity),
     )
-    is_genuine, similarity = np.arange(len(scores)) < len(mates[0]), bool(reading.similarity)
-    source = " with ".join(map(str, dict.fromkeys([genuine, impostor])))
-    return UnnamedScores(-scores if similarity else scores, is_genuine, lines, source, similarity)
+    pairs = PairList.of_labels(np.arange(len(scores)) < len(mates), source, own=True, ordered=False)
+    return ScoresInOrder.of(-scores if similarity else scores, source, similarity, pairs=pairs)
 
 
-def _counted(counts: Array, lines: Array, path: Path) -> tuple[Array, Array]:
+def _counted(counts: Array, path: Path) -> Array:
     if not ((counts >= 0) & (counts == np.floor(counts))).all() or not counts.sum() < 1e12:
         raise InputError(f"{path} is not a histogram: each line must be a count.")
     limits.require_memory(200 * counts.sum(), str(path), "Check that it is a histogram.")
-    times = counts.astype(np.intp)
-    return np.repeat(np.arange(len(counts), dtype=float), times), np.repeat(lines, times)
+    return np.repeat(np.arange(len(counts), dtype=float), counts.astype(np.intp))
 
 
-def _read(path: Path, genuine: bool, reading: ReadOptions) -> tuple[Array, Array]:
-    """The scores, and their lines."""
+def _read(path: Path, genuine: bool, reading: ReadOptions) -> Array:
     if arrays := open_arrays(path):
-        scores = _of_arrays(arrays, genuine, path, reading.columns)
-        return scores, np.arange(1, len(scores) + 1)
+        return _of_arrays(arrays, genuine, path, reading.columns)
     return read_one_column(Table(path, limits.SCORE_BYTES), reading, genuine)
 
 
-def read_one_column(
-    table: Table, reading: ReadOptions, genuine: bool | None = None
-) -> tuple[Array, Array]:
-    """The scores of a table, and their lines. `genuine` is their kind, if they have only one."""
+def read_one_column(table: Table, reading: ReadOptions, genuine: bool | None = None) -> Array:
+    """The scores of a table. `genuine` is their kind, if they have only one."""
     path = table.path
     found = _ROLES.find(table, reading.columns)
     layout = found.layout if found else table.of_numbers()
     if _is_one_row(layout) and reading.columns in (None, "score"):
-        scores = read_columns(table, layout, [], range(layout.width)).numbers[0]
-        return scores, np.full(len(scores), layout.sample[0].line)
+        return read_columns(table, layout, [], range(layout.width)).numbers[0]
     if found and not reading.columns:
         require_one_score(found, path)
         _refuse_prose(found, path)
@@ -87,7 +83,7 @@ def read_one_column(
             )
     kind = {True: "genuine ", False: "impostor ", None: ""}[genuine]
     found.tell(path, f"{len(columns.lines):,} {kind}scores")
-    return columns.numbers[:, 0], columns.lines
+    return columns.numbers[:, 0]
 
 
 def _of_arrays(arrays: Arrays, genuine: bool, path: Path, columns: str | None) -> Array:

@@ -1,7 +1,7 @@
 """A table with one comparison a line and no header: the one known layout that fits it."""
 
 from collections.abc import Mapping, Sequence
-from pathlib import Path
+from dataclasses import replace
 
 import numpy as np
 
@@ -9,9 +9,10 @@ from csueval.core.arrays import Array, codes
 from csueval.core.errors import InputError, Option
 from csueval.core.names import has_image_extension
 from csueval.formats.columns import Columns, Texts, read_columns
+from csueval.formats.lists.lfw_family import has_two_lines_a_pair
 from csueval.formats.roles import FoundColumns, is_header
-from csueval.formats.scores.pair_headings import are_labels, meaning
-from csueval.formats.tables import Layout, Table, is_word, number
+from csueval.formats.scores.pair_headings import are_labels, meaning, unclear, under_numbers
+from csueval.formats.tables import Layout, Table, is_comment, is_fraction, is_word, number
 
 NAMED_LAYOUTS = {
     "long": "probe,gallery,score",
@@ -37,7 +38,56 @@ _LAYOUTS = [
 ]
 
 
-def by_layout(table: Table) -> tuple[FoundColumns, Columns]:
+def by_layout(table: Table, scored: bool) -> tuple[FoundColumns, Columns]:
+    """Unless it must be `scored`, a table without fractions is a mere list."""
+    if scored:
+        return _with_scores(table)
+    separator, rows = next(table.separators())
+    if not (rows := [row for row in rows if not is_comment(row)]):
+        raise InputError(f"{table.path} is empty. Give it a line for each pair.")
+    if any(is_fraction(cell) and meaning(cell) is None for cell in rows[-1].cells):
+        return _with_scores(table)
+    layout = under_numbers(_below_title(Layout(separator, None, rows)))
+    used = range(bool(layout.header and not layout.header.cells[0]), layout.width)
+    if not 0 < len(used) <= 3:
+        raise unclear(table.path, layout)
+    read = read_columns(table, layout, used, [], narrow=True)
+    if layout.width == len(used) == 2 and has_two_lines_a_pair(read):
+        return FoundColumns(layout, {}), read
+    return FoundColumns(layout, _by_content(read, layout)), read
+
+
+def _below_title(layout: Layout) -> Layout:
+    start = next(i for i, row in enumerate(layout.sample) if row.width >= layout.width)
+    titled = all(
+        is_word(row.cells[-1]) and "." not in row.cells[0] for row in layout.sample[:start]
+    )
+    return replace(layout, sample=layout.sample[start:]) if titled else layout
+
+
+def _by_content(read: Columns, layout: Layout) -> dict[str, int]:
+    """Templates may be numbered 0 and 1 too, so only the whole file shows the labels."""
+    used = list(read.texts)
+    labels = [i for i in {used[0], used[-1]} if _are_labels(read.texts[i])]
+    if len(used) == 2 and not labels:
+        return dict(zip(("probe", "gallery"), used))
+    if len(used) == 2 or len(labels) != 1:
+        raise unclear(read.path, layout)
+    spelled = read.texts[labels[0]]
+    if len(spelled.different) > 2 and spelled.codes[1:].all():  # The first line has headings.
+        raise unclear(read.path, layout)
+    return {
+        "label": labels[0],
+        **dict(zip(("probe", "gallery"), (i for i in used if i not in labels))),
+    }
+
+
+def _are_labels(texts: Texts) -> bool:
+    """One or two slips are named later."""
+    return len(texts.different) <= 4 and are_labels([texts.different[i] for i in texts.codes[:99]])
+
+
+def _with_scores(table: Table) -> tuple[FoundColumns, Columns]:
     layout = table.of_numbers()
     numeric = [i for i in range(min(layout.width, 50)) if layout.is_numeric(i)]
     layout = layout.under_first_row() if numeric and is_header(layout, numeric) else layout
@@ -45,7 +95,7 @@ def by_layout(table: Table) -> tuple[FoundColumns, Columns]:
     index = ["-"] if header[:1] == [""] else []  # pandas's
     possible = [roles for known in _LAYOUTS if _could_be(roles := index + known, layout)]
     if not possible or any(map(is_word, header)):
-        raise _unclear(table.path, layout, possible)
+        raise unclear(table.path, layout, possible)
     # Whole numbers can be names too, and then the score comes last.
     possible = [roles for roles in possible if roles[-3:] == _LAYOUTS[0]] or possible
     scores = list({roles.index("score") for roles in possible})
@@ -58,7 +108,7 @@ def by_layout(table: Table) -> tuple[FoundColumns, Columns]:
     sound = [roles for roles in fitting if _names_have_subjects(texts[roles])]
     # Bob's labels need not name pictures, but on both sides that would hide a wrong layout.
     if len(sound or fitting) > 1 or not (sound or "gallery" not in fitting[0]):
-        raise _unclear(table.path, layout, sound or fitting)
+        raise unclear(table.path, layout, sound or fitting)
     fitting = sound or fitting
     if len(fitting[0]) == len(index) + 3 and np.isin(columns.numbers, (-1, 0, 1)).all():
         raise InputError(
@@ -115,13 +165,3 @@ def subject_of(names: Texts, subjects: Texts) -> tuple[Array, Array]:
     last = np.zeros(len(names.different), np.int32)
     last[names.codes] = subjects.codes
     return last, last[names.codes] != subjects.codes
-
-
-def _unclear(path: Path, layout: Layout, layouts: Sequence[Sequence[str]]) -> InputError:
-    first = layout.header or layout.sample[0]
-    choices = " or ".join(str(Option("columns", ",".join(roles))) for roles in layouts)
-    choices = choices or f"their roles in order with {Option('columns')}, and - to skip one"
-    return InputError(
-        f"{path}, line {first.line}: which of these columns is which ({' '.join(first.cells)[:60]})"
-        f"? Head them probe, gallery, label and score, or give {choices}."
-    )

@@ -16,7 +16,8 @@ def pairs_text(matrix: Scores, layout: str, separator: str) -> Iterator[str]:
     subjects = [matrix.rows.subjects or (), matrix.columns.subjects or ()]
     if layout != "long" and not subjects[0]:
         raise InputError(
-            f"Bob's formats cannot hold images without subjects. Give {Option('subjects')}."
+            "Bob's formats cannot hold images without subjects. Give "
+            f"{Option('subjects', tool='convert')}."
         )
     if layout == "bob4" and (
         subjects[1] != matrix.gallery or set(matrix.gallery) & set(matrix.probes)

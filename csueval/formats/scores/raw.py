@@ -63,6 +63,7 @@ class RawScores:
     places: tuple[Array, ...] | None = None
     subjects_inferred: bool = False
     best_candidates: bool = False
+    subjects_source: str = ""
 
     @classmethod
     def of(cls, scores: Scores) -> "RawScores":
@@ -100,6 +101,7 @@ def as_scores(raw: RawScores, reading: ReadOptions, source: str) -> Scores:
         "provenance": raw.provenance,
         "subjects_inferred": raw.subjects_inferred,
         "best_candidates": raw.best_candidates,
+        "subjects_source": raw.subjects_source,
     }
     places = raw.places
     if not places and values.shape != (len(rows.names), len(columns.names)):

@@ -8,8 +8,8 @@ from csueval.formats.roles import heading_key
 from csueval.formats.scores.grid_text import read_bare_matrix, read_labelled_matrix, text_columns
 from csueval.formats.scores.pair_headings import find_header, meaning
 from csueval.formats.scores.pair_layouts import NAMED_LAYOUTS
+from csueval.formats.scores.pair_ranking import ranking_scores
 from csueval.formats.scores.pair_table import read_pair_table
-from csueval.formats.scores.pairs import ranking_scores
 from csueval.formats.scores.raw import RawScores, ReadOptions
 from csueval.formats.tables import Table, is_fraction, is_word
 
@@ -27,12 +27,12 @@ def read_text_scores(path: Path, reading: ReadOptions) -> RawScores:
         )
     if not found and name:
         found = find_header(table, NAMED_LAYOUTS[name])
-    if not found and _is_matrix(table):
+    if not found and is_matrix(table):
         return read_labelled_matrix(table)
     return ranking_scores(read_pair_table(table, found, reading.similarity), reading)
 
 
-def _is_matrix(table: Table) -> bool:
+def is_matrix(table: Table) -> bool:
     """A matrix has each name once, and under its header only one column of names."""
     whole = table.of_numbers()
     if whole.width <= 1:

@@ -3,25 +3,28 @@
 from pathlib import Path
 
 from csueval.core.errors import InputError, some
-from csueval.formats.scores.raw import Labels
+from csueval.core.names import image_name
+from csueval.core.pairs import PairList
+from csueval.formats.scores.pairs import APART
 from csueval.formats.streams import read_text
 from csueval.formats.tables import words_by_line
 
 
-def with_true_pairs(
-    probes: Labels, gallery: Labels, file: Path, path: Path
-) -> tuple[Labels, Labels]:
-    """`file` has lines of a probe and its mate, among the scores of `path`."""
+def true_subjects(pairs: PairList, file: Path) -> list[str]:
+    """Of each sample. `file` has lines of a probe and its mate."""
     mates: dict[str, set[str]] = {}
-    rows, columns = set(probes.names), set(gallery.names)
+    names, path = pairs.samples.names, pairs.source
+    rows, columns = ({names[i]: None for i in side.tolist()} for side in pairs.sides or ())
+    ending = APART if next(iter(columns)).endswith(APART) else ""
     for number, words in words_by_line(read_text(file)):
-        if len(words) != 2 or words[0] not in rows or words[1] not in columns:
+        probe, mate = image_name(words[0]), image_name(words[-1] + ending)
+        if len(words) != 2 or probe not in rows or mate not in columns:
             raise InputError(
                 f"{file}, line {number}: expected a probe and a gallery name from {path}, but "
                 f"found '{' '.join(words)[:60]}'."
             )
-        mates.setdefault(words[0], set()).add(words[1])
-    if unpaired := [name for name in probes.names if name not in mates]:
+        mates.setdefault(probe, set()).add(mate)
+    if unpaired := [name for name in rows if name not in mates]:
         raise InputError(
             f"{file} has no line for the probes {some(unpaired)}. Add their true pairs."
         )
@@ -32,7 +35,4 @@ def with_true_pairs(
                 f"{file}: {probe} shares some of its mates with another probe, but not all. List "
                 f"them all for both."
             )
-    return (
-        Labels(probes.names, [min(mates[name]) for name in probes.names]),
-        Labels(gallery.names, [min(people.get(name, {name})) for name in gallery.names]),
-    )
+    return [min(mates.get(name) or people.get(name, {name})) for name in names]

@@ -1,0 +1,159 @@
+"""A function for each measure of verification and of open-set search."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import ndtri
+
+from csueval.core.options import Options
+from csueval.core.results import Row
+from csueval.evaluate.verification.cases import Cases, cases_of_open_set
+from csueval.metrics.tradeoff import cost_weights, require_target
+from csueval.stats import thresholds
+from csueval.stats.estimate import Estimate
+from csueval.stats.rates import rate_of_cases
+
+_DEFAULT_TARGETS = {"fmr": (0.1, 0.01, 0.001, 1e-4, 1e-5, 1e-6), "fpir": (0.1, 0.01, 0.001)}
+_CLOSED_SET_RANKS = (1, 5, 10)
+
+
+class Point(NamedTuple):
+    """A threshold at which both error rates get a row, whose measures have this `ending`.
+
+    `estimate` makes that of the `measure` from theirs. With no measure, it is the FNMR's own.
+    """
+
+    distance: float
+    ending: str
+    at: float | None = None
+    measure: str = ""
+    estimate: Callable[[Estimate, Estimate], Estimate] | None = None
+
+
+Measured = tuple[Row, Estimate]
+Measure = Callable[[Cases, Options], Iterator[Measured | Point]]
+
+
+def accuracy(cases: Cases, options: Options) -> Iterator[Measured]:
+    if cases.decisions:
+        yield cases.decisions.accuracy(cases.own)
+
+
+def equal_error_rate(cases: Cases, options: Options) -> Iterator[Point]:
+    distance = cases.tradeoff.equal_threshold()
+    estimate = partial(thresholds.at_equal_rates, elasticity=_elasticity(cases, distance))
+    yield Point(distance, "_at_eer", None, "eer", estimate)
+
+
+def min_dcf(cases: Cases, options: Options) -> Iterator[Point]:
+    for prior in options.dcfs:
+        distance = cases.tradeoff.cheapest_threshold(prior)
+        weights, slope = cost_weights(prior), _elasticity(cases, distance)
+        estimate = partial(thresholds.at_least_cost, weights=weights, elasticity=slope)
+        yield Point(distance, "_at_cost", prior, "min_dcf", estimate)
+
+
+def hter(cases: Cases, options: Options) -> Iterator[Point]:
+    for fixed in cases.fixed:
+        estimate = partial(thresholds.half_total, of_threshold=fixed.variance)
+        yield Point(fixed.distance, "_at_dev", fixed.target, "hter", estimate)
+
+
+def at_targets(cases: Cases, options: Options) -> Iterator[Point]:
+    """The FNMR at each FMR, or the FNIR at each FPIR. Each target must be at least one case."""
+    accepted, count = cases.rates[0], cases.impostors.count
+    given = options.fmr_targets if accepted == "fmr" else options.fpirs
+    for target in given or _DEFAULT_TARGETS[accepted]:
+        if given and not options.where_possible:
+            require_target(target, count, accepted.upper(), cases.source)
+        if target * count >= 1 - 1e-6:
+            yield _at_target(cases, target, "")
+
+
+def det_band(cases: Cases, options: Options) -> Iterator[Point]:
+    """Two FMRs to each power of ten, if they mean neither very few false matches nor very many."""
+    for fmr in (float(f"{digit}e-{power}") for power in range(1, 8) for digit in (3, 1)):
+        if options.for_report and 3 <= fmr * cases.impostors.count <= 2e6:
+            yield _at_target(cases, fmr, "_band")
+
+
+def at_threshold(cases: Cases, options: Options) -> Iterator[Point]:
+    if options.threshold is not None:
+        yield Point(cases.on_users_scale(options.threshold), "_at_threshold")
+
+
+def open_set(cases: Cases, options: Options) -> Iterator[Measured]:
+    """The error rates of a search, and the ranks of its mated probes."""
+    if not (search := cases.search):
+        return
+    search.scores.require_every_distance("open-set search")
+    ranked, mated, rank = search.unchecked_ranks(), search.has_mate, options.rank[0]
+    if not mated.all():
+        searches = cases_of_open_set(cases, search, ranked, rank)
+        yield from measured(searches, options, (at_targets, at_threshold))
+    for at in sorted({*options.rank, *(r for r in _CLOSED_SET_RANKS if r < search.enrolled)}):
+        hits = ranked.rank[mated] <= at
+        row = cases.row("rate", at=at, count=int(hits.sum()), of=len(hits))
+        yield row, rate_of_cases(hits, search.probe_people[mated])
+
+
+MEASURES: Sequence[Measure] = (
+    accuracy,
+    equal_error_rate,
+    min_dcf,
+    hter,
+    at_targets,
+    det_band,
+    at_threshold,
+    open_set,
+)
+
+
+def measured(
+    cases: Cases, options: Options, measures: Sequence[Measure] = MEASURES
+) -> Iterator[Measured]:
+    """The scores are read once more, for the errors at all the points together."""
+    found = [each for measure in measures for each in measure(cases, options)]
+    distances = [each.distance for each in found if isinstance(each, Point)]
+    matches = cases.false_acceptances(distances) if distances else []
+    rates = zip(cases.false_rejections(distances), matches)
+    for each in found:
+        yield from _at_point(cases, each, *next(rates)) if isinstance(each, Point) else [each]
+
+
+def _at_point(cases: Cases, point: Point, miss: Estimate, match: Estimate) -> Iterator[Measured]:
+    row = partial(cases.row, at=point.at, threshold=cases.on_users_scale(point.distance))
+    if point.estimate and point.measure:
+        yield row(point.measure), point.estimate(miss, match)
+    elif point.estimate:
+        miss = point.estimate(miss, match)
+    accepted, rejected = cases.tradeoff.errors(point.distance)
+    yield row(cases.rates[0] + point.ending, count=accepted, of=cases.impostors.count), match
+    yield row(cases.rates[1] + point.ending, count=rejected, of=len(cases.genuine)), miss
+
+
+def _elasticity(cases: Cases, distance: float) -> float:
+    return cases.tradeoff.elasticity(cases.tradeoff.errors(distance)[0])
+
+
+def _at_target(cases: Cases, target: float, ending: str) -> Point:
+    curve = cases.tradeoff
+    distance, slope = curve.threshold_for(target), curve.elasticity(curve.allowed(target))
+    steps = curve.steps_beside(distance)
+    estimate = partial(thresholds.at_target, target=target, elasticity=slope, steps=steps)
+    return Point(distance, ending, target, estimate=estimate)
+
+
+def det_curve(cases: Cases, options: Options) -> list[Row]:
+    """At every genuine score or, for a report, at the points that the eye can part."""
+    if not (options.curve or options.for_report):
+        return []
+    distances, fmrs, fnmrs = cases.tradeoff.curve()
+    points = np.column_stack([cases.on_users_scale(distances), fmrs, fnmrs])
+    if options.for_report:
+        along = np.subtract(*ndtri(np.clip([fmrs, fnmrs], 1e-12, 1 - 1e-12)))
+        points = points[np.unique(np.round(100 * along), return_index=True)[1]]
+    point = partial(Row, cases.own.algorithm, set=cases.own.set, measure="det_curve")
+    return [point(at=fmr, value=fnmr, threshold=at) for at, fmr, fnmr in points.tolist()]
