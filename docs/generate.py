@@ -30,11 +30,15 @@ _PYTHON = """# Python
 [Evaluate your own algorithm](your-algorithm.md#from-python) shows these at work. The examples have
 the files of the [tutorial](tutorial.md), and two matrices `old` and `new` of 40 people with 3
 images each.
+
+Wherever a function reads a file, it also takes what the file would hold: an array, a tensor, a dict
+of arrays as in an `.npz`, or a data frame of pandas or polars. A masked score is a comparison that
+failed. A frame's or a Series' own labels are matched with the names, or else it is refused.
 """
 SECTIONS = {
-    "Analyses": "compare rank permute verify crossval",
-    "Results": "Results Results.to_frame Results.to_dict Results.to_text Results.save "
-    "load_results table",
+    "Analyses": "rank permute compare verify crossval write_report run_study",
+    "Results": "Results Results.summary Results.to_frame Results.to_dict Results.to_text "
+    "Results.save load_results table",
     "Scores": "from_distances from_similarities from_features fuse load save Matrix",
     "Photographs and models": "find_eyes preprocess_images train distances",
     "Lists and protocols": "read_list read_protocol ImageList Protocol",

@@ -111,7 +111,9 @@ def test_each_function_documents_its_keywords_and_its_example_runs(name, study, 
     function = GENERATOR["public"](name)
     text = inspect.getdoc(function)
     for keyword in inspect.signature(function).parameters.values():
-        assert keyword.kind not in (keyword.VAR_POSITIONAL, keyword.VAR_KEYWORD)
+        # The report takes the keywords of three functions, which list them.
+        assert keyword.kind != keyword.VAR_KEYWORD or name == "write_report"
+        assert keyword.kind != keyword.VAR_POSITIONAL
         assert keyword.name == "self" or re.search(rf"(?m)^(\w+, )*{keyword.name}\b", text), keyword
     files = {file.name: file for file in study.iterdir()}
     if name == "find_eyes":

@@ -8,6 +8,7 @@ from csueval.api.analyses import compare, crossval, permute, rank, verify
 from csueval.api.models import distances, find_eyes, preprocess_images, train
 from csueval.api.results import Results, load_results, table
 from csueval.api.scores import from_distances, from_features, from_similarities, fuse, load, save
+from csueval.api.studies import run_study, write_report
 from csueval.core.errors import InputError
 from csueval.core.protocol import Protocol
 from csueval.core.samples import ImageList
@@ -42,8 +43,10 @@ __all__ = [
     "rank",
     "read_list",
     "read_protocol",
+    "run_study",
     "save",
     "table",
     "train",
     "verify",
+    "write_report",
 ]

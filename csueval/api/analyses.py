@@ -1,36 +1,31 @@
 """The analyses."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
-from csueval.api.given import Files, systems_and_options
+from csueval.api.given import Data, Several, systems_and_options
 from csueval.api.results import Results, printable
 from csueval.core.protocol import Protocol
-from csueval.core.scores import Scores
 from csueval.core.workers import Workers
-from csueval.formats.lists.protocol import ProbeSets
-from csueval.formats.lists.samples import Listed
 from csueval.study.analysis import analyse, open_inputs
-
-Matrices: TypeAlias = Scores | Path | str | Sequence[Scores | Path | str] | Mapping[str, Any]
 
 
 def rank(
-    matrices: Matrices,
+    matrices: Several,
     protocol: Protocol | Path | str | None = None,
     *,
-    gallery: Listed | None = None,
-    probes: ProbeSets | None = None,
-    subjects: Listed | Sequence[Listed] | None = None,
-    names: Path | str | None = None,
-    templates: Files = (),
+    gallery: Data = None,
+    probes: Several = None,
+    subjects: Several = None,
+    names: Data = None,
+    templates: Several = (),
     rank: int | Sequence[int] = 1,
     map: bool = False,
     exclude_same: str | None = None,
     rules: str | None = None,
     per_probe: bool = False,
-    covariates: Path | str | None = None,
+    covariates: Data = None,
     by: Sequence[str] = (),
     columns: str | None = None,
     baseline: str | None = None,
@@ -46,13 +41,13 @@ def rank(
 
     Parameters
     ----------
-    matrices : Matrix or path, or a list or dict of them
-        The keys of a dict label the algorithms. A list under one key is several trainings. A
-        file of embeddings serves as a matrix, of cosine distances.
+    matrices : Matrix, embeddings or path, or a list or dict of them
+        The keys of a dict label the algorithms. A list under one key is several trainings.
+        Embeddings are compared by cosine.
     protocol : Protocol or path, optional
         Without one, each row is a probe against all the columns.
     subjects : ImageList or path, or a list of them, optional
-        Who is who.
+        Who is who. For embeddings it may be just the subject of each row.
     baseline : str, optional
         Compare each algorithm with this one, and not all pairs.
     confidence_level : float
@@ -98,23 +93,23 @@ def rank(
     >>> csueval.rank(new, rank=5).to_dict()["results"][0]["probes"]
     120
     """
-    return _analysed("rank", locals())
+    return _analysed("rank", **locals())
 
 
 def permute(
-    matrices: Matrices,
-    images: Listed | None = None,
+    matrices: Several,
+    images: Data = None,
     *,
     protocol: Protocol | Path | str | None = None,
-    subjects: Listed | Sequence[Listed] | None = None,
-    names: Path | str | None = None,
-    templates: Files = (),
+    subjects: Several = None,
+    names: Data = None,
+    templates: Several = (),
     rank: int | Sequence[int] = 1,
     map: bool = False,
     per_probe: bool = False,
     trials: int = 10_000,
     seed: int = 0,
-    covariates: Path | str | None = None,
+    covariates: Data = None,
     by: Sequence[str] = (),
     columns: str | None = None,
     baseline: str | None = None,
@@ -144,24 +139,24 @@ def permute(
     >>> results.to_dict()["permutation_comparisons"][0]["p_greater"] > 0.99
     True
     """
-    return _analysed("permute", locals())
+    return _analysed("permute", **locals())
 
 
 def verify(
-    matrices: Matrices = (),
+    matrices: Several = (),
     protocol: Protocol | Path | str | None = None,
     *,
-    gallery: ProbeSets | None = None,
-    probes: ProbeSets | None = None,
-    subjects: Listed | Sequence[Listed] | None = None,
-    pairs: Files = (),
-    names: Path | str | None = None,
-    templates: Files = (),
-    scores: Files = (),
-    genuine: Files = (),
-    impostor: Files = (),
+    gallery: Several = None,
+    probes: Several = None,
+    subjects: Several = None,
+    pairs: Several = (),
+    names: Data = None,
+    templates: Several = (),
+    scores: Several = (),
+    genuine: Several = (),
+    impostor: Several = (),
     histogram: bool = False,
-    dev: Files = (),
+    dev: Several = (),
     similarity: bool | None = None,
     columns: str | Sequence[str] | None = None,
     fmrs: Sequence[float] = (),
@@ -170,7 +165,7 @@ def verify(
     fpirs: Sequence[float] = (),
     threshold: float | None = None,
     rank: int = 1,
-    covariates: Path | str | None = None,
+    covariates: Data = None,
     by: Sequence[str] = (),
     suspects: bool = False,
     curve: bool = False,
@@ -234,16 +229,16 @@ def verify(
     >>> [(row["measure"], row["finding"]) for row in results.to_dict()["comparisons"]]
     [('eer', 'new'), ('fnmr', 'new')]
     """
-    return _analysed("verify", locals())
+    return _analysed("verify", **locals())
 
 
 def crossval(
-    matrices: Matrices,
-    images: Listed | None = None,
+    matrices: Several,
+    images: Data = None,
     *,
-    subjects: Listed | Sequence[Listed] | None = None,
-    names: Path | str | None = None,
-    templates: Files = (),
+    subjects: Several = None,
+    names: Data = None,
+    templates: Several = (),
     folds: int = 10,
     runs: int = 20,
     k: int = 1,
@@ -271,20 +266,20 @@ def crossval(
     >>> len(csueval.crossval(new, runs=5).to_dict()["results"][0]["rates"])
     5
     """
-    return _analysed("crossval", locals())
+    return _analysed("crossval", **locals())
 
 
-def _analysed(kind: str, keywords: Mapping[str, Any]) -> Results:
-    systems, options = systems_and_options(keywords)
+def _analysed(kind: str, images: Data = None, **keywords: Any) -> Results:
+    systems, options = systems_and_options(**keywords, listed=images)
     workers = Workers(options.jobs)
     return printable(analyse(kind, open_inputs(systems, options, workers), options, workers))
 
 
 def compare(
-    matrices: Matrices,
+    matrices: Several,
     protocol: Protocol | Path | str | None = None,
     *,
-    subjects: Listed | Sequence[Listed] | None = None,
+    subjects: Several = None,
     rank: int = 1,
     trials: int = 10_000,
     seed: int = 0,
@@ -311,7 +306,7 @@ def compare(
     >>> results.to_dict()["comparisons"][0]["finding"]
     'new'
     """
-    systems, given = systems_and_options(locals())
+    systems, given = systems_and_options(**locals())
     inputs = open_inputs(systems, given, workers := Workers(given.jobs))
     kind = "permute" if inputs.protocol.permute else "rank"
     given.refuse_unused([given.used_by(kind)])

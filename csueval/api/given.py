@@ -1,73 +1,136 @@
-"""The several ways in which the functions take files and matrices."""
+"""The several ways in which the functions take files, arrays, frames and matrices."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping
+from numbers import Number
 from pathlib import Path
 from typing import Any, TypeAlias
 
+from csueval.core.containers import index_of, own_labels, plain_array, require_one_order, strings
 from csueval.core.errors import UsageError
 from csueval.core.options import Options
+from csueval.core.samples import ImageList
 from csueval.core.scores import Scores
 from csueval.core.trainings import name_trainings, system_of
+from csueval.formats.in_memory import as_path
 from csueval.formats.labels import label_systems
+from csueval.formats.lists.samples import BOTH_ROLES
 
-Files: TypeAlias = Path | str | Sequence[Path | str] | Mapping[str, Any]
+Data: TypeAlias = Any  # a path, or what the file would hold: an array, a tensor or a data frame
+Several: TypeAlias = Any  # one of those, or a list of them, or a dict that labels them
+
+_ONE = "features distractors eyes covariates listed train mask true_pairs"
+_UNLABELLED = {"pairs": "pairs", "scores": "matrix", "genuine": "matrix", "matrices": "matrix"}
 
 
-def systems_and_options(keywords: Mapping[str, Any]) -> tuple[dict[str, Any], Options]:
+def sources(keywords: Mapping[str, Any]) -> dict[str, Any]:
+    """The arguments of a function, with a path, or what stands for one, for each of its data."""
+    given = {key: value for key, value in keywords.items() if value is not None}
+    for key in given.keys() & _ONE.split():
+        given[key] = source(given[key], key)
+    for key in given.keys() & _UNLABELLED:
+        given[key] = labelled(given[key], key)
+    if "names" in given:  # A Series of names has them as its values.
+        given["names"] = as_path(given["names"], "names")
+    for key in given.keys() & {"gallery", "probes"}:
+        if isinstance(given[key], Mapping):
+            given[key] = {
+                name: source(each, f"{key} '{name}'") for name, each in given[key].items()
+            }
+        elif not _is_several(given[key]):
+            given[key] = source(given[key], key)
+    if "templates" in given:
+        given["templates"] = each_source(given["templates"], "templates")
+    return given
+
+
+def systems_and_options(matrices: Several, **keywords: Any) -> tuple[dict[str, Any], Options]:
     """From the arguments of an analysis."""
-    given = {"listed" if key == "images" else key: value for key, value in keywords.items()}
-    systems = labelled(given.pop("matrices"))
-    given |= {key: labelled_paths(given.get(key, ())) for key in ("pairs", "scores", "genuine")}
+    _require_one_order(matrices, keywords.get("scores"), keywords.get("pairs"))
+    given = sources(keywords)
     if isinstance(impostor := given.get("impostor", ()), Mapping):
-        if (others := labelled_paths(impostor)).keys() != given["genuine"].keys():
+        if (others := labelled(impostor, "impostor")).keys() != given.get("genuine", {}).keys():
             raise UsageError("genuine and impostor must have the same labels.")
         impostor = [others[label] for label in given["genuine"]]
+    given["impostor"] = each_source(impostor, "impostor")
     if isinstance(dev := given.get("dev", ()), Mapping):
-        given["dev"] = [(system_of(name), path) for name, path in labelled_paths(dev).items()]
+        given["dev"] = [(system_of(name), each) for name, each in labelled(dev, "dev").items()]
     else:
-        given["dev"] = [(None, path) for path in paths(dev)]
-    subjects = given.get("subjects") or ()
-    subjects = subjects if isinstance(subjects, list | tuple) else [subjects]
-    given["subjects"] = [Path(each) if isinstance(each, str) else each for each in subjects]
-    given |= {key: as_path(given.get(key)) for key in ("names", "covariates")}
-    given |= {"impostor": paths(impostor), "templates": paths(given.get("templates", ()))}
-    return systems, Options(**given)
+        given["dev"] = [(None, each) for each in each_source(dev, "dev")]
+    subjects, names = given.pop("subjects", ()), keywords.get("names")
+    if not _is_one_for_each_row(subjects, names):
+        given["subjects"] = each_source(subjects, "subjects")
+    elif isinstance(names, Path | str):
+        raise UsageError(f"subjects has no names. Give it a column image, or put them in {names}.")
+    else:
+        labels = {"subjects": subjects} | ({} if names is None else {"names": names})
+        given["names"] = as_path(labels, "subjects")
+    return labelled(matrices, "matrices"), Options(**given)
 
 
-def as_path(given: Path | str | None) -> Path | None:
-    return Path(given) if given else None
+def source(given: Data, name: str) -> Any:
+    if isinstance(given, Scores | ImageList):
+        return given
+    if name.startswith("subjects") and isinstance(given, Mapping):
+        return ImageList(strings(list(given)), strings(list(given.values())), name)
+    lists = name.startswith(("subjects", "listed", "train", "gallery", "probes"))
+    if name == "covariates" and getattr(given, "ndim", 2) == 1:
+        given = given.to_frame()
+    return as_path(given, name, BOTH_ROLES if lists else ("", ""))
 
 
-def paths(given: Path | str | Iterable[Path | str]) -> list[Path]:
-    each = [given] if isinstance(given, Path | str | Scores) else given
-    return list(labelled_paths(dict(enumerate(each))).values())
+def each_source(given: Several, name: str) -> list[Any]:
+    if not _is_several(given):
+        return [source(given, name)]
+    return [source(each, f"{name} {n}" if given[1:] else name) for n, each in enumerate(given, 1)]
 
 
-def labelled_paths(given: Any) -> dict[str, Path]:
-    found = labelled(given)
-    if not all(isinstance(path, Path | str) for path in found.values()):
-        raise UsageError("these scores must be in files. Write them with csueval.save.")
-    return {label: Path(path) for label, path in found.items()}
-
-
-def labelled(given: Any) -> dict[str, Any]:
+def labelled(given: Several, what: str) -> dict[str, Any]:
     """A file is labelled by its stem, and a matrix by its algorithm and, if need be, its place."""
     if isinstance(given, Mapping):
-        several = {str(k): v if isinstance(v, list | tuple) else [v] for k, v in given.items()}
+        several = {
+            str(label): each_source(each, f"{what} '{label}'") for label, each in given.items()
+        }
         if not all(several.values()):
             raise UsageError("each label needs at least one training.")
-        return name_trainings(
-            {k: [Path(e) if isinstance(e, str) else e for e in v] for k, v in several.items()}
-        )
-    each = given if isinstance(given, list | tuple) else [given]
-    if all(isinstance(one, Path | str) for one in each):
-        return label_systems(list(map(str, each)))
-    if not all(isinstance(one, Scores) for one in each):
-        raise UsageError(
-            "give paths, or matrices from csueval.from_distances and the like, or a dict that "
-            "labels them."
-        )
-    labels = [one.provenance.get("algorithm", "matrix") for one in each]
+        return name_trainings(several)
+    if all(isinstance(one, Path | str) for one in (given if _is_several(given) else [given])):
+        return label_systems(list(map(str, given if _is_several(given) else [given])))
+    each = each_source(given, what)
+    labels = [getattr(one, "provenance", {}).get("algorithm", _UNLABELLED[what]) for one in each]
     if len(set(labels)) < len(labels):
         labels = [f"{label} {place}" for place, label in enumerate(labels, 1)]
     return dict(zip(labels, each))
+
+
+def _is_several(given: Any) -> bool:
+    """A list of numbers, or of rows, is one array."""
+    if not isinstance(given, list | tuple):
+        return False
+    return not given or not (
+        isinstance(given[0], Number | list | tuple) or getattr(given[0], "ndim", 1) == 0
+    )
+
+
+def _is_one_for_each_row(subjects: Any, names: Any) -> bool:
+    """Whether `subjects` are bare labels, in the order of the embeddings."""
+    if isinstance(subjects, Path | str | ImageList | Mapping) or hasattr(subjects, "columns"):
+        return False
+    if _is_several(subjects):  # Files are not named twice.
+        return all(isinstance(each, str) for each in subjects) and len(set(subjects)) < len(
+            subjects
+        )
+    labels = own_labels(subjects)
+    by_position = labels is None or labels.equals(index_of(names))
+    return by_position and plain_array(subjects, "subjects").ndim == 1
+
+
+def _require_one_order(*given: Several) -> None:
+    """Scores in a Series go by position, with each other and with the pairs."""
+    indexes = {}
+    for what, several in zip(("scores", "scores", "pairs"), given):
+        for label, each in several.items() if isinstance(several, Mapping) else [("", several)]:
+            for number, one in enumerate(each if _is_several(each) else [each], 1):
+                if what == "pairs" or min(getattr(one, "shape", (0,))[1:], default=1) == 1:
+                    indexes[f"{what} {label or number}"] = index_of(one)
+    if any(key.startswith("scores") and index is not None for key, index in indexes.items()):
+        require_one_order(**{k: i for k, i in indexes.items() if getattr(i, "nlevels", 1) == 1})

@@ -2,16 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 from csueval.algorithms.base import Model
-from csueval.api.given import Files, as_path, labelled_paths, paths
+from csueval.api.given import Data, Several, sources
 from csueval.core.protocol import Protocol
 from csueval.core.scores import Scores
 from csueval.core.workers import Workers
 from csueval.formats.images.folders import scan_images
-from csueval.formats.lists.protocol import ProbeSets, open_protocol
-from csueval.formats.lists.samples import Listed
+from csueval.formats.lists.protocol import open_protocol
 from csueval.study import training
 from csueval.study.distances import open_distances
 
@@ -42,7 +40,7 @@ def find_eyes(
     from csueval.study import eye_finding
 
     return eye_finding.find_eyes(
-        Path(images), Path(output), model=as_path(model), workers=Workers(jobs)
+        Path(images), Path(output), model=Path(model) if model else None, workers=Workers(jobs)
     )
 
 
@@ -50,7 +48,7 @@ def preprocess_images(
     images: Path | str,
     output: Path | str,
     *,
-    eyes: Path | str | None = None,
+    eyes: Data = None,
     columns: str | None = None,
     failures: str = "refuse",
     preset: str = "csu",
@@ -85,25 +83,18 @@ def preprocess_images(
     >>> csueval.preprocess_images("photos", "small", eyes="eyes.csv", size=(65, 75))
     64
     """
+    given = sources(locals())
     from csueval.study.preprocessing import preprocess
 
-    look: dict[str, Any] = {
-        "preset": preset,
-        "light": light,
-        "size": size,
-        "eye_targets": eye_targets,
-        "mask": mask,
-        "columns": columns,
-        "failures": failures,
-    }
-    return preprocess(Path(images), Path(output), eyes=as_path(eyes), workers=Workers(jobs), **look)
+    folders = Path(given.pop("images")), Path(given.pop("output"))
+    return preprocess(*folders, workers=Workers(given.pop("jobs", None)), **given)
 
 
 def train(
     algorithm: str,
     images: Path | str,
     *,
-    listed: Listed | None = None,
+    listed: Data = None,
     protocol: Protocol | Path | str | None = None,
     parameters: Mapping[str, object] | None = None,
     subject_folder: int | None = None,
@@ -136,7 +127,9 @@ def train(
     """
     model = training.untrained(algorithm, parameters or {})
     opened = open_protocol(protocol, subject_folder=subject_folder)
-    chosen = training.training_list(model, listed, opened, subject_folder)
+    chosen = training.training_list(
+        model, sources({"listed": listed}).get("listed"), opened, subject_folder
+    )
     return training.train(
         model, scan_images(Path(images)), chosen, seed=seed, workers=Workers(jobs)
     )
@@ -146,21 +139,21 @@ def distances(
     model: Model | Path | str | None = None,
     images: Path | str | None = None,
     *,
-    features: Path | str | None = None,
-    names: Path | str | None = None,
+    features: Data = None,
+    names: Data = None,
     protocol: Protocol | Path | str | None = None,
-    listed: Listed | None = None,
-    gallery: Listed | None = None,
-    probes: ProbeSets | None = None,
-    pairs: Files = (),
-    templates: Files = (),
+    listed: Data = None,
+    gallery: Data = None,
+    probes: Several = None,
+    pairs: Several = (),
+    templates: Several = (),
     parameters: Mapping[str, object] | None = None,
     columns: str | None = None,
     folders_are_subjects: bool = False,
     subject_folder: int | None = None,
     failures: str = "refuse",
-    distractors: Path | str | None = None,
-    save_features: Path | str | None = None,
+    distractors: Data = None,
+    save_features: Data = None,
     jobs: int | None = None,
 ) -> Scores:
     """The distances between faces, as csu-distances. They are computed each time they are read.
@@ -199,23 +192,6 @@ def distances(
     >>> csueval.distances("lbp", "faces", protocol="lists")
     <Matrix: 32 probes × 32 gallery images, float32>
     """
-    return open_distances(
-        model,
-        images=as_path(images),
-        features=as_path(features),
-        names=as_path(names),
-        protocol=protocol,
-        listed=listed,
-        gallery=gallery,
-        probes=probes,
-        pairs=labelled_paths(pairs),
-        templates=paths(templates),
-        parameters=parameters,
-        columns=columns,
-        folders_are_subjects=folders_are_subjects,
-        subject_folder=subject_folder,
-        failures=failures,
-        distractors=as_path(distractors),
-        save_features=as_path(save_features),
-        workers=Workers(jobs),
-    )[0]
+    given = sources(locals())
+    given |= {key: Path(given[key]) for key in given.keys() & {"images", "save_features"}}
+    return open_distances(workers=Workers(given.pop("jobs", None)), **given)[0]

@@ -6,12 +6,14 @@ from typing import TYPE_CHECKING, Any
 
 from csueval.core import results as data
 from csueval.core.errors import choose
+from csueval.core.metric_table import METRICS
 from csueval.formats.output import write_lines
 from csueval.formats.result_files import style_of
 from csueval.formats.stored.results import read_results
 from csueval.report import text, tidy
 from csueval.report.joined import joined_sheet
 from csueval.report.render import RENDERERS
+from csueval.report.table import short
 
 if TYPE_CHECKING:
     import pandas
@@ -47,6 +49,28 @@ class Results(data.Results):
         'new'
         """
         return text.record(self)
+
+    def summary(self) -> dict[str, float]:
+        """Each algorithm's values in one flat dict, for a logger.
+
+        Keys are such as ``net/eer`` and ``net/rank@1``, or ``net/lfw/eer`` among several sets.
+
+        Examples
+        --------
+        >>> list(csueval.verify({"net": new}, fmrs=[0.01]).summary())
+        ['net/eer', 'net/fnmr@0.01', 'net/auc']
+        """
+        fixed = (f"{rate}_at_{at}" for at in ("threshold", "dev") for rate in ("fmr", "fnmr"))
+        rows = self.select(*METRICS, "tar", "auc", *fixed) or self.select("mean", "std")
+        several = len(data.distinct(rows, "set")) > 1
+
+        def key(row: data.Row) -> str:
+            measure = ("rank" if row.measure == "rate" else row.measure) + (
+                f"@{short(row.at)}" if row.at else ""
+            )
+            return "/".join([row.algorithm, *([row.set] if several else []), measure])
+
+        return {key(row): float(row.value) for row in rows if row.value is not None}
 
     def to_text(
         self,

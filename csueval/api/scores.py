@@ -1,6 +1,7 @@
 """Making, opening and saving scores."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TypeAlias
 
@@ -8,13 +9,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from csueval.algorithms.base import Model
+from csueval.api.given import Data, Several, each_source, source, sources
+from csueval.core.containers import own_labels, places_of, plain_array, strings
 from csueval.core.errors import UsageError
 from csueval.core.protocol import Protocol
 from csueval.core.same_picture import require_one_extension
 from csueval.core.samples import ImageList, Samples
 from csueval.core.scores import IN_MEMORY, Matrix, Scores
-from csueval.formats.lists.samples import Listed
-from csueval.formats.scores.arrays import strings
+from csueval.formats.lists.samples import open_list
 from csueval.formats.scores.features import Features
 from csueval.formats.scores.files import save_scores
 from csueval.formats.stored.model import write_model
@@ -27,18 +29,23 @@ Subjects: TypeAlias = Mapping[str, str] | Names | None
 
 
 def from_distances(
-    values: ArrayLike, probes: Names, gallery: Names | None = None, *, subjects: Subjects = None
+    values: ArrayLike,
+    probes: Names | None = None,
+    gallery: Names | None = None,
+    *,
+    subjects: Subjects = None,
 ) -> Matrix:
     """A matrix in which smaller is more alike, and NaN is a comparison that failed.
 
     Parameters
     ----------
     values : array of shape (probes, gallery images)
-    probes : sequence of str
+        A data frame's own labels are its names, or are put in the order of those that you give.
+    probes : sequence of str, optional
         The names of the rows.
     gallery : sequence of str, optional
         The names of the columns. Without them, the matrix is square.
-    subjects : dict or sequence, optional
+    subjects : dict, Series, table or sequence, optional
         The subject of each name. A sequence, in the order of the names, suits only a square matrix.
 
     Examples
@@ -50,7 +57,11 @@ def from_distances(
 
 
 def from_similarities(
-    values: ArrayLike, probes: Names, gallery: Names | None = None, *, subjects: Subjects = None
+    values: ArrayLike,
+    probes: Names | None = None,
+    gallery: Names | None = None,
+    *,
+    subjects: Subjects = None,
 ) -> Matrix:
     """A matrix in which larger is more alike. Thresholds stay on that scale.
 
@@ -68,16 +79,21 @@ def from_similarities(
 
 
 def from_features(
-    features: ArrayLike, names: Names, *, measure: str = "Cosine", subjects: Subjects = None
+    features: ArrayLike,
+    names: Names | None = None,
+    *,
+    measure: str = "Cosine",
+    subjects: Subjects = None,
 ) -> Matrix:
     """The square matrix between embeddings. It is computed as it is read.
 
     Parameters
     ----------
     features : array of shape (images, features)
-    names : sequence of str
+    names : sequence of str, optional
+        By default, a data frame's own labels.
     measure : {"Cosine", "L2", "L1", "Correlation", "ChiSquare", "Intersection"}
-    subjects : dict or sequence, optional
+    subjects : dict, Series, table or sequence, optional
         The subject of each name.
 
     Examples
@@ -86,22 +102,25 @@ def from_features(
     array([[0., 5.],
            [5., 0.]])
     """
-    vectors = Features(np.array(features), _samples(names, subjects))
+    names = _own_names(features) if names is None else names
+    values = np.array(plain_array(features, "features"))
+    values = values[places_of(names, own_labels(features), "features")] if values.ndim else values
+    vectors = Features(values, _samples(names, subjects))
     return feature_system(vectors, measure).matrix(Protocol())
 
 
 def load(
-    path: Path | str,
+    path: Data,
     *,
     similarity: bool | None = None,
     format: str | None = None,
     transpose: bool = False,
     symmetric: bool = False,
     labels_are_subjects: bool = False,
-    subjects: Listed | None = None,
-    listed: Path | str | None = None,
-    probes: Path | str | None = None,
-    gallery: Path | str | None = None,
+    subjects: Data = None,
+    listed: Data = None,
+    probes: Data = None,
+    gallery: Data = None,
     mask: Path | str | None = None,
     true_pairs: Path | str | None = None,
     variable: str | None = None,
@@ -112,7 +131,7 @@ def load(
 
     Parameters
     ----------
-    path : path
+    path : path, array or data frame
     similarity : bool, optional
         Whether larger is more alike. A format that does not say needs it.
     format : str, optional
@@ -138,28 +157,25 @@ def load(
     >>> csueval.load("new.csv", similarity=False).shape
     (120, 120)
     """
-    files = {
-        "listed": listed,
-        "probes": probes,
-        "gallery": gallery,
-        "mask": mask,
-        "true_pairs": true_pairs,
-    }
-    reading = read_options(
-        format=format,
-        similarity=similarity,
-        transpose=transpose,
-        symmetric=symmetric,
-        labels_are_subjects=labels_are_subjects,
-        variable=variable,
-        columns=columns,
-        **{key: Path(file) for key, file in files.items() if file},
+    given = sources(locals())
+    file, known = (
+        source(given.pop("path"), IN_MEMORY),
+        each_source(given.pop("subjects", ()), "subjects"),
     )
-    return imported(Path(path), reading, subjects, subject_folder)
+    given.pop("subject_folder", None)
+    return imported(file, read_options(**given), next(iter(known), None), subject_folder)
 
 
 def fuse(
-    systems: Sequence[Scores | Path | str], *, rule: str = "sum", train: Listed | None = None
+    systems: Several,
+    *,
+    rule: str = "sum",
+    train: Data = None,
+    pairs: Several = (),
+    names: Data = None,
+    similarity: bool | None = None,
+    columns: str | None = None,
+    failures: str = "refuse",
 ) -> Scores:
     """Several systems' scores as one system's similarities, as csu-fuse.
 
@@ -171,15 +187,16 @@ def fuse(
         Add the z-scores, or weigh them by a logistic regression.
     train : ImageList or path, optional
         The images to fit that on. Their people then count as trained on.
+    pairs, names, similarity, columns, failures
+        As for `verify`.
 
     Examples
     --------
     >>> csueval.fuse([old, new])
     <Matrix: 120 probes × 120 gallery images, float64>
     """
-    return open_fusion(
-        [Path(s) if isinstance(s, str) else s for s in systems], rule=rule, train=train
-    )
+    given = sources(locals())
+    return open_fusion(each_source(given.pop("systems"), "system"), **given)
 
 
 def save(matrix: Scores | Model, path: Path | str, *, to: str | None = None) -> None:
@@ -205,20 +222,44 @@ def save(matrix: Scores | Model, path: Path | str, *, to: str | None = None) -> 
 
 
 def _matrix(
-    values: ArrayLike, probes: Names, gallery: Names | None, subjects: Subjects, similarity: bool
+    values: ArrayLike,
+    probes: Names | None,
+    gallery: Names | None,
+    subjects: Subjects,
+    similarity: bool,
 ) -> Matrix:
-    if gallery is not None and subjects is not None and not isinstance(subjects, Mapping):
-        raise UsageError("with a gallery of its own, subjects must map each name to its subject.")
+    own = [own_labels(values, axis) for axis in (0, 1)]
+    if probes is None:
+        probes, gallery = _own_names(values), own[1] if gallery is None else gallery
+        gallery = None if gallery is not None and set(gallery) == set(probes) else gallery  # type: ignore[arg-type]
     if gallery is not None:
         require_one_extension(strings(probes), strings(gallery), IN_MEMORY)
-    rows = _samples(probes, subjects)
-    columns = rows if gallery is None else _samples(gallery, subjects)
+    rows = _samples(probes, subjects, by_position=gallery is None)
+    columns = rows if gallery is None else _samples(gallery, subjects, by_position=False)
     # A copy, so that the caller may reuse the array.
-    return Matrix.from_array(np.array(values), rows, columns, similarity=similarity)
+    scores = np.array(plain_array(values, IN_MEMORY))
+    if scores.ndim == 2:
+        scores = scores[places_of(probes, own[0], IN_MEMORY)]
+        scores = scores[:, places_of(probes if gallery is None else gallery, own[1], IN_MEMORY)]
+    return Matrix.from_array(scores, rows, columns, similarity=similarity)
 
 
-def _samples(names: Names, subjects: Subjects) -> Samples:
-    if isinstance(subjects, Mapping):
-        known = ImageList(strings(list(subjects)), strings(list(subjects.values())), "subjects")
-        subjects = known.subjects_of(Samples(strings(names), source=IN_MEMORY))
-    return Samples(strings(names), None if subjects is None else strings(subjects), IN_MEMORY)
+def _own_names(values: ArrayLike) -> Names:
+    if (names := own_labels(values)) is None:
+        raise UsageError("these rows have no labels of their own. Give their names.")
+    return names
+
+
+def _samples(names: Names, subjects: Subjects, by_position: bool = True) -> Samples:
+    samples = Samples(strings(names), source=IN_MEMORY)
+    if subjects is None:
+        return samples
+    if isinstance(subjects, Mapping | Path | str | ImageList) or hasattr(subjects, "columns"):
+        labels = open_list(source(subjects, "subjects")).subjects_of(samples)
+    elif (places := places_of(names, own_labels(subjects), "subjects")) != slice(
+        None
+    ) or by_position:
+        labels = strings(plain_array(subjects, "subjects")[places])
+    else:
+        raise UsageError("with a gallery of its own, subjects must map each name to its subject.")
+    return replace(samples, subjects=labels)

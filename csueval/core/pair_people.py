@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from pathlib import PurePath
 
 import numpy as np
 
@@ -81,7 +82,7 @@ def _stated(pairs: PairList, protocol: Protocol, stored: Iterable[Samples]) -> I
         yield Subjects(samples.subjects, f"as stated in {pairs.source}")
     for each in stored:
         if each.subjects and not protocol.subjects:
-            yield Subjects(each.subjects, f"as stored in {each.source}")
+            yield Subjects(each.subjects, f"as stored in {PurePath(each.source).name}")
 
 
 @dataclass(frozen=True)

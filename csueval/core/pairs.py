@@ -157,6 +157,7 @@ class ScoresInOrder:
     surplus: int = 0
     by_position: bool = False
     best_candidates: bool = False
+    may_be_untrained: bool = False  # They are held in memory, as in a training loop.
     pairs: PairList | None = None
 
     @classmethod

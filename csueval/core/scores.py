@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from csueval.core.arrays import Array, spans
+from csueval.core.containers import plain_array
 from csueval.core.errors import InputError
 from csueval.core.limits import require_memory
 from csueval.core.names import NameIndex
@@ -29,7 +30,7 @@ def row_blocks(rows: Array, width: int) -> list[Array]:
 
 def exact_floats(values: ArrayLike, where: str) -> Array:
     """`values` as float32 or float64, whichever holds them as they are."""
-    array = np.asarray(values)
+    array = plain_array(values, where)
     if array.dtype.kind not in "fiub":
         raise InputError(f"{where} holds {array.dtype} values. Save real numbers instead.")
     single = array.dtype.kind == "f" and array.dtype.itemsize <= 4

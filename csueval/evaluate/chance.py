@@ -1,14 +1,18 @@
 """Refusing scores that are worse than chance, which most likely run the other way."""
 
+import logging
+
 import numpy as np
 
 from csueval.core.arrays import Array
 from csueval.core.errors import InputError, Option
 from csueval.core.lookup import OpenedSystem
 from csueval.core.options import Options
+from csueval.core.pairs import ScoresInOrder
 from csueval.metrics.ranking import ProbeRanks
 from csueval.metrics.tradeoff import Tradeoff
 
+log = logging.getLogger(__name__)
 _REVERSED = (
     "It most likely holds similarities given as distances, or the reverse. Read it again with the "
     f"right direction, or give {Option('allow_worse_than_chance', True)}."
@@ -48,7 +52,14 @@ def require_sound_curve(
     error = ((1 / max(independent, 1) + 1 / impostors) / 12) ** 0.5
     if _looks_reversed(0.5 - area, error, 0.5, scored):
         raise InputError(f"{source} is far worse than chance (AUC {area:.3f}). {_REVERSED}")
-    if scores.by_position:
+    if scores.by_position and isinstance(scores, ScoresInOrder) and scores.may_be_untrained:
+        log.warning(
+            "%s is hardly better than chance (AUC %.3f). Unless it is untrained, check that it is "
+            "in the order of its pairs.",
+            source,
+            area,
+        )
+    elif scores.by_position:
         raise InputError(
             f"{source} is hardly better than chance (AUC {area:.3f}), so it is most likely in "
             "another order than its list, or is of images where the list numbers templates. Give "

@@ -1,19 +1,20 @@
 """The columns of a table of any length, as arrays. Its text is never held whole."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 from itertools import starmap
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from csueval.core.arrays import Array
+from csueval.core.containers import strings
 from csueval.core.errors import InputError
 from csueval.core.spreadsheet import from_spreadsheet
 from csueval.core.workers import read_ahead
-from csueval.formats.scores.arrays import strings
+from csueval.formats.in_memory import InMemory
 from csueval.formats.tables import (
     MISSING,
     Layout,
@@ -80,36 +81,69 @@ def read_columns(
 
     A table of texts alone can be read `narrow`: faster, and with codes of as few bytes as will do.
     """
-    width, parser = layout.width, _Numbers(table.path)
-    numberings = {position: _Numbering(narrow) for position in texts}
-    numbers, lines, block = list[Array](), [], "\n"
-    needed = max([*texts, *numeric]) + 1
-    split = partial(_split, layout=layout, needed=needed, narrow=narrow, path=table.path)
-    pieces = read_ahead(starmap(split, read_ahead(table.blocks(layout))))
-    for block, cells, their_lines in pieces:
-        if not len(their_lines):
-            continue
-        lines.append(their_lines)
-        if isinstance(cells, list):
+    parser, numberings = _Numbers(table.path), {position: _Numbering(narrow) for position in texts}
+    numbers, lines, last = list[Array](), list[Array](), None
+    for piece in _pieces(table, layout, texts, numeric, narrow):
+        if len(piece.lines):
             for position, numbering in numberings.items():
-                numbering.add_numbers(cells[position])
-            numbers.append(np.empty((len(their_lines), 0)))
-            last_start = ""
-            continue
-        for position, numbering in numberings.items():
-            numbering.add_texts(cells.gather_every(width, position))
-        places = np.arange(len(their_lines))[:, None] * width + np.array(numeric, np.intp)
-        wanted = cells.gather(places.ravel())
-        numbers.append(parser.parse(wanted, their_lines).reshape(places.shape))
-        last_start = cells[-width]
-        if not block[-1].isspace():
-            parser.refuse_cut_number(block, wanted)
-    if not lines:
+                numbering.add(piece.texts[str(position)])
+            numbers.append(
+                parser.parse(piece.numbers, piece.lines).reshape(len(piece.lines), len(numeric))
+            )
+            lines.append((last := piece).lines)
+    if not last:
         raise InputError(f"{table.path} holds no numbers. Check its separator and its header.")
+    if ends_midline := not piece.ending[-1].isspace():
+        parser.refuse_cut_number(last.ending, last.numbers)
     parser.require_clear_commas()
-    refuse_summary(last_start, lines[-1][-1], table.path)
+    refuse_summary(last.last_start, last.lines[-1], table.path)
     found = {position: numbering.texts() for position, numbering in numberings.items()}
-    return Columns(table.path, found, _joined(numbers), _joined(lines), not block[-1].isspace())
+    return Columns(table.path, found, _joined(numbers), _joined(lines), ends_midline)
+
+
+class _Piece(NamedTuple):
+    """Some rows: a frame of their `texts` by position, and their `numbers` row after row.
+
+    `last_start` is the first cell of the last row, and `ending` the end of their text.
+    """
+
+    texts: pl.DataFrame
+    numbers: pl.Series
+    lines: Array
+    last_start: str = ""
+    ending: str = "\n"
+
+
+def _pieces(
+    table: Table, layout: Layout, texts: Sequence[int], numeric: Sequence[int], narrow: bool
+) -> Iterator[_Piece]:
+    """Here every table becomes frames. The caller's own frame is one already."""
+    path, top = table.path, layout.sample[0].line if layout.sample else 0
+    if isinstance(path, InMemory) and (frame := path.frame) is not None:
+        numbers = frame.select(map(str, numeric))
+        whole = (top, layout.width) == (1 + bool(path.headings), frame.width)
+        if whole and all(kind.is_numeric() for kind in numbers.dtypes):
+            cells = frame.select(pl.col(str(i)).cast(pl.String).str.strip_chars() for i in texts)
+            flat = pl.Series(numbers.to_numpy().ravel(), dtype=pl.Float64)
+            return iter([_Piece(cells, flat, top + np.arange(frame.height), str(frame[-1, 0]))])
+
+    def split(first_line: int, block: str) -> _Piece:
+        if narrow and (frame := _whole_numbers(block, layout)) is not None:
+            lines = first_line + np.arange(frame.height, dtype=np.uint32)
+            return _Piece(frame, pl.Series(dtype=pl.Float64), lines)
+        if (cells := _plain_cells(block, layout)) is not None:
+            lines = first_line + np.arange(len(cells) // layout.width, dtype=np.uint32)
+        else:
+            rows = rows_in(block, first_line, layout, path)
+            kept = list(fitted(rows, layout, max([*texts, *numeric]) + 1, path))
+            cells = pl.Series([cell for row in kept for cell in row.cells], dtype=pl.String)
+            lines = np.array([row.line for row in kept], np.uint32)
+        frame = pl.DataFrame({str(i): cells.gather_every(layout.width, i) for i in texts})
+        places = np.arange(len(lines))[:, None] * layout.width + np.array(numeric, np.intp)
+        start = cells[-layout.width] if len(cells) else ""
+        return _Piece(frame, cells.gather(places.ravel()), lines, start, block[-100:])
+
+    return read_ahead(starmap(split, read_ahead(table.blocks(layout))))
 
 
 class _Numbering:
@@ -127,12 +161,14 @@ class _Numbering:
             codes.astype(np.min_scalar_type(len(self.known))) if self.narrow else codes
         )
 
-    def add_texts(self, column: pl.Series) -> None:
+    def add(self, column: pl.Series) -> None:
+        if column.dtype == pl.Int64:
+            return self._add_numbers(column.to_numpy())
         different = column.unique(maintain_order=True)
         places = column.cast(pl.Enum(different)).to_physical().to_numpy()
         self._keep(self._numbers(different.to_list())[places])
 
-    def add_numbers(self, column: Array) -> None:
+    def _add_numbers(self, column: Array) -> None:
         if not len(self.of_number):  # Its last entry is for -1.
             self.of_number = np.zeros(_LARGEST_NAME + 2, np.int32)
         if not (codes := self.of_number[column]).all():
@@ -155,20 +191,7 @@ def _joined(parts: list[Array]) -> Array:
     return whole
 
 
-def _split(
-    first_line: int, block: str, layout: Layout, needed: int, narrow: bool, path: Path
-) -> tuple[str, pl.Series | list[Array], Array]:
-    """The block; all its cells in a row, or its columns of whole numbers; and each row's line."""
-    if narrow and (columns := _whole_numbers(block, layout)):
-        return block, columns, first_line + np.arange(len(columns[0]), dtype=np.uint32)
-    if (cells := _plain_cells(block, layout)) is not None:
-        return block, cells, first_line + np.arange(len(cells) // layout.width, dtype=np.uint32)
-    rows = list(fitted(rows_in(block, first_line, layout, path), layout, needed, path))
-    cells = pl.Series([cell for row in rows for cell in row.cells], dtype=pl.String)
-    return block, cells, np.array([row.line for row in rows], np.uint32)
-
-
-def _whole_numbers(block: str, layout: Layout) -> list[Array] | None:
+def _whole_numbers(block: str, layout: Layout) -> pl.DataFrame | None:
     """Fastest of all, where each cell is a whole number, spelled in the shortest way."""
     if (text := block.encode()).translate(None, f"0123456789-\n{layout.separator}".encode()):
         return None
@@ -179,14 +202,14 @@ def _whole_numbers(block: str, layout: Layout) -> list[Array] | None:
         return None
     if any(column.has_nulls() for column in read):
         return None
-    columns, length = [column.to_numpy() for column in read], 0
-    for column in columns:
+    length = 0
+    for column in (each.to_numpy() for each in read):
         if column.min() < -1 or (largest := int(column.max())) > _LARGEST_NAME:
             return None
         longer = (column >= 10**digits for digits in range(1, len(str(largest))))
         length += 2 * len(column) + sum(map(np.count_nonzero, (column < 0, *longer)))
     # So 007, which is another name than 7, is read as text.
-    return columns if length == len(block) else None
+    return read if length == len(block) else None
 
 
 def _plain_cells(block: str, layout: Layout) -> pl.Series | None:
@@ -225,6 +248,8 @@ class _Numbers:
             first = chosen.arg_true()[0]
             return f"line {lines[first * len(lines) // len(cells)]}: '{cells[first][:40]}'"
 
+        if cells.dtype == pl.Float64:
+            return cells.to_numpy().copy()
         values = cells.cast(pl.Float64, strict=False)
         self.has_point = self.has_point or cells.str.contains(".", literal=True).any()
         if values.has_nulls():

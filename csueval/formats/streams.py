@@ -16,6 +16,7 @@ from typing import Any
 from csueval.core import limits
 from csueval.core.errors import InputError
 from csueval.core.names import plain_text
+from csueval.formats.in_memory import InMemory
 
 COMPRESSORS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 STANDARD_STREAM = Path("-")
@@ -37,6 +38,9 @@ def read_bytes(path: Path, limit: int) -> bytes:
 
 
 def _pieces(path: Path, limit: int, whole: bool = False) -> Iterator[bytes]:
+    if isinstance(path, InMemory):
+        yield from path.text()
+        return
     opener, total = COMPRESSORS.get(path.suffix.lower(), open_quickly), 0
     with nullcontext(sys.stdin.buffer) if path == STANDARD_STREAM else opener(path, "rb") as stream:
         # A pipe has no size.

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from csueval.core.arrays import Array
+from csueval.core.containers import index_of, plain_array, require_one_order
 from csueval.core.errors import InputError, Option, UsageError, some
 from csueval.core.scores import exact_floats
 from csueval.metrics.precision import average_precision
@@ -116,8 +117,14 @@ def _searched(
     scores: ArrayLike, subjects: ArrayLike, gallery: ArrayLike | None, similarity: bool
 ) -> tuple[Array, Array, Array, Array]:
     """As `rank_block` takes them."""
-    probes, values = np.ravel(subjects), exact_floats(scores, "scores")
-    enrolled = probes if gallery is None else np.ravel(gallery)
+    sides = subjects, subjects if gallery is None else gallery
+    for axis, side in enumerate(sides):
+        require_one_order(scores=index_of(scores, axis), subjects=index_of(side))
+    require_one_order(
+        rows=index_of(scores), columns=index_of(scores, 1) if gallery is None else None
+    )
+    probes, enrolled = (plain_array(side, "subjects").ravel() for side in sides)
+    values = exact_floats(scores, "scores")
     if values.shape != (len(probes), len(enrolled)) or not values.size:
         raise InputError(
             f"scores has the shape {values.shape}, for {len(probes):,} probes and "

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from csueval.core.arrays import Array
+from csueval.core.containers import index_of, plain_array, require_one_order
 from csueval.core.errors import InputError, UsageError
 from csueval.core.scores import exact_floats
 from csueval.metrics.folds import FOLDS, blocks_of_each_kind, cross_validated
@@ -109,7 +110,8 @@ def fold_accuracies(
     array([1. , 0.5])
     """
     same, distances = _checked(genuine, scores, similarity)
-    given = blocks_of_each_kind(same) if folds is None else np.ravel(folds)
+    require_one_order(folds=index_of(folds), scores=index_of(scores))
+    given = blocks_of_each_kind(same) if folds is None else plain_array(folds, "folds").ravel()
     labels, numbers = np.unique(given, return_inverse=True)
     if len(numbers) != len(same) or len(labels) < (FOLDS if folds is None else 2):
         raise InputError("each score needs a fold, of two or more; by default, of ten.")
@@ -176,7 +178,8 @@ def roc_auc(genuine: ArrayLike, scores: ArrayLike, *, similarity: bool) -> float
 
 def _checked(genuine: ArrayLike, scores: ArrayLike, similarity: bool) -> tuple[Array, Array]:
     """Which comparisons are genuine, and their distances."""
-    labels, values = np.asarray(genuine), exact_floats(scores, "scores")
+    require_one_order(genuine=index_of(genuine), scores=index_of(scores))
+    labels, values = plain_array(genuine, "genuine"), exact_floats(scores, "scores")
     if labels.shape != values.shape or set(np.unique(labels).tolist()) not in ({0, 1}, {-1, 1}):
         raise InputError("genuine needs a True or False for each score, and some of each.")
     if np.isnan(values).any():

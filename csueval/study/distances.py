@@ -98,7 +98,7 @@ def open_distances(
         if parameters.keys() - {"measure"}:
             raise UsageError(f"the only parameter of {Option('features')} is measure.")
         rows = read_feature_rows(
-            features, names, Path(listed) if isinstance(listed, Path | str) else None, of_features
+            features, names, listed if isinstance(listed, Path) else None, of_features
         )
         measure = feature_measure(parameters.get("measure") or rows.default_measure())
         # A list that only names the rows is used up by that.

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from csueval.core.pairs import PairList, ScoresInOrder, Templates
 from csueval.core.protocol import Protocol
 from csueval.core.samples import Samples
 from csueval.core.workers import Workers
+from csueval.formats.in_memory import InMemory
 from csueval.formats.scores.features import FeatureRows, Features
 from csueval.study.systems import vector_source
 
@@ -133,7 +135,8 @@ def in_pair_order(
     distances = comparer.listed(*np.arange(len(samples)).reshape(-1, 2).T)
     _require_repeats_alike(comparer, samples, distances, pairs, rows)
     log.info("Rows 1 and 2 of %s are taken as the first pair, and so on.", rows.path)
-    return ScoresInOrder.of(distances, str(rows.path), False, by_position=not named)
+    found = ScoresInOrder.of(distances, str(rows.path), False, by_position=not named)
+    return replace(found, may_be_untrained=isinstance(rows.path, InMemory))
 
 
 def _require_repeats_alike(

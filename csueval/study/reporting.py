@@ -52,7 +52,8 @@ def write_report(
     chosen = analyses_for(
         opened.protocol, [*opened.systems.values()], replace(options, for_report=True)
     )
-    replace(options, listed=None).refuse_unused(chosen.values())
+    used = [replace(each, curve=False, details=False) for each in chosen.values()]
+    replace(options, listed=None).refuse_unused(used)
     found = {kind: analyse(kind, opened, own, workers) for kind, own in chosen.items()}
     rates = found.get("permute", found.get("rank", Results([])))
     errors = found.get("verify", Results([]))

@@ -12,6 +12,7 @@ from csueval.core.names import has_image_extension
 from csueval.core.same_person import by_folder
 from csueval.core.samples import ImageList
 from csueval.formats.images.folders import scan_images
+from csueval.formats.in_memory import as_path
 from csueval.formats.lists.feret import partition
 from csueval.formats.lists.templates import listed_templates
 from csueval.formats.roles import IMAGE, SUBJECT, FoundColumns, Roles
@@ -23,6 +24,7 @@ from csueval.formats.tables import ONE_COLUMN, Layout, Table, join_line, words_b
 log = logging.getLogger(__name__)
 Listed: TypeAlias = ImageList | Path | str
 NAME_ARRAYS, SUBJECT_ARRAYS = ("names", "paths", "filenames", "files"), ("subjects", "labels")
+BOTH_ROLES = ("image", "subject")
 _HEADINGS = {"image": IMAGE, "subject": SUBJECT}
 _BOTH = Roles(_HEADINGS, [("image", "subject")])
 _EITHER = Roles(_HEADINGS, [["image"], ["subject"]])
@@ -35,7 +37,7 @@ def read_list(
 
     Parameters
     ----------
-    path : path
+    path : path or data frame
         An ``.srt`` file, a table with the columns image and subject, a sigset, or a folder with a
         subfolder for each subject.
     columns : str, optional
@@ -48,7 +50,7 @@ def read_list(
     >>> csueval.read_list("photos").groups()["s00"]
     ['s00/1', 's00/2', 's00/3', 's00/4']
     """
-    return _read_list(Path(path), columns, subject_folder)
+    return _read_list(as_path(path, "the list", BOTH_ROLES), columns, subject_folder)
 
 
 def _read_list(
@@ -75,7 +77,7 @@ def open_list(
     """Where `templates` are compared, a table of both those and images lists the templates."""
     if isinstance(given, ImageList):
         return given
-    return _read_list(Path(given), None, subject_folder, templates)
+    return _read_list(as_path(given, "the list"), None, subject_folder, templates)
 
 
 def read_labels(path: Path, count: int, *, alone: bool = False) -> Labels:

@@ -6,40 +6,35 @@ from typing import Protocol
 
 from csueval.core.arrays import Array
 from csueval.core.errors import some
-from csueval.formats.scores.arrays import strings
+from csueval.formats.in_memory import InMemory
 from csueval.formats.scores.npz import Archive, read_npy
 from csueval.formats.scores.raw import ReadOptions
 
 
 class Arrays(Protocol):
-    shapes: dict[str, tuple[int, ...]]
+    @property
+    def shapes(self) -> dict[str, tuple[int, ...]]: ...
 
     def array(self, key: str) -> Array: ...
 
     def strings(self, key: str) -> list[str]: ...
 
 
-class _OneArray:
-    def __init__(self, path: Path) -> None:
-        self._values = read_npy(path, ReadOptions()).values
-        self.shapes = {"": self._values.shape}
-
-    def array(self, key: str) -> Array:
-        return self._values
-
-    def strings(self, key: str) -> list[str]:
-        return strings(self._values)
-
-
 def open_arrays(path: Path) -> Arrays | None:
     """None for any other kind of file."""
+    if isinstance(path, InMemory):
+        return path if path.arrays else None
     if path.suffix.lower() == ".mat":
         from csueval.formats.scores.matlab import MatFile
 
         return MatFile(path)
     if path.suffix.lower() == ".npz":
         return Archive(path)
-    return _OneArray(path) if path.suffix.lower() == ".npy" else None
+    if path.suffix.lower() != ".npy":
+        return None
+    found = InMemory(path)
+    found.arrays = {"": read_npy(path, ReadOptions()).values}
+    return found
 
 
 def contents(arrays: Arrays) -> str:

@@ -1,9 +1,6 @@
 """A matrix as named arrays, which is how NumPy and MATLAB files hold one."""
 
 from pathlib import Path
-from typing import Any
-
-import numpy as np
 
 from csueval.core.arrays import Array
 from csueval.core.errors import InputError, Option, some
@@ -12,17 +9,6 @@ from csueval.formats.stored.samples import ROLES, SAMPLE_KEYS, samples_from
 
 NAME_KEYS = ("names", "subjects", *SAMPLE_KEYS)
 _DIRECTIONS = {"distances": False, "similarities": True}
-
-
-def strings(values: Any) -> list[str]:
-    """Labels as text. Whole numbers, which MATLAB stores as floats, lose their ``.0``."""
-
-    def text(value: Any) -> str:
-        if isinstance(value, float) and value.is_integer():
-            return str(int(value))
-        return value.decode() if isinstance(value, bytes) else str(value)
-
-    return [text(value) for value in np.ravel(values).tolist()]
 
 
 def scores_key(shapes: dict[str, tuple[int, ...]], variable: str | None, path: Path) -> str:

@@ -9,6 +9,7 @@ import numpy as np
 
 from csueval.core import limits
 from csueval.core.arrays import Array, codes
+from csueval.core.containers import strings
 from csueval.core.errors import InputError, Option, UsageError, some
 from csueval.core.names import image_name
 from csueval.core.same_person import folder_levels, folder_rule
@@ -16,7 +17,6 @@ from csueval.core.samples import Samples
 from csueval.formats.lists.samples import NAME_ARRAYS, SUBJECT_ARRAYS, read_labels
 from csueval.formats.output import new_file, require_space
 from csueval.formats.scores.array_files import Arrays, contents, key_among, open_arrays
-from csueval.formats.scores.arrays import strings
 from csueval.formats.scores.raw import Labels, named_after_subjects
 from csueval.formats.tables import Table, number
 

@@ -7,7 +7,8 @@ from pathlib import Path
 from pkgutil import resolve_name
 
 from csueval.core.errors import InputError, Option, UsageError, choose
-from csueval.core.scores import PairScores, Scores
+from csueval.core.scores import IN_MEMORY, PairScores, Scores
+from csueval.formats.in_memory import InMemory, as_path
 from csueval.formats.lists.samples import read_labels
 from csueval.formats.output import protect_inputs, write_lines
 from csueval.formats.scores.catalogue import FORMATS, WRITTEN, format_by_suffix
@@ -30,6 +31,7 @@ def input_format(path: Path, given: str | None = None) -> str | None:
     if path != STANDARD_STREAM and not path.exists():
         raise InputError(f"{path} does not exist. Check the path.")
     name = "csu" if path.is_dir() else format_by_suffix(path.suffix.lower())
+    name = "npz" if isinstance(path, InMemory) and path.arrays else name
     if given:
         name = choose(given, FORMATS, "format")
     if name is None and path.is_file():
@@ -47,7 +49,7 @@ def load_scores(
 ) -> Scores:
     """`needed` names the probes that will be read, which lets a CSU directory leave other files
     shut."""
-    path = Path(path)
+    path = as_path(path, IN_MEMORY)
     name = input_format(path, reading.format)
     if name is None and reading == AS_STORED:
         raise InputError(

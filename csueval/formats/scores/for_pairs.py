@@ -16,6 +16,7 @@ from csueval.core.lookup import OpenedSystem, require_same_labels
 from csueval.core.names import image_name
 from csueval.core.pairs import PairList, ScoresInOrder
 from csueval.core.scores import exact_floats
+from csueval.formats.in_memory import InMemory
 from csueval.formats.scores.array_files import Arrays, key_among, open_arrays
 from csueval.formats.scores.features import FEATURE_ARRAYS, FeatureRows, read_feature_rows
 from csueval.formats.scores.files import load_scores, scores_from, states_direction
@@ -53,8 +54,15 @@ class SystemReader:
             return {"": load_scores(path, needed=self.probes)}
         if arrays := open_arrays(path):
             return self._of_arrays(arrays, path, as_list)
-        if not (self.lists or as_list) and (self.expected or self.similarity is None):
-            return {"": self._embeddings(path) if self.expected else load_scores(path)}
+        if not (self.lists or as_list) and self.expected:
+            return {"": self._embeddings(path)}
+        if not (self.lists or as_list or self.columns) and self.similarity is None:
+            if isinstance(path, InMemory):
+                raise UsageError(
+                    f"{path} could hold scores or embeddings. Make it a matrix with csueval.load "
+                    "or csueval.from_features."
+                )
+            return {"": load_scores(path)}  # which says how to convert it
         return self._of_table(Table(path, limits.SCORE_BYTES), as_list)
 
     def direction(self, source: object) -> bool:
@@ -76,7 +84,10 @@ class SystemReader:
         self.columns_used = True
         rows = read_feature_rows(file, self.names, columns=self.columns)
         arrays = open_arrays(rows.path)
-        if len(set(rows.values.shape)) == 1 and not (arrays and key_among(arrays, FEATURE_ARRAYS)):
+        nameless = self.lists and not any(pairs.named for pairs in self.lists.values())
+        if len(set(rows.values.shape)) == 1 and not (
+            nameless or (arrays and key_among(arrays, FEATURE_ARRAYS))
+        ):
             raise InputError(
                 f"{rows.path} is square, so it could hold scores or embeddings. Convert it first, "
                 f"with {Option('listed', tool='convert')} or "
@@ -97,7 +108,11 @@ class SystemReader:
             return {"": load_scores(path, ReadOptions(similarity=self.direction(path)))}
         # Two columns are a score and a label.
         wide = any(len(shape) > 1 and sorted(shape)[-2] > 2 for shape in shapes.values())
-        bare = wide if self.lists else self.expected and not as_list
+        bare = (
+            wide
+            if self.lists
+            else (self.expected or (isinstance(path, InMemory) and not of_pairs)) and not as_list
+        )
         if bare or key_among(arrays, FEATURE_ARRAYS):
             self._check_labels_beside(arrays, path)
             return {"": self._embeddings(path)}
@@ -106,7 +121,8 @@ class SystemReader:
         key, shape = next(iter(shapes.items()), ("", ()))
         if self.lists and len(shapes) == 1 and max(shape, default=0) == math.prod(shape):
             log.info("Read %s: %s scores.", path, f"{max(shape):,}")
-            read = spans_of_npy(path) if not key else np.ravel(arrays.array(key)).__getitem__
+            on_disk = path.suffix.lower() == ".npy"
+            read = spans_of_npy(path) if on_disk else np.ravel(arrays.array(key)).__getitem__
             return {"": self._in_order(read, max(shape), path)}
         from csueval.formats.scores.one_kind import KIND_KEYS, read_two_kinds
         from csueval.formats.scores.pair_table import table_of_arrays
@@ -177,7 +193,10 @@ class SystemReader:
         def read(span: slice) -> Array:
             return exact_floats(scores(span), str(path)) * (-1 if similarity else 1)
 
-        return ScoresInOrder(read, count, str(path), similarity, by_position=True)
+        about = count, str(path), similarity
+        return ScoresInOrder(
+            read, *about, by_position=True, may_be_untrained=isinstance(path, InMemory)
+        )
 
     def _is_listed(self, cell: str) -> bool:
         return any(

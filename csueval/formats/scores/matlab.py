@@ -11,6 +11,7 @@ import h5py
 import numpy as np
 
 from csueval.core.arrays import Array
+from csueval.core.containers import strings
 from csueval.core.errors import InputError, Option
 from csueval.core.limits import require_memory
 from csueval.core.scores import Scores
@@ -19,7 +20,6 @@ from csueval.formats.scores.arrays import (
     NAME_KEYS,
     scores_from_arrays,
     scores_key,
-    strings,
 )
 from csueval.formats.scores.raw import RawScores, ReadOptions
 from csueval.formats.stored import hdf5

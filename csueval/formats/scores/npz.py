@@ -12,15 +12,16 @@ import numpy as np
 from numpy.lib import format as npy
 
 from csueval.core.arrays import Array
+from csueval.core.containers import strings
 from csueval.core.errors import InputError
 from csueval.core.limits import require_memory
 from csueval.core.scores import Scores
+from csueval.formats.in_memory import InMemory
 from csueval.formats.output import new_file, require_space
 from csueval.formats.scores.arrays import (
     NAME_KEYS,
     scores_from_arrays,
     scores_key,
-    strings,
 )
 from csueval.formats.scores.raw import RawScores, ReadOptions
 from csueval.formats.stored.samples import all_sample_lists
@@ -90,7 +91,7 @@ def _shape(member: IO[bytes]) -> tuple[int, ...]:
 
 
 def read_npz(path: Path, reading: ReadOptions) -> RawScores:
-    archive = Archive(path)
+    archive = path if isinstance(path, InMemory) else Archive(path)
     key = scores_key(archive.shapes, reading.variable, path)
     named = {name: archive.strings(name) for name in NAME_KEYS if name in archive.shapes}
     return scores_from_arrays(key, archive.array(key), named, path)

@@ -1,0 +1,112 @@
+"""Arrays and data frames that stand where files do, so that the same readers take both."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from csueval.core.arrays import Array
+from csueval.core.containers import own_labels, plain_array, strings
+from csueval.core.errors import InputError
+
+if TYPE_CHECKING:
+    import polars
+
+    _Path = Path
+else:
+    _Path = type(Path())  # Before Python 3.12, only this has subclasses.
+
+_CELLS_A_PIECE = 1 << 18
+
+
+class InMemory(_Path):
+    """Its path is what messages call it. It holds `arrays` as an .npz file does, or a `frame`."""
+
+    arrays: Mapping[str, Array] = {}
+    frame: "polars.DataFrame | None" = None
+    headings: Sequence[str] = ()
+
+    def exists(self, **_: Any) -> bool:
+        return True
+
+    @property
+    def shapes(self) -> dict[str, tuple[int, ...]]:
+        return {key: values.shape for key, values in self.arrays.items()}
+
+    def array(self, key: str) -> Array:
+        return self.arrays[key]
+
+    def strings(self, key: str) -> list[str]:
+        return strings(self.arrays[key])
+
+    def text(self) -> Iterator[bytes]:
+        """The frame as a file would have it. Of a long one, readers need only the top."""
+        if self.frame is None:
+            raise InputError(f"{self} is an array, and a table is needed. Give a data frame.")
+        yield "\t".join(self.headings).encode() + b"\n" * bool(self.headings)
+        for piece in self.frame.iter_slices(max(5, _CELLS_A_PIECE // self.frame.width)):
+            yield piece.write_csv(include_header=False, separator="\t").encode()
+
+
+def as_path(given: Any, name: str, roles: Sequence[str] = ("", "")) -> Path:
+    """A path, or what stands for one. `roles` head a Series' labels and its values."""
+    if isinstance(given, Path | str):
+        return given if isinstance(given, Path) else Path(given)
+    found = InMemory(name)
+    given = given.to_pandas() if hasattr(given, "coords") else given
+    labels = own_labels(given)
+    if isinstance(given, Mapping):
+        found.arrays = {str(key): plain_array(each, name) for key, each in given.items()}
+    elif (
+        hasattr(given, "iloc")
+        and given.ndim == 1
+        and labels is not None
+        and (roles[0] or labels.nlevels > 1)
+    ):
+        levels = [labels.get_level_values(i) for i in range(labels.nlevels)]
+        headings = roles if roles[0] else ("probe", "gallery", "score")
+        found.frame, found.headings = _frame([*levels, given], name), headings
+    elif _is_frame(given):
+        levels = (
+            [] if labels is None else [labels.get_level_values(i) for i in range(labels.nlevels)]
+        )
+        headings = getattr(given, "column_names", given.columns)  # Arrow's
+        columns = [
+            given.iloc[:, i] if hasattr(given, "iloc") else given[h] for i, h in enumerate(headings)
+        ]
+        found.frame = _frame([*levels, *columns], name)
+        found.headings = [
+            " ".join(str(h).split()) for h in (*(e.name or "" for e in levels), *headings)
+        ]
+    elif (values := plain_array(given, name)).ndim == 2 and values.dtype.kind in "OUS":
+        found.frame = _frame(list(values.T), name)
+    else:
+        named = values.ndim == 2 and labels is not None
+        found.arrays = (
+            {"features": values, "names": np.array(strings(labels))} if named else {"": values}
+        )
+    return found
+
+
+def _is_frame(given: Any) -> bool:
+    """A frame of pandas that only numbers its columns is an array."""
+    return hasattr(given, "columns") and not (
+        hasattr(given, "iloc") and own_labels(given, 1) is None
+    )
+
+
+def _frame(columns: Sequence[Any], name: str) -> "polars.DataFrame":
+    import polars
+
+    def series(column: Any) -> polars.Series:
+        if (values := plain_array(column, name)).dtype.kind in "fiub" and values.ndim == 1:
+            return polars.Series(values.astype(np.float64) if values.dtype.kind == "f" else values)
+        cells = (cell.tolist() if hasattr(cell, "tolist") else cell for cell in values)
+        return polars.Series(
+            ["" if cell is None else str(cell) for cell in cells], dtype=polars.String
+        )
+
+    if not columns or not len(columns[0]):
+        raise InputError(f"{name} is empty. Give it a row for each image or pair.")
+    return polars.DataFrame({str(i): series(column) for i, column in enumerate(columns)})
