@@ -48,12 +48,11 @@ def _tell(results: "Results") -> None:
 @_directories
 @click.option("-outDir", "folder", type=options.PATH, default=".", metavar="DIR")
 @click.option("-filePrefix", "prefix", default="Rank")
-@click.option(
-    "-idWidth",
-    "id_width",
-    type=click.IntRange(1),
-    metavar="N",
-    help="Leading characters that name the subject.  [default: 5, if a number ends there]",
+@options.value(
+    "-idWidth id_width",
+    "N",
+    "Leading characters that name the subject.  [default: 5, if a number ends there]",
+    click.IntRange(1),
 )
 @click.option("-imDir", expose_value=False, hidden=True)
 def rank_curve(
@@ -125,9 +124,7 @@ def permute(
 @common.paths("all_list", "gallery_list", "probe_list")
 @click.argument("directories", metavar="DIR1 DIR2", nargs=2)
 @click.argument("prefix")
-@click.option(
-    "-maxRank", "most", type=click.IntRange(1), metavar="N", help="The longest short list."
-)
+@options.value("-maxRank most", "N", "The longest short list.", click.IntRange(1))
 def two_stage(
     all_list: Path,
     gallery_list: Path,

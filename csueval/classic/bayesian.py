@@ -11,13 +11,8 @@ from csueval.cli.tool import command_line, workers
 from csueval.core.errors import UsageError
 
 _nearest = options.together(
-    click.option(
-        "-distances",
-        type=options.PATH,
-        metavar="DIR",
-        help="Take only pairs that are near in this matrix.",
-    ),
-    click.option("-maxRank", "most", type=click.IntRange(1), metavar="N", help="How near."),
+    options.path("-distances", "DIR", "Take only pairs that are near in this matrix."),
+    options.value("-maxRank most", "N", "How near.", click.IntRange(1)),
 )
 
 

@@ -43,7 +43,7 @@ def classic(name: str) -> Callable[[Callable[..., None]], click.Command]:
             "max_content_width": 100,
         }
         command = click.command(name, cls=_Classic, context_settings=settings)(function)
-        click.option("-quiet", is_flag=True, help="No messages or progress bars.")(command)
+        options.switch("-quiet", "No messages or progress bars.")(command)
         return click.option("-debuglevel", type=int, expose_value=False, hidden=True)(command)
 
     return declare
@@ -53,17 +53,10 @@ def paths(*names: str) -> Callable[[Any], Any]:
     return options.together(*(click.argument(name, type=options.PATH) for name in names))
 
 
-image_folder = click.option(
-    "-imDir", "images", type=options.PATH, default=".", metavar="DIR", help="The folder of faces."
-)
+image_folder = options.path("-imDir images", "DIR", "The folder of faces.", default=".")
 cutoffs = options.together(
     click.option("-dropNVectors", "drop", type=int, help="Leading components to leave out."),
-    click.option(
-        "-cutOffMode",
-        "cutoff_mode",
-        metavar="MODE",
-        help="NONE, SIMPLE, ENERGY, STRETCH or CLASSES.",
-    ),
+    options.value("-cutOffMode cutoff_mode", "MODE", "NONE, SIMPLE, ENERGY, STRETCH or CLASSES."),
     click.option("-cutOff", "cutoff", type=float, help="A percentage."),
 )
 

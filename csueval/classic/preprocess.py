@@ -22,9 +22,9 @@ def _switch(*names: str, default: bool, help: str) -> Callable[[Any], Any]:
 
 @classic("csuPreprocessNormalize")
 @paths("eye_file", "input_dir")
-@click.option("-sfi", type=options.PATH, metavar="DIR", help="Write .sfi files there.")
-@click.option("-nrm", type=options.PATH, metavar="DIR", help="Write .nrm files there.")
-@click.option("-pgm", type=options.PATH, metavar="DIR", help="Write .pgm files there.")
+@options.path("-sfi", "DIR", "Write .sfi files there.")
+@options.path("-nrm", "DIR", "Write .nrm files there.")
+@options.path("-pgm", "DIR", "Write .pgm files there.")
 @click.option("-size", type=int, nargs=2, default=_CSU.size, metavar="W H")
 @click.option(
     "-eye-target", "eyes", type=float, nargs=4, default=_CSU.eye_targets, metavar="LX LY RX RY"
@@ -37,49 +37,28 @@ def _switch(*names: str, default: bool, help: str) -> Callable[[Any], Any]:
 @_switch("-geometric", default=True, help="NO takes the top left of the source.")
 @_switch("-pixelNorm", "-postNorm", "standardise", default=True, help="Standardise the face.")
 @_switch("-preNorm", "standardise_source", default=False, help="Standardise the source.")
-@click.option(
-    "-preEdge",
-    "fade_source",
-    type=click.IntRange(0),
-    default=0,
-    metavar="N",
-    help="Fade the source's border.",
+@options.value(
+    "-preEdge fade_source", "N", "Fade the source's border.", click.IntRange(0), default=0
 )
-@click.option(
-    "-postEdge",
-    "fade",
-    type=click.IntRange(0),
-    default=0,
-    metavar="N",
-    help="Fade the face's border.",
-)
+@options.value("-postEdge fade", "N", "Fade the face's border.", click.IntRange(0), default=0)
 @_switch("-reflect", default=False, help="Mirror the face.")
-@click.option(
+@options.value(
     "-scale",
-    type=click.FloatRange(0.001, 1000),
+    "F",
+    "Scale the size, the eyes and the mask.",
+    click.FloatRange(0.001, 1000),
     default=1.0,
-    metavar="F",
-    help="Scale the size, the eyes and the mask.",
 )
-@click.option("-half", is_flag=True, help="-scale 0.5.")
-@click.option(
-    "-shift",
-    type=float,
-    nargs=2,
-    default=(0, 0),
-    metavar="DX DY",
-    help="Added to the source's eyes.",
-)
-@click.option(
+@options.switch("-half", "-scale 0.5.")
+@options.value("-shift", "DX DY", "Added to the source's eyes.", float, nargs=2, default=(0, 0))
+@options.value(
     "-noise",
-    type=click.FloatRange(0, 1000),
+    "S",
+    "Gaussian noise, as a share of the range.",
+    click.FloatRange(0, 1000),
     default=0.0,
-    metavar="S",
-    help="Gaussian noise, as a share of the range.",
 )
-@click.option(
-    "-configSuffix", "suffixed", is_flag=True, help="Add a code for the settings to each name."
-)
+@options.switch("-configSuffix suffixed", "Add a code for the settings to each name.")
 def normalize(eye_file: Path, input_dir: Path, **flags: Any) -> None:
     """Normalise the images that EYE_FILE names."""
     folders = {kind: folder for kind in ("sfi", "nrm", "pgm") if (folder := flags[kind])}

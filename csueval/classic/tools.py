@@ -44,9 +44,7 @@ def pgm_to_sfi(files: tuple[Path, ...]) -> None:
 
 @common.classic("csuToolsSFI2PGM")
 @_files
-@click.option(
-    "-m", "every_channel", is_flag=True, help="Write each channel, as STEM_000.pgm and so on."
-)
+@options.switch("-m every_channel", "Write each channel, as STEM_000.pgm and so on.")
 def sfi_to_pgm(files: tuple[Path, ...], every_channel: bool) -> None:
     """Write a PGM beside each .sfi file, stretched to 0-255."""
     import numpy as np

@@ -15,75 +15,40 @@ from csueval.formats.scores.catalogue import FORMATS, WRITTEN
 @click.argument("source", metavar="IN", type=options.PATH)
 @click.argument("target", metavar="[OUT]", required=False)
 @options.direction
-@click.option("--transpose", is_flag=True, help="IN's columns are the probes.")
-@click.option(
-    "--symmetric", is_flag=True, help="IN gives each pair one way only; use it both ways."
-)
-@click.option(
+@options.switch("--transpose", "IN's columns are the probes.")
+@options.switch("--symmetric", "IN gives each pair one way only; use it both ways.")
+@options.switch(
     "--labels-are-subjects",
-    is_flag=True,
-    help="IN's labels are people, and its diagonal is genuine; with --symmetric, is left out.",
+    "IN's labels are people, and its diagonal is genuine; with --symmetric, is left out.",
 )
-@click.option(
-    "--list",
-    "listed",
-    type=options.PATH,
-    metavar="LIST",
-    help="The names of a bare square matrix, in order.",
-)
-@click.option(
-    "--probes",
-    type=options.PATH,
-    metavar="LIST",
-    help="The names of a bare matrix's rows, in order.",
-)
-@click.option(
-    "--gallery", type=options.PATH, metavar="LIST", help="The names of its columns, in order."
-)
-@click.option(
-    "--subjects",
-    type=options.PATH,
-    metavar="LIST",
-    help="A list that says who is who, to store in OUT.",
-)
+@options.path("--list listed", "LIST", "The names of a bare square matrix, in order.")
+@options.path("--probes", "LIST", "The names of a bare matrix's rows, in order.")
+@options.path("--gallery", "LIST", "The names of its columns, in order.")
+@options.path("--subjects", "LIST", "A list that says who is who, to store in OUT.")
 @options.subject_folder
 @options.pairs
 @options.protocol
 @options.lacking_pairs
 @options.score_columns
-@click.option(
-    "--mask",
-    type=options.PATH,
-    metavar="FILE",
-    help="A BEE matrix's mask.  [default: the .mask beside it]",
+@options.path("--mask", "FILE", "A BEE matrix's mask.  [default: the .mask beside it]")
+@options.path("--true-pairs", "FILE", "PyEER's file of true pairs.")
+@options.value("--variable", "NAME", "The array that holds the scores in a .mat or .npz file.")
+@options.value(
+    "--from format",
+    "FORMAT",
+    f"IN's format, if it is not evident: {', '.join(FORMATS)}.",
+    options.one_of(*FORMATS),
 )
-@click.option("--true-pairs", type=options.PATH, metavar="FILE", help="PyEER's file of true pairs.")
-@click.option(
-    "--variable", metavar="NAME", help="The array that holds the scores in a .mat or .npz file."
-)
-@click.option(
-    "--from",
-    "format",
-    type=options.one_of(*FORMATS),
-    metavar="FORMAT",
-    help=f"IN's format, if it is not evident: {', '.join(FORMATS)}.",
-)
-@click.option(
+@options.value(
     "--to",
-    type=options.one_of(*WRITTEN),
-    metavar="FORMAT",
-    help=f"OUT's format, if its name does not say: {', '.join(WRITTEN)}.",
+    "FORMAT",
+    f"OUT's format, if its name does not say: {', '.join(WRITTEN)}.",
+    options.one_of(*WRITTEN),
 )
-@click.option("--float32", is_flag=True, help="Round to single precision, as BEE needs.")
-@click.option("--info", is_flag=True, help="Say what IN is, and write nothing.")
+@options.switch("--float32", "Round to single precision, as BEE needs.")
+@options.switch("--info", "Say what IN is, and write nothing.")
 @options.style
-def command(
-    source: Path,
-    target: str | None,
-    info: bool,
-    style: str | None,
-    **given: Any,
-) -> None:
+def command(source: Path, target: str | None, info: bool, style: str | None, **given: Any) -> None:
     """Convert scores from one format to another.
 
     Text may be compressed (.gz, .bz2, .xz), and - is standard input or output. With --pairs, OUT

@@ -2,8 +2,6 @@
 
 from typing import Any
 
-import click
-
 from csueval.cli import options
 from csueval.cli.tool import tool
 
@@ -13,13 +11,9 @@ from csueval.cli.tool import tool
 @options.list_to_permute
 @options.embeddings
 @options.identity
-@click.option(
-    "--folds", type=int, default=10, metavar="N", help="Folds in each run.  [default: 10]"
-)
-@click.option(
-    "--runs", type=int, default=20, metavar="N", help="Runs, each with new folds.  [default: 20]"
-)
-@click.option("-k", type=int, default=1, metavar="N", help="Neighbours that vote.  [default: 1]")
+@options.value("--folds", "N", "Folds in each run.  [default: 10]", int, default=10)
+@options.value("--runs", "N", "Runs, each with new folds.  [default: 20]", int, default=20)
+@options.value("-k", "N", "Neighbours that vote.  [default: 1]", int, default=1)
 @options.seed
 @options.rules
 @options.results

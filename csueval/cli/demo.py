@@ -4,27 +4,15 @@ import shlex
 from pathlib import Path
 from typing import Any
 
-import click
-
 from csueval.cli import options
 from csueval.cli.tool import log, tool
 
 
 @tool("demo")
-@click.option(
-    "-o",
-    "--output",
-    type=options.PATH,
-    default="csueval-demo",
-    metavar="DIR",
-    help="The folder to work in.  [default: csueval-demo]",
+@options.path(
+    "-o --output", "DIR", "The folder to work in.  [default: csueval-demo]", default="csueval-demo"
 )
-@click.option(
-    "--wheel",
-    type=options.PATH,
-    metavar="FILE",
-    help="A copy of pyvision-toolkit 1.3.6, to use offline.",
-)
+@options.path("--wheel", "FILE", "A copy of pyvision-toolkit 1.3.6, to use offline.")
 def command(output: Path, wheel: Path | None) -> None:
     """Run the whole chain on real faces, showing each command.
 

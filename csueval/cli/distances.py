@@ -10,55 +10,24 @@ from csueval.cli.tool import command_line, tool, workers
 
 @tool("distances")
 @click.argument("model", metavar="[ALGORITHM|MODEL]", required=False)
-@click.option("--images", type=options.PATH, metavar="DIR", help="The folder of faces.")
-@click.option(
-    "--features",
-    type=options.PATH,
-    metavar="FILE",
-    help="Compare these embeddings instead: .npz, .npy, .mat or CSV.",
-)
+@options.path("--images", "DIR", "The folder of faces.")
+@options.path("--features", "FILE", "Compare these embeddings instead: .npz, .npy, .mat or CSV.")
 @options.columns("the embeddings", "image,subject,features or image=HEADING", True)
-@click.option(
-    "--names",
-    type=options.PATH,
-    metavar="LIST",
-    help="The names of their rows, in order.  [default: --list]",
-)
-@click.option(
-    "--list",
-    "listed",
-    type=options.PATH,
-    metavar="LIST",
-    help="Compare all of these with each other.",
-)
+@options.path("--names", "LIST", "The names of their rows, in order.  [default: --list]")
+@options.path("--list listed", "LIST", "Compare all of these with each other.")
 @options.templates
 @options.galleries_and_probes
 @options.pairs
 @options.protocol
-@click.option(
-    "--folders-are-subjects",
-    is_flag=True,
-    help="Store the folder of each name, as in ann/1.jpg, as its subject.",
+@options.switch(
+    "--folders-are-subjects", "Store the folder of each name, as in ann/1.jpg, as its subject."
 )
 @options.subject_folder
 @options.refuse_or_miss("Refuse listed images that are absent, or store them as failures.")
-@click.option(
-    "--distractors",
-    type=options.PATH,
-    metavar="DIR|FILE",
-    help="Faces or embeddings of strangers, to join the gallery.",
-)
-@click.option(
-    "-o",
-    "--output",
-    metavar="MATRIX",
-    help="A .h5 file, or a CSU directory if it ends in /.",
-)
-@click.option(
-    "--save-features",
-    type=options.PATH,
-    metavar="FILE.npz",
-    help="Write each face's features too, or with no -o only those.",
+@options.path("--distractors", "DIR|FILE", "Faces or embeddings of strangers, to join the gallery.")
+@options.value("-o --output", "MATRIX", "A .h5 file, or a CSU directory if it ends in /.")
+@options.path(
+    "--save-features", "FILE.npz", "Write each face's features too, or with no -o only those."
 )
 @options.to
 @options.parameters

@@ -10,15 +10,8 @@ from csueval.cli.tool import tool, workers
 
 @tool("eyes")
 @click.argument("images", type=options.PATH)
-@click.option(
-    "-o", "--output", type=options.PATH, required=True, metavar="EYES.csv", help="The eye file."
-)
-@click.option(
-    "--model",
-    type=options.PATH,
-    metavar="FILE",
-    help="YuNet's ONNX file.  [default: download it once]",
-)
+@options.path("-o --output", "EYES.csv", "The eye file.", required=True)
+@options.path("--model", "FILE", "YuNet's ONNX file.  [default: download it once]")
 @options.scheduler
 @options.jobs
 def command(scheduler: str | None, jobs: int | None, **given: Any) -> None:

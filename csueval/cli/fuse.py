@@ -11,20 +11,15 @@ from csueval.cli.tool import command_line, tool
 
 @tool("fuse")
 @click.argument("scores", nargs=-1, required=True, type=options.PATH)
-@click.option(
-    "-o", "--output", required=True, metavar="OUT", help="The fused scores, such as a .h5 file."
-)
+@options.value("-o --output", "OUT", "The fused scores, such as a .h5 file.", required=True)
 @click.option(
     "--rule",
     type=options.one_of("sum", "logistic"),
     default="sum",
     help="Add the z-scores, or weigh them by a logistic regression.  [default: sum]",
 )
-@click.option(
-    "--train",
-    type=options.PATH,
-    metavar="LIST",
-    help="The images to fit that on. Their people then count as trained on.",
+@options.path(
+    "--train", "LIST", "The images to fit that on. Their people then count as trained on."
 )
 @options.to
 @options.pairs

@@ -11,22 +11,22 @@ from csueval.cli.tool import tool
 @tool("lists")
 @click.argument("source", type=options.PATH)
 @options.output_folder("The folder for the lists.")
-@click.option(
+@options.value(
     "--train-share",
-    type=click.FloatRange(0, 1, max_open=True),
+    "SHARE",
+    "The share of the people to train on; 0 for none.  [default: 0.5]",
+    click.FloatRange(0, 1, max_open=True),
     default=0.5,
-    metavar="SHARE",
-    help="The share of the people to train on; 0 for none.  [default: 0.5]",
 )
-@click.option(
+@options.value(
     "--id-width",
-    type=click.IntRange(1),
-    metavar="N",
-    help="Take the subject from the first N characters of each file's name.",
+    "N",
+    "Take the subject from the first N characters of each file's name.",
+    click.IntRange(1),
 )
 @options.subject_folder
 @options.columns("a list", "image,-,subject or subject=HEADING")
-@click.option("--pairs", is_flag=True, help="Also draw ten folds of pairs, as pairs.csv.")
+@options.switch("--pairs", "Also draw ten folds of pairs, as pairs.csv.")
 @options.seed
 def command(**given: Any) -> None:
     """Make lists and a protocol for your own data.

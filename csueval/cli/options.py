@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
@@ -10,17 +10,30 @@ from csueval.core import limits
 from csueval.core.errors import UsageError
 from csueval.formats.scores.catalogue import WRITTEN
 
-Function = TypeVar("Function", bound=Callable[..., Any])
+Declaration = Callable[[Any], Any]
 PATH = click.Path(path_type=Path, allow_dash=True, readable=False)
 
 
-def together(*options: Callable[[Any], Any]) -> Callable[[Function], Function]:
-    def declare(function: Function) -> Function:
+def together(*options: Declaration) -> Declaration:
+    def declare(function: Any) -> Any:
         for option in reversed(options):
             function = option(function)
         return function
 
     return declare
+
+
+def value(names: str, metavar: str, help: str, type: Any = str, **more: Any) -> Declaration:
+    """`names` are its flags and, if that differs, its keyword."""
+    return click.option(*names.split(), type=type, metavar=metavar, help=help, **more)
+
+
+def path(names: str, metavar: str, help: str, **more: Any) -> Declaration:
+    return value(names, metavar, help, PATH, **more)
+
+
+def switch(names: str, help: str) -> Declaration:
+    return click.option(*names.split(), is_flag=True, help=help)
 
 
 def one_of(*words: str) -> "click.Choice[str]":
@@ -53,32 +66,18 @@ def _labelled(
         raise click.BadParameter(str(error)) from None
 
 
-jobs = click.option(
-    "-j", "--jobs", type=click.IntRange(1, 1024), metavar="N", help="Threads.  [default: all cores]"
+jobs = value("-j --jobs", "N", "Threads.  [default: all cores]", click.IntRange(1, 1024))
+scheduler = value(
+    "--scheduler", "ADDRESS", "Work on this Dask cluster, which must see the same files."
 )
-scheduler = click.option(
-    "--scheduler",
-    metavar="ADDRESS",
-    help="Work on this Dask cluster, which must see the same files.",
-)
-seed = click.option(
-    "--seed",
-    type=click.IntRange(0, 2**63),
-    default=0,
-    metavar="N",
-    help="Seed of random draws.  [default: 0]",
+seed = value(
+    "--seed", "N", "Seed of random draws.  [default: 0]", click.IntRange(0, 2**63), default=0
 )
 
 
-def parameters_for(help: str) -> Callable[[Function], Function]:
-    return click.option(
-        "-p",
-        "--parameter",
-        "parameters",
-        multiple=True,
-        metavar="KEY=VALUE",
-        callback=_key_values,
-        help=help,
+def parameters_for(help: str) -> Declaration:
+    return value(
+        "-p --parameter parameters", "KEY=VALUE", help, multiple=True, callback=_key_values
     )
 
 
@@ -86,108 +85,75 @@ parameters = parameters_for("Set a parameter; 'csueval algorithms' lists them.")
 protocol = click.option(
     "--protocol", type=PATH, help="A protocol file, the folder of CSU's FERET lists, or pairs."
 )
-list_to_permute = click.option(
-    "--list", "listed", type=PATH, metavar="LIST", help="Two or more images of each subject."
-)
-probes = click.option(
-    "--probes",
-    type=PATH,
-    multiple=True,
-    metavar="LIST",
-    help="The images to identify; repeat for more sets.",
-)
-gallery_and_probes = together(
-    click.option("--gallery", type=PATH, metavar="LIST", help="The known images."), probes
-)
+list_to_permute = path("--list listed", "LIST", "Two or more images of each subject.")
+probes = path("--probes", "LIST", "The images to identify; repeat for more sets.", multiple=True)
+gallery_and_probes = together(path("--gallery", "LIST", "The known images."), probes)
 galleries_and_probes = together(
-    click.option(
-        "--gallery",
-        type=PATH,
-        multiple=True,
-        metavar="LIST",
-        help="The known images; repeat for more galleries.",
-    ),
-    probes,
+    path("--gallery", "LIST", "The known images; repeat for more galleries.", multiple=True), probes
 )
-pairs = click.option(
+pairs = value(
     "--pairs",
+    "[NAME=]PAIRS",
+    "A benchmark's list of pairs, or CFP's folder; repeatable.",
     multiple=True,
-    metavar="[NAME=]PAIRS",
     callback=_labelled,
-    help="A benchmark's list of pairs, or CFP's folder; repeatable.",
 )
-templates = click.option(
+templates = path(
     "--templates",
-    type=PATH,
+    "FILE",
+    "Pool the embeddings into the templates that this lists; repeatable.",
     multiple=True,
-    metavar="FILE",
-    help="Pool the embeddings into the templates that this lists; repeatable.",
 )
-names = click.option(
-    "--names", type=PATH, metavar="LIST", help="The names of the embeddings' rows, in order."
-)
+names = path("--names", "LIST", "The names of the embeddings' rows, in order.")
 embeddings = together(names, templates)
-to = click.option(
-    "--to",
-    type=one_of(*WRITTEN),
-    metavar="FORMAT",
-    help="The format, if the name does not say; see csu-convert.",
+to = value(
+    "--to", "FORMAT", "The format, if the name does not say; see csu-convert.", one_of(*WRITTEN)
 )
 
-subject_folder = click.option(
+subject_folder = value(
     "--subject-folder",
-    type=int,
-    metavar="N",
-    help="The folder of each name that is its subject: 1 is the top one, and -1 the file's own.",
+    "N",
+    "The folder of each name that is its subject: 1 is the top one, and -1 the file's own.",
+    int,
 )
 identity = together(
-    click.option(
-        "--subjects",
-        type=PATH,
-        multiple=True,
-        metavar="LIST",
-        help="A list that says who is who; repeatable.",
-    ),
+    path("--subjects", "LIST", "A list that says who is who; repeatable.", multiple=True),
     subject_folder,
-    click.option(
+    value(
         "--id-width",
-        type=click.IntRange(1),
-        metavar="N",
-        help="Leading characters that name the subject, where nothing states it.  "
+        "N",
+        "Leading characters that name the subject, where nothing states it.  "
         "[default: 5, if a number ends there]",
+        click.IntRange(1),
     ),
 )
 
 
-def columns(of: str, example: str, or_pairs: bool = False) -> Callable[[Function], Function]:
+def columns(of: str, example: str, or_pairs: bool = False) -> Declaration:
     again = " Give it again for the pairs, as -,probe,gallery,label,fold." if or_pairs else ""
     help = f"What the columns of {of} are, such as {example}.{again}"
-    return click.option("--columns", multiple=or_pairs, metavar="ROLES", help=help)
+    return value("--columns", "ROLES", help, multiple=or_pairs)
 
 
 matrices = click.argument("matrices", metavar="[NAME=]MATRIX...", nargs=-1, required=True)
-rank = click.option(
-    "--rank",
-    type=click.IntRange(1),
-    default=1,
-    metavar="N",
-    help="The rank that counts as found.  [default: 1]",
+rank = value(
+    "--rank", "N", "The rank that counts as found.  [default: 1]", click.IntRange(1), default=1
 )
 ranks = together(
-    click.option(
+    value(
         "--rank",
-        type=click.IntRange(1),
+        "N",
+        "The rank that counts as found; repeatable.  [default: 1]",
+        click.IntRange(1),
         multiple=True,
-        metavar="N",
-        help="The rank that counts as found; repeatable.  [default: 1]",
     ),
-    click.option("--map", is_flag=True, help="Also report the mean average precision."),
+    switch("--map", "Also report the mean average precision."),
 )
 retrieval = together(
-    click.option(
+    value(
         "--exclude-same",
-        metavar="COLUMN",
-        help="Pass over the mates that have their probe's value in this column of --covariates.",
+        "COLUMN",
+        "Pass over the mates that have their probe's value in this column of --covariates.",
     ),
     click.option(
         "--rules",
@@ -195,47 +161,38 @@ retrieval = together(
         help="Follow this benchmark's rules, with people and cameras from the names.",
     ),
 )
-per_probe = click.option("--per-probe", is_flag=True, help="Give the rank of each probe.")
+per_probe = switch("--per-probe", "Give the rank of each probe.")
 inference = together(
-    click.option(
-        "--baseline", metavar="NAME", help="Compare each with this one.  [default: all pairs]"
-    ),
-    click.option(
+    value("--baseline", "NAME", "Compare each with this one.  [default: all pairs]"),
+    value(
         "--confidence-level",
-        type=float,
+        "LEVEL",
+        "Of the intervals and findings.  [default: 0.95]",
+        float,
         default=0.95,
-        metavar="LEVEL",
-        help="Of the intervals and findings.  [default: 0.95]",
     ),
-    click.option(
+    value(
         "--gap",
-        type=float,
-        metavar="G",
-        help="Say roughly how many people it takes to show a gap of G, such as 0.01.",
+        "G",
+        "Say roughly how many people it takes to show a gap of G, such as 0.01.",
+        float,
     ),
 )
-details = click.option(
-    "--details", is_flag=True, help="Also print every count, interval and comparison."
-)
+details = switch("--details", "Also print every count, interval and comparison.")
 levels = together(
-    click.option(
-        "--covariates",
-        type=PATH,
-        metavar="FILE",
-        help="A table of properties of the images or people.",
-    ),
-    click.option(
+    path("--covariates", "FILE", "A table of properties of the images or people."),
+    value(
         "--by",
+        "COLUMN",
+        "Break the rates down by this column of it, or of the pairs; repeatable.",
         multiple=True,
-        metavar="COLUMN",
-        help="Break the rates down by this column of it, or of the pairs; repeatable.",
     ),
 )
 breakdown = together(levels, columns("that table", "subject=who"))
 score_columns = columns("a table of scores", "label,-,probe,gallery,score or score=HEADING", True)
 
 
-def refuse_or_miss(help: str) -> Callable[[Function], Function]:
+def refuse_or_miss(help: str) -> Declaration:
     return click.option(
         "--failures",
         type=one_of("refuse", "miss"),
@@ -250,15 +207,15 @@ lacking_pairs = click.option(
     help="Refuse the listed pairs that a file lacks, store them as failures, or also leave out its "
     "surplus.  [default: refuse]",
 )
-trials = click.option(
+trials = value(
     "--trials",
-    type=click.IntRange(1, limits.TRIALS),
+    "N",
+    "Trials of the permutation test.  [default: 10000]",
+    click.IntRange(1, limits.TRIALS),
     default=10_000,
-    metavar="N",
-    help="Trials of the permutation test.  [default: 10000]",
 )
-allow_worse_than_chance = click.option(
-    "--allow-worse-than-chance", is_flag=True, help="Accept a matrix that looks reversed."
+allow_worse_than_chance = switch(
+    "--allow-worse-than-chance", "Accept a matrix that looks reversed."
 )
 rules = together(
     refuse_or_miss("Refuse missing distances, or count them as the worst."), allow_worse_than_chance
@@ -269,18 +226,16 @@ style = click.option(
     type=one_of("table", "tsv", "csv", "markdown", "latex", "json"),
     help="How to write the results.  [default: by -o's extension, else table]",
 )
-output_file = click.option(
-    "-o", "--output", type=PATH, metavar="FILE", help="Write there, not to standard output."
-)
+output_file = path("-o --output", "FILE", "Write there, not to standard output.")
 results = together(style, output_file)
 direction = together(
-    click.option("--distance", is_flag=True, help="In the input, smaller is more alike."),
-    click.option("--similarity", is_flag=True, help="In the input, larger is more alike."),
+    switch("--distance", "In the input, smaller is more alike."),
+    switch("--similarity", "In the input, larger is more alike."),
 )
 
 
-def output_folder(help: str) -> Callable[[Function], Function]:
-    return click.option("-o", "--output", type=PATH, required=True, metavar="DIR", help=help)
+def output_folder(help: str) -> Declaration:
+    return path("-o --output", "DIR", help, required=True)
 
 
 def join_direction(given: dict[str, Any]) -> None:

@@ -2,8 +2,6 @@
 
 from typing import Any
 
-import click
-
 from csueval.cli import options
 from csueval.cli.tool import tool
 
@@ -20,7 +18,7 @@ from csueval.cli.tool import tool
 @options.inference
 @options.breakdown
 @options.details
-@click.option("--curve", is_flag=True, help="Print lower, mean and upper at every rank.")
+@options.switch("--curve", "Print lower, mean and upper at every rank.")
 @options.per_probe
 @options.rules
 @options.results

@@ -12,11 +12,8 @@ from csueval.preprocess.settings import LIGHTS, PRESETS
 @tool("preprocess")
 @click.argument("images", type=options.PATH)
 @options.output_folder("The folder for the faces.")
-@click.option(
-    "--eyes",
-    type=options.PATH,
-    metavar="FILE",
-    help="Eye coordinates: 'name x1 y1 x2 y2' lines, or a CSV such as csu-eyes writes.",
+@options.path(
+    "--eyes", "FILE", "Eye coordinates: 'name x1 y1 x2 y2' lines, or a CSV such as csu-eyes writes."
 )
 @options.columns("the eye file", "image,-,left_x,left_y,right_x,right_y or image=HEADING")
 @options.refuse_or_miss("Refuse pictures that give no face, or record them as failures to enrol.")
@@ -30,23 +27,17 @@ from csueval.preprocess.settings import LIGHTS, PRESETS
 @click.option(
     "--light", type=options.one_of(*LIGHTS), help="Correction for lighting.  [default: equalise]"
 )
-@click.option(
-    "--size",
-    metavar="WxH",
-    help="Size of a face; the eyes and mask move with it.  [default: 130x150]",
+@options.value(
+    "--size", "WxH", "Size of a face; the eyes and mask move with it.  [default: 130x150]"
 )
-@click.option(
-    "--eye-targets", metavar="X1,Y1,X2,Y2", help="Where the eyes go.  [default: 30,45,100,45]"
-)
-@click.option(
+@options.value("--eye-targets", "X1,Y1,X2,Y2", "Where the eyes go.  [default: 30,45,100,45]")
+@options.value(
     "--mask",
-    metavar="X,Y,A,B|ellipse|none",
-    help="Centre and semi-axes of the ellipse that is kept.  [default: 65,50,64,118]",
+    "X,Y,A,B|ellipse|none",
+    "Centre and semi-axes of the ellipse that is kept.  [default: 65,50,64,118]",
 )
-@click.option("--png", is_flag=True, help="Also write each face as a PNG.")
-@click.option(
-    "--contact-sheet", is_flag=True, help="Also write contact-sheet-N.png, to check the alignment."
-)
+@options.switch("--png", "Also write each face as a PNG.")
+@options.switch("--contact-sheet", "Also write contact-sheet-N.png, to check the alignment.")
 @options.scheduler
 @options.jobs
 def command(scheduler: str | None, jobs: int | None, **given: Any) -> None:

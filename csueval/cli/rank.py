@@ -2,8 +2,6 @@
 
 from typing import Any
 
-import click
-
 from csueval.cli import options
 from csueval.cli.tool import tool
 
@@ -19,7 +17,7 @@ from csueval.cli.tool import tool
 @options.inference
 @options.breakdown
 @options.details
-@click.option("--curve", is_flag=True, help="Print the cumulative match curves.")
+@options.switch("--curve", "Print the cumulative match curves.")
 @options.per_probe
 @options.rules
 @options.results

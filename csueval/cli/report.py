@@ -2,8 +2,6 @@
 
 from typing import Any
 
-import click
-
 from csueval.cli import options, verifying
 from csueval.cli.tool import command_line, log, tool, workers
 
@@ -19,19 +17,10 @@ from csueval.cli.tool import command_line, log, tool, workers
 @options.direction
 @verifying.operating_points
 @options.identity
-@click.option(
-    "-o", "--output", type=options.PATH, required=True, metavar="FILE.html", help="The report."
-)
-@click.option(
-    "--figures",
-    type=options.PATH,
-    metavar="DIR",
-    help="Also write each figure there, as PDF and SVG.",
-)
-@click.option(
-    "--images", type=options.PATH, metavar="DIR", help="Show the hardest probes, from this folder."
-)
-@click.option("--no-permutation", is_flag=True, help="Leave out the protocol's permutation test.")
+@options.path("-o --output", "FILE.html", "The report.", required=True)
+@options.path("--figures", "DIR", "Also write each figure there, as PDF and SVG.")
+@options.path("--images", "DIR", "Show the hardest probes, from this folder.")
+@options.switch("--no-permutation", "Leave out the protocol's permutation test.")
 @options.trials
 @options.seed
 @options.ranks

@@ -17,19 +17,9 @@ if TYPE_CHECKING:
 @tool("run")
 @click.argument("study", metavar="STUDY.toml|PHOTOS", type=options.PATH)
 @options.output_folder("The folder for the results.")
-@click.option(
-    "--print",
-    "print_only",
-    is_flag=True,
-    help="Print the equivalent shell commands, and run nothing.",
-)
+@options.switch("--print print_only", "Print the equivalent shell commands, and run nothing.")
 @options.parameters_for("With PHOTOS: add a network, with this parameter of onnx, as model=sface.")
-@click.option(
-    "--eye-model",
-    type=options.PATH,
-    metavar="FILE",
-    help="With PHOTOS: YuNet's ONNX file.  [default: download it once]",
-)
+@options.path("--eye-model", "FILE", "With PHOTOS: YuNet's ONNX file.  [default: download it once]")
 @options.subject_folder
 @options.scheduler
 @options.jobs

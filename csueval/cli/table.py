@@ -10,13 +10,12 @@ from csueval.cli.tool import tool
 
 @tool("table")
 @click.argument("results", metavar="[NAME=]RESULTS.tsv...", nargs=-1, required=True)
-@click.option(
-    "--measure",
-    "measures",
-    multiple=True,
-    metavar="MEASURE",
-    help="Show this wherever it was measured, such as eer, tar@1e-4, rank@5 or map; repeatable.  "
+@options.value(
+    "--measure measures",
+    "MEASURE",
+    "Show this wherever it was measured, such as eer, tar@1e-4, rank@5 or map; repeatable.  "
     "[default: each benchmark's usual ones]",
+    multiple=True,
 )
 @click.option(
     "--format",

@@ -10,21 +10,16 @@ from csueval.cli.tool import command_line, tool, workers
 
 @tool("train")
 @click.argument("algorithm")
-@click.option(
-    "--images", type=options.PATH, required=True, metavar="DIR", help="The folder of faces."
-)
-@click.option("--list", "listed", type=options.PATH, metavar="LIST", help="The images to train on.")
+@options.path("--images", "DIR", "The folder of faces.", required=True)
+@options.path("--list listed", "LIST", "The images to train on.")
 @options.protocol
-@click.option("--subjects", type=options.PATH, metavar="LIST", help="A list that says who is who.")
+@options.path("--subjects", "LIST", "A list that says who is who.")
 @options.subject_folder
-@click.option(
-    "-o", "--output", type=options.PATH, required=True, metavar="MODEL.h5", help="The model file."
-)
-@click.option(
+@options.path("-o --output", "MODEL.h5", "The model file.", required=True)
+@options.path(
     "--draw",
-    type=options.PATH,
-    metavar="PICTURE",
-    help="Also draw region weights on the mean face, or ebgm's graph on some faces (.png, .pdf or "
+    "PICTURE",
+    "Also draw region weights on the mean face, or ebgm's graph on some faces (.png, .pdf or "
     ".svg).",
 )
 @options.parameters

@@ -2,8 +2,6 @@
 
 from typing import Any
 
-import click
-
 from csueval.cli import options, verifying
 from csueval.cli.tool import tool
 
@@ -24,7 +22,7 @@ from csueval.cli.tool import tool
 @options.levels
 @verifying.suspects
 @options.details
-@click.option("--curve", is_flag=True, help="Print the ROC and DET curves.")
+@options.switch("--curve", "Print the ROC and DET curves.")
 @verifying.rules
 @options.results
 @options.jobs

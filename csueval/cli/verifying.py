@@ -6,76 +6,49 @@ from csueval.cli import options
 
 systems = click.argument("matrices", metavar="[[NAME=]SYSTEM]...", nargs=-1)
 score_lists = options.together(
-    click.option(
+    options.value(
         "--scores",
+        "[NAME=]FILE",
+        "A table of scores with labels or subjects; repeat for more algorithms.",
         multiple=True,
-        metavar="[NAME=]FILE",
-        help="A table of scores with labels or subjects; repeat for more algorithms.",
     ),
-    click.option(
-        "--genuine",
-        multiple=True,
-        metavar="[NAME=]FILE",
-        help="A list of genuine scores alone; likewise.",
+    options.value(
+        "--genuine", "[NAME=]FILE", "A list of genuine scores alone; likewise.", multiple=True
     ),
-    click.option(
-        "--impostor",
-        type=options.PATH,
-        multiple=True,
-        metavar="FILE",
-        help="The impostors' for each.",
-    ),
-    click.option(
-        "--histogram",
-        is_flag=True,
-        help="Line k of --impostor counts the score k, as PyEER allows.",
-    ),
-    click.option(
+    options.path("--impostor", "FILE", "The impostors' for each.", multiple=True),
+    options.switch("--histogram", "Line k of --impostor counts the score k, as PyEER allows."),
+    options.value(
         "--dev",
-        multiple=True,
-        metavar="[NAME=]FILE",
-        help="Each system's scores on a development set, which fix a threshold: at each --fmr, or "
+        "[NAME=]FILE",
+        "Each system's scores on a development set, which fix a threshold: at each --fmr, or "
         "else at the EER.",
+        multiple=True,
     ),
 )
 operating_points = options.together(
-    click.option(
-        "--fmr",
-        "fmrs",
-        type=float,
+    options.value(
+        "--fmr fmrs",
+        "RATE",
+        "Report the FNMR here; repeatable.  [default: powers of ten]",
+        float,
         multiple=True,
-        metavar="RATE",
-        help="Report the FNMR here; repeatable.  [default: powers of ten]",
     ),
-    click.option(
-        "--far",
-        "fars",
-        type=float,
+    options.value("--far fars", "RATE", "The same, as the TAR at a FAR.", float, multiple=True),
+    options.value(
+        "--dcf dcfs",
+        "P",
+        "Report the minDCF at this prior of a genuine pair; repeatable.",
+        float,
         multiple=True,
-        metavar="RATE",
-        help="The same, as the TAR at a FAR.",
     ),
-    click.option(
-        "--dcf",
-        "dcfs",
-        type=float,
-        multiple=True,
-        metavar="P",
-        help="Report the minDCF at this prior of a genuine pair; repeatable.",
+    options.value(
+        "--fpir fpirs", "RATE", "Report the open-set FNIR here; likewise.", float, multiple=True
     ),
-    click.option(
-        "--fpir",
-        "fpirs",
-        type=float,
-        multiple=True,
-        metavar="RATE",
-        help="Report the open-set FNIR here; likewise.",
-    ),
-    click.option(
+    options.value(
         "--threshold",
-        type=float,
-        metavar="T",
-        help="Also report at this score, on the scale that the scores came in.",
+        "T",
+        "Also report at this score, on the scale that the scores came in.",
+        float,
     ),
 )
 rules = options.together(
@@ -88,8 +61,6 @@ rules = options.together(
     ),
     options.allow_worse_than_chance,
 )
-suspects = click.option(
-    "--suspects",
-    is_flag=True,
-    help="List the people whom every system confuses, and the pictures on which all fail.",
+suspects = options.switch(
+    "--suspects", "List the people whom every system confuses, and the pictures on which all fail."
 )

@@ -7,13 +7,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from csueval.core.metric_table import METRICS
-from csueval.core.results import (
-    PERMUTED,
-    Results,
-    Row,
-    distinct,
-    families,
-)
+from csueval.core.results import PERMUTED, Results, Row, distinct, families
 from csueval.report import figures, groups
 from csueval.report.figures import Curve, DrawnFigure
 from csueval.report.findings import family_of, focus_of, lead_of, other_of, topic_of

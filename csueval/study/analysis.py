@@ -21,10 +21,7 @@ from csueval.evaluate.inference import Inference
 from csueval.evaluate.verification.development import Development
 from csueval.evaluate.verification.verify import verification
 from csueval.formats.lists.covariates import read_covariates
-from csueval.formats.lists.protocol import (
-    open_protocol,
-    with_folders_as_subjects,
-)
+from csueval.formats.lists.protocol import open_protocol, with_folders_as_subjects
 from csueval.formats.scores.files import files_of
 from csueval.formats.whose_columns import whose_columns
 from csueval.study.opening import (

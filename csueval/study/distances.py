@@ -20,11 +20,7 @@ from csueval.core.scores import Scores
 from csueval.core.selection import absent_images
 from csueval.core.workers import ALL_CORES, Workers
 from csueval.formats.images.folders import scan_images
-from csueval.formats.lists.protocol import (
-    ProbeSets,
-    open_protocol,
-    with_folders_as_subjects,
-)
+from csueval.formats.lists.protocol import ProbeSets, open_protocol, with_folders_as_subjects
 from csueval.formats.lists.samples import Listed
 from csueval.formats.output import protect_inputs, require_writable
 from csueval.formats.scores.features import read_feature_rows, read_vectors, write_features

@@ -87,12 +87,7 @@ def preprocess(
         if not rerun:
             protect_other_faces(folder, {job.name: job.path for job in jobs})
         made = run_jobs(
-            jobs,
-            settings,
-            dict.fromkeys(kinds, folder),
-            eyes,
-            workers,
-            failures=failures.lower(),
+            jobs, settings, dict.fromkeys(kinds, folder), eyes, workers, failures=failures.lower()
         )
         if contact_sheet:
             _write_sheets(made, kinds[0], settings, folder)

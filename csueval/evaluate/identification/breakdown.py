@@ -13,11 +13,7 @@ from csueval.stats.regression import regression
 
 
 def breakdown(
-    own: Row,
-    hits: Array,
-    people: Array,
-    covariates: Levels,
-    inference: Inference,
+    own: Row, hits: Array, people: Array, covariates: Levels, inference: Inference
 ) -> list[Row]:
     rows = []
     for covariate, (order, levels) in covariates.items():

@@ -24,11 +24,7 @@ def draw_folds(images: int, folds: int, runs: int, seed: int) -> Array:
     return np.random.default_rng(seed).permuted(dealt, axis=1)
 
 
-def cross_validation(
-    systems: Mapping[str, Scores],
-    images: ImageList,
-    options: Options,
-) -> Results:
+def cross_validation(systems: Mapping[str, Scores], images: ImageList, options: Options) -> Results:
     """Classify each image by a vote of its `k` nearest images outside its own fold.
 
     Among equally near images, other people's come first. A tied vote goes to the nearest.

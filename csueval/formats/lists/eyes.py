@@ -15,12 +15,7 @@ from csueval.formats.lists import feret
 from csueval.formats.lists.eye_columns import IMAGE_AND_EYES, NOSE_AND_MOUTH, find_columns
 from csueval.formats.roles import FoundColumns
 from csueval.formats.streams import read_text
-from csueval.formats.tables import (
-    Table,
-    finite_number,
-    join_line,
-    refuse_summary,
-)
+from csueval.formats.tables import Table, finite_number, join_line, refuse_summary
 from csueval.preprocess.geometry import Eyes, MainFace, NoFace
 
 

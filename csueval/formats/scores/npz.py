@@ -18,11 +18,7 @@ from csueval.core.limits import require_memory
 from csueval.core.scores import Scores
 from csueval.formats.in_memory import InMemory
 from csueval.formats.output import new_file, require_space
-from csueval.formats.scores.arrays import (
-    NAME_KEYS,
-    scores_from_arrays,
-    scores_key,
-)
+from csueval.formats.scores.arrays import NAME_KEYS, scores_from_arrays, scores_key
 from csueval.formats.scores.raw import RawScores, ReadOptions
 from csueval.formats.stored.samples import all_sample_lists
 
