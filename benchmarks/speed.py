@@ -20,7 +20,7 @@ from csueval.core.workers import ALL_CORES, single_threaded_blas
 from csueval.formats.lists.samples import encode_list
 from csueval.formats.scores.features import read_feature_rows
 from csueval.formats.scores.files import load_scores
-from csueval.study.systems import feature_system, vector_source
+from csueval.tools.systems import feature_system, vector_source
 from tests import madeup
 
 FACES = 3368

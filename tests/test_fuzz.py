@@ -33,16 +33,16 @@ from csueval.formats.lists.samples import read_labels
 from csueval.formats.lists.sigset import encode_sigset
 from csueval.formats.lists.templates import read_templates
 from csueval.formats.ownership import file_digest
+from csueval.formats.pairs.one_kind import read_two_kinds
 from csueval.formats.scores.features import read_feature_rows
-from csueval.formats.scores.for_pairs import SystemReader
-from csueval.formats.scores.one_kind import read_two_kinds
+from csueval.formats.scores.opening import SystemReader
 from csueval.formats.scores.raw import ReadOptions
 from csueval.formats.stored.model import read_model
 from csueval.formats.study import read_study
-from csueval.study.faces import Faces
 from csueval.study.plan import plan
 from csueval.study.record import Record
-from csueval.study.training import untrained
+from csueval.tools.faces import Faces
+from csueval.tools.training import untrained
 from tests import graphs, madeup
 
 COLOUR = Path(__file__).parent / "stored/format-2-colour"

@@ -8,7 +8,7 @@ from csueval.api.given import Data, Several, systems_and_options
 from csueval.api.results import Results, printable
 from csueval.core.protocol import Protocol
 from csueval.core.workers import Workers
-from csueval.study.analysis import analyse, open_inputs
+from csueval.tools.analysis import analyse, open_inputs
 
 
 def rank(

@@ -10,8 +10,8 @@ from csueval.core.scores import Scores
 from csueval.core.workers import Workers
 from csueval.formats.images.folders import scan_images
 from csueval.formats.lists.protocol import open_protocol
-from csueval.study import training
-from csueval.study.distances import open_distances
+from csueval.tools import training
+from csueval.tools.distances import open_distances
 
 
 def find_eyes(
@@ -37,7 +37,7 @@ def find_eyes(
     >>> csueval.find_eyes("photos", "eyes.csv", model="yunet.onnx")
     80
     """
-    from csueval.study import eye_finding
+    from csueval.tools import eye_finding
 
     return eye_finding.find_eyes(
         Path(images), Path(output), model=Path(model) if model else None, workers=Workers(jobs)
@@ -84,7 +84,7 @@ def preprocess_images(
     64
     """
     given = sources(locals())
-    from csueval.study.preprocessing import preprocess
+    from csueval.tools.preprocessing import preprocess
 
     folders = Path(given.pop("images")), Path(given.pop("output"))
     return preprocess(*folders, workers=Workers(given.pop("jobs", None)), **given)

@@ -20,9 +20,9 @@ from csueval.formats.lists.samples import open_list
 from csueval.formats.scores.features import Features
 from csueval.formats.scores.files import save_scores
 from csueval.formats.stored.model import write_model
-from csueval.study.conversion import imported, read_options
-from csueval.study.fusing import open_fusion
-from csueval.study.systems import feature_system
+from csueval.tools.conversion import imported, read_options
+from csueval.tools.fusing import open_fusion
+from csueval.tools.systems import feature_system
 
 Names: TypeAlias = Sequence[str] | ArrayLike
 Subjects: TypeAlias = Mapping[str, str] | Names | None

@@ -36,7 +36,7 @@ def write_report(
     --------
     >>> csueval.write_report({"old": old, "new": new}, "report.html", fmrs=[0.01])
     """
-    from csueval.study import reporting
+    from csueval.tools import reporting
 
     systems, given = systems_and_options(matrices, protocol=protocol, **options)
     reporting.write_report(

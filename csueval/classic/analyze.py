@@ -65,7 +65,7 @@ def rank_curve(
 ) -> None:
     """Write PREFIX_Images.txt and PREFIX_Curve.txt, which count gallery images from 0."""
     from csueval.classic.result_files import rank_curve_files
-    from csueval.core.identity import identify
+    from csueval.core.list_subjects import identify
     from csueval.core.options import DEFAULTS
     from csueval.core.results import Note, Results, settings, share
     from csueval.evaluate.distractors import with_strangers
@@ -136,7 +136,7 @@ def two_stage(
     """Let DIR2 choose among the nearest images of DIR1."""
     from csueval.classic.result_files import hits_by_images, two_stage_files
     from csueval.classic.two_stage import two_stage_hits
-    from csueval.core.identity import identify
+    from csueval.core.list_subjects import identify
     from csueval.core.options import DEFAULTS
     from csueval.evaluate.search import Search
     from csueval.formats.lists.protocol import open_protocol

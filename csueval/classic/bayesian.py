@@ -57,7 +57,7 @@ def train(
     from csueval.formats.derived import require_replaceable
     from csueval.formats.images.folders import scan_images
     from csueval.formats.lists.samples import read_list
-    from csueval.study import training
+    from csueval.tools import training
 
     outputs = {half: Path(f"{prefix}.{half}") for half in HALVES}
     require_replaceable(outputs.values())

@@ -76,8 +76,8 @@ def spelled_list(path: Path) -> tuple["ImageList", dict[str, str]]:
     """A list, and how it spells each name: CSU names its outputs so."""
     from csueval.core.names import image_name
     from csueval.formats.lists.samples import read_list
-    from csueval.formats.streams import read_text
-    from csueval.formats.tables import words_by_line
+    from csueval.formats.text.streams import read_text
+    from csueval.formats.text.tables import words_by_line
 
     images = read_list(path)
     words = [] if images.stated else [w for _, line in words_by_line(read_text(path)) for w in line]
@@ -103,7 +103,7 @@ def square_matrix(model: "Model", images: Path, listed: "ImageList") -> "Matrix"
     from csueval.core.protocol import Protocol
     from csueval.core.samples import Samples
     from csueval.formats.images.folders import scan_images
-    from csueval.study.systems import face_system
+    from csueval.tools.systems import face_system
 
     folder = scan_images(images)
     found = Samples(folder.full_names(listed.names, listed.source))

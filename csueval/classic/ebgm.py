@@ -29,7 +29,7 @@ def _write_each(
     from csueval.formats.images.folders import scan_images
     from csueval.formats.output import protect_inputs
     from csueval.formats.stored.folder import new_folder
-    from csueval.study.faces import Faces
+    from csueval.tools.faces import Faces
 
     protect_inputs(output, [image_dir, *read])
     (listed, spelling), folder = common.spelled_list(image_list), scan_images(image_dir)
@@ -71,7 +71,7 @@ def graph_fit(
     from csueval.classic.graph_files import encode_graph
     from csueval.formats.images.folders import scan_images
     from csueval.formats.learned.ebgm import read_marked
-    from csueval.study import training
+    from csueval.tools import training
 
     models, spelling = common.spelled_list(model_list)
     estimator = choose(estimator, [f"DE{name}" for name in ESTIMATORS[1:]], "estimator")[2:]

@@ -106,9 +106,9 @@ def _write_faces(
     from csueval.formats.output import protect_inputs
     from csueval.formats.stored.folder import new_folder
     from csueval.preprocess.normalise import inside_mask
-    from csueval.study.earlier_faces import protect_other_faces, way_to
-    from csueval.study.eye_lines import plan_jobs
-    from csueval.study.preprocessing import run_jobs
+    from csueval.tools.earlier_faces import protect_other_faces, way_to
+    from csueval.tools.eye_lines import plan_jobs
+    from csueval.tools.preprocessing import run_jobs
 
     inside_mask(settings)
     for place in folders.values():

@@ -22,7 +22,7 @@ def train(image_list: Path, training_file: Path, images: Path, lda: bool, **flag
     from csueval.classic.training_files import encode_training_file
     from csueval.formats.images.folders import scan_images
     from csueval.formats.lists.samples import read_list
-    from csueval.study import training
+    from csueval.tools import training
 
     model = training.untrained("lda" if lda else "pca", common.given(flags))
     folder = scan_images(images)
@@ -38,7 +38,7 @@ def train(image_list: Path, training_file: Path, images: Path, lda: bool, **flag
 @common.image_folder
 def project(training_file: Path, image_list: Path, outputs: tuple[str, ...], images: Path) -> None:
     """Write a distance directory for each measure."""
-    from csueval.study.training import ready_model
+    from csueval.tools.training import ready_model
 
     listed, spelling = common.spelled_list(image_list)
     wanted = common.in_pairs(outputs, "a directory and then a measure")

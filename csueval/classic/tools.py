@@ -51,7 +51,7 @@ def sfi_to_pgm(files: tuple[Path, ...], every_channel: bool) -> None:
 
     from csueval.formats.images.files import encode_image, stretched
     from csueval.formats.images.sfi import decode_sfi
-    from csueval.formats.streams import read_bytes
+    from csueval.formats.text.streams import read_bytes
 
     def pictures(file: Path) -> Iterator[tuple[Path, bytes]]:
         pixels = decode_sfi(read_bytes(file, limits.IMAGE_BYTES), file)

@@ -54,7 +54,7 @@ def command(source: Path, target: str | None, info: bool, style: str | None, **g
     Text may be compressed (.gz, .bz2, .xz), and - is standard input or output. With --pairs, OUT
     has the scores of just those pairs, by name, and IN may be bare scores in their order.
     """
-    from csueval.study.conversion import convert, describe, read_options
+    from csueval.tools.conversion import convert, describe, read_options
 
     if info == bool(target):
         raise UsageError("give OUT, or --info; not both.")
@@ -62,8 +62,8 @@ def command(source: Path, target: str | None, info: bool, style: str | None, **g
     if target:
         return convert(source, target, command=command_line(), **given)
     from csueval.formats.output import write_lines
-    from csueval.formats.streams import STANDARD_STREAM
-    from csueval.formats.whose_columns import whose_columns
+    from csueval.formats.text.streams import STANDARD_STREAM
+    from csueval.formats.text.whose_columns import whose_columns
     from csueval.report.info import info_text
 
     if any([given.pop("pairs"), given.pop("protocol"), given.pop("failures")]):

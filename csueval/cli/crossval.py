@@ -24,6 +24,6 @@ def command(**given: Any) -> None:
     Each image is classified by its nearest neighbours outside its own fold. All matrices share
     the same folds.
     """
-    from csueval.cli.results import print_analysis
+    from csueval.cli.analysis import print_analysis
 
     print_analysis("crossval", **given)

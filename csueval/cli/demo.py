@@ -39,7 +39,7 @@ def command(output: Path, wheel: Path | None) -> None:
 
 def _verify(tested: Path, matrices: list[Path]) -> None:
     """Each tested picture against all the others."""
-    from csueval.cli.results import print_analysis
+    from csueval.cli.analysis import print_analysis
     from csueval.study.steps import Call
 
     given: dict[str, Any] = {"gallery": [tested], "probes": [tested], "fmrs": [0.01]}

@@ -39,6 +39,6 @@ def command(scheduler: str | None, jobs: int | None, **given: Any) -> None:
     With no list, every face in the folder is compared with every other. Embeddings are
     compared by cosine, unless -p measure=NAME says otherwise.
     """
-    from csueval.study.distances import write_distances
+    from csueval.tools.distances import write_distances
 
     write_distances(**given, workers=workers(jobs, scheduler), command=command_line())

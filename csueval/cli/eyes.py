@@ -20,6 +20,6 @@ def command(scheduler: str | None, jobs: int | None, **given: Any) -> None:
     Reads the images in the folder IMAGES and below it, and takes the largest face of each. A
     picture with no face that can be trusted gets the cause in place of its eyes.
     """
-    from csueval.study.eye_finding import find_eyes
+    from csueval.tools.eye_finding import find_eyes
 
     find_eyes(**given, workers=workers(jobs, scheduler))

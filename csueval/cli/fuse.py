@@ -33,7 +33,7 @@ def command(scores: tuple[Path, ...], output: str, **given: Any) -> None:
     SCORES are matrices, embeddings or lists of pairs, and all cover the same comparisons. To see
     whether fusion helps, compare OUT with its parts.
     """
-    from csueval.study.fusing import write_fusion
+    from csueval.tools.fusing import write_fusion
 
     options.join_direction(given)
     given["failures"] = given["failures"] or "refuse"

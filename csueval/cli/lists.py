@@ -34,6 +34,6 @@ def command(**given: Any) -> None:
     SOURCE is a folder with a subfolder for each subject, or any list. Nobody is both trained and
     tested on. Each tested person's first image is in the gallery, and the others are probes.
     """
-    from csueval.study.listing import write_lists
+    from csueval.tools.listing import write_lists
 
     write_lists(**given)

@@ -29,6 +29,6 @@ def command(**given: Any) -> None:
     Each trial takes one probe and one gallery image of every subject. With a protocol, the rates
     for its probe sets stand in the same table. A matrix that knows its subjects needs no list.
     """
-    from csueval.cli.results import print_analysis
+    from csueval.cli.analysis import print_analysis
 
     print_analysis("permute", **given)

@@ -46,6 +46,6 @@ def command(scheduler: str | None, jobs: int | None, **given: Any) -> None:
     Reads the images in the folder IMAGES and below it, and writes an .sfi file for each, or with
     the preset arcface a PNG.
     """
-    from csueval.study.preprocessing import preprocess
+    from csueval.tools.preprocessing import preprocess
 
     preprocess(**given, workers=workers(jobs, scheduler))

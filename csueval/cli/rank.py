@@ -29,6 +29,6 @@ def command(**given: Any) -> None:
     the gallery. An image is never matched with itself, and ties count against the probe.
     Embeddings serve as a matrix, and are compared by cosine.
     """
-    from csueval.cli.results import print_analysis
+    from csueval.cli.analysis import print_analysis
 
     print_analysis("rank", **given)

@@ -39,8 +39,8 @@ def command(**given: Any) -> None:
     searches get ranks and error rates, and all else error rates alone. It shows no faces without
     --images.
     """
-    from csueval.cli.results import systems_and_options
-    from csueval.study.reporting import write_report
+    from csueval.cli.analysis import systems_and_options
+    from csueval.tools.reporting import write_report
 
     page = {key: given.pop(key) for key in ("output", "figures", "images", "no_permutation")}
     threads = workers(given["jobs"])

@@ -62,7 +62,7 @@ def run_and_print(
     study: "Study", output: Path, scheduler: str | None = None, jobs: int | None = None
 ) -> None:
     from csueval.formats.output import write_lines
-    from csueval.formats.streams import STANDARD_STREAM, read_text
+    from csueval.formats.text.streams import STANDARD_STREAM, read_text
     from csueval.study.runner import run_study
 
     pages = list(map(str, run_study(study, output, workers(jobs), workers(jobs, scheduler))))

@@ -33,6 +33,6 @@ def command(
     figure of a column is in bold, and marks show the findings.
     """
     from csueval.formats.labels import label_files
-    from csueval.study.tabling import write_table
+    from csueval.tools.tabling import write_table
 
     write_table(label_files(results), output, measures, style)

@@ -167,7 +167,7 @@ def workers(jobs: int | None, scheduler: str | None = None) -> "Workers":
     shown = sys.stderr.isatty() and log.isEnabledFor(logging.INFO)
     progress = _progress_bar if shown else None
     if scheduler:
-        from csueval.study.cluster import connect
+        from csueval.tools.cluster import connect
 
         context = click.get_current_context()
         return context.with_resource(connect(scheduler, jobs, progress))

@@ -30,6 +30,6 @@ def command(jobs: int | None, **given: Any) -> None:
 
     Where there is nothing to fit, the model just holds the parameters.
     """
-    from csueval.study.training import write_trained
+    from csueval.tools.training import write_trained
 
     write_trained(**given, workers=workers(jobs), command=command_line())

@@ -35,6 +35,6 @@ def command(**given: Any) -> None:
     Reports the EER, the AUC, the FNMR at chosen FMRs and, if the pairs have folds, the accuracy. If
     some probes have no mate in the gallery, it also reports the FNIR at chosen FPIRs.
     """
-    from csueval.cli.results import print_analysis
+    from csueval.cli.analysis import print_analysis
 
     print_analysis("verify", **given)

@@ -10,7 +10,7 @@ import numpy as np
 from csueval.core.arrays import Array, codes
 from csueval.core.errors import InputError, Option, counted, some
 from csueval.core.names import NameIndex
-from csueval.core.pair_people import same_subject, subjects_if_known
+from csueval.core.pair_subjects import same_subject, subjects_if_known
 from csueval.core.pairs import PairList, ScoresInOrder
 from csueval.core.protocol import Protocol
 from csueval.core.same_person import linked_people

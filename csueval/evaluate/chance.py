@@ -9,8 +9,8 @@ from csueval.core.errors import InputError, Option
 from csueval.core.lookup import OpenedSystem
 from csueval.core.options import Options
 from csueval.core.pairs import ScoresInOrder
+from csueval.metrics.det import Tradeoff
 from csueval.metrics.ranking import ProbeRanks
-from csueval.metrics.tradeoff import Tradeoff
 
 log = logging.getLogger(__name__)
 _REVERSED = (

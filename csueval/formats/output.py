@@ -12,8 +12,8 @@ from pathlib import Path
 from csueval.core.errors import InputError, UsageError
 from csueval.core.limits import size_text
 from csueval.formats.scratch import scratch_path
-from csueval.formats.streams import COMPRESSORS, STANDARD_STREAM
 from csueval.formats.syncing import sync, synced
+from csueval.formats.text.streams import COMPRESSORS, STANDARD_STREAM
 
 _VET: ContextVar[Callable[[Path, Path], None] | None] = ContextVar("vet", default=None)
 

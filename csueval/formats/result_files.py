@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from csueval.core.errors import UsageError
-from csueval.formats.streams import content_suffix
+from csueval.formats.text.streams import content_suffix
 
 _STYLES = {".tex": "latex", ".md": "markdown", ".tsv": "tsv", ".csv": "csv", ".json": "json"}
 _PAGES = (".html", ".htm")

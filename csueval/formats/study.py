@@ -10,7 +10,7 @@ from typing import Any
 from csueval.core import limits
 from csueval.core.errors import InputError, Option
 from csueval.core.options import SETTINGS, key_of
-from csueval.formats.toml import known_keys, read_toml
+from csueval.formats.text.toml import known_keys, read_toml
 
 # The keys of each table, and their types. Most are the tools' options of the same names.
 _DATA = {

@@ -9,9 +9,9 @@ from csueval.core.arrays import Array
 from csueval.core.containers import index_of, plain_array, require_one_order
 from csueval.core.errors import InputError, UsageError
 from csueval.core.scores import exact_floats
+from csueval.metrics.det import Tradeoff, bounded, cost_weights, require_target
 from csueval.metrics.folds import FOLDS, blocks_of_each_kind, cross_validated
 from csueval.metrics.sorted_runs import SortedRuns
-from csueval.metrics.tradeoff import Tradeoff, bounded, cost_weights, require_target
 
 
 def equal_error_rate(genuine: ArrayLike, scores: ArrayLike, *, similarity: bool) -> float:

@@ -1,1 +1,1 @@
-"""The steps of an experiment, each from files to files."""
+"""Whole studies: their plan, their steps, and the record of what is up to date."""

@@ -10,9 +10,9 @@ from csueval.core.errors import InputError, UsageError, counted
 from csueval.formats.derived import derived_files
 from csueval.formats.learned.networks import read_detector
 from csueval.formats.study import FIND, Study, read_study
-from csueval.study.earlier_faces import way_to
-from csueval.study.listing import list_images
-from csueval.study.training import untrained
+from csueval.tools.earlier_faces import way_to
+from csueval.tools.listing import list_images
+from csueval.tools.training import untrained
 
 log = logging.getLogger(__name__)
 

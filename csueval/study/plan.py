@@ -23,12 +23,12 @@ from csueval.formats.study import FIND, Study, Variant, as_key
 from csueval.kernels.graphs import runtime_version_file
 from csueval.preprocess.settings import PRESETS
 from csueval.report.joined import parsed_measure
-from csueval.study.analysis import analyses_for, paths_in, with_subject_folder
-from csueval.study.conversion import open_converted
-from csueval.study.distances import open_distances
 from csueval.study.result_names import file_name, folder_name
 from csueval.study.steps import Call, Step, code_of
-from csueval.study.training import parameter_files, untrained
+from csueval.tools.analysis import analyses_for, paths_in, with_subject_folder
+from csueval.tools.conversion import open_converted
+from csueval.tools.distances import open_distances
+from csueval.tools.training import parameter_files, untrained
 
 # The keys of a study that the library calls otherwise.
 _KEYWORDS = {"list": "listed", "from": "format"}

@@ -61,14 +61,14 @@ class Step:
 
     def run(self, local: Workers, cluster: Workers, rerun: bool) -> None:
         """In a `rerun`, the study has written this output before."""
-        from csueval.study import conversion, distances, listing, preprocessing, tabling, training
+        from csueval.tools import conversion, distances, listing, preprocessing, tabling, training
 
         *tables, call = self.calls
         command = call.command
         if call.tool == "lists":
             listing.write_lists(*call.arguments, **call.options)
         elif call.tool == "eyes":
-            from csueval.study.eye_finding import find_eyes
+            from csueval.tools.eye_finding import find_eyes
 
             find_eyes(*call.arguments, **call.options, workers=cluster)
         elif call.tool == "preprocess":
@@ -93,8 +93,8 @@ def _analyse(report: Call, tables: list[Call], workers: Workers) -> None:
     from csueval.formats.output import write_lines
     from csueval.formats.result_files import style_of
     from csueval.report.text import as_asked
-    from csueval.study.analysis import analyse, open_inputs
-    from csueval.study.reporting import write_report
+    from csueval.tools.analysis import analyse, open_inputs
+    from csueval.tools.reporting import write_report
 
     def parted(call: Call) -> tuple[Options, dict[str, Any]]:
         settings = {key: value for key, value in call.options.items() if key in SETTINGS}

@@ -15,7 +15,7 @@ from scipy.spatial.distance import cdist
 
 import csueval
 from csueval.core import limits
-from csueval.study.training import untrained
+from csueval.tools.training import untrained
 from tests import graphs, madeup
 
 SMALL = graphs.Small()

@@ -15,7 +15,8 @@ from csueval.formats.images.folders import scan_images
 from csueval.formats.images.sfi import encode_sfi
 from csueval.formats.scores.bee import _read
 from csueval.report.text import as_text
-from csueval.study import preprocessing, reporting, scrapshots, steps
+from csueval.study import scrapshots, steps
+from csueval.tools import preprocessing, reporting
 from tests import madeup
 
 RESIZE = "--preset resize --size 16x16"

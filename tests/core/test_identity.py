@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from csueval.core.errors import InputError
-from csueval.core.identity import identify
+from csueval.core.list_subjects import identify
 from csueval.core.protocol import Protocol
 from csueval.core.samples import ImageList, Samples
 from csueval.core.scores import Matrix

@@ -9,10 +9,10 @@ from scipy import io
 
 import csueval
 from csueval.core.errors import InputError
-from csueval.formats import streams
 from csueval.formats.lists.covariates import read_covariates
 from csueval.formats.lists.eyes import read_eyes
 from csueval.formats.scores.features import read_feature_rows
+from csueval.formats.text import streams
 
 # At 0.6 one of each kind is wrong.
 GENUINE, IMPOSTOR = [0.9, 0.8, 0.35, 0.6, 0.7], [0.65, 0.4, 0.3, 0.2, 0.1]

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 
-from csueval.formats import streams
+from csueval.formats.text import streams
 from tests.evaluate.twins import plain_eer, plain_hits
 
 SEEDS = range(int(os.environ.get("LAYOUT_SEEDS", 40)))

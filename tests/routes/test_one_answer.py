@@ -11,7 +11,7 @@ import pytest
 from scipy.stats import binomtest
 
 import csueval
-from csueval.study import reporting
+from csueval.tools import reporting
 
 KEY = ["algorithm", "against", "measure", "at", "covariate", "group"]
 FIGURES = ["value", "low", "high", "p_holm", "count", "of"]

@@ -7,8 +7,8 @@ import pytest
 
 from csueval.algorithms.registry import algorithm_class
 from csueval.report.text import as_text
-from csueval.study import reporting
 from csueval.study.steps import code_of
+from csueval.tools import reporting
 
 NET = """
 from dataclasses import dataclass

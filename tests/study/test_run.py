@@ -13,7 +13,8 @@ from PIL import Image
 import csueval
 from csueval.evaluate.identification import whole_protocol
 from csueval.report.text import as_text
-from csueval.study import reporting, runner, steps
+from csueval.study import runner, steps
+from csueval.tools import reporting
 from tests import madeup
 
 DATA = '[data]\nimages = "photos"\neyes = "eyes.csv"\nprotocol = "lists"\n'

@@ -7,7 +7,7 @@ import numpy as np
 from csueval.core import limits
 from csueval.core.arrays import Array, codes
 from csueval.core.errors import InputError, UsageError
-from csueval.core.identity import each_once
+from csueval.core.list_subjects import each_once
 from csueval.core.options import Options
 from csueval.core.results import Results, Row, settings, share
 from csueval.core.samples import ImageList

@@ -12,7 +12,7 @@ import numpy as np
 from csueval.core import limits
 from csueval.core.arrays import Array
 from csueval.core.errors import UsageError
-from csueval.core.identity import each_once
+from csueval.core.list_subjects import each_once
 from csueval.core.options import Options
 from csueval.core.results import PERMUTED, Results, Row, settings, share
 from csueval.core.samples import ImageList

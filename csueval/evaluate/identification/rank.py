@@ -9,7 +9,7 @@ import numpy as np
 from csueval.core.arrays import Array
 from csueval.core.covariates import Covariates, Levels
 from csueval.core.errors import InputError, Option, UsageError
-from csueval.core.identity import LabelledLists, identify
+from csueval.core.list_subjects import LabelledLists, identify
 from csueval.core.options import Options
 from csueval.core.protocol import Protocol
 from csueval.core.results import Note, Results, Row, settings, share

@@ -9,7 +9,7 @@ import numpy as np
 
 from csueval.core.arrays import Array
 from csueval.core.errors import InputError, Option, UsageError, some
-from csueval.core.identity import LabelledLists
+from csueval.core.list_subjects import LabelledLists
 from csueval.core.names import base_name
 from csueval.core.protocol import Protocol
 from csueval.core.samples import ImageList, Samples

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from csueval.core.covariates import Covariates
 from csueval.core.errors import InputError, UsageError
-from csueval.core.identity import whole_list
+from csueval.core.list_subjects import whole_list
 from csueval.core.options import Options
 from csueval.core.protocol import Protocol
 from csueval.core.results import PERMUTED, Results

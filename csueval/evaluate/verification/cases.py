@@ -14,9 +14,9 @@ from csueval.core.results import Row
 from csueval.core.workers import read_ahead
 from csueval.evaluate.search import Search
 from csueval.evaluate.verification.accuracy import Decisions
+from csueval.metrics.det import Tradeoff, bounded
 from csueval.metrics.ranking import ProbeRanks
 from csueval.metrics.sorted_runs import SortedRuns
-from csueval.metrics.tradeoff import Tradeoff, bounded
 from csueval.stats.estimate import Estimate
 from csueval.stats.rates import pair_rate, rate, rate_of_cases
 

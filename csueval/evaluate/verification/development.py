@@ -11,7 +11,7 @@ from csueval.core.results import Row, settings
 from csueval.core.scores import Matrix
 from csueval.evaluate.verification.cases import Cases, FixedThreshold
 from csueval.evaluate.verification.sources import PairSource, pair_sources, sound_cases
-from csueval.metrics.tradeoff import require_target
+from csueval.metrics.det import require_target
 from csueval.stats.thresholds import threshold_variance
 
 

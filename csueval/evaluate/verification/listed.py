@@ -9,7 +9,7 @@ import numpy as np
 from csueval.core.arrays import Array, codes, looked_up, spans
 from csueval.core.errors import InputError
 from csueval.core.options import Options
-from csueval.core.pair_people import identify_pairs
+from csueval.core.pair_subjects import identify_pairs
 from csueval.core.pairs import PairList, ScoresInOrder
 from csueval.core.protocol import Protocol
 from csueval.core.results import Row, settings, share

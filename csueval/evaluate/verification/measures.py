@@ -10,7 +10,7 @@ from scipy.special import ndtri
 from csueval.core.options import Options
 from csueval.core.results import Row
 from csueval.evaluate.verification.cases import Cases, cases_of_open_set
-from csueval.metrics.tradeoff import cost_weights, require_target
+from csueval.metrics.det import cost_weights, require_target
 from csueval.stats import thresholds
 from csueval.stats.estimate import Estimate
 from csueval.stats.rates import rate_of_cases

@@ -13,7 +13,7 @@ import numpy as np
 
 from csueval.core.arrays import Array
 from csueval.core.errors import InputError, Option, UsageError, counted, some
-from csueval.core.identity import LabelledLists, identify
+from csueval.core.list_subjects import LabelledLists, identify
 from csueval.core.lookup import OpenedSystem, by_name, in_order, own_list
 from csueval.core.options import Options
 from csueval.core.pairs import PairList, ScoresInOrder

@@ -15,7 +15,7 @@ from csueval.core.arrays import Array
 from csueval.core.errors import InputError
 from csueval.formats.images import sfi
 from csueval.formats.stored.manifest import changed
-from csueval.formats.streams import read_bytes
+from csueval.formats.text.streams import read_bytes
 
 # A file's start decides its decoder, and no other is tried: some (EPS, video) start programs.
 _SIGNATURES = {

@@ -15,11 +15,11 @@ from csueval.core.names import NameIndex, has_image_extension, image_name
 from csueval.core.samples import OF_A_FACE, UNKNOWN_CONTENT
 from csueval.core.workers import Workers
 from csueval.formats.images.files import is_image, picture_checksum
-from csueval.formats.roles import Roles
 from csueval.formats.stored.folder import visible_files
 from csueval.formats.stored.manifest import changed, read_manifest
-from csueval.formats.streams import read_bytes
-from csueval.formats.tables import Table
+from csueval.formats.text.roles import Roles
+from csueval.formats.text.streams import read_bytes
+from csueval.formats.text.tables import Table
 
 log = logging.getLogger(__name__)
 FACES = "preprocessed faces"

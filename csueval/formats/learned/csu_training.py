@@ -11,7 +11,7 @@ from csueval.algorithms.registry import make_algorithm
 from csueval.core import limits
 from csueval.core.arrays import Array
 from csueval.core.errors import InputError
-from csueval.formats.streams import read_bytes
+from csueval.formats.text.streams import read_bytes
 
 MAGIC = b"TRAINING_COMMAND"
 HEADER_LINES = 255

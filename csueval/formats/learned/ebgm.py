@@ -12,7 +12,7 @@ from csueval.core.arrays import Array
 from csueval.core.errors import InputError
 from csueval.core.names import distinct_names
 from csueval.formats.stored.folder import visible_files
-from csueval.formats.streams import read_text
+from csueval.formats.text.streams import read_text
 
 
 @contextmanager

@@ -7,7 +7,7 @@ import numpy as np
 
 from csueval.core.arrays import Array
 from csueval.core.errors import InputError
-from csueval.formats.tables import Table, finite_number, is_word
+from csueval.formats.text.tables import Table, finite_number, is_word
 
 
 def read_weights(path: Path) -> dict[str, Array]:

@@ -6,9 +6,9 @@ from pathlib import Path
 from csueval.core.covariates import NUMBERS_AS_LEVELS, Covariates, Key
 from csueval.core.errors import InputError, Option, UsageError, choose
 from csueval.core.spreadsheet import from_spreadsheet
-from csueval.formats.roles import IMAGE, SUBJECT, FoundColumns, Roles, heading_key
-from csueval.formats.streams import content_suffix, read_text
-from csueval.formats.tables import MISSING, Table, finite_number, is_word, words_by_line
+from csueval.formats.text.roles import IMAGE, SUBJECT, FoundColumns, Roles, heading_key
+from csueval.formats.text.streams import content_suffix, read_text
+from csueval.formats.text.tables import MISSING, Table, finite_number, is_word, words_by_line
 
 _ROLES = Roles({"image": IMAGE, "subject": SUBJECT}, [["image"], ["subject"]])
 _UNKNOWN = set(MISSING) - {"none"}  # which is a kind of glasses

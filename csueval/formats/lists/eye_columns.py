@@ -8,8 +8,8 @@ import numpy as np
 
 from csueval.core.arrays import Array
 from csueval.core.errors import InputError
-from csueval.formats.roles import IMAGE, FoundColumns, Roles, heading_key, in_order
-from csueval.formats.tables import Layout, Row, Table, finite_number, is_word
+from csueval.formats.text.roles import IMAGE, FoundColumns, Roles, heading_key, in_order
+from csueval.formats.text.tables import Layout, Row, Table, finite_number, is_word
 
 _POINTS = {
     f"{side}_{axis}": f"{side}_eye_{axis} {side}eye_{axis} {side}{axis} {side[0]}{axis} {axis}{n}"

@@ -13,9 +13,9 @@ from csueval.core.names import image_name
 from csueval.core.spreadsheet import from_spreadsheet, one_line
 from csueval.formats.lists import feret
 from csueval.formats.lists.eye_columns import IMAGE_AND_EYES, NOSE_AND_MOUTH, find_columns
-from csueval.formats.roles import FoundColumns
-from csueval.formats.streams import read_text
-from csueval.formats.tables import Table, finite_number, join_line, refuse_summary
+from csueval.formats.text.roles import FoundColumns
+from csueval.formats.text.streams import read_text
+from csueval.formats.text.tables import Table, finite_number, join_line, refuse_summary
 from csueval.preprocess.geometry import Eyes, MainFace, NoFace
 
 

@@ -19,9 +19,9 @@ from csueval.formats.lists.feret import feret_lists
 from csueval.formats.lists.samples import Listed, encode_list
 from csueval.formats.lists.templates import read_templates
 from csueval.formats.stored.folder import new_folder
-from csueval.formats.streams import content_suffix
-from csueval.formats.tables import join_line
-from csueval.formats.toml import known_keys, read_toml
+from csueval.formats.text.streams import content_suffix
+from csueval.formats.text.tables import join_line
+from csueval.formats.text.toml import known_keys, read_toml
 
 ProbeSets: TypeAlias = Listed | Mapping[str, Listed] | Sequence[Path | str]
 _ROLES = ("gallery", "permute", "train", "subjects")
@@ -67,7 +67,7 @@ def _holds_pairs(path: Path) -> bool:
 def _pair_lists(files: Mapping[str, Path], columns: str | None = None) -> dict[str, PairList]:
     if not files:  # The reader loads polars, which is slow to start.
         return {}
-    from csueval.formats.lists.pair_lists import read_pair_lists
+    from csueval.formats.pairs.lists import read_pair_lists
 
     found = (read_pair_lists(name, path, columns) for name, path in files.items())
     return {name: pairs for lists in found for name, pairs in lists.items()}

@@ -15,11 +15,11 @@ from csueval.formats.images.folders import scan_images
 from csueval.formats.in_memory import as_path
 from csueval.formats.lists.feret import partition
 from csueval.formats.lists.templates import listed_templates
-from csueval.formats.roles import IMAGE, SUBJECT, FoundColumns, Roles
 from csueval.formats.scores.array_files import Arrays, key_among, open_arrays
 from csueval.formats.scores.raw import Labels
-from csueval.formats.streams import content_suffix, read_text
-from csueval.formats.tables import ONE_COLUMN, Layout, Table, join_line, words_by_line
+from csueval.formats.text.roles import IMAGE, SUBJECT, FoundColumns, Roles
+from csueval.formats.text.streams import content_suffix, read_text
+from csueval.formats.text.tables import ONE_COLUMN, Layout, Table, join_line, words_by_line
 
 log = logging.getLogger(__name__)
 Listed: TypeAlias = ImageList | Path | str

@@ -9,7 +9,7 @@ from csueval.core import limits
 from csueval.core.errors import InputError
 from csueval.core.names import has_image_extension, image_name
 from csueval.formats.scores.raw import Labels
-from csueval.formats.streams import read_bytes
+from csueval.formats.text.streams import read_bytes
 
 
 def read_sigset(path: Path, count: int | None = None) -> Labels:

@@ -12,9 +12,16 @@ from csueval.core.errors import InputError, some
 from csueval.core.names import image_name
 from csueval.core.pairs import Templates
 from csueval.core.samples import Samples
-from csueval.formats.roles import IMAGE, SUBJECT, FoundColumns, Roles
 from csueval.formats.scores.raw import Labels
-from csueval.formats.tables import MISSING, Layout, Table, finite_number, is_comment, too_many_lines
+from csueval.formats.text.roles import IMAGE, SUBJECT, FoundColumns, Roles
+from csueval.formats.text.tables import (
+    MISSING,
+    Layout,
+    Table,
+    finite_number,
+    is_comment,
+    too_many_lines,
+)
 
 _ROLES = Roles(
     {
@@ -52,7 +59,7 @@ def read_templates(paths: Sequence[Path]) -> Templates:
 
 
 def _read(path: Path) -> dict[str, list[Any]]:
-    from csueval.formats.columns import read_columns
+    from csueval.formats.text.columns import read_columns
 
     table = Table(path)
     if not (found := _ROLES.find(table)):
@@ -106,7 +113,7 @@ def listed_templates(table: Table, expected: bool) -> Labels | None:
         return None
     if "image" in found.positions and not expected:
         return None
-    from csueval.formats.columns import read_columns
+    from csueval.formats.text.columns import read_columns
 
     at = {role: found.positions[role] for role in ("template", "subject")}
     read = read_columns(table, found.layout, list(at.values()), [])

@@ -35,10 +35,10 @@ FORMATS = {
     "csv": _text("scores.grid_text:labelled_matrix_text", ".csv"),
     "tsv": _text("scores.grid_text:labelled_matrix_text", ".tsv"),
     "bare": _text(),
-    "long": _text("scores.pairs_writer:pairs_text"),
-    "bob4": _text("scores.pairs_writer:pairs_text"),
-    "bob5": _text("scores.pairs_writer:pairs_text"),
-    "bob-csv": _text("scores.pairs_writer:pairs_text"),
+    "long": _text("pairs.writer:pairs_text"),
+    "bob4": _text("pairs.writer:pairs_text"),
+    "bob5": _text("pairs.writer:pairs_text"),
+    "bob-csv": _text("pairs.writer:pairs_text"),
     "pyeer": _text(),
 }
 WRITTEN = [name for name, entry in FORMATS.items() if entry.writer]

@@ -17,7 +17,7 @@ from csueval.formats.output import require_space
 from csueval.formats.stored.folder import new_folder, visible_files
 from csueval.formats.stored.manifest import DISTANCES, changed, read_manifest, stays_inside
 from csueval.formats.stored.samples import all_sample_lists, samples_from
-from csueval.formats.streams import decode, read_bytes
+from csueval.formats.text.streams import decode, read_bytes
 
 _LINES_A_BATCH = 1 << 18
 

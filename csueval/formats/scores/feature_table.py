@@ -11,10 +11,10 @@ import numpy as np
 
 from csueval.core.arrays import Array
 from csueval.core.errors import InputError, Option, UsageError, choose, some
-from csueval.formats.columns import read_columns
-from csueval.formats.roles import IMAGE, SUBJECT, FoundColumns, Roles, heading_key, is_header
 from csueval.formats.scores.raw import Labels
-from csueval.formats.tables import Layout, Table, is_vector, is_word
+from csueval.formats.text.columns import read_columns
+from csueval.formats.text.roles import IMAGE, SUBJECT, FoundColumns, Roles, heading_key, is_header
+from csueval.formats.text.tables import Layout, Table, is_vector, is_word
 
 log = logging.getLogger(__name__)
 ROLES = Roles({"image": IMAGE, "subject": SUBJECT, "features": "embedding"}, [["features"]])

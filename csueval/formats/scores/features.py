@@ -18,7 +18,7 @@ from csueval.formats.lists.samples import NAME_ARRAYS, SUBJECT_ARRAYS, read_labe
 from csueval.formats.output import new_file, require_space
 from csueval.formats.scores.array_files import Arrays, contents, key_among, open_arrays
 from csueval.formats.scores.raw import Labels, named_after_subjects
-from csueval.formats.tables import Table, number
+from csueval.formats.text.tables import Table, number
 
 log = logging.getLogger(__name__)
 FEATURE_ARRAYS = ("features", "embeddings", "feats", "feature", "embedding")

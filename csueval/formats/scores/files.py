@@ -14,7 +14,7 @@ from csueval.formats.output import protect_inputs, write_lines
 from csueval.formats.scores.catalogue import FORMATS, WRITTEN, format_by_suffix
 from csueval.formats.scores.raw import RawScores, ReadOptions, as_scores
 from csueval.formats.stored.folder import visible_files
-from csueval.formats.streams import STANDARD_STREAM, content_suffix
+from csueval.formats.text.streams import STANDARD_STREAM, content_suffix
 
 log = logging.getLogger(__name__)
 

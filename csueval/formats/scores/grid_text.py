@@ -7,11 +7,11 @@ from itertools import chain
 from csueval.core.errors import InputError, Option, some
 from csueval.core.scores import Scores
 from csueval.core.spreadsheet import from_spreadsheet
-from csueval.formats.columns import read_columns
-from csueval.formats.roles import heading_key, is_header
-from csueval.formats.scores.pair_headings import ROLES
+from csueval.formats.pairs.headings import ROLES
 from csueval.formats.scores.raw import Labels, RawScores
-from csueval.formats.tables import Layout, Table, is_word, join_line, number, refuse_summary
+from csueval.formats.text.columns import read_columns
+from csueval.formats.text.roles import heading_key, is_header
+from csueval.formats.text.tables import Layout, Table, is_word, join_line, number, refuse_summary
 
 log = logging.getLogger(__name__)
 

@@ -4,14 +4,14 @@ from pathlib import Path
 
 from csueval.core import limits
 from csueval.core.errors import InputError, Option, UsageError
-from csueval.formats.roles import heading_key
+from csueval.formats.pairs.headings import find_header, meaning
+from csueval.formats.pairs.layouts import NAMED_LAYOUTS
+from csueval.formats.pairs.ranking import ranking_scores
+from csueval.formats.pairs.table import read_pair_table
 from csueval.formats.scores.grid_text import read_bare_matrix, read_labelled_matrix, text_columns
-from csueval.formats.scores.pair_headings import find_header, meaning
-from csueval.formats.scores.pair_layouts import NAMED_LAYOUTS
-from csueval.formats.scores.pair_ranking import ranking_scores
-from csueval.formats.scores.pair_table import read_pair_table
 from csueval.formats.scores.raw import RawScores, ReadOptions
-from csueval.formats.tables import Table, is_fraction, is_word
+from csueval.formats.text.roles import heading_key
+from csueval.formats.text.tables import Table, is_fraction, is_word
 
 
 def read_text_scores(path: Path, reading: ReadOptions) -> RawScores:

@@ -22,8 +22,8 @@ from csueval.formats.stored.manifest import (
     stays_inside,
     write_manifest,
 )
-from csueval.formats.streams import open_quickly
 from csueval.formats.syncing import sync, sync_all, sync_file_system
+from csueval.formats.text.streams import open_quickly
 
 log = logging.getLogger(__name__)
 

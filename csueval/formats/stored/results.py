@@ -9,7 +9,7 @@ from typing import Any, get_args, get_type_hints
 from csueval.core.errors import InputError
 from csueval.core.results import Note, Results, Row
 from csueval.core.spreadsheet import from_spreadsheet
-from csueval.formats.streams import read_text
+from csueval.formats.text.streams import read_text
 
 _TEXT = {field.name for field in fields(Row) if field.type is str}
 _NOTE_KINDS = get_args(get_type_hints(Note)["kind"])

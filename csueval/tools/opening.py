@@ -1,0 +1,141 @@
+"""From what the user names as systems to their scores."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import TypeAlias
+
+from csueval.core import limits
+from csueval.core.errors import Option, UsageError
+from csueval.core.lookup import OpenedSystem
+from csueval.core.options import Options
+from csueval.core.pairs import ScoresInOrder
+from csueval.core.protocol import Protocol
+from csueval.core.scores import IN_MEMORY, Matrix, Scores
+from csueval.core.selection import absent_images
+from csueval.core.trainings import require_distinct_labels, system_of
+from csueval.core.workers import ALL_CORES, Workers
+from csueval.formats.scores.features import FeatureRows
+from csueval.formats.scores.opening import SystemReader
+from csueval.formats.scores.raw import ReadOptions, as_scores
+
+Systems: TypeAlias = Mapping[str, Scores | Path]
+
+
+def system_reader(protocol: Protocol, options: Options, columns: str | None) -> SystemReader:
+    expected = bool(options.names or protocol.templates)
+    needed = [] if protocol.pairs else protocol.row_names()
+    return SystemReader(
+        protocol.pairs, options.similarity, columns, options.names, expected, needed
+    )
+
+
+def open_systems(
+    systems: Systems,
+    protocol: Protocol,
+    options: Options,
+    reader: SystemReader,
+    workers: Workers = ALL_CORES,
+) -> dict[str, OpenedSystem]:
+    """With those that the options give as lists of scores. A table's are labelled by heading."""
+    found: dict[str, OpenedSystem | FeatureRows] = {}
+    for given, as_list in ((systems, False), (options.scores or {}, True)):
+        require_distinct_labels(found, given)
+        for label, source in given.items():
+            if isinstance(source, Scores):
+                named = (
+                    f"the matrix '{system_of(label)}'"
+                    if source.source == IN_MEMORY
+                    else source.source
+                )
+                found[label] = replace(source, source=named)
+                continue
+            for heading, system in reader.open_system(source, as_list).items():
+                name = f"{system_of(label)} {heading}" if len(given) > 1 else heading
+                found[label.replace(system_of(label), name, 1) if heading else label] = system
+    require_distinct_labels(found, options.genuine or {})
+    for (label, mates), others in zip((options.genuine or {}).items(), options.impostor):
+        from csueval.formats.pairs.one_kind import read_two_kinds
+
+        found[label] = read_two_kinds(mates, others, reader.reading(mates), options.histogram)
+    limits.require_few_systems(len(found))
+    tell_subjects = protocol.templates and protocol.templates.samples.subjects
+    unused = (
+        "names" if options.names else "templates" if options.templates and not tell_subjects else ""
+    )
+    if unused and not any(isinstance(each, FeatureRows) for each in found.values()):
+        raise UsageError(f"{Option(unused)} is for embeddings, and there are none. Leave it out.")
+    return {
+        label: _by_cosine(each, protocol, options, workers)
+        if isinstance(each, FeatureRows)
+        else each
+        for label, each in found.items()
+    }
+
+
+def require_used(reader: SystemReader) -> None:
+    if reader.similarity is not None and not reader.direction_used:
+        raise UsageError(
+            "these files say which way they run. Leave out "
+            f"{Option('similarity', reader.similarity)}."
+        )
+    if reader.columns and not reader.columns_used:
+        raise UsageError(
+            f"{Option('columns')} is for a table of scores, pairs or covariates, and there is "
+            "none. Leave it out."
+        )
+
+
+def image_names(systems: Iterable[OpenedSystem]) -> list[str]:
+    sides = (
+        side
+        for s in systems
+        for side in ((s.rows, s.columns) if isinstance(s, Scores) else [s.stored])
+    )
+    return list(dict.fromkeys(name for side in sides if side for name in side.names))
+
+
+def with_matrices(
+    systems: Mapping[str, OpenedSystem], protocol: Protocol, id_width: int | None
+) -> dict[str, OpenedSystem]:
+    """Tables that hold whole matrices become those. Beside a matrix, or under lists of images, all
+    that have names become probes against a gallery."""
+    if protocol.pairs:
+        return dict(systems)
+
+    def is_whole(each: OpenedSystem) -> bool:
+        if isinstance(each, Scores):
+            return isinstance(each, Matrix)
+        return bool(each.pairs and each.pairs.folds is None and each.pairs.is_whole())
+
+    if not (protocol.row_names() or any(map(is_whole, systems.values()))):
+        return dict(systems)
+    return {label: as_named(each, protocol, id_width) for label, each in systems.items()}
+
+
+def as_named(system: OpenedSystem, protocol: Protocol, id_width: int | None = None) -> OpenedSystem:
+    if not (isinstance(system, ScoresInOrder) and system.pairs and system.pairs.named):
+        return system
+    from csueval.formats.pairs.ranking import with_sides
+
+    scores = -system.distances if system.similarity else system.distances
+    raw = with_sides(system.pairs, scores, protocol, id_width)
+    return as_scores(raw, ReadOptions(similarity=system.similarity), system.source)
+
+
+def _by_cosine(
+    rows: FeatureRows, protocol: Protocol, options: Options, workers: Workers
+) -> OpenedSystem:
+    from csueval.algorithms.measures import GENERAL_MEASURES
+    from csueval.tools.embeddings import features_for, in_pair_order
+    from csueval.tools.systems import feature_system
+
+    measure = rows.default_measure()
+    if ordered := in_pair_order(rows, protocol, GENERAL_MEASURES[measure], workers):
+        return ordered
+    system = feature_system(features_for(rows, protocol, options.failures), measure)
+    if options.failures != "refuse":
+        system = system.with_failures(absent_images(system.available, protocol))
+    # The analysis will say who is who, and check it against what the file says.
+    matrix = system.matrix(replace(protocol, subjects=None), workers)
+    return replace(matrix, source=str(rows.path))

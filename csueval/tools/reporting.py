@@ -1,0 +1,104 @@
+"""From scores and a protocol to the report."""
+
+import warnings
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from csueval.core.errors import InputError, Option, UsageError
+from csueval.core.lookup import OpenedSystem
+from csueval.core.options import Options
+from csueval.core.results import Note, Results
+from csueval.core.trainings import system_of
+from csueval.core.workers import ALL_CORES, Workers
+from csueval.formats.images.files import encode_image, read_image, stretched
+from csueval.formats.images.folders import ImageFolder, scan_images
+from csueval.formats.output import protect_inputs, require_writable, write_lines
+from csueval.formats.result_files import require_page
+from csueval.formats.stored.folder import new_folder, require_replaceable
+from csueval.report.figure_set import draw_all
+from csueval.report.page import report_page
+from csueval.tools.analysis import analyse, analyses_for, open_inputs
+from csueval.tools.opening import Systems
+
+
+def write_report(
+    systems: Systems,
+    options: Options,
+    output: Path,
+    *,
+    images: Path | None = None,
+    figures: Path | None = None,
+    no_permutation: bool = False,
+    command: str = "",
+    workers: Workers = ALL_CORES,
+) -> dict[str, Results]:
+    """Write the page, and each figure as PDF and SVG into `figures`. Returns each analysis.
+
+    Only `images` puts faces on it.
+    """
+    require_page(output)
+    require_writable(output)
+    if figures:
+        require_replaceable(figures, "figures")
+    opened, folder = open_inputs(systems, options, workers), scan_images(images) if images else None
+    inputs = [*opened.files, *(folder.paths() if folder else ())]
+    protect_inputs(output, inputs)
+    if no_permutation:
+        opened = replace(opened, protocol=replace(opened.protocol, permute=None))
+    chosen = analyses_for(
+        opened.protocol, [*opened.systems.values()], replace(options, for_report=True)
+    )
+    used = [replace(each, curve=False, details=False) for each in chosen.values()]
+    replace(options, listed=None).refuse_unused(used)
+    found = {kind: analyse(kind, opened, own, workers) for kind, own in chosen.items()}
+    rates = found.get("permute", found.get("rank", Results([])))
+    errors = found.get("verify", Results([]))
+    if folder and not rates.rows:
+        raise UsageError(
+            f"only a closed-set search has hardest probes. Leave out {Option('images')}."
+        )
+    shown, pictures = rates + Results([], _provenance(opened.systems)), {}
+    if folder:
+        if not rates.select("match_curve"):  # There is only a list to permute.
+            each_against_all = replace(opened, protocol=opened.protocol.with_gallery())
+            ranked = analyse("rank", each_against_all, chosen["permute"], workers)
+            shown += Results(ranked.comparisons("hardest_mate", "hardest_impostor"))
+        hardest = shown.comparisons("hardest_mate", "hardest_impostor")
+        pictures = {n: _thumbnail(folder, n) for row in hardest for n in (row.group, row.against)}
+    with warnings.catch_warnings():
+        # The tables have in full any label that the figures' font cannot draw.
+        warnings.filterwarnings("ignore", "Glyph .* missing from")
+        drawn = draw_all(rates, errors)
+        page = report_page(shown, errors, drawn, pictures, command)
+        if figures:
+            with new_folder(figures, "figures", {}, inputs) as written:
+                for one in (one for kind in drawn.values() for one in kind):
+                    for kind in ("pdf", "svg"):
+                        written.write(f"{one.name}.{kind}", one.encoded(kind))
+    write_lines(output, [page])
+    return found
+
+
+def _provenance(systems: Mapping[str, OpenedSystem]) -> list[Note]:
+    notes = []
+    for label, scores in systems.items():
+        trained = f", trained on {len(scores.training):,} images" if scores.training else ""
+        facts = {scores.source: scores.extent + trained, **scores.provenance}
+        notes += [
+            Note("provenance", f"{key}: {text}", system_of(label)) for key, text in facts.items()
+        ]
+    return notes
+
+
+def _thumbnail(folder: ImageFolder, name: str) -> bytes:
+    (full_name,) = folder.full_names([name], "the protocol")
+    try:
+        picture = Image.fromarray(stretched(read_image(folder.path(full_name))))
+    except InputError:  # The hardest probes include those that failed to enrol.
+        picture = Image.new("L", (130, 150), 230)
+    picture.thumbnail((130, 170))
+    return encode_image(np.asarray(picture))
