@@ -3,7 +3,7 @@
 from importlib import import_module
 from importlib.util import find_spec
 
-__version__ = "0.2.0"
+from csueval.version import __version__ as __version__
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -2,8 +2,8 @@
 
 import click
 
-from csueval import __version__
 from csueval.cli.tool import LazyGroup
+from csueval.version import __version__
 
 _OWN_COMMANDS = (
     "lists eyes preprocess train distances convert fuse rank permute crossval verify table report "

@@ -17,9 +17,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from csueval import __version__
 from csueval.core.errors import InputError, UsageError
 from csueval.core.options import as_flag
+from csueval.version import __version__
 
 if TYPE_CHECKING:
     from csueval.core.workers import Workers

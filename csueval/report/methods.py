@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from csueval import __version__
 from csueval.core.metric_table import METRICS
 from csueval.core.results import Results, distinct
 from csueval.report.caveats import training_counts
 from csueval.report.groups import group_ratios
 from csueval.report.table import level
+from csueval.version import __version__
 
 
 def methods(rates: Results, errors: Results) -> str:

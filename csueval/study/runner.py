@@ -13,7 +13,6 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-import csueval
 from csueval.core.arrays import spans
 from csueval.core.errors import InputError
 from csueval.core.workers import Workers
@@ -39,7 +38,7 @@ def _digest(*parts: object) -> str:
 
 def code_version() -> str:
     """Changes with any line of csueval, and with the libraries that compute or draw."""
-    root = Path(csueval.__file__).parent
+    root = Path(__file__).parents[1]
     sources = sorted(path for pattern in ("*.py", "*.jinja") for path in root.rglob(pattern))
     return _digest(list(map(file_digest, sources)), list(map(version, _LIBRARIES + _DECODERS)))
 

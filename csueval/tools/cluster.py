@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from csueval import __version__
 from csueval.core.errors import InputError, Option
 from csueval.core.workers import Item, Progress, Result, Workers, single_threaded_blas
+from csueval.version import __version__
 
 log = logging.getLogger(__name__)
 

@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from csueval import __version__
 from csueval.core.arrays import Array
 from csueval.core.errors import InputError, Option, UsageError
 from csueval.core.lookup import OpenedSystem, as_pair_scores, in_order
@@ -23,6 +22,7 @@ from csueval.formats.scores import files
 from csueval.formats.scores.raw import RawScores, ReadOptions
 from csueval.formats.text.whose_columns import whose_columns
 from csueval.tools.opening import open_systems, system_reader
+from csueval.version import __version__
 
 log = logging.getLogger(__name__)
 

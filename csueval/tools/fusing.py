@@ -6,7 +6,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from csueval import __version__
 from csueval.core.errors import InputError, Option, UsageError, choose
 from csueval.core.lookup import as_pair_scores, in_order
 from csueval.core.options import Options
@@ -17,6 +16,7 @@ from csueval.formats.lists.samples import Listed, open_list
 from csueval.formats.scores.files import files_of, output_format, save_scores
 from csueval.formats.text.whose_columns import whose_columns
 from csueval.tools.opening import as_named, open_systems, require_used, system_reader
+from csueval.version import __version__
 
 log = logging.getLogger(__name__)
 

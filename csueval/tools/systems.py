@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 
-from csueval import __version__
 from csueval.algorithms.base import Model
 from csueval.algorithms.blocks import Comparer, FeatureSource, gather_rows
 from csueval.algorithms.distractors import count_distractors
@@ -30,6 +29,7 @@ from csueval.evaluate.search import Search
 from csueval.formats.images.folders import ImageFolder
 from csueval.formats.scores.features import Features
 from csueval.tools.faces import Faces
+from csueval.version import __version__
 
 
 @dataclass(frozen=True)

@@ -3,11 +3,11 @@
 import json
 from pathlib import Path
 
-from csueval import __version__
 from csueval.algorithms.base import Model
 from csueval.algorithms.registry import make_algorithm
 from csueval.formats.stored import hdf5
 from csueval.formats.stored.samples import SAMPLE_KEYS, sample_lists, samples_from
+from csueval.version import __version__
 
 _LEARNED = "learned_"
 

@@ -1,0 +1,3 @@
+"""The version, which every layer may record."""
+
+__version__ = "0.2.0"
