@@ -13,7 +13,7 @@ from csueval.algorithms.measures import GENERAL_MEASURES, unit_rows
 from csueval.algorithms.parameters import parameter
 from csueval.core.arrays import Array, spans
 from csueval.core.errors import InputError, Option, UsageError, choose
-from csueval.kernels.graphs import Graph
+from csueval.kernels.graphs import OnnxGraph
 
 log = logging.getLogger(__name__)
 
@@ -79,8 +79,8 @@ class Network(Algorithm):
         return self.batch
 
     @cached_property
-    def _graph(self) -> Graph:
-        return Graph(self.state["graph"], self.model, on_gpu=True)
+    def _graph(self) -> OnnxGraph:
+        return OnnxGraph(self.state["graph"], self.model, on_gpu=True)
 
     @cached_property
     def _convention(self) -> Convention:

@@ -9,7 +9,7 @@ from csueval.core.errors import InputError, Option
 from csueval.core.lookup import OpenedSystem
 from csueval.core.options import Options
 from csueval.core.pairs import ScoresInOrder
-from csueval.metrics.det import Tradeoff
+from csueval.metrics.det import DetCurve
 from csueval.metrics.ranking import ProbeRanks
 
 log = logging.getLogger(__name__)
@@ -39,7 +39,7 @@ def require_sound_ranks(ranked: ProbeRanks, people: Array, enrolled: int, source
 
 
 def require_sound_curve(
-    curve: Tradeoff, owners: Array, scores: OpenedSystem, options: Options
+    curve: DetCurve, owners: Array, scores: OpenedSystem, options: Options
 ) -> None:
     """`owners` are the subjects of the genuine scores. Scores that were matched to their pairs by
     position must also be better than chance."""

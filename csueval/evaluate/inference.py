@@ -139,7 +139,7 @@ class Inference:
                 value=contrast.people_needed(abs(gap), level),
             )
             for kind, gap in gaps.items()
-            if gap and abs(gap) > 1e-9 and contrast.freedom >= 1
+            if gap and abs(gap) > 1e-9 and contrast.df >= 1
         ]
 
 

@@ -27,7 +27,7 @@ def runtime_version_file() -> Path:
     return Path(getattr(find_spec("onnxruntime"), "origin", ""))
 
 
-class Graph:
+class OnnxGraph:
     """One with a single input. It runs on the caller's thread, and any number may call at once."""
 
     def __init__(self, content: Array, name: str, on_gpu: bool = False) -> None:
@@ -55,7 +55,7 @@ class Graph:
         self.device = "GPU" if self._session.get_providers()[0].startswith(_GPUS) else "CPU"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Graph, self._made_from  # A session cannot be sent to another machine.
+        return OnnxGraph, self._made_from  # A session cannot be sent to another machine.
 
     def run(self, outputs: list[str], values: Array, cure: str = "") -> list[Array]:
         if self._type is np.uint8 and not np.array_equal(values, values.round().clip(0, 255)):

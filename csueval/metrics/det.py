@@ -36,7 +36,7 @@ def bounded(distances: Array) -> Array:
     return np.maximum(distances, np.finfo(distances.dtype).min)
 
 
-class Tradeoff:
+class DetCurve:
     """The scores must be `bounded`."""
 
     def __init__(self, genuine: Array, impostors: SortedRuns) -> None:
@@ -53,7 +53,7 @@ class Tradeoff:
     def _impostors_nearer(self) -> tuple[Array, Array]:
         return self.impostors.counts(self._scores)
 
-    def curve(self) -> tuple[Array, Array, Array]:
+    def points(self) -> tuple[Array, Array, Array]:
         """At each genuine score: that threshold, and the rates of both kinds of error."""
         scored = self._scores < np.inf
         accepted = self._impostors_nearer[1] / self.impostors.count
@@ -91,9 +91,11 @@ class Tradeoff:
 
     def cheapest_threshold(self, prior: float) -> float:
         """Where the detection cost is least; of several such places, the strictest."""
-        thresholds, accepted, rejected = self.curve()
-        by_miss, by_match = cost_weights(prior)
-        costs = np.concatenate([[by_miss], by_miss * rejected + by_match * accepted, [by_match]])
+        thresholds, accepted, rejected = self.points()
+        fnmr_weight, fmr_weight = cost_weights(prior)
+        costs = np.concatenate(
+            [[fnmr_weight], fnmr_weight * rejected + fmr_weight * accepted, [fmr_weight]]
+        )
         return float(np.concatenate([[-np.inf], thresholds, [np.inf]])[costs.argmin()])
 
     def allowed(self, target: float) -> int:

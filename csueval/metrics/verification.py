@@ -9,7 +9,7 @@ from csueval.core.arrays import Array
 from csueval.core.containers import index_of, plain_array, require_one_order
 from csueval.core.errors import InputError, UsageError
 from csueval.core.scores import exact_floats
-from csueval.metrics.det import Tradeoff, bounded, cost_weights, require_target
+from csueval.metrics.det import DetCurve, bounded, cost_weights, require_target
 from csueval.metrics.folds import FOLDS, blocks_of_each_kind, cross_validated
 from csueval.metrics.sorted_runs import SortedRuns
 
@@ -30,8 +30,8 @@ def equal_error_rate(genuine: ArrayLike, scores: ArrayLike, *, similarity: bool)
     >>> csueval.metrics.equal_error_rate([1, 1, 0, 0], [0.9, 0.4, 0.6, 0.1], similarity=True)
     0.5
     """
-    tradeoff = _tradeoff(genuine, scores, similarity)
-    return sum(_rates(tradeoff, tradeoff.equal_threshold())) / 2
+    curve = _curve(genuine, scores, similarity)
+    return sum(_rates(curve, curve.equal_threshold())) / 2
 
 
 def fnmr_at_fmr(genuine: ArrayLike, scores: ArrayLike, fmr: float, *, similarity: bool) -> float:
@@ -49,9 +49,9 @@ def fnmr_at_fmr(genuine: ArrayLike, scores: ArrayLike, fmr: float, *, similarity
     >>> csueval.metrics.fnmr_at_fmr([1, 1, 0, 0], [0.9, 0.4, 0.6, 0.1], 0.5, similarity=True)
     0.0
     """
-    tradeoff = _tradeoff(genuine, scores, similarity)
-    require_target(fmr, tradeoff.impostors.count, "FMR", "scores")
-    return _rates(tradeoff, tradeoff.threshold_for(fmr))[1]
+    curve = _curve(genuine, scores, similarity)
+    require_target(fmr, curve.impostors.count, "FMR", "scores")
+    return _rates(curve, curve.threshold_for(fmr))[1]
 
 
 def tar_at_far(genuine: ArrayLike, scores: ArrayLike, far: float, *, similarity: bool) -> float:
@@ -86,9 +86,9 @@ def min_dcf(genuine: ArrayLike, scores: ArrayLike, prior: float, *, similarity: 
     >>> csueval.metrics.min_dcf([1, 1, 0, 0], [0.9, 0.4, 0.6, 0.1], 0.05, similarity=True)
     0.5
     """
-    tradeoff, (by_miss, by_match) = _tradeoff(genuine, scores, similarity), cost_weights(prior)
-    fmr, fnmr = _rates(tradeoff, tradeoff.cheapest_threshold(prior))
-    return by_miss * fnmr + by_match * fmr
+    curve, (fnmr_weight, fmr_weight) = _curve(genuine, scores, similarity), cost_weights(prior)
+    fmr, fnmr = _rates(curve, curve.cheapest_threshold(prior))
+    return fnmr_weight * fnmr + fmr_weight * fmr
 
 
 def fold_accuracies(
@@ -138,7 +138,7 @@ def error_rates(
     """
     if not math.isfinite(threshold):
         raise UsageError("the threshold must be a finite number.")
-    return _rates(_tradeoff(genuine, scores, similarity), -threshold if similarity else threshold)
+    return _rates(_curve(genuine, scores, similarity), -threshold if similarity else threshold)
 
 
 def det_curve(
@@ -156,7 +156,7 @@ def det_curve(
     >>> csueval.metrics.det_curve([1, 1, 0, 0], [0.9, 0.4, 0.6, 0.1], similarity=True)
     (array([0. , 0.5]), array([0.5, 0. ]), array([0.9, 0.4]))
     """
-    thresholds, fmr, fnmr = _tradeoff(genuine, scores, similarity).curve()
+    thresholds, fmr, fnmr = _curve(genuine, scores, similarity).points()
     return fmr, fnmr, -thresholds if similarity else thresholds
 
 
@@ -173,7 +173,7 @@ def roc_auc(genuine: ArrayLike, scores: ArrayLike, *, similarity: bool) -> float
     >>> csueval.metrics.roc_auc([1, 1, 0, 0], [0.9, 0.4, 0.6, 0.1], similarity=True)
     0.75
     """
-    return _tradeoff(genuine, scores, similarity).area()
+    return _curve(genuine, scores, similarity).area()
 
 
 def _checked(genuine: ArrayLike, scores: ArrayLike, similarity: bool) -> tuple[Array, Array]:
@@ -187,11 +187,11 @@ def _checked(genuine: ArrayLike, scores: ArrayLike, similarity: bool) -> tuple[A
     return np.ravel(labels == 1), np.ravel(bounded(-values if similarity else values))
 
 
-def _tradeoff(genuine: ArrayLike, scores: ArrayLike, similarity: bool) -> Tradeoff:
+def _curve(genuine: ArrayLike, scores: ArrayLike, similarity: bool) -> DetCurve:
     same, distances = _checked(genuine, scores, similarity)
-    return Tradeoff(distances[same], SortedRuns.of(distances[~same]))
+    return DetCurve(distances[same], SortedRuns.of(distances[~same]))
 
 
-def _rates(tradeoff: Tradeoff, threshold: float) -> tuple[float, float]:
-    accepted, rejected = tradeoff.errors(threshold)
-    return accepted / tradeoff.impostors.count, rejected / tradeoff.genuine.count
+def _rates(curve: DetCurve, threshold: float) -> tuple[float, float]:
+    accepted, rejected = curve.errors(threshold)
+    return accepted / curve.impostors.count, rejected / curve.genuine.count

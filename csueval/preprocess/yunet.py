@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from csueval.core.arrays import Array
-from csueval.kernels.graphs import Graph
+from csueval.kernels.graphs import OnnxGraph
 
 _STRIDES = (8, 16, 32)
 OUTPUTS = [f"{head}_{stride}" for head in ("cls", "obj", "bbox", "kps") for stride in _STRIDES]
@@ -63,7 +63,7 @@ def overlapping(centres: Array, sides: Array) -> Iterator[Array]:
 class YuNet:
     """The `graph` takes pictures of any size."""
 
-    graph: Graph
+    graph: OnnxGraph
 
     def detect(self, picture: Array, least_confidence: float) -> list[Detection]:
         """The faces in an RGB picture, the surest first."""

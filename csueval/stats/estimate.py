@@ -1,4 +1,4 @@
-"""A figure and each person's pull on it: all that the statistics read."""
+"""A value and each subject's influence on it, from which come cluster-robust variances."""
 
 import math
 from collections.abc import Sequence
@@ -17,18 +17,20 @@ Interval = tuple[float, float]
 # When errors are few, their spread says little about how they cluster. So it is estimated as if
 # this much of one more person had been all wrong, and as much of another all right.
 _EXTRA_PERSON = 0.25
+# Past this, as with about one subject, the data say nothing and the interval is the whole range.
+_HOPELESS_QUANTILE = 38
 
 
-def quantile(freedom: float, alpha: float) -> float:
+def quantile(df: float, alpha: float) -> float:
     """Of Student's t, for a two-sided interval."""
-    return float(-stdtrit(freedom, alpha / 2))
+    return float(-stdtrit(df, alpha / 2))
 
 
 @dataclass(frozen=True)
-class Couples:
-    """What two people do together, which the pulls of both count.
+class DyadicTerms:
+    """What two people do together, which the influences of both count.
 
-    `terms[s, t]` has s < t, and `possible` is how many couples could have had a term.
+    `terms[s, t]` has s < t, and `possible` is how many dyads could have had a term.
     """
 
     terms: "csr_array"
@@ -37,23 +39,23 @@ class Couples:
     @classmethod
     def of(
         cls, first: Array, second: Array, terms: Array, people: int, possible: float
-    ) -> "Couples":
+    ) -> "DyadicTerms":
         from scipy.sparse import csr_array
 
         places = np.minimum(first, second), np.maximum(first, second)
         return cls(csr_array((terms, places), shape=(people, people)), possible)
 
-    def times(self, factor: float) -> "Couples":
-        return Couples(self.terms * factor, self.possible)
+    def times(self, factor: float) -> "DyadicTerms":
+        return DyadicTerms(self.terms * factor, self.possible)
 
 
-def variance_of(pull: Array, couples: Couples | None) -> float:
-    """The sum of squared pulls, less what that counts twice, which is at most half of it."""
-    total = float(np.square(pull).sum())
-    if couples is None:
+def variance_of(influence: Array, dyads: DyadicTerms | None) -> float:
+    """The dyadic-robust variance: the sum of squared influences, less what that counts twice."""
+    total = float(np.square(influence).sum())
+    if dyads is None:
         return total
-    terms = couples.terms.data
-    twice = np.square(terms).sum() - terms.sum() ** 2 / couples.possible
+    terms = dyads.terms.data
+    twice = np.square(terms).sum() - terms.sum() ** 2 / dyads.possible
     return float(np.clip(total - twice, total / 2, total))
 
 
@@ -71,12 +73,12 @@ class Estimate:
     """
 
     value: float
-    pull: Array  # the influence function, summed by person
-    grain: float  # how far one more person, all wrong, would move the value
+    influence: Array  # the influence function, summed by person
+    cluster_weight: float  # how far one more person, all wrong, would move the value
     cases: float
-    freedom: float  # degrees of freedom of the variance
-    couples: Couples | None = None
-    extra_variance: float = 0.0  # what no person's pull explains
+    df: float  # degrees of freedom of the variance
+    dyads: DyadicTerms | None = None
+    extra_variance: float = 0.0  # what no person's influence explains
     independent: bool = False  # each person has one case
     open_above: bool = False  # the data set no upper bound on it
     people: int = 0  # how many took part
@@ -90,16 +92,16 @@ class Estimate:
         if count == 1:
             return first
         values = [each.value for each in trainings]
-        shared = [t.couples for t in trainings if t.couples]
-        couples = None
+        shared = [t.dyads for t in trainings if t.dyads]
+        dyads = None
         if len(shared) == count:
-            couples = Couples(sum(each.terms for each in shared) / count, shared[0].possible)
+            dyads = DyadicTerms(sum(each.terms for each in shared) / count, shared[0].possible)
         return replace(
             first,
             value=float(np.mean(values)),
-            pull=np.mean([each.pull for each in trainings], axis=0),
-            freedom=min(each.freedom for each in trainings),
-            couples=couples,
+            influence=np.mean([each.influence for each in trainings], axis=0),
+            df=min(each.df for each in trainings),
+            dyads=dyads,
             extra_variance=float(np.mean([each.extra_variance for each in trainings])),
             independent=False,
             open_above=any(each.open_above for each in trainings),
@@ -109,51 +111,58 @@ class Estimate:
     def as_cost(self) -> "Estimate":
         """With no ceiling. No cost is that of being all wrong, so a person who was not sampled
         may move the value twice as far as the worst who was."""
-        return replace(self, ceiling=math.inf, grain=max(self.grain, 2 * float(self.pull.max())))
+        return replace(
+            self,
+            ceiling=math.inf,
+            cluster_weight=max(self.cluster_weight, 2 * float(self.influence.max())),
+        )
 
     def complement(self) -> "Estimate":
         """The misses of a rate of hits, or the reverse."""
-        couples = self.couples and self.couples.times(-1)
+        dyads = self.dyads and self.dyads.times(-1)
         trainings = [1 - t for t in self.trainings]
         return replace(
-            self, value=1 - self.value, pull=-self.pull, couples=couples, trainings=trainings
+            self, value=1 - self.value, influence=-self.influence, dyads=dyads, trainings=trainings
         )
 
     @property
     def variance(self) -> float:
         return (
-            variance_of(self.pull, self.couples)
+            variance_of(self.influence, self.dyads)
             + self.extra_variance
             + spread_of(self.trainings)[0]
         )
 
     @property
-    def size(self) -> float:
+    def effective_size(self) -> float:
         """How many independent cases would be as certain: p(1 - p) / variance.
 
         It falls smoothly to the number of people as errors, or hits, become few.
         """
-        extra = _EXTRA_PERSON * self.grain
+        extra = _EXTRA_PERSON * self.cluster_weight
         spread = self.value * (1 - self.value / self.ceiling) + extra
-        # Couples stay counted twice, which makes up for the skew of rare false matches.
-        variance = np.square(self.pull).sum() + self.extra_variance + spread_of(self.trainings)[0]
-        return min(self.cases, float(spread / (variance + extra * self.grain)))
+        # Dyads stay counted twice, which makes up for the skew of rare false matches.
+        variance = (
+            np.square(self.influence).sum() + self.extra_variance + spread_of(self.trainings)[0]
+        )
+        return min(self.cases, float(spread / (variance + extra * self.cluster_weight)))
 
     def interval(self, alpha: float) -> Interval:
-        """Wilson's on the effective size, with Student's quantile in place of the normal one."""
+        """Wilson's score interval on the effective sample size, with Student's quantile."""
         ceiling = float(self.ceiling)
-        size, value, freedom = self.cases, min(self.value, ceiling), math.inf
+        size, value, df = self.cases, min(self.value, ceiling), math.inf
         if not (self.independent and ceiling == 1):
-            size, freedom = self.size, self.freedom
-        if not freedom > 0 or not (t := quantile(freedom, alpha)) < 38:  # Nothing is known.
+            size, df = self.effective_size, self.df
+        if not df > 0 or not (t := quantile(df, alpha)) < _HOPELESS_QUANTILE:
             return 0.0, ceiling
         # The spread of a few trainings keeps its own quantile (Banerjee, 1961). Welch's rule covers
         # too little here if that spread happens to be small.
         spread, degrees = spread_of(self.trainings)
         share = spread / self.variance if spread else 0
-        reach = ((1 - share) * t**2 + share * quantile(degrees, alpha) ** 2) / size
+        t2_over_n = ((1 - share) * t**2 + share * quantile(degrees, alpha) ** 2) / size
         # statsmodels has it too, but takes a second to load, which every analysis would pay.
-        half = math.sqrt(reach * (value * (1 - value / ceiling) + reach / 4))
-        low, high = ((value + reach / 2 + side * half) / (1 + reach / ceiling) for side in (-1, 1))
+        center, denominator = value + t2_over_n / 2, 1 + t2_over_n / ceiling
+        delta = math.sqrt(t2_over_n * (value * (1 - value / ceiling) + t2_over_n / 4))
+        low, high = (center - delta) / denominator, (center + delta) / denominator
         high = ceiling if self.open_above else max(min(high, ceiling), value)
         return min(max(low, 0.0), value), high

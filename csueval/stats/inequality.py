@@ -30,7 +30,7 @@ def if_equal(groups: Sequence[Estimate], alpha: float) -> dict[str, tuple[float,
     times the binomial's as the groups show together.
     """
     cases, values, variances = np.transpose(
-        [(g.cases, g.value, variance_of(g.pull, g.couples)) for g in groups]
+        [(g.cases, g.value, variance_of(g.influence, g.dyads)) for g in groups]
     )
     rate = float(values @ cases / cases.sum())
     inflation = variances @ cases**2 / max((values * (1 - values)) @ cases, 1e-300)

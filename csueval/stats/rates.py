@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from csueval.core.arrays import Array
-from csueval.stats.estimate import Couples, Estimate
+from csueval.stats.estimate import DyadicTerms, Estimate
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -18,7 +18,7 @@ def effective_count(weights: Array) -> float:
     return float(weights.sum() ** 2 / np.square(weights).sum())
 
 
-def _pull(events: Array, sizes: Array, cases: float) -> Array:
+def _influence(events: Array, sizes: Array, cases: float) -> Array:
     # A large person draws the mean towards themselves, which shrinks their residual. The root
     # restores it (Bell and McCaffrey, 2002).
     residuals = events - events.sum() / sizes.sum() * sizes
@@ -30,10 +30,10 @@ def rate(events: Array, sizes: Array) -> Estimate:
     cases, people = float(sizes.sum()), effective_count(sizes)
     return Estimate(
         value=float(events.sum() / cases),
-        pull=_pull(events, sizes, cases),
-        grain=1 / people,
+        influence=_influence(events, sizes, cases),
+        cluster_weight=1 / people,
         cases=cases,
-        freedom=people - 1,
+        df=people - 1,
         independent=bool(sizes.max() == 1),
         people=int(np.count_nonzero(sizes)),
     )
@@ -48,24 +48,25 @@ def with_rivals(own: Estimate, gains: "Array | csr_array") -> Estimate:
     """A rate whose people also act as impostors. It gains `gains[s, t]` from s if t is left out."""
     from scipy.sparse import coo_array
 
-    people, drawn, listed = len(own.pull), gains.sum(axis=0), coo_array(gains)
-    # The pulls count what three people do together three times, and so do the couples: hence 2/3.
+    people, drawn, listed = len(own.influence), gains.sum(axis=0), coo_array(gains)
+    # The influences count what three people do together three times, and so do the dyads: hence
+    # 2/3.
     terms = (2 / 3) ** 0.5 * listed.data
-    couples = Couples.of(listed.row, listed.col, terms, people, people * (people - 1) / 2)
-    pull = own.pull - (drawn - drawn.mean())
-    return replace(own, pull=pull, couples=couples, independent=False)
+    dyads = DyadicTerms.of(listed.row, listed.col, terms, people, people * (people - 1) / 2)
+    influence = own.influence - (drawn - drawn.mean())
+    return replace(own, influence=influence, dyads=dyads, independent=False)
 
 
-def pair_rate(events: Array, involved: Array, couples: tuple[Array, ...] | None) -> Estimate:
+def pair_rate(events: Array, involved: Array, dyads: tuple[Array, ...] | None) -> Estimate:
     """A rate over pairs of two people, such as the FMR. Each event and pair counts for both.
 
-    `couples` has the first person, the second, and their number of events. Without it the
+    `dyads` has the first person, the second, and their number of events. Without it the
     variance is overstated, by at most a factor of 2.
     """
     cases, people = float(involved.sum() / 2), effective_count(involved)
     possible, shared = min(cases, max(1, people * (people - 1) / 2)), None
-    if couples:
-        shared = Couples.of(couples[0], couples[1], couples[2] / cases, len(events), possible)
-    pull = _pull(events, involved, cases)
+    if dyads:
+        shared = DyadicTerms.of(dyads[0], dyads[1], dyads[2] / cases, len(events), possible)
+    influence = _influence(events, involved, cases)
     value, taking_part = float(events.sum() / 2 / cases), int(np.count_nonzero(involved))
-    return Estimate(value, pull, 1 / possible, cases, people - 1, shared, people=taking_part)
+    return Estimate(value, influence, 1 / possible, cases, people - 1, shared, people=taking_part)

@@ -80,9 +80,9 @@ def _fit(
         if column and np.abs(aliases[column]).sum() < 1e-8 and 0 < error < 15:
             # The rarer side of the contrast limits how well the error is known.
             sides = (np.bincount(subjects[design[:, column] == side]) for side in (0, 1))
-            freedom = max(1, min(map(effective_count, sides)) - 1)
-            half = quantile(freedom, alpha) * error
+            df = max(1, min(map(effective_count, sides)) - 1)
+            half = quantile(df, alpha) * error
             interval = math.exp(slope - half), math.exp(slope + half)
-            p = float(2 * stdtr(freedom, -abs(slope) / error))
+            p = float(2 * stdtr(df, -abs(slope) / error))
             figures[list(columns)[column - 1]] = math.exp(slope), interval, p
     return figures

@@ -1,6 +1,6 @@
-"""The estimates of figures at a threshold that the data chose, and whose own error counts.
+"""Estimates at a threshold that the data chose, whose own error counts by the delta method.
 
-`miss` and `match` are the rates of false rejection and false acceptance at that threshold.
+`fnmr` and `fmr` are the rates of false rejection and false acceptance at that threshold.
 `elasticity` is the slope of the curve there: -d log(miss) / d log(match).
 """
 
@@ -16,22 +16,22 @@ from csueval.stats.rates import effective_count
 Steps = Sequence[tuple[float, float, int]]
 
 
-def blend(miss: Estimate, by_miss: float, match: Estimate, by_match: float) -> Estimate:
-    """``by_miss * miss + by_match * match``."""
+def blend(fnmr: Estimate, fnmr_weight: float, fmr: Estimate, fmr_weight: float) -> Estimate:
+    """``fnmr_weight * fnmr + fmr_weight * fmr``."""
     return Estimate(
-        value=by_miss * miss.value + by_match * match.value,
-        pull=by_miss * miss.pull + by_match * match.pull,
-        grain=by_miss * miss.grain,
-        cases=miss.cases / by_miss**2,
-        freedom=min(miss.freedom, match.freedom),
-        couples=match.couples and match.couples.times(by_match),
-        people=max(miss.people, match.people),
+        value=fnmr_weight * fnmr.value + fmr_weight * fmr.value,
+        influence=fnmr_weight * fnmr.influence + fmr_weight * fmr.influence,
+        cluster_weight=fnmr_weight * fnmr.cluster_weight,
+        cases=fnmr.cases / fnmr_weight**2,
+        df=min(fnmr.df, fmr.df),
+        dyads=fmr.dyads and fmr.dyads.times(fmr_weight),
+        people=max(fnmr.people, fmr.people),
     )
 
 
 def at_target(
-    miss: Estimate,
-    match: Estimate,
+    fnmr: Estimate,
+    fmr: Estimate,
     target: float,
     elasticity: float,
     steps: Steps = (),
@@ -39,84 +39,93 @@ def at_target(
     """The rate of false rejection where that of false acceptance is `target`.
 
     Tied scores make the curve a staircase. For the step on each side of the threshold, `steps` has
-    its rate of false acceptance, its jump in `miss`, and how many impostors tie there.
+    its rate of false acceptance, its jump in `fnmr`, and how many impostors tie there.
     """
-    moving = replace(blend(miss, 1, match, elasticity * miss.value / target), value=miss.value)
+    moving = replace(blend(fnmr, 1, fmr, elasticity * fnmr.value / target), value=fnmr.value)
     # With no false acceptance to go by, the threshold is as uncertain as if it rested on one.
-    unseen = 0 if match.value else (elasticity * miss.value) ** 2
+    unseen = 0 if fmr.value else (elasticity * fnmr.value) ** 2
     # With so few allowed, the true threshold may well be stricter than any impostor's score.
-    too_few = target * match.cases < 3 - 1e-6
+    too_few = target * fmr.cases < 3 - 1e-6
     moving = replace(
-        moving, extra_variance=_of_steps(match, target, steps) + unseen, open_above=too_few
+        moving, extra_variance=_of_steps(fmr, target, steps) + unseen, open_above=too_few
     )
-    if not (moving.variance > 0 and moving.freedom > 0):
+    if not (moving.variance > 0 and moving.df > 0):
         return moving
-    # A threshold that rests on few couples of people is itself a poor guide to its own variance,
+    # A threshold that rests on few dyads is itself a poor guide to its own variance,
     # which Satterthwaite's rule allows for.
-    share = max(0, 1 - np.square(miss.pull).sum() / moving.variance)
-    terms = match.couples.terms.data if match.couples else None
+    share = max(0, 1 - np.square(fnmr.influence).sum() / moving.variance)
+    terms = fmr.dyads.terms.data if fmr.dyads else None
     resting_on = (
-        effective_count(terms) if terms is not None and len(terms) else match.value * match.cases
+        effective_count(terms) if terms is not None and len(terms) else fmr.value * fmr.cases
     )
-    return replace(moving, freedom=1 / (1 / moving.freedom + share**2 / (max(resting_on, 1) + 2)))
+    return replace(moving, df=1 / (1 / moving.df + share**2 / (max(resting_on, 1) + 2)))
 
 
-def _of_steps(match: Estimate, target: float, steps: Steps) -> float:
+def _of_steps(fmr: Estimate, target: float, steps: Steps) -> float:
     """Other people might put the threshold past a step that is near the target. Two standard errors
     must then span its jump. The slope already covers a step of one score."""
-    reach = 2 * math.sqrt(target * (1 - target) / match.size)
+    reach = 2 * math.sqrt(target * (1 - target) / fmr.effective_size)
     near = ((jump, tied) for rate, jump, tied in steps if abs(rate - target) < reach)
     return max((jump**2 / 4 * (1 - 1 / tied) for jump, tied in near), default=0)
 
 
-def at_equal_rates(miss: Estimate, match: Estimate, elasticity: float) -> Estimate:
+def at_equal_rates(fnmr: Estimate, fmr: Estimate, elasticity: float) -> Estimate:
     """The mean of the two rates. Each one's error counts by how slowly that rate moves."""
-    by_miss = 1 / (1 + elasticity)
-    return replace(blend(miss, by_miss, match, 1 - by_miss), value=(miss.value + match.value) / 2)
+    fnmr_weight = 1 / (1 + elasticity)
+    return replace(
+        blend(fnmr, fnmr_weight, fmr, 1 - fnmr_weight), value=(fnmr.value + fmr.value) / 2
+    )
 
 
 def at_least_cost(
-    miss: Estimate, match: Estimate, weights: tuple[float, float], elasticity: float
+    fnmr: Estimate, fmr: Estimate, weights: tuple[float, float], elasticity: float
 ) -> Estimate:
     """A cost at the threshold that makes it least, where moving the threshold changes nothing.
 
     But the least of a ragged curve lies too low, by about the cube root of the squared noise
     over the curvature (Chernoff, 1964), and that much counts as one more standard error.
     """
-    by_miss, by_match = weights
-    cost = blend(miss, by_miss, match, by_match)
-    of_matches = by_match * max(match.value, 1 / match.cases)
-    noise = by_match * of_matches / match.size + elasticity * by_miss**2 * miss.value / miss.cases
+    fnmr_weight, fmr_weight = weights
+    cost = blend(fnmr, fnmr_weight, fmr, fmr_weight)
+    of_matches = fmr_weight * max(fmr.value, 1 / fmr.cases)
+    noise = (
+        fmr_weight * of_matches / fmr.effective_size
+        + elasticity * fnmr_weight**2 * fnmr.value / fnmr.cases
+    )
     optimism = (noise**2 / (of_matches * (1 + elasticity))) ** (1 / 3)
     if optimism > cost.value:  # Next to no cost was seen, so it is the size of one unseen error.
-        return replace(cost, extra_variance=cost.value**2, grain=max(cost.grain, optimism))
+        return replace(
+            cost, extra_variance=cost.value**2, cluster_weight=max(cost.cluster_weight, optimism)
+        )
     # With no false acceptance to go by, their rate is as uncertain as if it rested on one.
-    unseen = 0 if match.value else by_match * of_matches / match.size
+    unseen = 0 if fmr.value else fmr_weight * of_matches / fmr.effective_size
     return replace(cost, extra_variance=optimism**2 + unseen)
 
 
-def half_total(miss: Estimate, match: Estimate, of_threshold: float) -> Estimate:
+def half_total(fnmr: Estimate, fmr: Estimate, of_threshold: float) -> Estimate:
     """The mean of the two rates at a threshold from other data, which adds its own variance."""
-    return replace(blend(miss, 0.5, match, 0.5), extra_variance=of_threshold)
+    return replace(blend(fnmr, 0.5, fmr, 0.5), extra_variance=of_threshold)
 
 
 def threshold_variance(
-    miss: Estimate, match: Estimate, target: float | None, elasticity: float, steps: Steps
+    fnmr: Estimate, fmr: Estimate, target: float | None, elasticity: float, steps: Steps
 ) -> float:
     """What a threshold from these data adds to the variance of a `half_total` on others.
 
     It was set where false acceptances reach `target` or, without one, where the rates are equal.
     """
     if target is None:
-        return ((1 - elasticity) / (1 + elasticity)) ** 2 * (miss.variance + match.variance) / 4
-    smooth = (1 - elasticity * miss.value / target) ** 2 * target * (1 - target) / match.size
-    return (smooth + _of_steps(match, target, steps)) / 4
+        return ((1 - elasticity) / (1 + elasticity)) ** 2 * (fnmr.variance + fmr.variance) / 4
+    smooth = (
+        (1 - elasticity * fnmr.value / target) ** 2 * target * (1 - target) / fmr.effective_size
+    )
+    return (smooth + _of_steps(fmr, target, steps)) / 4
 
 
-def cross_validated_accuracy(miss: Estimate, match: Estimate, fewest: int) -> Estimate:
+def cross_validated_accuracy(fnmr: Estimate, fmr: Estimate, fewest: int) -> Estimate:
     """From the decisions on both kinds of pair. One threshold for all would make the `fewest`
     errors, and the gap to that shows how much the tuning of thresholds matters."""
-    cases = miss.cases + match.cases
-    wrong = blend(miss, miss.cases / cases, match, match.cases / cases)
+    cases = fnmr.cases + fmr.cases
+    wrong = blend(fnmr, fnmr.cases / cases, fmr, fmr.cases / cases)
     tuning = (wrong.value - fewest / cases) ** 2 / 2
     return replace(wrong.complement(), cases=cases, extra_variance=tuning)

@@ -35,7 +35,7 @@ _KEYWORDS = {"list": "listed", "from": "format"}
 _OF_THE_PAGE = ("measures", "figures", "faces")  # the keys of [report] that no analysis has
 
 
-class _Lists(NamedTuple):
+class _ProtocolFiles(NamedTuple):
     """What the planner must know of a protocol, which may not be written yet.
 
     The tests depend on the `files`.
@@ -60,7 +60,7 @@ class _Planner:
         self.outsiders: list[Callable[[], tuple[Scores, Any]]] = []
         self.lists = self._made_lists() if "train_share" in self.data else self._given_lists()
 
-    def _given_lists(self) -> _Lists:
+    def _given_lists(self) -> _ProtocolFiles:
         protocol = open_protocol(self.data.get("protocol"), subject_folder=self.level)
         files = list(map(Path, replace(protocol, train=None).sources()[1:]))
         if Path(protocol.source).is_file():
@@ -68,9 +68,9 @@ class _Planner:
         train, subjects = (
             Path(e.source) if e else None for e in (protocol.train, protocol.subjects)
         )
-        return _Lists(self.data.get("protocol"), files, train, subjects, protocol)
+        return _ProtocolFiles(self.data.get("protocol"), files, train, subjects, protocol)
 
-    def _made_lists(self) -> _Lists:
+    def _made_lists(self) -> _ProtocolFiles:
         """They follow the folder, as pictures come and go."""
         images, share = self.data["images"], self.data["train_share"]
         options = {
@@ -83,7 +83,7 @@ class _Planner:
         some = ImageList(["a", "b"], ["who", "who"])  # Only which parts it will have matters.
         parts = Protocol(some, {"probes": some}, some)
         train = folder / "train.csv" if share else None
-        return _Lists(folder, [folder], train, folder / "subjects.csv", parts)
+        return _ProtocolFiles(folder, [folder], train, folder / "subjects.csv", parts)
 
     def add(
         self, tool: str, arguments: list[Any], target: Path, reads: list[Any], **options: Any

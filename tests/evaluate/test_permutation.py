@@ -68,9 +68,9 @@ def test_the_closed_form_its_pulls_and_its_ties_against_leaving_each_person_out(
         kept = subjects != f"{person:05}"
         without = closed_form_scores(distances[np.ix_(kept, kept)], subjects[kept], rank)
         gains.append(without.sum() - np.delete(chances, person).sum())
-    pull = (chances - chances.mean()) / (8 / 9) ** 0.5 - (gains - np.mean(gains))
+    influence = (chances - chances.mean()) / (8 / 9) ** 0.5 - (gains - np.mean(gains))
     assert result.estimate.value == pytest.approx(chances.mean())
-    np.testing.assert_allclose(result.estimate.pull, pull / 9, atol=1e-12)
+    np.testing.assert_allclose(result.estimate.influence, influence / 9, atol=1e-12)
     mates = np.argwhere(np.equal.outer(subjects, subjects) & ~np.eye(len(names), dtype=bool))
     tied = sum(distances[i, j] in distances[i, subjects != subjects[i]] for i, j in mates)
     assert (result.caveats[0].count, result.caveats[0].of) == (tied, len(mates))
@@ -85,7 +85,7 @@ def test_algorithms_share_trials_and_neither_order_nor_threads_matter():
     one = permuted(trials=600, workers=Workers(1))
     other = permuted(backwards, ImageList(NAMES[::-1], SUBJECTS[::-1]), 600, workers=Workers(3))
     np.testing.assert_array_equal(one.hits, other.hits)
-    np.testing.assert_array_equal(one.estimate.pull, other.estimate.pull)
+    np.testing.assert_array_equal(one.estimate.influence, other.estimate.influence)
     assert (permuted(trials=600, seed=1).hits != one.hits).any()
 
 

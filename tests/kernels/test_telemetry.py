@@ -8,7 +8,7 @@ import sys
 import numpy as np
 import pytest
 
-from csueval.kernels.graphs import Graph
+from csueval.kernels.graphs import OnnxGraph
 
 STAND_IN = "import os; print(os.environ.get('ORT_DISABLE_TELEMETRY'), flush=True); os._exit(0)"
 ROUTES = {
@@ -24,7 +24,7 @@ ROUTES = {
 )
 def test_the_switch_is_set_unless_the_user_has_set_it(here, study, yunet, route, users):
     (here / "onnxruntime.py").write_text(STAND_IN)
-    graph = Graph(np.fromfile(yunet, np.uint8), "detector")
+    graph = OnnxGraph(np.fromfile(yunet, np.uint8), "detector")
     (here / "graph.pickle").write_bytes(pickle.dumps(graph))
     environment = {k: v for k, v in os.environ.items() if k != "ORT_DISABLE_TELEMETRY"}
     environment |= {"ORT_DISABLE_TELEMETRY": users} if users else {}

@@ -59,9 +59,9 @@ def test_the_variance_of_a_rate_over_pairs_against_new_people():
     for _ in range(1500):
         proneness = rng.normal(size=60)
         wrong = 0.2 * (proneness[first] + proneness[second]) + rng.normal(size=len(first)) > 1.5
-        couples = first[wrong], second[wrong], np.ones(wrong.sum())
-        events = np.bincount(np.concatenate(couples[:2]), minlength=60)
-        estimate = pair_rate(events, np.full(60, 59), couples)
+        dyads = first[wrong], second[wrong], np.ones(wrong.sum())
+        events = np.bincount(np.concatenate(dyads[:2]), minlength=60)
+        estimate = pair_rate(events, np.full(60, 59), dyads)
         rates.append(estimate.value), variances.append(estimate.variance)
     assert np.mean(variances) == pytest.approx(np.var(rates), rel=0.1)
 

@@ -38,11 +38,11 @@ class Decisions:
             np.bincount(w.ravel(), minlength=people) for w in (matched, who[:, ~genuine])
         )
         if alone:
-            match = rate_of_cases(wrong[~genuine], who[0, ~genuine], people)
+            fmr = rate_of_cases(wrong[~genuine], who[0, ~genuine], people)
         else:
-            match = pair_rate(events, involved, (*matched, np.ones(matched.shape[1])))
-        miss = rate_of_cases(wrong[genuine], who[0, genuine], people)
-        return cls(wrong, folds, thresholds, cross_validated_accuracy(miss, match, fewest))
+            fmr = pair_rate(events, involved, (*matched, np.ones(matched.shape[1])))
+        fnmr = rate_of_cases(wrong[genuine], who[0, genuine], people)
+        return cls(wrong, folds, thresholds, cross_validated_accuracy(fnmr, fmr, fewest))
 
     def accuracy(self, own: Row) -> tuple[Row, Estimate]:
         right, pairs = int(np.count_nonzero(~self.wrong)), len(self.wrong)

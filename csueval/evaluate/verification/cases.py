@@ -14,14 +14,14 @@ from csueval.core.results import Row
 from csueval.core.workers import read_ahead
 from csueval.evaluate.search import Search
 from csueval.evaluate.verification.accuracy import Decisions
-from csueval.metrics.det import Tradeoff, bounded
+from csueval.metrics.det import DetCurve, bounded
 from csueval.metrics.ranking import ProbeRanks
 from csueval.metrics.sorted_runs import SortedRuns
 from csueval.stats.estimate import Estimate
 from csueval.stats.rates import pair_rate, rate, rate_of_cases
 
-# False matches are counted by couple of people only while either are few. Past both limits the
-# couples' share of the variance is slight, and leaving it in errs on the safe side.
+# False matches are counted by dyad only while either are few. Past both limits the
+# dyads' share of the variance is slight, and leaving it in errs on the safe side.
 _FEW_MATCHES, _FEW_PEOPLE = 1_000_000, 200
 
 
@@ -93,8 +93,8 @@ class Cases:
         return len(self.genuine) + self.impostors.count
 
     @cached_property
-    def tradeoff(self) -> Tradeoff:
-        return Tradeoff(self.genuine, self.impostors)
+    def curve(self) -> DetCurve:
+        return DetCurve(self.genuine, self.impostors)
 
     def false_rejections(self, thresholds: Sequence[float]) -> list[Estimate]:
         sizes = np.bincount(self.owners, minlength=self.people)
@@ -131,7 +131,7 @@ def cases_of_pairs(
     def false_matches(thresholds: Sequence[float]) -> list[Estimate]:
         few = [people <= _FEW_PEOPLE or impostors.up_to(t) <= _FEW_MATCHES for t in thresholds]
         tallies = _count_false_matches(read_ahead(blocks()), thresholds, few, people)
-        return [pair_rate(events, involved, couples) for events, couples in tallies]
+        return [pair_rate(events, involved, dyads) for events, dyads in tallies]
 
     return Cases(
         np.concatenate(genuine), np.concatenate(owners), people, impostors, false_matches, blocks
@@ -154,11 +154,11 @@ def _at(places: tuple[Array, ...], values: Array) -> Array:
 
 
 def _count_false_matches(
-    blocks: Iterable[Block], thresholds: Sequence[float], by_couple: Sequence[bool], people: int
+    blocks: Iterable[Block], thresholds: Sequence[float], by_dyad: Sequence[bool], people: int
 ) -> Iterator[tuple[Array, tuple[Array, ...] | None]]:
-    """At each threshold: how many each person is in and, if wanted, how many each couple is in."""
+    """At each threshold: how many each person is in and, if wanted, how many each dyad is in."""
     events = np.zeros((len(thresholds), people), np.int64)
-    couples: list[list[tuple[Array, Array]]] = [[] for _ in thresholds]
+    dyads: list[list[tuple[Array, Array]]] = [[] for _ in thresholds]
     for block in blocks:
         places = _places((block.distances <= max(thresholds)) & ~block.genuine)
         scores, first, second = (_at(places, values) for values in block[:3])
@@ -167,16 +167,16 @@ def _count_false_matches(
             scores, first, second = scores[kept], first[kept], second[kept]
             for side in (first, second):
                 events[i] += np.bincount(side, minlength=people)
-            if by_couple[i]:
-                couples[i].append(tally_couples(first, second, people))
-    for counts, parts in zip(events, couples):
+            if by_dyad[i]:
+                dyads[i].append(tally_dyads(first, second, people))
+    for counts, parts in zip(events, dyads):
         if parts:
             keys, repeats = map(np.concatenate, zip(*parts))
         yield counts, (*np.divmod(keys, people), repeats) if parts else None
 
 
-def tally_couples(first: Array, second: Array, people: int) -> tuple[Array, Array]:
-    """The different couples, each as one number, and how often each occurs."""
+def tally_dyads(first: Array, second: Array, people: int) -> tuple[Array, Array]:
+    """The different dyads, each as one number, and how often each occurs."""
     keys = np.minimum(first, second).astype(np.int64) * people + np.maximum(first, second)
     if len(keys) < people**2 / 4:
         return np.unique(keys, return_counts=True)
@@ -217,7 +217,7 @@ def cases_of_open_set(pairs: Cases, search: Search, ranked: ProbeRanks, rank: in
         of_pairs = pair_rate(events, involved, (*alarms, np.ones(len(alarms[0]))))
         # However large the gallery, each probe is only one case.
         of_probes = rate_of_cases(best <= threshold, askers)
-        return replace(of_pairs, grain=of_probes.grain, freedom=of_probes.freedom)
+        return replace(of_pairs, cluster_weight=of_probes.cluster_weight, df=of_probes.df)
 
     return replace(
         pairs,

@@ -34,15 +34,15 @@ class Development:
             )
         (source,) = pair_sources({"": scores}, protocol, options).sets
         cases, fixed = sound_cases(source, "", options), []
-        curve, fmrs = cases.tradeoff, options.fmr_targets
-        for fmr in fmrs:
-            require_target(fmr, cases.impostors.count, "FMR", scores.source)
+        curve, fmrs = cases.curve, options.fmr_targets
+        for wanted in fmrs:
+            require_target(wanted, cases.impostors.count, "FMR", scores.source)
         distances = list(map(curve.threshold_for, fmrs)) or [curve.equal_threshold()]
         rates = cases.false_rejections(distances), cases.false_acceptances(distances)
         targets: list[float | None] = [*fmrs] or [None]
-        for target, distance, miss, match in zip(targets, distances, *rates):
+        for target, distance, fnmr, fmr in zip(targets, distances, *rates):
             slope, steps = curve.elasticity(curve.errors(distance)[0]), curve.steps_beside(distance)
-            variance = threshold_variance(miss, match, target, slope, steps)
+            variance = threshold_variance(fnmr, fmr, target, slope, steps)
             fixed.append(FixedThreshold(target, distance, variance))
         rows = settings(failures=cases.failures, left_out=cases.left_out)
         return cls(scores, fixed, source.subjects, rows)

@@ -10,7 +10,7 @@ from csueval.core.covariates import MIXED, Covariates
 from csueval.core.options import Options
 from csueval.core.results import Row
 from csueval.core.samples import ImageList
-from csueval.evaluate.verification.cases import Block, Cases, tally_couples
+from csueval.evaluate.verification.cases import Block, Cases, tally_dyads
 from csueval.stats.estimate import Estimate
 from csueval.stats.rates import pair_rate, rate
 
@@ -90,7 +90,7 @@ class _Tally:
             first, second, whose = block.first[matched], block.second[matched], group[matched]
             for k in np.unique(whose):
                 self.matches[i][k].append(
-                    tally_couples(first[whose == k], second[whose == k], self.shape[1])
+                    tally_dyads(first[whose == k], second[whose == k], self.shape[1])
                 )
 
     def rates(self, i: int, point: Row) -> Iterator[tuple[Row, Estimate]]:
@@ -100,9 +100,9 @@ class _Tally:
             row = replace(point, group=level, people=taking_part)
             if pairs := int(self.involved[k].sum()) // 2:
                 keys, repeats = map(np.concatenate, zip((_NONE, _NONE), *self.matches[i][k]))
-                couples = np.divmod(keys, people)
-                events = sum(np.bincount(side, repeats, people) for side in couples)
-                estimate = pair_rate(np.asarray(events), self.involved[k], (*couples, repeats))
+                dyads = np.divmod(keys, people)
+                events = sum(np.bincount(side, repeats, people) for side in dyads)
+                estimate = pair_rate(np.asarray(events), self.involved[k], (*dyads, repeats))
                 yield (
                     replace(row, measure="group_fmr", count=int(repeats.sum()), of=pairs),
                     estimate,

@@ -42,14 +42,14 @@ def accuracy(cases: Cases, options: Options) -> Iterator[Measured]:
 
 
 def equal_error_rate(cases: Cases, options: Options) -> Iterator[Point]:
-    distance = cases.tradeoff.equal_threshold()
+    distance = cases.curve.equal_threshold()
     estimate = partial(thresholds.at_equal_rates, elasticity=_elasticity(cases, distance))
     yield Point(distance, "_at_eer", None, "eer", estimate)
 
 
 def min_dcf(cases: Cases, options: Options) -> Iterator[Point]:
     for prior in options.dcfs:
-        distance = cases.tradeoff.cheapest_threshold(prior)
+        distance = cases.curve.cheapest_threshold(prior)
         weights, slope = cost_weights(prior), _elasticity(cases, distance)
         estimate = partial(thresholds.at_least_cost, weights=weights, elasticity=slope)
         yield Point(distance, "_at_cost", prior, "min_dcf", estimate)
@@ -123,23 +123,23 @@ def measured(
         yield from _at_point(cases, each, *next(rates)) if isinstance(each, Point) else [each]
 
 
-def _at_point(cases: Cases, point: Point, miss: Estimate, match: Estimate) -> Iterator[Measured]:
+def _at_point(cases: Cases, point: Point, fnmr: Estimate, fmr: Estimate) -> Iterator[Measured]:
     row = partial(cases.row, at=point.at, threshold=cases.on_users_scale(point.distance))
     if point.estimate and point.measure:
-        yield row(point.measure), point.estimate(miss, match)
+        yield row(point.measure), point.estimate(fnmr, fmr)
     elif point.estimate:
-        miss = point.estimate(miss, match)
-    accepted, rejected = cases.tradeoff.errors(point.distance)
-    yield row(cases.rates[0] + point.ending, count=accepted, of=cases.impostors.count), match
-    yield row(cases.rates[1] + point.ending, count=rejected, of=len(cases.genuine)), miss
+        fnmr = point.estimate(fnmr, fmr)
+    accepted, rejected = cases.curve.errors(point.distance)
+    yield row(cases.rates[0] + point.ending, count=accepted, of=cases.impostors.count), fmr
+    yield row(cases.rates[1] + point.ending, count=rejected, of=len(cases.genuine)), fnmr
 
 
 def _elasticity(cases: Cases, distance: float) -> float:
-    return cases.tradeoff.elasticity(cases.tradeoff.errors(distance)[0])
+    return cases.curve.elasticity(cases.curve.errors(distance)[0])
 
 
 def _at_target(cases: Cases, target: float, ending: str) -> Point:
-    curve = cases.tradeoff
+    curve = cases.curve
     distance, slope = curve.threshold_for(target), curve.elasticity(curve.allowed(target))
     steps = curve.steps_beside(distance)
     estimate = partial(thresholds.at_target, target=target, elasticity=slope, steps=steps)
@@ -150,7 +150,7 @@ def det_curve(cases: Cases, options: Options) -> list[Row]:
     """At every genuine score or, for a report, at the points that the eye can part."""
     if not (options.curve or options.for_report):
         return []
-    distances, fmrs, fnmrs = cases.tradeoff.curve()
+    distances, fmrs, fnmrs = cases.curve.points()
     points = np.column_stack([cases.on_users_scale(distances), fmrs, fnmrs])
     if options.for_report:
         along = np.subtract(*ndtri(np.clip([fmrs, fnmrs], 1e-12, 1 - 1e-12)))

@@ -106,7 +106,7 @@ def sound_cases(source: PairSource, system: str, options: Options) -> Cases:
             f"{scores.source} has {len(cases.genuine):,} genuine and {cases.impostors.count:,} "
             "impostor comparisons, and both kinds are needed. Check who is who."
         )
-    require_sound_curve(cases.tradeoff, cases.owners, scores, options)
+    require_sound_curve(cases.curve, cases.owners, scores, options)
     return cases
 
 

@@ -28,9 +28,9 @@ class GrossErrors:
 
     @classmethod
     def of(cls, cases: Cases, probes: ImageList, gallery: ImageList) -> "GrossErrors":
-        tradeoff, threshold = cases.tradeoff, cases.tradeoff.equal_threshold()
-        limit = min(threshold, tradeoff.threshold_for(_WORST_MATCHES / cases.impostors.count))
-        couples, best = dict[tuple[str, str], float](), dict[tuple[str, str], float]()
+        curve, threshold = cases.curve, cases.curve.equal_threshold()
+        limit = min(threshold, curve.threshold_for(_WORST_MATCHES / cases.impostors.count))
+        dyads, best = dict[tuple[str, str], float](), dict[tuple[str, str], float]()
         nearest = [np.full(len(side), np.nan) for side in (probes, gallery)]
         for block in cases.blocks():
             shape, genuine = block.distances.shape, block.genuine
@@ -42,12 +42,12 @@ class GrossErrors:
                 *(each[matched].tolist() for each in (*images, block.distances))
             ):
                 one, other = sorted((probes.subjects[i], gallery.subjects[j]))
-                couples[one, other] = min(distance, couples.get((one, other), np.inf))
+                dyads[one, other] = min(distance, dyads.get((one, other), np.inf))
         for side, found in zip((probes, gallery), nearest):
             for i in np.flatnonzero(~np.isnan(found)).tolist():
                 best[side.names[i], ""] = min(found[i], best.get((side.names[i], ""), np.inf))
         failed = {name: distance for name, distance in best.items() if distance > threshold}
-        beaten = {pair: 1 - share for pair, share in _shares(couples, tradeoff.genuine).items()}
+        beaten = {pair: 1 - share for pair, share in _shares(dyads, curve.genuine).items()}
         return cls(beaten, _shares(failed, cases.impostors))
 
 

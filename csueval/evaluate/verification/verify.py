@@ -119,7 +119,7 @@ def _figures(
             f"gallery, or not all were compared with all of it. Leave out {Option('fpirs')}, or "
             "search with people who are not enrolled."
         )
-    counts = {"auc": cases.tradeoff.area(), "failures": cases.failures, "left_out": cases.left_out}
+    counts = {"auc": cases.curve.area(), "failures": cases.failures, "left_out": cases.left_out}
     rows = [cases.row(measure, value=value) for measure, value in counts.items()]
     rows += [*source.facts(cases), *det_curve(cases, options)]
     rows += cases.decisions.by_fold(cases.own, cases.similarity) if cases.decisions else []

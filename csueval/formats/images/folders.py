@@ -19,7 +19,7 @@ from csueval.formats.stored.folder import visible_files
 from csueval.formats.stored.manifest import changed, read_manifest
 from csueval.formats.text.roles import Roles
 from csueval.formats.text.streams import read_bytes
-from csueval.formats.text.tables import Table
+from csueval.formats.text.tables import TextTable
 
 log = logging.getLogger(__name__)
 FACES = "preprocessed faces"
@@ -141,7 +141,7 @@ def scan_images(root: Path, *, sources_only: bool = False) -> ImageFolder:
 
 
 def _read_failures(path: Path) -> list[str]:
-    table = Table(path)
+    table = TextTable(path)
     if not (found := _FAILED.find(table)):
         raise changed(path)
     return found.filled(found.rows(table), "image", path)

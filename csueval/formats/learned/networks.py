@@ -10,7 +10,7 @@ from csueval.core import limits
 from csueval.core.arrays import Array
 from csueval.core.errors import InputError, Option
 from csueval.formats.learned.hub import MODELS, fetch
-from csueval.kernels.graphs import Graph, require_deep
+from csueval.kernels.graphs import OnnxGraph, require_deep
 from csueval.preprocess.yunet import OUTPUTS, YuNet
 
 _LEAVE_VALUES = ("Identity", "Cast", "Transpose")
@@ -43,7 +43,7 @@ def read_detector(path: Path | None) -> YuNet:
     del graph.value_info[:]
     for each in (graph.input[0], *graph.output):
         each.type.tensor_type.ClearField("shape")
-    return YuNet(Graph(_content(model), str(path)))
+    return YuNet(OnnxGraph(_content(model), str(path)))
 
 
 def files_of_network(path: Path) -> list[Path]:

@@ -7,11 +7,11 @@ import numpy as np
 
 from csueval.core.arrays import Array
 from csueval.core.errors import InputError
-from csueval.formats.text.tables import Table, finite_number, is_word
+from csueval.formats.text.tables import TextTable, finite_number, is_word
 
 
 def read_weights(path: Path) -> dict[str, Array]:
-    table = Table(path)
+    table = TextTable(path)
     lines = dropwhile(
         lambda row: all(map(is_word, filter(None, row.cells))), table.rows(table.of_numbers())
     )

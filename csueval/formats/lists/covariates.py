@@ -8,7 +8,7 @@ from csueval.core.errors import InputError, Option, UsageError, choose
 from csueval.core.spreadsheet import from_spreadsheet
 from csueval.formats.text.roles import IMAGE, SUBJECT, FoundColumns, Roles, heading_key
 from csueval.formats.text.streams import content_suffix, read_text
-from csueval.formats.text.tables import MISSING, Table, finite_number, is_word, words_by_line
+from csueval.formats.text.tables import MISSING, TextTable, finite_number, is_word, words_by_line
 
 _ROLES = Roles({"image": IMAGE, "subject": SUBJECT}, [["image"], ["subject"]])
 _UNKNOWN = set(MISSING) - {"none"}  # which is a kind of glasses
@@ -20,7 +20,7 @@ def read_covariates(path: Path, wanted: Sequence[str], columns: str | None = Non
         images, cells = _csu_covariates(read_text(path), path)
         keys, lines = [Key(images, by_subject=False)], list(range(2, len(images) + 2))
     else:
-        keys, cells, lines = _read_table(Table(path), wanted, columns)
+        keys, cells, lines = _read_table(TextTable(path), wanted, columns)
     if not wanted:
         raise UsageError(
             f"name the columns of {path} to break down by, with {Option('by')}: {', '.join(cells)}."
@@ -30,7 +30,7 @@ def read_covariates(path: Path, wanted: Sequence[str], columns: str | None = Non
 
 
 def _read_table(
-    table: Table, wanted: Sequence[str], columns: str | None
+    table: TextTable, wanted: Sequence[str], columns: str | None
 ) -> tuple[list[Key], dict[str, list[str]], list[int]]:
     if columns and "=" not in columns:
         raise UsageError(
@@ -73,7 +73,7 @@ def _read_table(
     return keys, cells, [row.line for row in rows]
 
 
-def _with_unknown_key(table: Table, wanted: Sequence[str]) -> FoundColumns | None:
+def _with_unknown_key(table: TextTable, wanted: Sequence[str]) -> FoundColumns | None:
     """A header that has a wanted column, over some column of different words."""
     headings = {heading_key(name): "" for name in wanted}
     found = Roles(headings, [[name] for name in headings]).find(table)

@@ -9,7 +9,7 @@ import numpy as np
 from csueval.core.arrays import Array
 from csueval.core.errors import InputError
 from csueval.formats.text.roles import IMAGE, FoundColumns, Roles, heading_key, in_order
-from csueval.formats.text.tables import Layout, Row, Table, finite_number, is_word
+from csueval.formats.text.tables import Layout, TextRow, TextTable, finite_number, is_word
 
 _POINTS = {
     f"{side}_{axis}": f"{side}_eye_{axis} {side}eye_{axis} {side}{axis} {side[0]}{axis} {axis}{n}"
@@ -36,7 +36,7 @@ _ROLES = Roles(
 _LEVEL_DEGREES, _STEEP_DEGREES = 35, 60
 
 
-def find_columns(table: Table, columns: str | None, five_points: bool) -> FoundColumns:
+def find_columns(table: TextTable, columns: str | None, five_points: bool) -> FoundColumns:
     found = _ROLES.find(table, columns) or _without_header(table)
     if not columns and found.heading("left_x") == "x1":
         found = _among_numbered_points(found, table.path)
@@ -71,11 +71,11 @@ def _among_numbered_points(found: FoundColumns, path: Path) -> FoundColumns:
     return FoundColumns(layout, found.positions | dict(zip(_POINTS, first)))
 
 
-def _without_header(table: Table) -> FoundColumns:
+def _without_header(table: TextTable) -> FoundColumns:
     """A name, then numbers: the eyes alone, or among which only one place suits a face."""
     layout = table.of_numbers()
 
-    def count(row: Row) -> int:
+    def count(row: TextRow) -> int:
         return sum(not is_word(cell) for cell in row.cells[1 : row.width])
 
     above = list(takewhile(lambda row: count(row) < 2, layout.sample))

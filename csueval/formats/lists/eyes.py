@@ -15,7 +15,7 @@ from csueval.formats.lists import feret
 from csueval.formats.lists.eye_columns import IMAGE_AND_EYES, NOSE_AND_MOUTH, find_columns
 from csueval.formats.text.roles import FoundColumns
 from csueval.formats.text.streams import read_text
-from csueval.formats.text.tables import Table, finite_number, join_line, refuse_summary
+from csueval.formats.text.tables import TextTable, finite_number, join_line, refuse_summary
 from csueval.preprocess.geometry import Eyes, MainFace, NoFace
 
 
@@ -52,7 +52,7 @@ def read_eyes(
     if path.is_dir():
         size, rows = feret.COLOUR_SIZE, _ground_truths(path)
     else:
-        rows = _read_table(Table(path), columns, five_points)
+        rows = _read_table(TextTable(path), columns, five_points)
     lines, faults = [], {}
     for row in rows:
         cells = [*row.eyes, *(row.nose_and_mouth if any(row.nose_and_mouth) else ())]
@@ -90,7 +90,7 @@ def encode_eyes(outcomes: Iterable[tuple[str, MainFace | NoFace]]) -> Iterator[s
         yield ",".join([join_line([name], ","), *numbers, str(face.faces), failure]) + "\n"
 
 
-def _read_table(table: Table, columns: str | None, five_points: bool) -> list[_Cells]:
+def _read_table(table: TextTable, columns: str | None, five_points: bool) -> list[_Cells]:
     found = find_columns(table, columns, five_points)
     if found.layout.header:
         rows = found.rows(table)

@@ -19,7 +19,7 @@ from csueval.formats.scores.array_files import Arrays, key_among, open_arrays
 from csueval.formats.scores.raw import Labels
 from csueval.formats.text.roles import IMAGE, SUBJECT, FoundColumns, Roles
 from csueval.formats.text.streams import content_suffix, read_text
-from csueval.formats.text.tables import ONE_COLUMN, Layout, Table, join_line, words_by_line
+from csueval.formats.text.tables import ONE_COLUMN, Layout, TextTable, join_line, words_by_line
 
 log = logging.getLogger(__name__)
 Listed: TypeAlias = ImageList | Path | str
@@ -87,7 +87,7 @@ def read_labels(path: Path, count: int, *, alone: bool = False) -> Labels:
     column of subjects alone serves as the names too.
     """
     labels, text = _stated(path, None, count)
-    labels = labels or _one_column(Table(path, text=text), count)
+    labels = labels or _one_column(TextTable(path, text=text), count)
     if labels is None:
         lines = [line.strip() for line in text.split("\n") if line.strip()]
         groups = [row.cells for row in words_by_line(text)]
@@ -106,7 +106,7 @@ def read_labels(path: Path, count: int, *, alone: bool = False) -> Labels:
     return labels
 
 
-def _one_column(table: Table, count: int) -> Labels | None:
+def _one_column(table: TextTable, count: int) -> Labels | None:
     if not (found := _EITHER.find(table)) or len(rows := found.rows(table)) != count:
         return None
     (role,) = found.positions
@@ -124,7 +124,7 @@ def _stated(
         from csueval.formats.lists.sigset import read_sigset
 
         return read_sigset(path, count), ""
-    table = Table(path, text=(text := read_text(path)))
+    table = TextTable(path, text=(text := read_text(path)))
     if count is None and not columns and (listed := listed_templates(table, templates)):
         return listed, ""
     headed = _BOTH.find(table, columns)
@@ -156,7 +156,7 @@ def _refuse_yes_and_no(found: FoundColumns, subjects: list[str], path: Path) -> 
         )
 
 
-def _name_and_class(table: Table) -> FoundColumns | None:
+def _name_and_class(table: TextTable) -> FoundColumns | None:
     """Two columns without a header, of which just one has the names of files."""
     separator, rows = next(table.separators())
     if content_suffix(table.path) == ".srt" or separator == ONE_COLUMN:

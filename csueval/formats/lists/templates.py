@@ -17,7 +17,7 @@ from csueval.formats.text.roles import IMAGE, SUBJECT, FoundColumns, Roles
 from csueval.formats.text.tables import (
     MISSING,
     Layout,
-    Table,
+    TextTable,
     finite_number,
     is_comment,
     too_many_lines,
@@ -61,7 +61,7 @@ def read_templates(paths: Sequence[Path]) -> Templates:
 def _read(path: Path) -> dict[str, list[Any]]:
     from csueval.formats.text.columns import read_columns
 
-    table = Table(path)
+    table = TextTable(path)
     if not (found := _ROLES.find(table)):
         separator, rows = next(table.separators())
         layout = Layout(separator, None, [row for row in rows if not is_comment(row)])
@@ -106,7 +106,7 @@ def _require_names(cells: list[str], role: str, lines: Array, path: Path) -> Non
         )
 
 
-def listed_templates(table: Table, expected: bool) -> Labels | None:
+def listed_templates(table: TextTable, expected: bool) -> Labels | None:
     """A table that has their images too lists templates only where those are `expected`."""
     found = _ROLES.find(table)
     if not found or "subject" not in found.positions:

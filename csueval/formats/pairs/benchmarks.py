@@ -12,7 +12,7 @@ from csueval.core.errors import InputError
 from csueval.core.names import image_name
 from csueval.core.pairs import PairList
 from csueval.formats.text.columns import Columns, Texts
-from csueval.formats.text.tables import Layout, Row, Table, is_comment
+from csueval.formats.text.tables import Layout, TextRow, TextTable, is_comment
 from csueval.metrics.folds import FOLDS, blocks_of_each_kind
 
 log = logging.getLogger(__name__)
@@ -31,7 +31,7 @@ def _by_folder(pairs: PairList, form: str) -> PairList:
     return replace(pairs, samples=replace(pairs.samples, subjects=subjects))
 
 
-def _images(row: Row) -> list[str] | None:
+def _images(row: TextRow) -> list[str] | None:
     """Of a line ``name i j`` or ``name i name j``."""
     if row.width not in (3, 4):
         return None
@@ -41,11 +41,11 @@ def _images(row: Row) -> list[str] | None:
     return [f"{name}/{name}_{int(n):04}" for name, n in ((first, i), ([first, *other][-1], j))]
 
 
-def _is_count(row: Row) -> bool:
+def _is_count(row: TextRow) -> bool:
     return row.width <= 2 and all(map(str.isdecimal, row.cells[: row.width]))
 
 
-def read_lfw(table: Table) -> PairList | None:
+def read_lfw(table: TextTable) -> PairList | None:
     """None if the table has another form. A first line may count the folds and their pairs."""
     separator, rows = next(table.separators())
     rows = [row for row in rows if not is_comment(row)]
@@ -112,8 +112,8 @@ def read_cfp(path: Path) -> dict[str, PairList]:
     return {kind: _cfp_protocol(root, root / "Split" / kind, kind) for kind in ("FF", "FP")}
 
 
-def _two_columns(path: Path) -> list[Row]:
-    table = Table(path)
+def _two_columns(path: Path) -> list[TextRow]:
+    table = TextTable(path)
     separator, top = next(table.separators())
     if not top:
         raise InputError(f"{path} is empty. Copy it again.")

@@ -13,7 +13,7 @@ from csueval.formats.pairs.headings import find_header
 from csueval.formats.scores.array_files import open_arrays
 from csueval.formats.text.columns import read_columns
 from csueval.formats.text.roles import heading_key
-from csueval.formats.text.tables import Table
+from csueval.formats.text.tables import TextTable
 
 _SIDE_HEADINGS = [
     ("{}1", "{}2"),
@@ -53,7 +53,7 @@ def _entries(
     """Each property, image, value and line."""
     found, keys = None, []
     if path.is_file() and not open_arrays(path):
-        table = Table(path, limits.SCORE_BYTES)
+        table = TextTable(path, limits.SCORE_BYTES)
         found = find_header(table, columns, scored=False)
         if found and found.layout.header:
             keys = list(map(heading_key, found.layout.header.cells))

@@ -11,7 +11,14 @@ import numpy as np
 from csueval.core.arrays import Array
 from csueval.core.errors import InputError, Option
 from csueval.formats.text.roles import FoundColumns, Roles, heading_key
-from csueval.formats.text.tables import Layout, Table, finite_number, is_fraction, is_word, number
+from csueval.formats.text.tables import (
+    Layout,
+    TextTable,
+    finite_number,
+    is_fraction,
+    is_word,
+    number,
+)
 
 SCORE = (
     "distance similarity dissimilarity dist sim sc cosine cosine_similarity cosine_distance value"
@@ -68,7 +75,7 @@ def roles_of(scored: bool) -> Roles:
 
 
 def find_header(
-    table: Table,
+    table: TextTable,
     columns: str | None,
     scored: bool = True,
     listed: Callable[[str], bool] | None = None,

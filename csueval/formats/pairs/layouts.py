@@ -12,7 +12,7 @@ from csueval.formats.pairs.benchmarks import has_two_lines_a_pair
 from csueval.formats.pairs.headings import are_labels, meaning, unclear, under_numbers
 from csueval.formats.text.columns import Columns, Texts, read_columns
 from csueval.formats.text.roles import FoundColumns, is_header
-from csueval.formats.text.tables import Layout, Table, is_comment, is_fraction, is_word, number
+from csueval.formats.text.tables import Layout, TextTable, is_comment, is_fraction, is_word, number
 
 NAMED_LAYOUTS = {
     "long": "probe,gallery,score",
@@ -38,7 +38,7 @@ _LAYOUTS = [
 ]
 
 
-def by_layout(table: Table, scored: bool) -> tuple[FoundColumns, Columns]:
+def by_layout(table: TextTable, scored: bool) -> tuple[FoundColumns, Columns]:
     """Unless it must be `scored`, a table without fractions is a mere list."""
     if scored:
         return _with_scores(table)
@@ -87,7 +87,7 @@ def _are_labels(texts: Texts) -> bool:
     return len(texts.different) <= 4 and are_labels([texts.different[i] for i in texts.codes[:99]])
 
 
-def _with_scores(table: Table) -> tuple[FoundColumns, Columns]:
+def _with_scores(table: TextTable) -> tuple[FoundColumns, Columns]:
     layout = table.of_numbers()
     numeric = [i for i in range(min(layout.width, 50)) if layout.is_numeric(i)]
     layout = layout.under_first_row() if numeric and is_header(layout, numeric) else layout

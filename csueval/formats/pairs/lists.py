@@ -10,7 +10,7 @@ from csueval.formats.pairs.headings import find_header
 from csueval.formats.pairs.names import pair_list
 from csueval.formats.pairs.table import read_pair_table, table_of_arrays
 from csueval.formats.scores.array_files import open_arrays
-from csueval.formats.text.tables import Table
+from csueval.formats.text.tables import TextTable
 
 
 def read_pair_lists(name: str, path: Path, columns: str | None = None) -> dict[str, PairList]:
@@ -25,7 +25,7 @@ def read_pair_lists(name: str, path: Path, columns: str | None = None) -> dict[s
         return {f"{name} {kind}".strip(): each for kind, each in benchmarks.read_cfp(path).items()}
     if arrays:
         return {name: pair_list(table_of_arrays(arrays, path, columns, scored=False))}
-    table = Table(path, limits.SCORE_BYTES)
+    table = TextTable(path, limits.SCORE_BYTES)
     if not columns and (pairs := benchmarks.read_lfw(table)):
         return {name: pairs}
     found = find_header(table, columns, scored=False)

@@ -22,7 +22,7 @@ from csueval.formats.scores.array_files import Arrays, contents, key_among, open
 from csueval.formats.scores.raw import ReadOptions
 from csueval.formats.text.columns import read_columns
 from csueval.formats.text.roles import FoundColumns, Roles, is_header
-from csueval.formats.text.tables import Layout, Table, commas_are_unclear, number
+from csueval.formats.text.tables import Layout, TextTable, commas_are_unclear, number
 
 _ROLES = Roles({"score": SCORE, "label": TRUTH}, enough=[["score"]], numeric=["score"])
 # What the array of each kind may be called.
@@ -56,10 +56,10 @@ def _counted(counts: Array, path: Path) -> Array:
 def _read(path: Path, genuine: bool, reading: ReadOptions) -> Array:
     if arrays := open_arrays(path):
         return _of_arrays(arrays, genuine, path, reading.columns)
-    return read_one_column(Table(path, limits.SCORE_BYTES), reading, genuine)
+    return read_one_column(TextTable(path, limits.SCORE_BYTES), reading, genuine)
 
 
-def read_one_column(table: Table, reading: ReadOptions, genuine: bool | None = None) -> Array:
+def read_one_column(table: TextTable, reading: ReadOptions, genuine: bool | None = None) -> Array:
     """The scores of a table. `genuine` is their kind, if they have only one."""
     path = table.path
     found = _ROLES.find(table, reading.columns)

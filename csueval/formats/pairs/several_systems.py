@@ -8,13 +8,13 @@ from csueval.core.errors import some
 from csueval.formats.pairs.covariates import of_each_side
 from csueval.formats.pairs.headings import ROLES
 from csueval.formats.text.roles import heading_key
-from csueval.formats.text.tables import Table, is_fraction, is_word
+from csueval.formats.text.tables import TextTable, is_fraction, is_word
 
 log = logging.getLogger(__name__)
 _PROPERTY = re.compile(r"(^|_)(quality|age|yaw|pitch|roll|pose|weight|confidence)(_|\d|$)")
 
 
-def system_columns(table: Table) -> dict[str, int]:
+def system_columns(table: TextTable) -> dict[str, int]:
     """If the header names the pairs and calls no column the score: the numbers that are left."""
     layout = table.of_numbers()
     first = layout.sample[0].cells

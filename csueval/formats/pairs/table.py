@@ -23,7 +23,7 @@ from csueval.formats.pairs.layouts import by_layout
 from csueval.formats.scores.array_files import Arrays, contents, key_among
 from csueval.formats.text.columns import Texts, read_columns
 from csueval.formats.text.roles import FoundColumns, in_order
-from csueval.formats.text.tables import Table, number
+from csueval.formats.text.tables import TextTable, number
 
 log = logging.getLogger(__name__)
 
@@ -58,7 +58,7 @@ def genuine_by(labels: Texts, lines: Array, path: Path) -> Array:
 
 
 def read_pair_table(
-    table: Table,
+    table: TextTable,
     found: FoundColumns | None,
     similarity: bool | None = None,
     scored: bool = True,

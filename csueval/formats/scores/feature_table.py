@@ -14,7 +14,7 @@ from csueval.core.errors import InputError, Option, UsageError, choose, some
 from csueval.formats.scores.raw import Labels
 from csueval.formats.text.columns import read_columns
 from csueval.formats.text.roles import IMAGE, SUBJECT, FoundColumns, Roles, heading_key, is_header
-from csueval.formats.text.tables import Layout, Table, is_vector, is_word
+from csueval.formats.text.tables import Layout, TextTable, is_vector, is_word
 
 log = logging.getLogger(__name__)
 ROLES = Roles({"image": IMAGE, "subject": SUBJECT, "features": "embedding"}, [["features"]])
@@ -40,7 +40,7 @@ def spelled(roles: list[str]) -> Option:
     return Option("columns", ",".join(role for run in runs for role in run))
 
 
-def read_feature_table(table: Table, columns: str | None) -> tuple[Array, Labels, list[str]]:
+def read_feature_table(table: TextTable, columns: str | None) -> tuple[Array, Labels, list[str]]:
     """The features, the labels that the table has, and the role of each column."""
     path, layout = table.path, table.of_numbers()
     layout = layout.under_first_row() if _is_headed(layout) else layout

@@ -18,7 +18,7 @@ from csueval.formats.lists.samples import NAME_ARRAYS, SUBJECT_ARRAYS, read_labe
 from csueval.formats.output import new_file, require_space
 from csueval.formats.scores.array_files import Arrays, contents, key_among, open_arrays
 from csueval.formats.scores.raw import Labels, named_after_subjects
-from csueval.formats.text.tables import Table, number
+from csueval.formats.text.tables import TextTable, number
 
 log = logging.getLogger(__name__)
 FEATURE_ARRAYS = ("features", "embeddings", "feats", "feature", "embedding")
@@ -114,13 +114,13 @@ class FeatureRows:
 
 
 def read_feature_rows(
-    file: Path | Table,
+    file: Path | TextTable,
     names: Path | None = None,
     listed: Path | None = None,
     columns: str | None = None,
 ) -> FeatureRows:
     """`names` is a list in the order of the rows. `listed` serves as one if the file has none."""
-    path = file.path if isinstance(file, Table) else file
+    path = file.path if isinstance(file, TextTable) else file
     values, labels = _read(file, columns)
     naming = names or (None if labels.names else listed)
     if naming:
@@ -148,9 +148,9 @@ def _are_subjects(labels: Labels) -> bool:
     return len(different) < len(labels.names) and None not in map(number, different)
 
 
-def _read(file: Path | Table, columns: str | None) -> tuple[Array, Labels]:
+def _read(file: Path | TextTable, columns: str | None) -> tuple[Array, Labels]:
     """The labels have no names if the file gives none."""
-    path = file.path if isinstance(file, Table) else file
+    path = file.path if isinstance(file, TextTable) else file
     if arrays := open_arrays(path):
         values, labels = _of_arrays(arrays, path, columns)
         roles = ["features"] * (values.shape[1] if values.ndim == 2 else 0)
@@ -158,7 +158,7 @@ def _read(file: Path | Table, columns: str | None) -> tuple[Array, Labels]:
     else:
         from csueval.formats.scores.feature_table import read_feature_table
 
-        table = file if isinstance(file, Table) else Table(path, limits.SCORE_BYTES)
+        table = file if isinstance(file, TextTable) else TextTable(path, limits.SCORE_BYTES)
         values, labels, roles = read_feature_table(table, columns)
     told = columns and ("=" not in columns or "features" in columns)
     return (values, labels) if told else _without_class_numbers(values, labels, roles, path)

@@ -11,12 +11,19 @@ from csueval.formats.pairs.headings import ROLES
 from csueval.formats.scores.raw import Labels, RawScores
 from csueval.formats.text.columns import read_columns
 from csueval.formats.text.roles import heading_key, is_header
-from csueval.formats.text.tables import Layout, Table, is_word, join_line, number, refuse_summary
+from csueval.formats.text.tables import (
+    Layout,
+    TextTable,
+    is_word,
+    join_line,
+    number,
+    refuse_summary,
+)
 
 log = logging.getLogger(__name__)
 
 
-def read_bare_matrix(table: Table) -> RawScores:
+def read_bare_matrix(table: TextTable) -> RawScores:
     layout = table.of_numbers()
     first, numeric = layout.sample[0].cells, range(layout.width)
     if not is_word(first[-1]) and is_header(layout, numeric):  # pandas's numbers
@@ -30,7 +37,7 @@ def text_columns(layout: Layout) -> list[int]:
     return [position for position in ends if not layout.is_numeric(position)]
 
 
-def read_labelled_matrix(table: Table) -> RawScores:
+def read_labelled_matrix(table: TextTable) -> RawScores:
     layout = table.of_numbers().under_first_row()
     assert layout.header
     headings, texts = layout.header.cells[: layout.width], text_columns(layout)

@@ -22,7 +22,7 @@ from csueval.formats.scores.features import FEATURE_ARRAYS, FeatureRows, read_fe
 from csueval.formats.scores.files import load_scores, scores_from, states_direction
 from csueval.formats.scores.npz import spans_of_npy
 from csueval.formats.scores.raw import ReadOptions
-from csueval.formats.text.tables import Table, is_fraction, is_vector
+from csueval.formats.text.tables import TextTable, is_fraction, is_vector
 
 if TYPE_CHECKING:
     from csueval.formats.pairs.table import PairTable
@@ -63,7 +63,7 @@ class SystemReader:
                     "or csueval.from_features."
                 )
             return {"": load_scores(path)}  # which says how to convert it
-        return self._of_table(Table(path, limits.SCORE_BYTES), as_list)
+        return self._of_table(TextTable(path, limits.SCORE_BYTES), as_list)
 
     def direction(self, source: object) -> bool:
         """Whether scores that do not say so themselves are similarities."""
@@ -80,7 +80,7 @@ class SystemReader:
         self.columns_used = True
         return ReadOptions(similarity=self.direction(source), columns=self.columns)
 
-    def _embeddings(self, file: Path | Table) -> FeatureRows:
+    def _embeddings(self, file: Path | TextTable) -> FeatureRows:
         self.columns_used = True
         rows = read_feature_rows(file, self.names, columns=self.columns)
         arrays = open_arrays(rows.path)
@@ -131,7 +131,7 @@ class SystemReader:
             return {"": read_two_kinds(path, path, self.reading(path))}
         return self._of_pairs(table_of_arrays(arrays, path, self.reading(path).columns))
 
-    def _of_table(self, table: Table, as_list: bool) -> Found:
+    def _of_table(self, table: TextTable, as_list: bool) -> Found:
         # These load polars, which is slow to start.
         from csueval.formats.pairs.headings import ROLES, find_header, meaning
         from csueval.formats.pairs.one_kind import read_one_column
@@ -224,7 +224,7 @@ class SystemReader:
             )
 
 
-def _is_one_column(table: Table, columns: str | None) -> bool:
+def _is_one_column(table: TextTable, columns: str | None) -> bool:
     """Or one row, or one beside pandas's index."""
     if columns:
         return set(columns.split(",")) <= {"score", "-"}

@@ -11,11 +11,11 @@ from csueval.formats.pairs.table import read_pair_table
 from csueval.formats.scores.grid_text import read_bare_matrix, read_labelled_matrix, text_columns
 from csueval.formats.scores.raw import RawScores, ReadOptions
 from csueval.formats.text.roles import heading_key
-from csueval.formats.text.tables import Table, is_fraction, is_word
+from csueval.formats.text.tables import TextTable, is_fraction, is_word
 
 
 def read_text_scores(path: Path, reading: ReadOptions) -> RawScores:
-    table, name = Table(path, limits.SCORE_BYTES), reading.format
+    table, name = TextTable(path, limits.SCORE_BYTES), reading.format
     if name in ("bare", "csv", "tsv") or (reading.probes and not name):
         if reading.columns:
             raise UsageError(f"{Option('columns')} is for a line for each pair. Leave it out.")
@@ -32,7 +32,7 @@ def read_text_scores(path: Path, reading: ReadOptions) -> RawScores:
     return ranking_scores(read_pair_table(table, found, reading.similarity), reading)
 
 
-def is_matrix(table: Table) -> bool:
+def is_matrix(table: TextTable) -> bool:
     """A matrix has each name once, and under its header only one column of names."""
     whole = table.of_numbers()
     if whole.width <= 1:

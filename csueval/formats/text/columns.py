@@ -18,7 +18,7 @@ from csueval.formats.in_memory import InMemory
 from csueval.formats.text.tables import (
     MISSING,
     Layout,
-    Table,
+    TextTable,
     fitted,
     may_group_thousands,
     refuse_summary,
@@ -70,7 +70,7 @@ class Columns:
 
 
 def read_columns(
-    table: Table,
+    table: TextTable,
     layout: Layout,
     texts: Sequence[int],
     numeric: Sequence[int],
@@ -115,7 +115,7 @@ class _Piece(NamedTuple):
 
 
 def _pieces(
-    table: Table, layout: Layout, texts: Sequence[int], numeric: Sequence[int], narrow: bool
+    table: TextTable, layout: Layout, texts: Sequence[int], numeric: Sequence[int], narrow: bool
 ) -> Iterator[_Piece]:
     """Here every table becomes frames. The caller's own frame is one already."""
     path, top = table.path, layout.sample[0].line if layout.sample else 0

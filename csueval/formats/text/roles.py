@@ -13,8 +13,8 @@ from csueval.core.spreadsheet import from_spreadsheet
 from csueval.formats.text.tables import (
     ONE_COLUMN,
     Layout,
-    Row,
-    Table,
+    TextRow,
+    TextTable,
     fitted,
     is_comment,
     is_fraction,
@@ -52,11 +52,11 @@ class FoundColumns:
             return heading_key(header.cells[self.positions[role]])
         return ""
 
-    def rows(self, table: Table) -> list[Row]:
+    def rows(self, table: TextTable) -> list[TextRow]:
         """All of a short table, with a cell for each column."""
         return list(fitted(table.rows(self.layout), self.layout, 0, table.path))
 
-    def filled(self, rows: Sequence[Row], role: str, path: Path) -> list[str]:
+    def filled(self, rows: Sequence[TextRow], role: str, path: Path) -> list[str]:
         """A column in which no cell may be empty."""
         cells = [from_spreadsheet(row.cells[self.positions[role]]) for row in rows]
         if "" in cells:
@@ -66,7 +66,7 @@ class FoundColumns:
             )
         return cells
 
-    def refuse_groups(self, rows: Sequence[Row], others: Iterable[int], path: Path) -> None:
+    def refuse_groups(self, rows: Sequence[TextRow], others: Iterable[int], path: Path) -> None:
         """A label may be a sex or a region, which one of the `others` parts into people."""
         if (heading := self.heading("subject")) not in ("label", "class"):
             return
@@ -114,7 +114,7 @@ class Roles:
     def known(self) -> set[str]:
         return {name for names in self._names.values() for name in names}
 
-    def find(self, table: Table, columns: str | None = None) -> FoundColumns | None:
+    def find(self, table: TextTable, columns: str | None = None) -> FoundColumns | None:
         """By `columns`, if the user gives them, and else by a header. None if there is none."""
         if columns and "=" not in columns:
             return self._in_order(table, columns)
@@ -160,7 +160,7 @@ class Roles:
         row, *below = layout.sample
         commented = is_comment(row)
         if commented and layout.separator == " ":  # as numpy writes a header
-            row = Row(row.line, row.cells[1:])
+            row = TextRow(row.line, row.cells[1:])
         if not row.cells or (commented and below and row.width != below[0].width):
             return None
         if self.numeric and is_fraction(row.cells[-1]):
@@ -198,7 +198,7 @@ class Roles:
         found |= {role: key for role, key in given.items() if key in keys}
         return {role: keys.index(key) for role, key in found.items()}
 
-    def _in_order(self, table: Table, columns: str) -> FoundColumns:
+    def _in_order(self, table: TextTable, columns: str) -> FoundColumns:
         roles = [choose(role.strip(), [*self.headings, "-"], "role") for role in columns.split(",")]
         positions = {role: i for i, role in enumerate(roles) if role != "-"}
         if len(positions) < len(roles) - roles.count("-") or not self.suffice(positions):

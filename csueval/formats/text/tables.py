@@ -28,7 +28,7 @@ _ENDS_IN_A_NUMBER = re.compile(r"[\s,;|]-?\d*\.\d[\de+-]*$")
 _TOP_CHARACTERS, _TOP_LINES = 1 << 18, 5
 
 
-class Row(NamedTuple):
+class TextRow(NamedTuple):
     line: int
     cells: list[str]
 
@@ -73,13 +73,13 @@ def is_vector(cell: str) -> bool:
     )
 
 
-def words_by_line(text: str) -> list[Row]:
+def words_by_line(text: str) -> list[TextRow]:
     """For CSU's files, whose lines have any number of words, and where ``#`` starts a comment."""
     lines = (line.partition("#")[0].split() for line in text.split("\n"))
-    return [Row(number, words) for number, words in enumerate(lines, 1) if words]
+    return [TextRow(number, words) for number, words in enumerate(lines, 1) if words]
 
 
-def split_rows(text: str, separator: str, first_line: int, path: Path) -> Iterator[Row]:
+def split_rows(text: str, separator: str, first_line: int, path: Path) -> Iterator[TextRow]:
     """The rows that hold anything, comments too."""
     if separator == " ":
         text = re.sub(r"(?m)^ +| +$", "", text.replace("\t", " "))
@@ -90,7 +90,7 @@ def split_rows(text: str, separator: str, first_line: int, path: Path) -> Iterat
             if first_line + reader.line_num > line + 1 and _swallows_rows(cells, separator):
                 raise csv.Error
             if any(cells := [cell.strip() for cell in cells]):
-                yield Row(line, cells)
+                yield TextRow(line, cells)
             line = first_line + reader.line_num
     except csv.Error:
         raise InputError(
@@ -104,7 +104,7 @@ def _swallows_rows(cells: list[str], separator: str) -> bool:
     return min(own, max(further, default=-1)) >= len(cells) - 1
 
 
-def is_comment(row: Row) -> bool:
+def is_comment(row: TextRow) -> bool:
     return re.match("#( |$)", row.cells[0]) is not None
 
 
@@ -113,8 +113,8 @@ class Layout:
     """How a table begins: its `header`, if it has one, and a `sample` of the rows under that."""
 
     separator: str
-    header: Row | None
-    sample: Sequence[Row]
+    header: TextRow | None
+    sample: Sequence[TextRow]
 
     @cached_property
     def width(self) -> int:
@@ -139,10 +139,10 @@ class Layout:
         longer = [r.width == header.width + 1 and len(r.cells) > len(header.cells) for r in rows]
         lacks_corner = 2 * sum(longer) > len(rows) and header.cells[0]
         cells = ["", *header.cells] if lacks_corner else header.cells
-        return replace(self, header=Row(header.line, cells), sample=rows)
+        return replace(self, header=TextRow(header.line, cells), sample=rows)
 
 
-class Table:
+class TextTable:
     """A file of rows. Its top may be looked at in any way, and then the whole is read once."""
 
     def __init__(self, path: Path, limit: int = limits.LIST_BYTES, text: str | None = None) -> None:
@@ -153,9 +153,9 @@ class Table:
         end = _TOP_CHARACTERS
         for _ in range(_TOP_LINES):  # A wide matrix may have less than a line in that much.
             end = self._start.find("\n", end) + 1 or len(self._start)
-        self._top, self._tops = self._start[:end], dict[str, list[Row]]()
+        self._top, self._tops = self._start[:end], dict[str, list[TextRow]]()
 
-    def top(self, separator: str) -> list[Row]:
+    def top(self, separator: str) -> list[TextRow]:
         """The first rows, as far as this separator can split them."""
         if separator not in self._tops:
             rows = self._tops[separator] = []
@@ -163,7 +163,7 @@ class Table:
                 rows += islice(split_rows(self._top, separator, 1, self.path), 5000)
         return list(self._tops[separator])
 
-    def separators(self) -> Iterator[tuple[str, list[Row]]]:
+    def separators(self) -> Iterator[tuple[str, list[TextRow]]]:
         """Each that parts most of the first rows, with those rows. Last, the lines as they are."""
         lines = (line.strip(" ") for line in _QUOTED.sub("x", self._top).split("\n"))
         filled = [line for line in lines if line.strip() and not re.match("#( |$)", line)]
@@ -207,7 +207,7 @@ class Table:
         self._start = ""
         return (block for block in chain([(above + 1, start)], self._blocks) if block[1])
 
-    def rows(self, layout: Layout) -> Iterator[Row]:
+    def rows(self, layout: Layout) -> Iterator[TextRow]:
         """Those under the header, however wide they are. Rows take many times the memory of their
         text, so the lines are counted first."""
         blocks = []
@@ -219,14 +219,14 @@ class Table:
             yield from rows_in(block, line, layout, self.path)
 
 
-def rows_in(block: str, line: int, layout: Layout, path: Path) -> Iterator[Row]:
+def rows_in(block: str, line: int, layout: Layout, path: Path) -> Iterator[TextRow]:
     """Without comments, and without the header where joined files repeat it."""
     headings = layout.header.cells if layout.header else None
     rows = split_rows(block, layout.separator, line, path)
     return (row for row in rows if not is_comment(row) and row.cells != headings)
 
 
-def fitted(rows: Iterable[Row], layout: Layout, needed: int, path: Path) -> Iterator[Row]:
+def fitted(rows: Iterable[TextRow], layout: Layout, needed: int, path: Path) -> Iterator[TextRow]:
     """With a cell for each column. Only those after the first `needed` may be left off."""
     width = layout.width
     least = width if layout.separator == " " else needed
@@ -234,7 +234,7 @@ def fitted(rows: Iterable[Row], layout: Layout, needed: int, path: Path) -> Iter
         if len(row.cells) == width:
             yield row
         elif least <= len(row.cells) and row.width <= width:
-            yield Row(row.line, (row.cells + [""] * width)[:width])
+            yield TextRow(row.line, (row.cells + [""] * width)[:width])
         else:
             raise InputError(
                 f"{path}, line {row.line}: there are {len(row.cells):,} cells, not {width:,}. "
@@ -268,7 +268,7 @@ def commas_are_unclear(path: Path) -> InputError:
     )
 
 
-def _has_numbers(split: tuple[str, list[Row]]) -> bool:
+def _has_numbers(split: tuple[str, list[TextRow]]) -> bool:
     separator, rows = split[0], split[1][-20:]
     if all(_is_parted_amiss(row.cells) for row in rows[-3:]) and separator not in " " + ONE_COLUMN:
         return False
@@ -289,7 +289,7 @@ def _is_parted_amiss(cells: list[str]) -> bool:
     return bool(_ENDS_IN_A_NUMBER.search(glued)) and not is_vector(glued)
 
 
-def _is_title(row: Row, below: Row | None, width: int) -> bool:
+def _is_title(row: TextRow, below: TextRow | None, width: int) -> bool:
     """Too few cells for a header, or a few words above more words."""
     filled = [cell for cell in row.cells if cell]
     if len(filled) < width - 1 and len(row.cells) < width:
