@@ -6,6 +6,7 @@ probes. Scores are distances, and one at or below the threshold is accepted.
 
 import math
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -34,6 +35,17 @@ def cost_weights(prior: float) -> tuple[float, float]:
 def bounded(distances: Array) -> Array:
     """With the least finite number for -inf, which is kept for a threshold that accepts nothing."""
     return np.maximum(distances, np.finfo(distances.dtype).min)
+
+
+def midway(accepted: float, refused: float, dtype: np.dtype[Any]) -> float:
+    """A threshold to carry to other data: the middle of the gap between two scores, as in Bob.
+
+    At the edge of the gap, new scores would fall on the wrong side more often than they need.
+    """
+    if not (math.isfinite(accepted) and math.isfinite(refused)):
+        return accepted
+    middle = float(dtype.type(accepted / 2 + refused / 2))
+    return middle if middle < refused else accepted
 
 
 class DetCurve:
@@ -111,6 +123,12 @@ class DetCurve:
     def below(self, score: float) -> float:
         """The next stricter threshold."""
         return max(self.genuine.below(score), self.impostors.below(score))
+
+    def carried(self, threshold: float) -> float:
+        """The one that decides these scores alike, `midway` to the next."""
+        kinds = (self.genuine, self.impostors)
+        refused = min(scores.first_where(lambda score: score > threshold) for scores in kinds)
+        return midway(threshold, refused, self.genuine.dtype)
 
     def steps_beside(self, threshold: float) -> list[tuple[float, float, int]]:
         """What turns on the last impostor score that is accepted, and on the first that is not.

@@ -3,6 +3,7 @@
 import numpy as np
 
 from csueval.core.arrays import Array
+from csueval.metrics.det import midway
 
 FOLDS = 10
 
@@ -31,8 +32,8 @@ def implied_folds(genuine: Array, by_kind: bool = True) -> Array | None:
 def cross_validated(distances: Array, genuine: Array, folds: Array) -> tuple[Array, Array, int]:
     """Which decisions are wrong; each fold's threshold; and the fewest errors at any one threshold.
 
-    A threshold is the strictest of the scores that make the fewest errors on the other folds. No
-    threshold accepts +inf, which is a failure.
+    A threshold is in the middle of the strictest gap that makes the fewest errors on the other
+    folds. No threshold accepts +inf, which is a failure.
     """
     scores, places = np.unique(np.append(-np.inf, distances), return_inverse=True)
     candidates, change = np.count_nonzero(scores < np.inf), np.where(genuine, -1, 1)
@@ -41,5 +42,10 @@ def cross_validated(distances: Array, genuine: Array, folds: Array) -> tuple[Arr
         steps = np.bincount(places[1:][chosen], change[chosen], len(scores))
         return np.count_nonzero(genuine[chosen]) + np.cumsum(steps[:candidates])
 
-    thresholds = scores[[errors(folds != k).argmin() for k in range(folds.max() + 1)]]
+    def best_threshold(chosen: Array) -> float:
+        accepted = scores[errors(chosen).argmin()]
+        refused = distances[chosen & (distances > accepted)].min(initial=np.inf)
+        return midway(float(accepted), float(refused), distances.dtype)
+
+    thresholds = np.array([best_threshold(folds != k) for k in range(folds.max() + 1)])
     return (distances <= thresholds[folds]) != genuine, thresholds, int(errors(folds >= 0).min())

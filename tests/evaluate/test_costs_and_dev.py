@@ -56,8 +56,10 @@ def test_each_system_gets_the_threshold_of_its_own_development_set(here, fmrs):
     for found, label in zip(results.to_dict()["results"], tested):
         there = csueval.verify(dev[label], fmrs=fmrs).to_dict()["results"][0]
         threshold = (there["operating_points"][0] if fmrs else there["eer_point"])["threshold"]
+        scores = np.concatenate(kinds(dev[label]))
+        threshold = (threshold + scores[scores > threshold].min()) / 2
         genuine, impostor = kinds(tested[label])
-        assert found["dev_point"]["threshold"] == threshold
+        assert found["dev_point"]["threshold"] == pytest.approx(threshold, abs=1e-6)
         assert found["hter"] == pytest.approx(
             (np.mean(genuine > threshold) + np.mean(impostor <= threshold)) / 2
         )

@@ -50,12 +50,13 @@ def plain_eer(genuine, impostor):
 
 
 def plain_fold_errors(distances, genuine, folds):
-    """Each fold's errors at the first score that is best on the others."""
+    """Each fold's errors halfway from the first score that is best on the others to the next."""
     errors = []
     for fold in np.unique(folds):
         own, candidates = folds == fold, np.unique(distances[folds != fold])
-        wrong = [np.sum((distances[~own] <= t) != genuine[~own]) for t in candidates]
-        errors.append(int(np.sum((distances[own] <= candidates[np.argmin(wrong)]) != genuine[own])))
+        best = np.argmin([np.sum((distances[~own] <= t) != genuine[~own]) for t in candidates])
+        threshold = candidates[best : best + 2].mean()
+        errors.append(int(np.sum((distances[own] <= threshold) != genuine[own])))
     return errors
 
 

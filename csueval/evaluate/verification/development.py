@@ -43,7 +43,7 @@ class Development:
         for target, distance, fnmr, fmr in zip(targets, distances, *rates):
             slope, steps = curve.elasticity(curve.errors(distance)[0]), curve.steps_beside(distance)
             variance = threshold_variance(fnmr, fmr, target, slope, steps)
-            fixed.append(FixedThreshold(target, distance, variance))
+            fixed.append(FixedThreshold(target, curve.carried(distance), variance))
         rows = settings(failures=cases.failures, left_out=cases.left_out)
         return cls(scores, fixed, source.subjects, rows)
 
