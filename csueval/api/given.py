@@ -45,7 +45,7 @@ def sources(keywords: Mapping[str, Any]) -> dict[str, Any]:
 
 def systems_and_options(matrices: Several, **keywords: Any) -> tuple[dict[str, Any], Options]:
     """From the arguments of an analysis."""
-    _require_one_order(matrices, keywords.get("scores"), keywords.get("pairs"))
+    require_rows_in_order(matrices, keywords)
     given = sources(keywords)
     if isinstance(impostor := given.get("impostor", ()), Mapping):
         if (others := labelled(impostor, "impostor")).keys() != given.get("genuine", {}).keys():
@@ -59,6 +59,8 @@ def systems_and_options(matrices: Several, **keywords: Any) -> tuple[dict[str, A
     subjects, names = given.pop("subjects", ()), keywords.get("names")
     if not _is_one_for_each_row(subjects, names):
         given["subjects"] = each_source(subjects, "subjects")
+    elif names is None and any(isinstance(each, Scores) for each in _each(matrices)):
+        raise UsageError("subjects has no names. Give a dict or a Series from image to subject.")
     elif isinstance(names, Path | str):
         raise UsageError(f"subjects has no names. Give it a column image, or put them in {names}.")
     else:
@@ -73,7 +75,7 @@ def source(given: Data, name: str) -> Any:
     if name.startswith("subjects") and isinstance(given, Mapping):
         return ImageList(strings(list(given)), strings(list(given.values())), name)
     lists = name.startswith(("subjects", "listed", "train", "gallery", "probes"))
-    if name == "covariates" and getattr(given, "ndim", 2) == 1:
+    if name == "covariates" and hasattr(given, "to_frame"):
         given = given.to_frame()
     return as_path(given, name, BOTH_ROLES if lists else ("", ""))
 
@@ -124,13 +126,27 @@ def _is_one_for_each_row(subjects: Any, names: Any) -> bool:
     return by_position and plain_array(subjects, "subjects").ndim == 1
 
 
-def _require_one_order(*given: Several) -> None:
-    """Scores in a Series go by position, with each other and with the pairs."""
-    indexes = {}
-    for what, several in zip(("scores", "scores", "pairs"), given):
-        for label, each in several.items() if isinstance(several, Mapping) else [("", several)]:
-            for number, one in enumerate(each if _is_several(each) else [each], 1):
-                if what == "pairs" or min(getattr(one, "shape", (0,))[1:], default=1) == 1:
-                    indexes[f"{what} {label or number}"] = index_of(one)
-    if any(key.startswith("scores") and index is not None for key, index in indexes.items()):
-        require_one_order(**{k: i for k, i in indexes.items() if getattr(i, "nlevels", 1) == 1})
+def _each(several: Several) -> list[Any]:
+    labelled = several.values() if isinstance(several, Mapping) else [several]
+    return [one for each in labelled for one in (each if _is_several(each) else [each])]
+
+
+def require_rows_in_order(systems: Several, keywords: Mapping[str, Any]) -> None:
+    """Scores in a Series go by position, with each other and with the pairs. So do embeddings
+    whose rows are only numbered, with their names and subjects."""
+    scores, embeddings = {}, {}
+    for number, one in enumerate([*_each(systems), *_each(keywords.get("scores"))], 1):
+        if (index := index_of(one)) is not None and index.nlevels == 1:
+            if min(one.shape[1:], default=1) == 1:
+                scores[f"scores {number}"] = index
+            elif index.dtype.kind in "iu":
+                embeddings[f"embeddings {number}"] = index
+    if scores:
+        pairs = enumerate(map(index_of, _each(keywords.get("pairs"))), 1)
+        require_one_order(
+            **scores, **{f"pairs {n}": i for n, i in pairs if getattr(i, "nlevels", 1) == 1}
+        )
+    names, subjects = keywords.get("names"), keywords.get("subjects")
+    bare = index_of(subjects) if _is_one_for_each_row(subjects, names) else None
+    for key, index in embeddings.items():
+        require_one_order(**{key: index}, names=index_of(names), subjects=bare)

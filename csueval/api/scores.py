@@ -9,8 +9,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from csueval.algorithms.base import Model
-from csueval.api.given import Data, Several, each_source, source, sources
-from csueval.core.containers import own_labels, places_of, plain_array, strings
+from csueval.api.given import Data, Several, each_source, require_rows_in_order, source, sources
+from csueval.core.containers import (
+    index_of,
+    own_labels,
+    places_of,
+    plain_array,
+    require_one_order,
+    strings,
+)
 from csueval.core.errors import UsageError
 from csueval.core.protocol import Protocol
 from csueval.core.same_picture import require_one_extension
@@ -20,10 +27,12 @@ from csueval.formats.lists.samples import open_list
 from csueval.formats.scores.features import Features
 from csueval.formats.scores.files import save_scores
 from csueval.formats.stored.model import write_model
+from csueval.formats.text.roles import IMAGE, SUBJECT, heading_key
 from csueval.tools.conversion import imported, read_options
 from csueval.tools.fusing import open_fusion
 from csueval.tools.systems import feature_system
 
+_ABOUT = {"image", "subject", *IMAGE.split(), *SUBJECT.split()}
 Names: TypeAlias = Sequence[str] | ArrayLike
 Subjects: TypeAlias = Mapping[str, str] | Names | None
 
@@ -102,6 +111,9 @@ def from_features(
     array([[0., 5.],
            [5., 0.]])
     """
+    if about := [h for h in map(str, getattr(features, "columns", ())) if heading_key(h) in _ABOUT]:
+        raise UsageError(f"the column {about[0]} of features is no feature. Leave it out.")
+    _require_numbered_rows_in_order(features, names, subjects)
     names = _own_names(features) if names is None else names
     values = np.array(plain_array(features, "features"))
     values = values[places_of(names, own_labels(features), "features")] if values.ndim else values
@@ -195,6 +207,7 @@ def fuse(
     >>> csueval.fuse([old, new])
     <Matrix: 120 probes × 120 gallery images, float64>
     """
+    require_rows_in_order(systems, locals())
     given = sources(locals())
     return open_fusion(each_source(given.pop("systems"), "system"), **given)
 
@@ -228,6 +241,7 @@ def _matrix(
     subjects: Subjects,
     similarity: bool,
 ) -> Matrix:
+    _require_numbered_rows_in_order(values, probes, subjects)
     own = [own_labels(values, axis) for axis in (0, 1)]
     if probes is None:
         probes, gallery = _own_names(values), own[1] if gallery is None else gallery
@@ -240,8 +254,32 @@ def _matrix(
     scores = np.array(plain_array(values, IN_MEMORY))
     if scores.ndim == 2:
         scores = scores[places_of(probes, own[0], IN_MEMORY)]
+        scores = scores[:, _by_heading(values, strings(probes if gallery is None else gallery))]
         scores = scores[:, places_of(probes if gallery is None else gallery, own[1], IN_MEMORY)]
     return Matrix.from_array(scores, rows, columns, similarity=similarity)
+
+
+def _by_heading(values: ArrayLike, names: list[str]) -> list[int] | slice:
+    """A frame of polars or Arrow has no index, but its headings may be the names."""
+    headings = getattr(values, "column_names", getattr(values, "columns", ()))
+    if index_of(values) is not None or set(headings) != set(names):
+        return slice(None)
+    place = {heading: i for i, heading in enumerate(headings)}
+    return [place[name] for name in names]
+
+
+def _require_numbered_rows_in_order(
+    values: ArrayLike, names: Names | None, subjects: Subjects
+) -> None:
+    """Row numbers that count from 0 are no labels, but another's may be those numbers shuffled."""
+    given = {"the rows": values, "the names": names, "the subjects": subjects}
+    indexes = {
+        key: index_of(each)
+        for key, each in given.items()
+        if not (key == "the subjects" and hasattr(each, "columns"))
+    }
+    if any(index is not None and own_labels(given[key]) is None for key, index in indexes.items()):
+        require_one_order(**indexes)
 
 
 def _own_names(values: ArrayLike) -> Names:

@@ -47,10 +47,12 @@ def index_of(given: Any, axis: int = 0) -> Any:
 
 def own_labels(given: Any, axis: int = 0) -> Any:
     """That index, unless it only counts from 0."""
-    if (index := index_of(given, axis)) is None:
-        return None
-    counting = _are_row_numbers(index) and np.array_equal(index, np.arange(len(index)))
-    return None if counting else index
+    index = index_of(given, axis)
+    return None if index is None or _counts_from_0(index) else index
+
+
+def _counts_from_0(index: Any) -> bool:
+    return _are_row_numbers(index) and np.array_equal(index, np.arange(len(index)))
 
 
 def _are_row_numbers(index: Any) -> bool:
@@ -77,15 +79,17 @@ def places_of(names: Any, index: Any, what: str) -> Sequence[int] | slice:
 
 
 def require_one_order(**indexes: Any) -> None:
-    """Of containers that are matched by position; None is one that has no labels."""
+    """Of containers that are matched by position; None is one that has no labels.
+
+    Rows that were only numbered afresh are taken to be in order.
+    """
     for (a, one), (b, other) in combinations(indexes.items(), 2):
-        if (
-            one is not None
-            and other is not None
-            and not one.equals(other)
-            and set(one) == set(other)
-        ):
+        if one is None or other is None or one.equals(other):
+            continue
+        shared = one.intersection(other) if one.dtype.kind == other.dtype.kind else one[:0]
+        afresh = any(map(_counts_from_0, (one, other))) and len(shared) < len(one)
+        if len(shared) and not afresh:
             raise InputError(
-                f"{a} and {b} have the same labels in different orders. Put them in one order, as "
+                f"{a} and {b} have the same labels in different places. Put them in one order, as "
                 "with .loc or .sort_index()."
             )

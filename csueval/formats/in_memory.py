@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from csueval.core.arrays import Array
-from csueval.core.containers import own_labels, plain_array, strings
+from csueval.core.containers import index_of, own_labels, plain_array, require_one_order, strings
 from csueval.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -55,8 +55,17 @@ def as_path(given: Any, name: str, roles: Sequence[str] = ("", "")) -> Path:
         return given if isinstance(given, Path) else Path(given)
     found = InMemory(name)
     given = given.to_pandas() if hasattr(given, "coords") else given
+    given = (
+        given.collect() if hasattr(given, "collect_schema") and hasattr(given, "collect") else given
+    )
     labels = own_labels(given)
     if isinstance(given, Mapping):
+        require_one_order(**{f"{name} {key}": index_of(each) for key, each in given.items()})
+        if lost := [key for key, each in given.items() if _has_names(each)]:
+            raise InputError(
+                f"{name}: the labels of {lost[0]} would be lost in a dict. Give that frame "
+                "itself or, to go by position, its .to_numpy()."
+            )
         found.arrays = {str(key): plain_array(each, name) for key, each in given.items()}
     elif (
         hasattr(given, "iloc")
@@ -65,7 +74,11 @@ def as_path(given: Any, name: str, roles: Sequence[str] = ("", "")) -> Path:
         and (roles[0] or labels.nlevels > 1)
     ):
         levels = [labels.get_level_values(i) for i in range(labels.nlevels)]
-        headings = roles if roles[0] else ("probe", "gallery", "score")
+        headings = (
+            roles
+            if roles[0]
+            else ("probe", "gallery", "label" if name.startswith("pairs") else "score")
+        )
         found.frame, found.headings = _frame([*levels, given], name), headings
     elif _is_frame(given):
         levels = (
@@ -76,17 +89,28 @@ def as_path(given: Any, name: str, roles: Sequence[str] = ("", "")) -> Path:
             given.iloc[:, i] if hasattr(given, "iloc") else given[h] for i, h in enumerate(headings)
         ]
         found.frame = _frame([*levels, *columns], name)
+        corner = (
+            "image" if name == "covariates" and levels and levels[0].dtype.kind not in "iu" else ""
+        )
         found.headings = [
-            " ".join(str(h).split()) for h in (*(e.name or "" for e in levels), *headings)
+            " ".join(str(h).split()) for h in (*(e.name or corner for e in levels), *headings)
         ]
     elif (values := plain_array(given, name)).ndim == 2 and values.dtype.kind in "OUS":
         found.frame = _frame(list(values.T), name)
+    elif not values.size:
+        raise InputError(f"{name} is empty. Give it a row for each image or pair.")
     else:
         named = values.ndim == 2 and labels is not None
         found.arrays = (
             {"features": values, "names": np.array(strings(labels))} if named else {"": values}
         )
     return found
+
+
+def _has_names(given: Any) -> bool:
+    """Whether it has rows of numbers under labels that are not row numbers."""
+    labels = own_labels(given)
+    return labels is not None and given.ndim == 2 and labels.dtype.kind not in "iu"
 
 
 def _is_frame(given: Any) -> bool:

@@ -130,6 +130,11 @@ def _searched(
             f"scores has the shape {values.shape}, for {len(probes):,} probes and "
             f"{len(enrolled):,} gallery images. Give a row for each probe."
         )
+    if any(
+        str(label) in ("None", "nan", "<NA>") and not isinstance(label, str)
+        for label in {*probes.tolist(), *enrolled.tolist()}
+    ):
+        raise InputError("a subject is missing. Give each image one, or leave it out.")
     people, numbers, sizes = np.unique(enrolled, return_inverse=True, return_counts=True)
     mated = np.isin(probes, people[sizes > (gallery is None)])
     if not mated.all():

@@ -178,9 +178,11 @@ def roc_auc(genuine: ArrayLike, scores: ArrayLike, *, similarity: bool) -> float
 
 def _checked(genuine: ArrayLike, scores: ArrayLike, similarity: bool) -> tuple[Array, Array]:
     """Which comparisons are genuine, and their distances."""
-    require_one_order(genuine=index_of(genuine), scores=index_of(scores))
+    for axis in (0, 1):
+        require_one_order(genuine=index_of(genuine, axis), scores=index_of(scores, axis))
     labels, values = plain_array(genuine, "genuine"), exact_floats(scores, "scores")
-    if labels.shape != values.shape or set(np.unique(labels).tolist()) not in ({0, 1}, {-1, 1}):
+    kinds = set(labels.ravel().tolist() if labels.dtype == object else np.unique(labels).tolist())
+    if labels.shape != values.shape or kinds not in ({0, 1}, {-1, 1}):
         raise InputError("genuine needs a True or False for each score, and some of each.")
     if np.isnan(values).any():
         raise InputError("scores holds NaN. Leave those out, or give them the worst score.")

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas
+import polars
 import pytest
 from sklearn.metrics import roc_auc_score
 
@@ -144,3 +145,43 @@ def test_an_untrained_network_is_warned_of_but_does_not_stop_the_loop(caplog):
 def test_the_summary_names_the_set_where_there_are_several():
     found = csueval.verify({"net": EMBEDDINGS}, pairs={"all": LIST, "some": LIST[::2]}).summary()
     assert found["net/all/auc"] == pytest.approx(AUC) and "net/some/tar@0.01" in found
+
+
+_SHUFFLED = _RNG.permutation(60)
+_NUMBERED, _PEOPLE = pandas.DataFrame(FEATURES), pandas.Series(WHO)
+_PAIRS = pandas.DataFrame({"probe": NAMES[FIRST], "gallery": NAMES[SECOND], "label": SAME})
+_SCORES = pandas.Series(PAIRED)
+_MIXED = _SCORES.sample(frac=1, random_state=0)
+_SQUARE = pandas.DataFrame(SCORES, NAMES, NAMES)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda: csueval.rank(_NUMBERED.iloc[_SHUFFLED], subjects=_PEOPLE),
+        lambda: csueval.rank(_NUMBERED, names=pandas.Series(NAMES).iloc[_SHUFFLED]),
+        lambda: csueval.from_features(_NUMBERED.iloc[_SHUFFLED], subjects=_PEOPLE),
+        lambda: csueval.from_similarities(
+            pandas.DataFrame(SCORES).iloc[_SHUFFLED], subjects=_PEOPLE
+        ),
+        lambda: csueval.fuse([_SCORES, _MIXED], pairs=_PAIRS, similarity=True),
+        lambda: csueval.verify(scores={"a": {"label": _PAIRS.label, "score": _MIXED}}),
+        lambda: csueval.verify(_SCORES.iloc[2:], pairs=_PAIRS.iloc[1:-1], similarity=True),
+        lambda: csueval.metrics.roc_auc(_SQUARE > 0, _SQUARE.iloc[:, _SHUFFLED], similarity=True),
+    ],
+)
+def test_rows_that_go_by_position_are_refused_in_another_order(call):
+    with pytest.raises(csueval.InputError, match="order"):
+        call()
+
+
+def test_labels_are_neither_dropped_nor_taken_for_features():
+    named = pandas.DataFrame(FEATURES, NAMES)
+    with pytest.raises(csueval.InputError, match="lost"):
+        csueval.rank({"net": {"features": named.iloc[_SHUFFLED], "names": NAMES, "subjects": WHO}})
+    with pytest.raises(csueval.InputError, match="subject"):
+        csueval.from_features(named.assign(subject=np.arange(60) // 3))
+    with pytest.raises(csueval.InputError, match="missing"):
+        csueval.metrics.recognition_rate(SCORES, _PEOPLE.mask(WHO == "p1"), similarity=True)
+    turned = polars.DataFrame(SCORES, schema=NAMES.tolist())[:, _SHUFFLED.tolist()]
+    assert (csueval.from_similarities(turned, NAMES).to_array() == -SCORES).all()
