@@ -9,7 +9,7 @@ from typing import Any
 from csueval.core.errors import InputError, Option, UsageError, choose
 from csueval.core.lookup import as_pair_scores, in_order
 from csueval.core.options import Options
-from csueval.core.scores import Scores
+from csueval.core.scores import PairScores, Scores
 from csueval.evaluate.fusion import fused
 from csueval.formats.lists.protocol import open_protocol
 from csueval.formats.lists.samples import Listed, open_list
@@ -47,6 +47,11 @@ def open_fusion(
         if not isinstance(each := as_named(each, protocol), Scores):
             raise InputError(
                 f"{each.source} names no images. Give its list with {Option('pairs')}."
+            )
+        if isinstance(each, PairScores) and not pairs and len(each.repeats()):
+            raise InputError(
+                f"{each.source} repeats pairs, so its scores cannot be matched with another "
+                "system's. Keep one line of each."
             )
         systems.append(each)
     require_used(reader)

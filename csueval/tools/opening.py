@@ -59,7 +59,14 @@ def open_systems(
 
         found[label] = read_two_kinds(mates, others, reader.reading(mates), options.histogram)
     limits.require_few_systems(len(found))
-    tell_subjects = protocol.templates and protocol.templates.samples.subjects
+    # Scores of templates may take their subjects from that file.
+    templates = protocol.templates and protocol.templates.samples
+    scored = image_names(each for each in found.values() if not isinstance(each, FeatureRows))
+    tell_subjects = (
+        templates
+        and templates.subjects
+        and (protocol.pairs or max(templates.index.match(scored[:100]), default=-1) >= 0)
+    )
     unused = (
         "names" if options.names else "templates" if options.templates and not tell_subjects else ""
     )

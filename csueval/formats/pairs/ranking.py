@@ -64,6 +64,8 @@ def ranking_scores(table: PairTable, reading: ReadOptions) -> RawScores:
             f"'{table.texts['probe'].different[0]}'. Give each its own, or measure verification "
             f"with {AS_A_LIST}."
         )
+    if "fold" in table.texts:
+        log.warning("The folds of %s are left out. For the accuracy, keep it as the pairs.", path)
     pairs = pair_list(replace(table, texts={k: v for k, v in table.texts.items() if k != "fold"}))
     subjects = pairs.samples.subjects
     if reading.true_pairs:

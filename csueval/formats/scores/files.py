@@ -17,6 +17,7 @@ from csueval.formats.stored.folder import visible_files
 from csueval.formats.text.streams import STANDARD_STREAM, content_suffix
 
 log = logging.getLogger(__name__)
+_WITH_ONE_CELL_A_PAIR = ("csv", "tsv", "npz", "mat", "mat73")  # and NaN in the others
 
 AS_STORED = ReadOptions()
 
@@ -138,6 +139,13 @@ def save_scores(
     protect_inputs(path, inputs)
     if name != "hdf5":
         matrix.require_every_distance(f"the format {name}")
+    in_cells = isinstance(matrix, PairScores) and name in _WITH_ONE_CELL_A_PAIR
+    if (
+        isinstance(matrix, PairScores)
+        and (in_cells or name in ("csu", "bee"))
+        and len(matrix.repeats())
+    ):
+        raise InputError(f"these scores repeat pairs, and {name} has one cell for each. Write .h5.")
     if name != "hdf5" and matrix.subjects_inferred:
         log.warning("Leaving out the subjects, since only .h5 can say that they were inferred.")
         rows, columns = (replace(side, subjects=None) for side in (matrix.rows, matrix.columns))
@@ -158,7 +166,7 @@ def save_scores(
         writer(matrix, path, inputs)
     else:
         writer(matrix, path)
-    if isinstance(matrix, PairScores) and name in ("csv", "tsv", "npz", "mat", "mat73"):
+    if in_cells:
         log.warning("This format has NaN for the pairs that were not compared, as for failures.")
     if name in ("csv", "tsv") and matrix.rows.subjects:
         log.warning("This format has no room for the subjects; the format 'long' keeps them.")

@@ -195,8 +195,8 @@ class Roles:
             for role, names in self._names.items()
             if (key := next((name for name in names if name in free), None))
         }
-        found |= {role: key for role, key in given.items() if key in keys}
-        return {role: keys.index(key) for role, key in found.items()}
+        # A heading that the user gave and the table lacks leaves its role without a column.
+        return {role: keys.index(key) for role, key in (found | given).items() if key in keys}
 
     def _in_order(self, table: TextTable, columns: str) -> FoundColumns:
         roles = [choose(role.strip(), [*self.headings, "-"], "role") for role in columns.split(",")]
