@@ -74,7 +74,7 @@ def linked(pairs: PairList, groups: Array) -> list[str]:
 def _stated(pairs: PairList, protocol: Protocol, stored: Iterable[Samples]) -> Iterator[Subjects]:
     samples, templates = pairs.samples, protocol.templates and protocol.templates.samples
     if known := protocol.subjects:
-        yield Subjects(known.subjects_of(samples), f"as stated in {known.source}")
+        yield Subjects(_of_each_side(pairs, known), f"as stated in {known.source}")
     if templates and templates.subjects:
         known = ImageList(templates.names, templates.subjects, templates.source)
         yield Subjects(known.subjects_of(samples), f"as stated in {known.source}")
@@ -83,6 +83,16 @@ def _stated(pairs: PairList, protocol: Protocol, stored: Iterable[Samples]) -> I
     for each in stored:
         if each.subjects and not protocol.subjects:
             yield Subjects(each.subjects, f"as stored in {PurePath(each.source).name}")
+
+
+def _of_each_side(pairs: PairList, known: ImageList) -> list[str]:
+    """The probes and the gallery may spell one image's path in two ways."""
+    if not (pairs.own and pairs.sides) or len(np.union1d(*pairs.sides)) < len(pairs.samples):
+        return known.subjects_of(pairs.samples)
+    labels = np.empty(len(pairs.samples), object)
+    for side in pairs.sides:
+        labels[side] = known.subjects_of(pairs.samples.take(side.tolist()))
+    return labels.tolist()
 
 
 @dataclass(frozen=True)
