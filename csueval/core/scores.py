@@ -20,6 +20,7 @@ from csueval.core.samples import Samples
 _BLOCK_ENTRIES = 1 << 21
 IN_MEMORY = "the matrix"
 # The key and the text with which a file says that its distances came as similarities.
+KNOWN_RIVALS = 100  # Of a probe with more distractors ahead of its mate, only the count is kept.
 NEGATED = ("scores", "similarities, negated")
 
 
@@ -200,7 +201,9 @@ class MatrixWithDistractors(Matrix):
     """`distractors` strangers join the gallery, but have no columns.
 
     For each probe it holds the distance of the nearest `mate`, and how many strangers are at least
-    that near (`nearer`), and exactly that near (`tied`).
+    that near (`nearer`), and exactly that near (`tied`). Where those are few, `rivals` says who
+    they are: it has a row of probes, and a row of the strangers' numbers, in the order of any
+    names.
     """
 
     distractors: int
@@ -208,6 +211,7 @@ class MatrixWithDistractors(Matrix):
     nearer: Array
     tied: Array
     who: Sequence[str] = ()  # the strangers' fingerprint, if they had names
+    rivals: Array | None = None
 
     def require_every_distance(self, purpose: str) -> None:
         raise InputError(

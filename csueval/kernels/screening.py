@@ -7,9 +7,14 @@ from csueval.kernels.compiler import kernel
 
 
 @kernel
-def screen(scores: Array, low: Array, high: Array, counts: Array, doubtful: Array) -> int:
+def screen(
+    scores: Array, low: Array, high: Array, room: Array, counts: Array, places: Array
+) -> int:
     """Add to `counts` how many scores of each row are above its `high`. Put the flat positions of
-    those from `low` to `high` into `doubtful`, and return their number."""
+    those from `low` to `high` into `places`, and return their number.
+
+    While a row's count is within its `room`, the positions of those above are put there too.
+    """
     found = 0
     for row in range(len(scores)):
         values, least, most = scores[row], low[row], high[row]
@@ -18,9 +23,11 @@ def screen(scores: Array, low: Array, high: Array, counts: Array, doubtful: Arra
             above = np.int32(above + (values[i] > most))
             reached = np.int32(reached + (values[i] >= least))
         counts[row] += above
+        if counts[row] <= room[row]:
+            above, most = np.int32(0), np.float32(np.inf)
         if reached > above:
             for i in range(len(values)):
                 if least <= values[i] <= most:
-                    doubtful[found] = row * len(values) + i
+                    places[found] = row * len(values) + i
                     found += 1
     return found

@@ -169,10 +169,13 @@ class System:
                 for side in ([matrix.probes[row] for row in scored.tolist()], mates)
             )
         nearer, tied = np.outer([distractors.count, 0], np.ones(len(ranked.mate), np.int64))
-        nearer[scored], tied[scored] = count_distractors(
+        (nearer[scored], tied[scored]), (losers, rivals) = count_distractors(
             self.measure, probe_rows, mate_rows, ranked.mate[scored], distractors, workers
         )
+        if who:  # Another system may meet them in another order.
+            rivals = np.argsort(sorted(range(len(who)), key=who.names.__getitem__))[rivals]
         counts: dict[str, Any] = {"mate": ranked.mate, "nearer": nearer, "tied": tied}
+        counts["rivals"] = np.array([scored[losers], rivals])[:, np.lexsort((rivals, losers))]
         return MatrixWithDistractors(
             **matrix.described(),
             stream=matrix.stream,

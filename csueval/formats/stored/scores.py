@@ -27,7 +27,7 @@ from csueval.formats.stored.samples import SAMPLE_KEYS, all_sample_lists, sample
 _CHUNK_ENTRIES = 1 << 17
 _PLACES = ("pair_probes", "pair_gallery")
 _COUNTS = ("mate", "nearer", "tied")
-_WHO = "distractors_fingerprint"
+_WHO, _RIVALS = "distractors_fingerprint", "distractors_rivals"
 # What an attribute says if a field of the scores is true.
 _FLAGS = {
     "similarity": NEGATED,
@@ -52,6 +52,8 @@ def write_hdf5(scores: Scores, path: Path) -> None:
             hdf5.write_array(file, "distractors_total", np.array([scores.distractors]))
             if scores.who:
                 hdf5.write_strings(file, _WHO, scores.who)
+            if scores.rivals is not None:
+                hdf5.write_array(file, _RIVALS, scores.rivals)
             for key in _COUNTS:
                 hdf5.write_array(file, f"distractors_{key}", getattr(scores, key))
         if listed:
@@ -113,6 +115,7 @@ def read_hdf5(path: Path, reading: ReadOptions) -> Scores:
             **matrix.described(),
             stream=matrix.stream,
             who=hdf5.read_strings(file, _WHO, path) if _WHO in present else (),
+            rivals=hdf5.read_array(file, _RIVALS, path) if _RIVALS in present else None,
             distractors=int(hdf5.read_array(file, "distractors_total", path)[0]),
             **{
                 key: hdf5.read_array(file, f"distractors_{key}", path).reshape(matrix.shape[0])
