@@ -3,31 +3,33 @@
     python -m benchmarks.coverage [--repeats N] [--scores FOLDER] [CASE]...
 
 In each made-up study, a and b are equally good, and c is worse. FOLDER holds voxceleb/ and bssr1/,
-whose real people are then subsampled too, and lfw/, whose list is used.
+whose real people are then subsampled too, and lfw/, whose list is used. A gap's coverage, its
+power and its median width in points are those of a against c.
 """
 
 import argparse
-import lzma
 from collections.abc import Callable, Mapping
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from functools import cache, partial
+from itertools import product
 from pathlib import Path
 
 import numpy as np
-import polars as pl
 from scipy.stats import binomtest, norm, sem, ttest_rel
 
 import csueval
-from benchmarks import questions, worlds
+from benchmarks import conclusions, questions, real_people, worlds
 from benchmarks.simulation import (
     ONE_THREAD,
     OPTIONS,
-    EachAlone,
     Figure,
     Random,
+    bootstrap,
+    each_alone,
     listed_scores,
     recurring,
+    said,
     simulate,
     verified,
 )
@@ -48,7 +50,9 @@ from csueval.stats.regression import regression
 def fixed_lists(probe_set: str, rate: float, rng: Random) -> dict[str, Figure]:
     who, family = worlds.owners(worlds.sizes_of(probe_set)), Row(measure="rate")
     a, b, c = worlds.hits(who, [rate, rate, rate - 0.05], rng)
-    estimates = {name: rate_of_cases(found, who) for name, found in zip("abc", (a, b, c))}
+    estimates = {
+        name: rate_of_cases(found, who, of_hits=True) for name, found in zip("abc", (a, b, c))
+    }
     rows = [Inference().with_interval(replace(family, algorithm="a"), estimates["a"])]
     only_a, differing = int((a & ~b).sum()), int((a != b).sum())
     low, high = rate_of_cases(a, np.arange(len(a))).interval(0.05)
@@ -56,9 +60,8 @@ def fixed_lists(probe_set: str, rate: float, rng: Random) -> dict[str, Figure]:
         "plain Wilson": low <= rate <= high,
         "McNemar": differing > 0 and binomtest(only_a, differing).pvalue <= 0.05,
     }
-    return {
-        "": Figure([*rows, *EachAlone().compare(family, estimates)], (rate, rate - 0.05), usual)
-    }
+    rows += each_alone(Inference().compare(family, estimates)).rows
+    return {"": Figure(rows, (rate, rate - 0.05), usual, bootstrap([a, b, c], who, rng))}
 
 
 def matrices(
@@ -86,7 +89,7 @@ def ranked(
     systems = matrices(
         worlds.owners(sizes), np.arange(len(sizes)), gap, step, rng, same_gallery=same_gallery
     )
-    results = rank_probes(systems, Protocol(), replace(OPTIONS, rank=rank), EachAlone())
+    results = each_alone(rank_probes(systems, Protocol(), replace(OPTIONS, rank=rank), Inference()))
     return {"": Figure.of(results, "rate", rank)}
 
 
@@ -96,9 +99,9 @@ def permuted(people: int, gap: float, rank: int, step: float, rng: Random) -> di
     systems = matrices(who, None, gap, step, rng)
     protocol = Protocol(permute=worlds.listed(who, "p"))
     results = permutation(
-        systems, protocol, replace(OPTIONS, rank=rank, trials=1), EachAlone(), workers=ONE_THREAD
+        systems, protocol, replace(OPTIONS, rank=rank, trials=1), Inference(), workers=ONE_THREAD
     )
-    return {"": Figure.of(results, "rate", rank)}
+    return {"": Figure.of(each_alone(results), "rate", rank)}
 
 
 def error_figures(
@@ -106,13 +109,14 @@ def error_figures(
 ) -> dict[str, Figure]:
     threshold = worlds.accepting(0.01, step)
     fpirs = [0.1] if enrolled else []
-    results = verified(systems, EachAlone(), fmrs=fmrs, fpirs=fpirs, threshold=threshold)
+    results = each_alone(verified(systems, fmrs=fmrs, fpirs=fpirs, threshold=threshold))
     truths = {("eer", None): partial(worlds.true_eer, step=step)}
     truths |= {("fnmr", fmr): partial(worlds.true_fnmr, fmr, step=step) for fmr in fmrs}
     if enrolled:
         truths["fnir", 0.1] = partial(worlds.true_fnir, 0.1, enrolled, step=step)
-    at_threshold = Figure.of(results, "fmr_at_threshold", None, (norm.cdf(threshold),) * 2)
-    return against_truths(results, truths, gap) | {"FMR at a threshold": at_threshold}
+    truths["fmr_at_threshold", None] = lambda gap: norm.cdf(threshold)
+    truths["fnmr_at_threshold", None] = lambda gap: norm.sf(threshold + gap)
+    return against_truths(results, truths, gap)
 
 
 def against_truths(results: Results, truths: Mapping, gap: float) -> dict[str, Figure]:
@@ -164,7 +168,7 @@ def ten_folds(people: int | Path, gap: float, step: float, rng: Random) -> dict[
     found = dict(zip("abc", worlds.distances(first, second, gaps(gap), step, rng)))
     systems = {name: ScoresInOrder.of(each, name, False) for name, each in found.items()}
     protocol = Protocol(pairs={"": PairList(*sides, genuine)})
-    results = verified(systems, EachAlone(), protocol, fmrs=[0.1])
+    results = each_alone(verified(systems, protocol, fmrs=[0.1]))
     truths = tuple(1 - worlds.true_cost(0.5, each, step) / 2 for each in gaps(gap)[1:])
 
     a, b = ([row.value for row in results.select("fold_errors", algorithm=n)] for n in "ab")
@@ -189,11 +193,16 @@ def costs_and_dev(
         )
         development[name] = replace(at_eer, thresholds=[*at_eer.thresholds, *at_fmr.thresholds])
     priors = [0.05, 0.01]
-    results = verified(systems, EachAlone(), None, development, fmrs=[0.1], dcfs=priors)
+    results = each_alone(verified(systems, None, development, fmrs=[0.1], dcfs=priors))
     truths = {("min_dcf", prior): partial(worlds.true_cost, prior, step=step) for prior in priors}
     truths["hter", None] = partial(worlds.true_eer, step=step)
     truths["hter", 0.01] = partial(worlds.true_hter, 0.01, step=step)
-    return against_truths(results, truths, gap)
+    found = against_truths(results, truths, gap)
+    # One rate's interval takes the threshold as given, so only comparisons are about the systems.
+    for measure, at in product(("fmr_at_dev", "fnmr_at_dev"), (None, 0.01)):
+        pair = results.comparisons(measure, against="b", at=at)[0]
+        found[measure_name(pair)] = said({"false findings": bool(pair.finding)})
+    return found
 
 
 def square_systems(probe_set: str, gap: float, step: float, rng: Random) -> dict[str, Scores]:
@@ -207,7 +216,7 @@ def retrieved(
     sizes = worlds.sizes_of(probe_set)
     gallery = worlds.owners(np.full(len(sizes), mates)) if mates else None
     systems = matrices(worlds.owners(sizes), gallery, gap, step, rng)
-    results = rank_probes(systems, Protocol(), replace(OPTIONS, map=True), EachAlone())
+    results = each_alone(rank_probes(systems, Protocol(), replace(OPTIONS, map=True), Inference()))
     return {"": Figure.of(results, "map", None)}
 
 
@@ -221,49 +230,6 @@ def odds_ratios(probe_set: str, rng: Random) -> dict[str, Figure]:
         f"of the {term[0]}": Figure([Row("a", low=found[1][0], high=found[1][1])], (1, 1))
         for term, found in fitted.items()
         if found
-    }
-
-
-@cache
-def real_pairs(folder: Path, name: str) -> tuple[np.ndarray, np.ndarray, dict[str, np.ndarray]]:
-    """The two people of each pair, and the distances of two systems."""
-    if name == "BSSR1":
-        files = (folder / "bssr1" / f"{matcher}.csv" for matcher in ("face-C", "finger-left"))
-        found = [csueval.load(file, similarity=True).to_array() for file in files]
-        return *np.indices(found[0].shape).reshape(2, -1), dict(zip("ac", map(np.ravel, found)))
-    files = (folder / "voxceleb" / f"resnetse34{net}_H-eval_scores.csv.xz" for net in ("v2", "l"))
-    tables = [
-        pl.read_csv(lzma.decompress(f.read_bytes())).sort("ref_file", "com_file") for f in files
-    ]
-    speakers = [tables[0][side].str.split("/").list.first() for side in ("ref_file", "com_file")]
-    people = np.unique(pl.concat(speakers).to_numpy(), return_inverse=True)[1].reshape(2, -1)
-    return *people, {name: -table["sc"].to_numpy() for name, table in zip("ac", tables)}
-
-
-def real_results(folder: Path, name: str, chosen: np.ndarray | None = None) -> Results:
-    first, second, distances = real_pairs(folder, name)
-    kept = slice(None) if chosen is None else chosen[first] & chosen[second]
-    systems = {k: listed_scores(first[kept], second[kept], d[kept]) for k, d in distances.items()}
-    return verified(systems, EachAlone(), fmrs=[0.01, 0.001])
-
-
-@cache
-def whole_set(folder: Path, name: str) -> Results:
-    return real_results(folder, name)
-
-
-def subsampled(folder: Path, name: str, people: int, rng: Random) -> dict[str, Figure]:
-    """The truth is the whole set's figure."""
-    chosen = rng.permutation(real_pairs(folder, name)[0].max() + 1) < people
-    results, whole = real_results(folder, name, chosen), whole_set(folder, name)
-    return {
-        measure_name(row): Figure.of(
-            results,
-            row.measure,
-            row.at,
-            (row.value, whole.figure(row.measure, algorithm="c", at=row.at)),
-        )
-        for row in whole.select("eer", "fnmr", algorithm="a")
     }
 
 
@@ -327,13 +293,9 @@ def cases(scores: Path | None = None) -> dict[str, Callable[[Random], dict[str, 
     ):
         label = f"mAP, {name}, {f'{mates} mates' if mates else 'all pairs'}, gap {gap}{ties[step]}"
         found[label] = partial(retrieved, name, mates, gap, step)
-    found |= questions.cases()
+    found |= questions.cases() | conclusions.cases()
     found |= {f"odds ratio, {name}": partial(odds_ratios, name) for name in ("dup I", "dup II")}
-    for name, people in (
-        (("VoxCeleb", 150), ("VoxCeleb", 300), ("BSSR1", 80), ("BSSR1", 130)) if scores else ()
-    ):
-        found[f"{name}, {people} people"] = partial(subsampled, scores, name, people)
-    return found
+    return found | (real_people.cases(scores) if scores else {})
 
 
 if __name__ == "__main__":
@@ -345,8 +307,10 @@ if __name__ == "__main__":
     chosen = {
         n: c for n, c in cases(given.scores).items() if any(p in n for p in given.parts or [""])
     }
-    columns = ["figure", "gap", "ratio", "false findings", "plain Wilson", "McNemar"]
-    columns += ["error bars apart", "t-test of folds", "one seed", "above equal", "power"]
+    compared = ["gap", "false findings", "power", "width"]
+    columns = ["figure", "ratio", *compared, *(f"bootstrap {each}" for each in compared)]
+    columns += ["plain Wilson", "McNemar", "error bars apart", "t-test of folds", "one seed"]
+    columns += ["above equal"]
     print(f"| case | {' | '.join(columns)} |\n|---|{'--:|' * len(columns)}")
     with ProcessPoolExecutor() as pool:
         for name, measures in zip(

@@ -9,12 +9,14 @@ from scipy.stats import norm
 
 from benchmarks import worlds
 from benchmarks.simulation import (
-    EachAlone,
     Figure,
     Random,
+    each_alone,
     listed_scores,
     recurring,
+    said,
     verified,
+    whole,
 )
 from csueval.core.covariates import Covariates, Key
 from csueval.core.results import Results, Row
@@ -23,22 +25,19 @@ from csueval.core.trainings import name_trainings
 from csueval.evaluate.finishing import finished
 from csueval.evaluate.identification.breakdown import breakdown
 from csueval.evaluate.inference import Inference
+from csueval.stats.estimate import Estimate
 from csueval.stats.rates import rate_of_cases
-
-
-def _said(shares: dict[str, bool]) -> Figure:
-    return Figure([], (1, 1), shares)
 
 
 def _of_groups(results: Results, measure: str, truth: float | None = None) -> Figure:
     """All the groups are alike, so any finding among them is false."""
-    said = {"false findings": any(r.finding for r in results.comparisons(f"{measure}_ratio"))}
+    shares = {"false findings": any(row.finding for row in results.rows)}
     worst, equal = (results.select(f"{measure}_worst_to_best{e}") for e in ("", "_if_equal"))
-    said["above equal"] = bool(worst) and worst[0].number > equal[0].high + 1e-9
+    shares["above equal"] = bool(worst) and worst[0].number > equal[0].high + 1e-9
     if truth is not None:
         first = results.select(measure)[0]
-        said["figure"] = first.low <= truth <= first.high
-    return _said(said)
+        shares["figure"] = first.low <= truth <= first.high
+    return said(shares)
 
 
 def equal_groups(sizes: tuple[int, ...], pairs: str, rng: Random) -> dict[str, Figure]:
@@ -59,11 +58,15 @@ def equal_groups(sizes: tuple[int, ...], pairs: str, rng: Random) -> dict[str, F
     key = Key(list(map(str, range(len(group)))), by_subject=True)
     covariates = Covariates([key], {"group": [f"g{number}" for number in group]}, "")
     threshold = norm.ppf(0.005)
-    results = verified({"a": scores}, Inference(), covariates=covariates, threshold=threshold)
+    results = whole(verified({"a": scores}, covariates=covariates, threshold=threshold))
     return {
         "FMR": _of_groups(results, "group_fmr", 0.005),
         "FNMR": _of_groups(results, "group_fnmr", norm.sf(threshold + 3.3)),
     }
+
+
+def _rate_among(hits: np.ndarray, who: np.ndarray, among: np.ndarray) -> Estimate:
+    return rate_of_cases(hits[among], who[among], who[-1] + 1, of_hits=True)
 
 
 def equal_groups_of_probes(
@@ -73,10 +76,11 @@ def equal_groups_of_probes(
     levels = {"group": (names, rng.choice(names, who[-1] + 1, p=shares)[who])}
     rates = 0.8 + 0.03 * rng.normal(size=trainings) if trainings > 1 else [0.8]
     each = name_trainings({"a": worlds.hits(who, rates, rng)}).items()
-    rows = [
-        row for name, hits in each for row in breakdown(Row(name), hits, who, levels, Inference())
-    ]
-    return {"": _of_groups(finished(rows, Inference()), "group_rate", 0.8)}
+    rows = []
+    for name, hits in each:
+        estimate = partial(_rate_among, hits, who)
+        rows += breakdown(Row(name), hits, who, estimate, levels, Inference())
+    return {"": _of_groups(whole(finished(rows, Inference())), "group_rate", 0.8)}
 
 
 def trained_again(people: int, trainings: int, spread: float, rng: Random) -> dict[str, Figure]:
@@ -92,13 +96,16 @@ def trained_again(people: int, trainings: int, spread: float, rng: Random) -> di
     for name, rate in zip("abc", (0.85, 0.85, 0.8)):
         own, limit = shared + effect(0.1, 0.15), norm.ppf(rate) * (1 + spread**2) ** 0.5
         hits = (own + effect(0.05, 0.1) + spread * rng.normal() < limit for _ in range(trainings))
-        runs[name] = [rate_of_cases(each, who) for each in hits]
+        runs[name] = [rate_of_cases(each, who, of_hits=True) for each in hits]
     estimates = name_trainings(runs)
     rows = [
         Inference().with_interval(replace(family, algorithm=n), e) for n, e in estimates.items()
     ]
-    rows = [*finished(rows, Inference()).select("rate"), *EachAlone().compare(family, estimates)]
-    once = Inference().compare(family, {name: runs[name][0] for name in "ab"})
+    rows = [
+        *finished(rows, Inference()).select("rate"),
+        *each_alone(Inference().compare(family, estimates)).rows,
+    ]
+    once = each_alone(Inference().compare(family, {name: runs[name][0] for name in "ab"})).rows
     return {"": Figure(rows, (0.85, 0.8), {"one seed": bool(once[0].finding)})}
 
 
@@ -108,28 +115,28 @@ def verified_again(trainings: int, spread: float, rng: Random) -> dict[str, Figu
     gaps = 3.8 + spread * rng.normal(size=2 * trainings)
     made = [listed_scores(first, second, d) for d in worlds.distances(first, second, gaps, 0, rng)]
     systems = name_trainings({"a": made[:trainings], "b": made[trainings:]})
-    results = verified(systems, Inference(), fmrs=[0.01])
+    results = each_alone(verified(systems, fmrs=[0.01]))
     return {
-        name: _said({"false findings": bool(results.comparisons(measure)[0].finding)})
+        name: said({"false findings": bool(results.comparisons(measure)[0].finding)})
         for name, measure in (("EER", "eer"), ("FNMR at FMR 0.01", "fnmr"))
     }
 
 
-def _planned(study: Callable[[int], tuple[Row, float]], pilot: int) -> dict[str, Figure]:
+def planned(study: Callable[[int], tuple[Row, float]], pilot: int) -> dict[str, Figure]:
     """A pilot says how many people it takes, and then that many are tested."""
     pair, _ = study(max(int(study(pilot)[1]), 5))
-    return {"": _said({"power": pair.finding == "a"})}
+    return {"": said({"power": pair.finding == "a"})}
 
 
 def planned_rates(pilot: int, rate: float, gap: float, rng: Random) -> dict[str, Figure]:
     def study(people: int) -> tuple[Row, float]:
         who = worlds.owners(rng.geometric(1 / 3, people))
         hits = worlds.hits(who, [rate, rate - gap], rng)
-        estimates = {name: rate_of_cases(each, who) for name, each in zip("ab", hits)}
-        pair, plan, *_ = Inference(gap=gap).compare(Row(measure="rate"), estimates)
+        estimates = {name: rate_of_cases(each, who, of_hits=True) for name, each in zip("ab", hits)}
+        pair, plan, *_ = each_alone(Inference().compare(Row(measure="rate"), estimates), gap).rows
         return pair, plan.number
 
-    return _planned(study, pilot)
+    return planned(study, pilot)
 
 
 def planned_eers(pilot: int, rng: Random) -> dict[str, Figure]:
@@ -139,10 +146,10 @@ def planned_eers(pilot: int, rng: Random) -> dict[str, Figure]:
         first, second = recurring(people, rng, 6 * people)
         found = worlds.distances(first, second, [3.8, 3.5], 0, rng)
         systems = {name: listed_scores(first, second, d) for name, d in zip("ab", found)}
-        results = verified(systems, Inference(gap=gap), fmrs=[0.1])
+        results = each_alone(verified(systems, fmrs=[0.1]), gap)
         return results.comparisons("eer")[0], results.comparisons("eer_people_for_gap")[0].number
 
-    return _planned(study, pilot)
+    return planned(study, pilot)
 
 
 def cases() -> dict[str, Callable[[Random], dict[str, Figure]]]:

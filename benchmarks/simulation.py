@@ -1,7 +1,7 @@
 """Repeating a made-up study, and counting how often its statements are true."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -13,36 +13,40 @@ from csueval.core.options import Options
 from csueval.core.protocol import Protocol
 from csueval.core.results import Results, Row
 from csueval.core.scores import Scores
-from csueval.core.trainings import by_system
 from csueval.core.workers import Workers
-from csueval.evaluate.inference import Inference
+from csueval.evaluate.inference import ComparedRow, Inference
+from csueval.evaluate.judging import judged
 from csueval.evaluate.verification.development import Development
 from csueval.evaluate.verification.verify import verification
 from csueval.formats.scores.raw import Labels, RawScores, ReadOptions, as_scores
-from csueval.stats.estimate import Estimate
 
 OPTIONS, ONE_THREAD = Options(allow_worse_than_chance=True), Workers(1)
 Random = np.random.Generator
 
 
-class EachAlone(Inference):
-    """a against each of the others, without the help of Holm's correction."""
+def each_alone(draft: Results | list[Row], gap: float | None = None) -> Results:
+    """With a against each of the others, judged without the help of Holm's correction."""
+    rows = draft.rows if isinstance(draft, Results) else draft
+    pairs = [row for row in rows if isinstance(row, ComparedRow)]
+    found = [judged(Results([row]), Inference(gap=gap)) for row in pairs if row.algorithm == "a"]
+    others = [row for row in rows if not isinstance(row, ComparedRow)]
+    return Results([*others, *(row for each in found for row in each.rows)])
 
-    def compare(self, family: Row, estimates: Mapping[str, Estimate], *_) -> list[Row]:
-        names = by_system(estimates)
-        pairs = ({n: estimates[n] for n in names["a"] + names[b]} for b in names if b != "a")
-        return [row for pair in pairs for row in Inference().compare(family, pair)]
+
+def whole(draft: Results) -> Results:
+    """As a user gets it."""
+    return judged(draft, Inference())
 
 
 def verified(
     systems: Mapping[str, OpenedSystem],
-    inference: Inference,
     protocol: Protocol | None = None,
     development: Mapping[str, Development] | None = None,
     covariates: Covariates | None = None,
     **options: Any,
 ) -> Results:
-    given = protocol or Protocol(), replace(OPTIONS, **options), inference
+    """A draft, which is yet to be judged."""
+    given = protocol or Protocol(), replace(OPTIONS, **options), Inference()
     return verification(systems, *given, development, covariates, ONE_THREAD)
 
 
@@ -53,6 +57,7 @@ class Figure:
     rows: list[Row]
     truths: tuple[float, float] | None = None
     usual: Mapping[str, bool] | None = None
+    bootstrap: Mapping[str, np.ndarray] | None = None  # its interval of a less each other system
 
     @classmethod
     def of(cls, results: Results, measure: str, at: float | None, truths=None) -> "Figure":
@@ -65,6 +70,20 @@ class Figure:
         key = algorithm, against, ratio
         found = (r for r in self.rows if (r.algorithm, r.against, "ratio" in r.measure) == key)
         return next(found, None)
+
+
+def said(shares: dict[str, bool]) -> Figure:
+    return Figure([], (1, 1), shares)
+
+
+def bootstrap(events: Sequence[np.ndarray], who: np.ndarray, rng: Random) -> dict[str, np.ndarray]:
+    """The percentile intervals of a - b and a - c, from 1,000 draws of the cases' subjects."""
+    sizes = np.bincount(who)
+    a, *others = (np.bincount(who, each)[sizes > 0] for each in events)
+    sizes = sizes[sizes > 0]
+    drawn = rng.integers(len(sizes), size=(1000, len(sizes)))
+    gaps = ((a - other)[drawn].sum(axis=1) / sizes[drawn].sum(axis=1) for other in others)
+    return {name: np.quantile(gap, [0.025, 0.975]) for name, gap in zip("bc"[-len(others) :], gaps)}
 
 
 def listed_scores(first: np.ndarray, second: np.ndarray, distances: np.ndarray) -> Scores:
@@ -113,6 +132,17 @@ def _shares(figures: list[Figure]) -> dict[str, float]:
             )
     if figures[0].row("a", "b"):
         shares["false findings"] = np.mean([bool(f.row("a", "b").finding) for f in figures])
+    if figures[0].row("a", "c"):
+        pairs = [f.row("a", "c") for f in figures]
+        shares["power"] = np.mean([pair.finding == "a" for pair in pairs])
+        shares["width"] = np.median([pair.high - pair.low for pair in pairs])
+    if figures[0].bootstrap:
+        low, high = np.transpose([f.bootstrap["c"] for f in figures])
+        shares["bootstrap gap"] = np.mean((low <= a - c) & (a - c <= high))
+        shares["bootstrap power"] = np.mean(low > 0 if a > c else high < 0)
+        shares["bootstrap width"] = np.median(high - low)
+    if "b" in (figures[0].bootstrap or ()):
+        shares["bootstrap false findings"] = np.mean([f.bootstrap["b"].prod() > 0 for f in figures])
     return shares | {
         key: np.mean([f.usual[key] for f in figures]) for key in figures[0].usual or ()
     }

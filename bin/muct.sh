@@ -20,7 +20,7 @@ for algorithm in lbp-wpca pca; do
 done
 
 csu-rank -q "${systems[@]}" --protocol "$work/lists" -o "$work/identification.tsv"
-csu-verify -q "${systems[@]}" --protocol "$work/lists" --far 0.001 -o "$work/verification.tsv"
+csu-verify -q "${systems[@]}" --protocol "$work/lists" -o "$work/verification.tsv"
 csu-verify -q "${systems[@]}" --pairs "$work/lists/pairs.csv" -o "$work/pairs.tsv"
 csu-table "$work"/{identification,verification,pairs}.tsv -o "$work/table.tex"
 csu-table "$work"/{identification,verification,pairs}.tsv

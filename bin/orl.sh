@@ -24,7 +24,7 @@ while read -r table grid overlap bins _; do
     for job in "${running[@]}"; do wait "$job"; done
 done < <(grep '^[0-9]' "$published")
 
-csu-crossval --list "$orl" --folds 10 --runs 20 --format tsv -o "$work/rates.tsv" "${matrices[@]}"
+csu-crossval --list "$orl" --folds 10 --runs 20 --baseline 1-1-32-0 -o "$work/rates.tsv" "${matrices[@]}"
 
 awk -F '\t' '
     BEGIN { line = "%5s %7s %7s %4s  %-13s  %-13s  %s\n"
@@ -53,3 +53,15 @@ awk -F '\t' '
         print "the paper omits, chosen on these same tables."
     }
 ' "$work/rates.tsv" "$published"
+
+# The paper calls Table 2's rates "significantly higher" than Table 1's, whose best has 32 bins.
+for smoothing in 0 3; do
+    echo -e "\nTable 2 against the best of Table 1, with a blur of $smoothing:"
+    systems=("whole=$work/1-1-32-$smoothing.h5")
+    for grid in 2 3; do
+        for bins in 8 16 32; do
+            systems+=("${grid}x$grid-$bins=$work/2-$grid-$bins-$smoothing.h5")
+        done
+    done
+    csu-crossval -q --list "$orl" --baseline whole "${systems[@]}"
+done

@@ -74,6 +74,9 @@ def test_each_file_of_scores_gets_its_row_but_unknown_people_give_no_winner(run,
     pair = found["comparisons"][0]
     assert (pair["difference"], pair["ratio"]) == pytest.approx((0.2, 3))
     assert pair["finding"] is pair["interval"] is pair["p_value"] is None
+    assert pair["margin"] < 1 and "Chance could explain" in pair["conclusion"]
+    given = ["--scores", "a.txt", "--scores", "b.txt", "--similarity", "--confidence-level", 0.9]
+    pair = run.json("verify", *given)["comparisons"][0]
     assert "b leads a by 20.0 points, which holds unless" in pair["conclusion"]
 
 

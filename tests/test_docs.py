@@ -36,13 +36,13 @@ JOBS = {
         "table.tex": [
             r"LFW\\\\accuracy.*CFP-FP\\\\accuracy.*IJB-C\\\\TAR@1e-4",
             r"\(b\) ours( & \\textbf\{[\d.]+\}\\rlap\{\\textsuperscript\{a\}\}){3}",
-            r"\A(?!.*3 of ours.*3 of ours).*correction\. Figures are means over trainings \(3 of",
+            r"\A(?!.*3 of ours.*3 of ours).*tests\)\. Figures are means over trainings \(3 of",
         ]
     },
     "vendor.md": {
         "-": ["HTER at FMR 0.001: vendor is better than incumbent", "vendor by nationality"],
         "report.html": [
-            r"<li>EER: vendor is better than incumbent",
+            r"<li>FNMR at the development threshold for FMR 0.001: vendor is better than incumbent",
             r"<li>incumbent by sex[^<]*The FNMR of f is [^<]* that of m.*class=.answer",
             r"Errors at the development set.*The FMR is the share of pairs of two people",
         ],

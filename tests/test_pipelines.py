@@ -66,6 +66,7 @@ def test_orl_against_the_published_tables(shared, here, shell_environment):
     rows = [line.split() for line in text.splitlines() if line[:5].strip() in ("2", "3", "4")]
     gaps = [abs(float(row[4]) - float(row[8])) for row in rows]
     assert len(gaps) == 18 and np.mean(gaps) <= 0.005 and max(gaps) <= 0.013
+    assert text.count("whole is worse than all 6 others") == 2
 
 
 @pytest.mark.parametrize("feret", [False, True])

@@ -243,6 +243,9 @@ def crossval(
     runs: int = 20,
     k: int = 1,
     seed: int = 0,
+    baseline: str | None = None,
+    confidence_level: float = 0.95,
+    gap: float | None = None,
     failures: str = "refuse",
     allow_worse_than_chance: bool = False,
     id_width: int | None = None,
@@ -253,7 +256,7 @@ def crossval(
 
     Parameters
     ----------
-    matrices, images, subjects, names, templates, seed
+    matrices, images, subjects, names, templates, seed, baseline, confidence_level, gap
     failures, allow_worse_than_chance, id_width, subject_folder, jobs
         As for `permute`.
     folds, runs : int

@@ -15,6 +15,8 @@ from csueval.cli.tool import tool
 @options.value("--runs", "N", "Runs, each with new folds.  [default: 20]", int, default=20)
 @options.value("-k", "N", "Neighbours that vote.  [default: 1]", int, default=1)
 @options.seed
+@options.inference
+@options.details
 @options.rules
 @options.results
 @options.jobs
@@ -22,7 +24,7 @@ def command(**given: Any) -> None:
     """Cross-validate a nearest-neighbour classifier.
 
     Each image is classified by its nearest neighbours outside its own fold. All matrices share
-    the same folds.
+    the same folds, and are compared on their mean rates.
     """
     from csueval.cli.analysis import print_analysis
 

@@ -17,6 +17,8 @@ from csueval.core.samples import ImageList
 
 UNKNOWN = "(unknown)"
 MIXED = "(mixed)"  # a pair whose images have different levels
+REST = "(the rest)"  # all the other groups together
+FEWEST_TO_TEST = 10  # subjects in a group
 NUMBERS_AS_LEVELS = 8
 # For each column: its levels in order, and the level of each image.
 Levels = Mapping[str, tuple[list[str], Array]]
@@ -49,8 +51,13 @@ class Covariates:
     columns: Mapping[str, Sequence[str | float | None]]
     source: str
 
-    def levels(self, probes: ImageList) -> Levels:
-        return {name: self._levels(name, found) for name, found in self._values(probes).items()}
+    def levels(self, *lists: ImageList) -> Levels:
+        """Of the images of all the lists in turn, with numbers cut at the same quartiles."""
+        found = list(map(self._values, lists))
+        return {
+            name: self._levels(name, [value for each in found for value in each[name]])
+            for name in self.columns
+        }
 
     def stated(self, name: str, images: ImageList) -> list[str | float | None]:
         """Each image's value in one column, which must know them all."""

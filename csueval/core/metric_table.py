@@ -19,6 +19,7 @@ class Metric:
     method: str
     headline: bool = True
     normalised: bool = False
+    at_fixed_threshold: bool = False  # one that these scores did not choose
 
     @property
     def name(self) -> str:
@@ -93,12 +94,36 @@ _TABLE = (
         "all or none.",
         normalised=True,
     ),
+    *(
+        Metric(
+            key=f"{rate}_at_dev",
+            title=f"{rate.upper()} at the development threshold for FMR {{}}",
+            lower_is_better=True,
+            unit="rate",
+            method="Each system's threshold was fixed on a development set, and comparisons allow "
+            "for its sampling error.",
+            at_fixed_threshold=True,
+        )
+        for rate in ("fnmr", "fmr")
+    ),
+    *(
+        Metric(
+            key=f"{rate}_at_threshold",
+            title=f"{rate.upper()} at the given threshold",
+            lower_is_better=True,
+            unit="rate",
+            method="The given threshold is the same for all systems.",
+            at_fixed_threshold=True,
+        )
+        for rate in ("fnmr", "fmr", "fnir", "fpir")
+    ),
     Metric(
         key="hter",
         title="HTER at FMR {}",
         lower_is_better=True,
         unit="rate",
-        method="The HTER is at a threshold that was fixed on a development set.",
+        method="The HTER is the mean of the FMR and the FNMR at that threshold.",
+        at_fixed_threshold=True,
     ),
 )
 METRICS = {metric.key: metric for metric in _TABLE}

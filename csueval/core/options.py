@@ -66,11 +66,11 @@ class Options:
     threshold: float | None = _question("verify", float)
     suspects: bool = _question("verify", bool, False)
     by: Sequence[str] = _question(_COMPARING, str, ())
-    baseline: str | None = _question(_COMPARING, str)
-    confidence_level: float = _question(_COMPARING, float, 0.95)
-    gap: float | None = _question(_COMPARING, float)
+    baseline: str | None = _question("", str)
+    confidence_level: float = _question("", float, 0.95)
+    gap: float | None = _question("", float)
 
-    details: bool = _input(_COMPARING, bool, False)
+    details: bool = _input("", bool, False)
     curve: bool = _input(_COMPARING, bool, False)
     per_probe: bool = _input("rank permute", bool, False)
     jobs: int | None = _input("", int)
@@ -97,8 +97,8 @@ class Options:
     def _check(self) -> None:
         if self.id_width is not None and self.id_width < 1:
             raise UsageError(f"{Option('id_width')} must be at least 1.")
-        if self.rank[0] < 1:
-            raise UsageError(f"{Option('rank')} counts from 1.")
+        if self.rank[0] < 1 or any(rank % 1 for rank in self.rank):
+            raise UsageError(f"{Option('rank')} counts from 1, in whole numbers.")
         if self.threshold is not None and not math.isfinite(self.threshold):
             raise UsageError("the threshold must be a finite number.")
         if self.rules:

@@ -11,7 +11,9 @@ import numpy as np
 from csueval.core.metric_table import METRICS, Metric
 
 PERMUTED = "permutation"  # the set that stands for the permutation test
+CROSS_VALIDATED = "cross-validation"
 LISTED = "scores"  # the set of scores that came as a list, with no protocol
+POOLED = "all sets"  # where groups that have a set each are compared
 GROUP_MEASURES = ("group_rate", "group_fmr", "group_fnmr")
 # Those with a row for each rank or threshold.
 CURVES = ("match_curve", "permutation_curve", "det_curve")
@@ -51,6 +53,11 @@ class Row:
     def metric(self) -> Metric:
         """Of a measure that is compared."""
         return METRICS[self.measure]
+
+    @property
+    def leader(self) -> str:
+        """Of two algorithms that are compared, that with the better value."""
+        return self.algorithm if self.metric.advantage(self.number) > 0 else self.against
 
     @property
     def interval(self) -> tuple[float, float] | None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from itertools import combinations
 
 import numpy as np
@@ -12,9 +13,11 @@ from csueval.core.results import Row
 from csueval.core.same_picture import same_set
 from csueval.core.scores import MatrixWithDistractors, Scores
 from csueval.evaluate.inference import Inference
+from csueval.evaluate.rivals import Rivals
 from csueval.evaluate.search import Search
 from csueval.metrics.ranking import ProbeRanks
-from csueval.stats.rates import rate_of_cases
+
+_NOBODY = np.empty((2, 0), np.int64)
 
 
 def number_of(scores: object) -> int:
@@ -41,6 +44,12 @@ def common_number(systems: Mapping[str, Scores]) -> int:
     return max(totals.values())
 
 
+def known_rivals(systems: Mapping[str, Scores]) -> Array:
+    """The numbers of the distractors who are known to be ahead of some mate, under any system."""
+    stored = (each.rivals for each in systems.values() if isinstance(each, MatrixWithDistractors))
+    return np.unique(np.concatenate([_NOBODY[1], *(r[1] for r in stored if r is not None)]))
+
+
 def with_strangers(search: Search, ranked: ProbeRanks) -> ProbeRanks:
     """The ranks in the gallery, moved down by any distractors who are at least as near."""
     scores, rows = search.scores, search.rows
@@ -61,21 +70,36 @@ def with_strangers(search: Search, ranked: ProbeRanks) -> ProbeRanks:
     )
 
 
-def by_size(
-    own: Row, ranks: Array, nearer: Array, people: Array, total: int, inference: Inference
-) -> list[Row]:
+def join_rivals(rivals: Rivals, known: Array) -> None:
+    """Add any distractors, of whom the `known` ones have numbers."""
+    scores, rows = rivals.search.scores, rivals.search.rows
+    if not isinstance(scores, MatrixWithDistractors):
+        return
+    positions = np.full(scores.shape[0], -1)
+    positions[rows] = np.arange(len(rows))
+    losers, who = _NOBODY if scores.rivals is None else scores.rivals
+    probes, who = positions[losers], known.searchsorted(who)
+    listed = probes[probes >= 0], who[probes >= 0]
+    rivals.add_distractors(scores.nearer[rows], *listed, len(known), scores.distractors)
+
+
+def by_size(own: Row, rivals: Rivals, chosen: Array, total: int, inference: Inference) -> list[Row]:
     """The mean rate at the rank `own.at`, over all ways to draw fewer of the distractors.
 
-    How many of a probe's `nearer` strangers are drawn is hypergeometric.
+    How many of a probe's nearer strangers are drawn is hypergeometric.
     """
     from scipy.stats import hypergeom
 
-    room, rows = own.at - (ranks - nearer), []
-    for size in (0, *(n for e in range(1, 10) for n in (10**e, 3 * 10**e) if n < total), total):
-        if 0 < size < total:
-            chances = hypergeom.cdf(room, total, nearer, size)
-        else:
-            chances = room >= (nearer if size else 0)
-        row = replace(own, measure="rate_by_distractors", at=size)
-        rows.append(inference.with_interval(row, rate_of_cases(chances, people)))
-    return rows
+    def chance(size: int, enrolled: Array, nearer: Array) -> Array:
+        room = (own.at or 1) - 1 - enrolled
+        if not 0 < size < total:
+            return room >= (nearer if size else 0)
+        different, places = np.unique([room, nearer], axis=1, return_inverse=True)
+        return hypergeom.cdf(different[0], total, different[1], size)[places.ravel()]
+
+    sizes = (0, *(n for e in range(1, 10) for n in (10**e, 3 * 10**e) if n < total), total)
+    row = partial(replace, own, measure="rate_by_distractors")
+    return [
+        inference.with_interval(row(at=size), rivals.mean(partial(chance, size), chosen))
+        for size in sizes
+    ]

@@ -7,12 +7,14 @@ from itertools import combinations
 
 import numpy as np
 
-from csueval.core.covariates import MIXED, UNKNOWN
+from csueval.core.covariates import FEWEST_TO_TEST, MIXED, REST, UNKNOWN
 from csueval.core.results import GROUP_MEASURES, Row
-from csueval.evaluate.inference import EstimatedRow, Inference
-from csueval.stats.contrast import Contrast, holm
+from csueval.evaluate.inference import ComparedRow, EstimatedRow, Inference, row_values
+from csueval.stats.contrast import Contrast
 from csueval.stats.estimate import Estimate
 from csueval.stats.inequality import if_equal, summaries
+
+_Family = tuple[str, str, str, float | None, str]
 
 
 def compare_groups(rows: Sequence[Row], inference: Inference) -> list[Row]:
@@ -20,34 +22,48 @@ def compare_groups(rows: Sequence[Row], inference: Inference) -> list[Row]:
 
     Training may have favoured a group, so a system that has seen any of the cases gets no findings.
     """
-    families: dict[tuple[str, str, str, float | None, str], dict[str, Estimate]] = defaultdict(dict)
+    families: dict[_Family, dict[str, Estimate]] = defaultdict(dict)
     for row in rows:
-        comparable = row.measure in GROUP_MEASURES and row.group not in (MIXED, UNKNOWN)
-        if comparable and not row.seen and isinstance(row, EstimatedRow) and row.estimate:
-            errors = row.estimate.complement() if row.measure == "group_rate" else row.estimate
+        comparable = row.covariate and row.group not in (MIXED, UNKNOWN) and not row.seen
+        if comparable and isinstance(row, EstimatedRow) and row.estimate:
+            errors = row.estimate.complement() if row.measure.endswith("_rate") else row.estimate
             families[row.algorithm, row.set, row.measure, row.at, row.covariate][row.group] = errors
     found = []
     for (algorithm, name, measure, at, covariate), groups in families.items():
         named = Row(algorithm, set=name, measure=measure, at=at, covariate=covariate)
-        if len(groups) > 1 and any(group.value for group in groups.values()):
-            found += _ratios(named, groups, inference.alpha) + _summaries(named, groups, inference)
+        if measure in GROUP_MEASURES and any(group.value for group in groups.values()):
+            rests = families.get((algorithm, name, _of_the_rest(measure), at, covariate), {})
+            tested = {k: group for k, group in groups.items() if group.people >= FEWEST_TO_TEST}
+            found += _ratios(named, tested, rests)
+            # A tiny group would drown what the larger ones show, where those show anything.
+            summed = tested if len(tested) > 1 else groups
+            if len(summed) > 1 and any(group.value for group in summed.values()):
+                found += _summaries(named, summed, inference)
     return found
 
 
-def _ratios(named: Row, groups: dict[str, Estimate], alpha: float) -> list[Row]:
-    """Each has the lower rate over the higher, so a group with no errors makes nothing infinite."""
-    pairs = list(combinations(sorted(groups, key=lambda group: groups[group].value), 2))
-    contrasts = [Contrast(groups[a], groups[b], same_trainings=True) for a, b in pairs]
-    rows = []
-    for (a, b), contrast, p_holm, level in zip(
-        pairs, contrasts, *holm([c.p for c in contrasts], alpha)
-    ):
-        if contrast.b:
-            row = replace(named, measure=f"{named.measure}_ratio", group=a, against=b)
-            row.value, (row.low, row.high) = contrast.a / contrast.b, contrast.ratio_interval(level)
-            row.p, row.p_holm, row.confidence = contrast.p, p_holm, 1 - level
-            rows.append(replace(row, finding=a if p_holm < alpha else ""))
-    return rows
+def _of_the_rest(measure: str) -> str:
+    return measure.replace("group", "rest")
+
+
+def _ratios(named: Row, groups: dict[str, Estimate], rests: dict[str, Estimate]) -> list[Row]:
+    """Each group against the rest, and then each pair of groups, with the lower rate over the
+    higher. Of just two groups that can be tested, the pair says it all."""
+
+    def compared(measure: str, group: str, against: str, other: Estimate, main: bool) -> Row:
+        row = replace(named, measure=f"{measure}_ratio", group=group, against=against)
+        contrast = Contrast(groups[group], other, same_trainings=True)
+        return ComparedRow(*row_values(row), contrast=contrast, main=main)
+
+    rows = [
+        compared(_of_the_rest(named.measure), name, REST, rest, True)
+        for name, rest in rests.items()
+        if name in groups and len(groups) != 2 and rest.people >= FEWEST_TO_TEST
+    ]
+    pairs = combinations(sorted(groups, key=lambda name: groups[name].value), 2)
+    return rows + [
+        compared(named.measure, a, b, groups[b], not rows) for a, b in pairs if groups[b].value
+    ]
 
 
 def _summaries(named: Row, groups: dict[str, Estimate], inference: Inference) -> list[Row]:

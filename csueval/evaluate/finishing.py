@@ -1,4 +1,5 @@
-"""From the rows of each training to results: joining the trainings, and comparing the groups."""
+"""From the rows of each training to a draft of the results: joining the trainings, and comparing
+the groups."""
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -6,8 +7,10 @@ from dataclasses import replace
 from statistics import fmean
 from typing import Any
 
+import numpy as np
+
 from csueval.core.metric_table import METRICS
-from csueval.core.results import Note, Results, Row
+from csueval.core.results import Note, Results, Row, families
 from csueval.core.trainings import by_system, system_of
 from csueval.evaluate.fairness import compare_groups
 from csueval.evaluate.inference import EstimatedRow, Inference, row_values
@@ -16,6 +19,7 @@ from csueval.stats.estimate import Estimate
 # Of these a system has its worst training's row, and of the next its first's.
 _CAVEATS = {"ties", "in_training", "failures", "left_out", "images_left_out", "not_enrolled"}
 _CAVEATS |= {"surplus", "people_in_development", "compared", "unmated", "in_gallery", "similarity"}
+_CAVEATS |= {"rivals_unknown"}
 _EXAMPLES = {"hardest_mate", "hardest_impostor"}
 _JOINS: dict[str, Callable[[list[Any]], Any]] = dict.fromkeys(("value", "low", "high"), fmean)
 _JOINS |= {"count": sum, "of": sum, "seen": max}
@@ -25,8 +29,24 @@ def finished(
     rows: Sequence[Row], inference: Inference, notes: Sequence[Note] = (), people_known: bool = True
 ) -> Results:
     rows = _with_trainings_joined(rows, inference)
+    _raise_bounds_with_the_rank(rows)
     rows += compare_groups(rows, inference) if people_known else []
     return Results([Row(*row_values(r)) if isinstance(r, EstimatedRow) else r for r in rows], notes)
+
+
+def _raise_bounds_with_the_rank(rows: Sequence[Row]) -> None:
+    """A rate is at least that at any earlier rank, and so are its bounds.
+
+    Its own lower bound can fall, as fewer misses say less of how they cluster.
+    """
+    bounds: dict[object, list[float]] = {}
+    points = (row for row in rows if row.measure == "match_curve" and row.interval)
+    for curve in families(points, "algorithm", "set"):
+        rising = np.maximum.accumulate(np.array([row.interval for row in curve])).tolist()
+        bounds |= {(row.algorithm, row.set, row.at): each for row, each in zip(curve, rising)}
+    for row in rows:
+        if row.measure in ("match_curve", "rate") and row.interval:
+            row.low, row.high = bounds.get((row.algorithm, row.set, row.at), row.interval)
 
 
 def _with_trainings_joined(rows: Sequence[Row], inference: Inference) -> list[Row]:

@@ -22,6 +22,7 @@ from csueval.evaluate.unseen import TrainingOverlap, training_overlap
 from csueval.metrics.ranking import ProbeRanks, rank_block
 
 Sessions = Callable[[ImageList], Sequence[object]]  # such as the camera of each image
+Collector = Callable[[Array, Array, ProbeRanks], None]  # of positions, distances and ranks
 
 
 class Search:
@@ -42,7 +43,7 @@ class Search:
         sessions: Sessions | None = None,
     ) -> None:
         require_clear_labels(gallery, probes)
-        self.scores, self.options, self.known = scores, options, known
+        self.scores, self.options, self.known, self.sessions = scores, options, known, sessions
         self.probes, self.gallery = probes, gallery.grouped()
         self.rows, self.columns = scores.find_rows(probes), scores.find_columns(self.gallery)
         people = codes([*self.gallery.subjects, *probes.subjects])
@@ -54,11 +55,11 @@ class Search:
         # One picture may be known by its name in the lists, or by that in the scores.
         as_listed = same_pictures(probes, self.gallery)
         self.own_columns = np.where(as_listed >= 0, as_listed, same_pictures(*self._as_stored))
-        self.failures, self._sessions = 0, None
+        self.failures, self._session_codes = 0, None
         self._failed = np.zeros(len(probes), np.int64), np.zeros(len(gallery), np.int64)
         if sessions:
             values = codes(map(str, [*sessions(self.probes), *sessions(self.gallery)]))
-            self._sessions = values[: len(probes)], values[len(probes) :]
+            self._session_codes = values[: len(probes)], values[len(probes) :]
         torn = (self.own_columns >= 0) & (self.gallery_people[self.own_columns] != self.subjects)
         if torn.any():
             raise InputError(
@@ -89,7 +90,7 @@ class Search:
         """The search with only these of its probes and gallery images."""
         sides = (self.probes, probes), (self.gallery, gallery)
         fewer, enrolled = (side.take(np.flatnonzero(kept).tolist()) for side, kept in sides)
-        return Search(self.scores, fewer, enrolled, self.options, self.known)
+        return Search(self.scores, fewer, enrolled, self.options, self.known, self.sessions)
 
     def _named(self, chosen: Array) -> str:
         return some(self.probes.names[i] for i in np.flatnonzero(chosen).tolist())
@@ -113,8 +114,8 @@ class Search:
     def mates(self, probe: int) -> Array:
         """The columns of those that count."""
         own = np.arange(*self.starts[self.subjects[probe] + np.arange(2)])
-        if self._sessions:
-            own = own[self._sessions[1][own] != self._sessions[0][probe]]
+        if self._session_codes:
+            own = own[self._session_codes[1][own] != self._session_codes[0][probe]]
         return own[own != self.own_columns[probe]]
 
     def require_mates(self) -> None:
@@ -190,8 +191,8 @@ class Search:
         by_row, by_column = self._failed
         by_column[:] = 0
         for positions, block in self.scores.blocks(self.rows, self.columns):
-            if self._sessions:
-                alike = self._sessions[0][positions, None] == self._sessions[1]
+            if self._session_codes:
+                alike = self._session_codes[0][positions, None] == self._session_codes[1]
                 block[alike & (self.subjects[positions, None] == self.gallery_people)] = np.inf
             if np.isnan(block.min()):
                 missing = np.isnan(block)
@@ -238,17 +239,17 @@ class Search:
         subjects, own_columns = self.subjects[positions], self.own_columns[positions]
         return positions, rank_block(block, subjects, self.starts, own_columns)
 
-    def unchecked_ranks(self, also: Callable[[Array, Array], None] | None = None) -> ProbeRanks:
-        """Each block is handed to `also` too, so that the scores are read once."""
+    def unchecked_ranks(self, *also: Collector) -> ProbeRanks:
+        """Each block is handed to the others too, so that the scores are read once."""
         parts = []
-        for piece in self.blocks():
-            parts.append(self.rank(*piece))
-            if also:
-                also(*piece)
+        for positions, block in self.blocks():
+            parts.append(self.rank(positions, block))
+            for collect in also:
+                collect(positions, block, parts[-1][1])
         return ProbeRanks.joined(parts)
 
-    def ranked(self, also: Callable[[Array, Array], None] | None = None) -> ProbeRanks:
-        ranked = self.unchecked_ranks(also)
+    def ranked(self, *also: Collector) -> ProbeRanks:
+        ranked = self.unchecked_ranks(*also)
         self.require_not_reversed(ranked)
         return ranked
 

@@ -28,29 +28,40 @@ class TrainingOverlap:
     seen: Array
     seen_in_gallery: Array
 
+    @property
+    def sides(self) -> "Seen":
+        return self.seen, self.seen_in_gallery
+
 
 @dataclass(frozen=True, eq=False)
 class UnseenProbes:
-    """The probes, `kept`, that neither algorithm of any of these `pairs` has seen."""
+    """The probes, `kept`, and the `gallery` images that neither system of any of these `pairs` has
+    seen. A system that was trained on a person also rejects that person better as an impostor."""
 
     kept: Array
+    gallery: Array
     pairs: list[tuple[str, str]]
 
     def involves(self, training: str) -> bool:
         return any(system_of(training) in pair for pair in self.pairs)
 
 
-def unseen_probes(
-    seen: Mapping[str, Array], pairs: Sequence[tuple[str, str]]
-) -> list[UnseenProbes]:
+# Which probes a system has seen, and which gallery images. A list of pairs has only the first.
+Seen = tuple[Array, Array]
+
+
+def unseen_probes(seen: Mapping[str, Seen], pairs: Sequence[tuple[str, str]]) -> list[UnseenProbes]:
     """For the pairs that have seen any, in any training. Those trained alike share an entry."""
     met = {
-        label: np.any([seen[n] for n in names], axis=0) for label, names in by_system(seen).items()
+        label: [np.any([seen[name][side] for name in names], axis=0) for side in (0, 1)]
+        for label, names in by_system(seen).items()
     }
-    found: dict[bytes, UnseenProbes] = {}
+    found: dict[tuple[bytes, bytes], UnseenProbes] = {}
     for a, b in pairs:
-        if not (kept := ~(met[a] | met[b])).all():
-            found.setdefault(kept.tobytes(), UnseenProbes(kept, [])).pairs.append((a, b))
+        kept, gallery = (~(one | other) for one, other in zip(met[a], met[b]))
+        if not (kept.all() and gallery.all()):
+            key = kept.tobytes(), gallery.tobytes()
+            found.setdefault(key, UnseenProbes(kept, gallery, [])).pairs.append((a, b))
     return list(found.values())
 
 

@@ -3,7 +3,8 @@
 import tempfile
 import weakref
 from bisect import bisect_left
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from copy import copy
 from itertools import cycle
 from threading import Lock
 from typing import IO, Any
@@ -66,8 +67,11 @@ class SortedRuns:
                 file = tempfile.TemporaryFile()  # noqa: SIM115
                 weakref.finalize(self, file.close)
             self._runs.append(_Run(scores, None if is_last else file))
-        self.last_run, self.count = scores, sum(run.length for run in self._runs)
-        self.dtype = scores.dtype
+        self.last_run, self.dtype = scores, scores.dtype
+        self._take_stock()
+
+    def _take_stock(self) -> None:
+        self.count = sum(run.length for run in self._runs)
         marks = [part for run in self._runs for part in (run.marks, run.largest)]
         self._marks = np.unique(np.concatenate(marks))
 
@@ -79,6 +83,14 @@ class SortedRuns:
     def of_parts(cls, parts: Iterable[Array], dtype: np.dtype[Any]) -> "SortedRuns":
         # Three threads each have a buffer: one to fill, one to sort and one to write.
         return cls(read_ahead(map(_sorted, read_ahead(_buffers(parts, dtype)))))
+
+    @classmethod
+    def joined(cls, parts: Sequence["SortedRuns"]) -> "SortedRuns":
+        """The scores of all the `parts`, which must outlive it."""
+        whole = copy(max(parts, key=lambda part: part.dtype.itemsize))
+        whole._runs = [run for part in parts for run in part._runs]
+        whole._take_stock()
+        return whole
 
     def up_to(self, limit: float) -> int:
         """How many scores are at most `limit`."""

@@ -6,6 +6,7 @@ from csueval.core.errors import counted, some
 from csueval.core.metric_table import METRICS
 from csueval.core.results import PERMUTED, Results, Row, distinct
 from csueval.report.findings import case_noun
+from csueval.report.groups import group_notes
 
 
 def inputs(results: Results) -> list[str]:
@@ -42,7 +43,18 @@ def caveats(results: Results) -> list[str]:
         *failure_notes(results),
         *_exclusions(results),
         *copied,
+        *group_notes(results),
+        *_unknown_rivals(results),
         *(["There is no comparison over known people, to plan from."] if unplanned else []),
+    ]
+
+
+def _unknown_rivals(results: Results) -> list[str]:
+    if not (names := distinct(results.select("rivals_unknown"), "algorithm")):
+        return []
+    return [
+        f"It is not stored which distractors came before the mates of {some(names)}, so the "
+        "intervals cannot allow for one who attracts many probes. Compute those distances again."
     ]
 
 
@@ -78,6 +90,11 @@ def training_notes(results: Results) -> list[str]:
             f". Findings come only from unseen {case}s" if results.comparisons(*METRICS) else ""
         )
         notes.append(f"{which}{judged}.")
+    if people := max((row.number for row in results.select("gallery_in_training")), default=0):
+        notes.append(
+            f"Comparisons leave the subjects of either training set out of the gallery (up to "
+            f"{people:,})."
+        )
     leaking = distinct((row for row in rows if row.seen or row.count), "algorithm")
     if clean := [name for name in distinct(rows, "algorithm") if name not in leaking]:
         notes.append(f"0 {case}s were among the training images of {', '.join(clean)}.")

@@ -3,10 +3,11 @@
 from itertools import groupby
 from string import ascii_lowercase
 
+from csueval.core.headlines import headlines, in_tar
 from csueval.core.metric_table import METRICS
 from csueval.core.results import Results, Row, distinct
-from csueval.report.findings import best, companion, family_of, people_text
-from csueval.report.measures import headlines, in_tar, measure_name
+from csueval.report.findings import alike, best, companion, people_text
+from csueval.report.measures import measure_name
 from csueval.report.table import Cell, Table, by_set, interval, level, number, p_value
 
 ONE_TRAINING = "Where a system was trained once, they do not include how much trainings vary."
@@ -30,7 +31,7 @@ class Marks:
         baseline = " (only against the baseline)" if self.results.select("baseline") else ""
         legend = (
             f"Marks name the rows that a figure beats{baseline}: p < {alpha:.3g} over people, with "
-            "Holm's correction."
+            f"Holm's correction{_over_all(self.results)}."
         )
         return [legend] if self.shown else []
 
@@ -40,7 +41,7 @@ class Marks:
     def figure(self, row: Row, text: str, always_bold: bool = False) -> Cell:
         if not (self.shown or always_bold):
             return Cell(text)
-        own = [p for p in family_of(self.results, row) if row.algorithm in (p.algorithm, p.against)]
+        own = [p for p in alike(self.results, row) if row.algorithm in (p.algorithm, p.against)]
         wins = [pair for pair in own if pair.finding == row.algorithm]
         beaten = {name for pair in wins for name in (pair.algorithm, pair.against)} - {
             row.algorithm
@@ -55,6 +56,11 @@ class Marks:
         unbeaten = all(pair.finding in ("", row.algorithm) for pair in own)
         leads = row.value == leader.value and unbeaten and bool(wins or not row.seen)
         return Cell(text, leads, between.join(runs))
+
+
+def _over_all(results: Results) -> str:
+    count = results.figure("systems_compared") or 1
+    return f" ({count:,} tests)" if count > 1 else ""
 
 
 def comparison_tables(results: Results) -> list[Table]:
@@ -84,8 +90,8 @@ def comparison_tables(results: Results) -> list[Table]:
     notes = []
     if tested:
         notes.append(
-            f"These are {level(results)} intervals, widened by Holm's correction on each set and "
-            "measure. One excludes 0 exactly when there is a finding."
+            f"These are {level(results)} intervals, widened by Holm's "
+            f"correction{_over_all(results)}. One excludes 0 exactly when there is a finding."
         )
     if tested and len(results.select("trainings")) < len(Marks(results).algorithms):
         notes.append(ONE_TRAINING)

@@ -1,12 +1,19 @@
 """What csu-crossval prints."""
 
 from csueval.core.errors import counted
-from csueval.core.results import Results
+from csueval.core.results import Results, Row
 from csueval.report.caveats import caveats
-from csueval.report.table import Sheet, Table, number
+from csueval.report.comparisons import Marks, comparison_tables, planning_tables
+from csueval.report.findings import findings
+from csueval.report.table import Cell, Sheet, Table, interval, level, number
 
 
-def crossval_sheet(results: Results) -> Sheet:
+def crossval_rate(results: Results, algorithm: str) -> Row:
+    """The mean with its interval, or an empty row where results were saved without one."""
+    return next(iter(results.select("rate", algorithm=algorithm)), Row())
+
+
+def crossval_sheet(results: Results, view: str) -> Sheet:
     figure = results.figure
     notes = [f"{figure('images'):,} images; seed {figure('seed')}."]
     if figure("unmated"):
@@ -18,9 +25,20 @@ def crossval_sheet(results: Results) -> Sheet:
         f"{figure('k')}-nearest-neighbour rates over {counted(figure('runs'), 'run')} of "
         f"{figure('folds')}-fold cross-validation"
     )
-    rows = [
-        [row.algorithm, number(row.value), number(figure("std", algorithm=row.algorithm))]
-        for row in results.select("mean")
+    marks, rows = Marks(results), list[list[Cell | str]]()
+    for row in results.select("mean"):
+        rate, spread = crossval_rate(results, row.algorithm), figure("std", algorithm=row.algorithm)
+        rows.append(
+            [marks.name(row.algorithm), marks.figure(rate, number(row.value)), number(spread)]
+        )
+        rows[-1] += [interval(rate)] if rate.interval else []
+    headings = ["algorithm", "mean", "std"]
+    if marks.algorithms:
+        headings.append(f"{level(results)} interval")
+        notes.append("The std is that of the runs. The interval is for other people like these.")
+    tables = [Table("cross-validation", title, headings, rows, notes=[*marks.legend, *notes])]
+    tables += [
+        *(comparison_tables(results) if view == "details" else ()),
+        *planning_tables(results),
     ]
-    table = Table("cross-validation", title, ["algorithm", "mean", "std"], rows, notes=notes)
-    return Sheet([table], caveats=caveats(results))
+    return Sheet(tables, findings(results), caveats(results))

@@ -6,12 +6,13 @@ from dataclasses import replace
 import numpy as np
 from matplotlib.figure import Figure
 
+from csueval.core.headlines import headlines
 from csueval.core.metric_table import METRICS
 from csueval.core.results import PERMUTED, Results, Row, distinct, families
 from csueval.report import figures, groups
 from csueval.report.figures import Curve, DrawnFigure
-from csueval.report.findings import family_of, focus_of, lead_of, other_of, topic_of
-from csueval.report.measures import headlines, measure_name
+from csueval.report.findings import alike, focus_of, lead_of, other_of, topic_of
+from csueval.report.measures import measure_name
 
 _FEW_SYSTEMS, _MAPPED_SYSTEMS = 5, 2
 _MARKED = ("_at_eer", "", "_at_threshold", "_at_dev", "_at_cost")  # the points on a DET curve
@@ -84,7 +85,7 @@ def _rates(results: Results) -> Iterator[Figure]:
 def _differences(results: Results) -> Iterator[Figure]:
     """By how much each system is better than the baseline or, without one, than the leader."""
     for first in foremost(results):
-        if not (pairs := [pair for pair in family_of(results, first) if pair.interval]):
+        if not (pairs := [pair for pair in alike(results, first) if pair.interval]):
             continue
         focus, rows = focus_of(results, pairs), []
         for pair in (pair for pair in pairs if focus in (pair.algorithm, pair.against)):

@@ -6,16 +6,17 @@ from collections.abc import Sequence
 import numpy as np
 
 from csueval.core.errors import some
+from csueval.core.headlines import headlines, in_tar
 from csueval.core.metric_table import METRICS
 from csueval.core.results import Results, Row, distinct, families
-from csueval.report.measures import has_several_measures, headlines, in_tar, measure_name
+from csueval.report.measures import has_several_measures, measure_name
 
 _FEW_SENTENCES = 5
 _UNKNOWN = "No finding, since the people are not known."
 
 
-def family_of(results: Results, row: Row) -> list[Row]:
-    """The comparisons on the same set and measure, which are corrected together."""
+def alike(results: Results, row: Row) -> list[Row]:
+    """The comparisons on the same set and measure."""
     return results.comparisons(row.measure, set=row.set, at=row.at)
 
 
@@ -30,14 +31,22 @@ def best(rows: Sequence[Row]) -> Row:
 
 
 def findings(results: Results) -> list[str]:
-    """A sentence for each set and measure; if those are many, for each set's foremost."""
-    pairs = results.comparisons(*METRICS)
-    shown = families(pairs, "set", "measure", "at")
-    heading = {name: headlines(results, name) for name in distinct(pairs, "set")}
-    for most in (None, 1):
-        if len(shown) > _FEW_SENTENCES:
-            shown = [f for f in shown if (f[0].measure, f[0].at) in heading[f[0].set][:most]]
-    return [_about_family(results, family) for family in shown]
+    """A sentence for each set and measure, the headlines first; if those are many, for each set's
+    foremost. Beside a fixed threshold, only the headlines get one."""
+    shown = families(results.comparisons(*METRICS), "set", "measure", "at")
+    heading = {name: headlines(results, name) for name in distinct((f[0] for f in shown), "set")}
+
+    def place(pairs: list[Row]) -> float:
+        key, keys = (pairs[0].measure, pairs[0].at), heading[pairs[0].set]
+        return keys.index(key) if key in keys else math.inf
+
+    shown.sort(key=lambda pairs: (list(heading).index(pairs[0].set), place(pairs)))
+    fixed = any(pairs[0].metric.at_fixed_threshold for pairs in shown)
+    if fixed or len(shown) > _FEW_SENTENCES:
+        shown = [pairs for pairs in shown if place(pairs) < math.inf]
+    if not fixed and len(shown) > _FEW_SENTENCES:  # There, either error rate alone would mislead.
+        shown = [pairs for pairs in shown if not place(pairs)]
+    return [_about_topic(results, pairs) for pairs in shown]
 
 
 def sentence(results: Results, pair: Row) -> str:
@@ -69,7 +78,7 @@ def focus_of(results: Results, pairs: list[Row]) -> str:
     return next(iter(results.select("baseline")), leader).algorithm
 
 
-def _about_family(results: Results, pairs: list[Row]) -> str:
+def _about_topic(results: Results, pairs: list[Row]) -> str:
     """How the baseline, or else the leader, stands against each of the others."""
     if len(pairs) == 1:
         return sentence(results, pairs[0])
@@ -142,7 +151,7 @@ def _without_people(results: Results, pair: Row) -> str:
     margin = companion(results, pair, "margin")
     if not margin or margin.number <= 1:
         return f"Chance could explain the gap between {pair.algorithm} and {pair.against}."
-    leader = pair.algorithm if pair.metric.advantage(pair.number) > 0 else pair.against
+    leader = pair.leader
     return (
         f"{leader} leads {other_of(pair, leader)} by "
         f"{_amount(pair, abs(pair.number))}, which holds unless repeats of people inflate the "

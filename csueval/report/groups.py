@@ -1,9 +1,12 @@
 """The groups of a covariate: their tables, and what may be concluded of them."""
 
+import math
 from collections import defaultdict
+from dataclasses import replace
 from typing import NamedTuple
 
-from csueval.core.errors import counted
+from csueval.core.covariates import FEWEST_TO_TEST, MIXED, REST, UNKNOWN
+from csueval.core.errors import counted, some
 from csueval.core.results import GROUP_MEASURES, Results, Row, distinct, families
 from csueval.report.findings import case_noun
 from csueval.report.table import Table, by_set, interval, level, number, p_value, short, with_counts
@@ -83,11 +86,17 @@ def summary_tables(results: Results) -> list[Table]:
 
 
 def group_ratios(results: Results) -> list[Row]:
+    """Of pairs of groups."""
     return results.comparisons(*(f"{measure}_ratio" for measure in GROUP_MEASURES))
 
 
+def rest_ratios(results: Results) -> list[Row]:
+    """Of each group against all the others."""
+    return results.comparisons("rest_rate_ratio", "rest_fmr_ratio", "rest_fnmr_ratio")
+
+
 def rate_name(ratio: Row) -> str:
-    return _RATES[ratio.measure.removesuffix("_ratio")]
+    return _RATES["group_" + ratio.measure.split("_")[1]]
 
 
 def ratio_tables(results: Results) -> list[Table]:
@@ -96,9 +105,9 @@ def ratio_tables(results: Results) -> list[Table]:
         what = [rate_name(row).removeprefix("rate of "), row.group, row.against]
         return [*where, *what, number(row.value, ".2f"), interval(row, ".2f"), p_value(row.p_holm)]
 
-    rows = [(row.set, cells(row)) for row in group_ratios(results)]
+    rows = [(row.set, cells(row)) for row in [*rest_ratios(results), *group_ratios(results)]]
     headings = ["algorithm", "by", "at", "of", "a", "b", "a / b", "interval", "Holm p"]
-    note = "a has the lower rate. An interval excludes 1 exactly when there is a finding."
+    note = "Of two groups, a has the lower rate. An interval excludes 1 exactly for a finding."
     if rows:
         return [by_set("group-ratios", "Ratios between the groups", headings, rows, 6, [note])]
     return []
@@ -113,12 +122,13 @@ class GroupSentence(NamedTuple):
 def group_findings(results: Results) -> list[GroupSentence]:
     """One for each algorithm, covariate and point."""
     found, rows = [], results.select(*GROUP_MEASURES)
-    compared = families(group_ratios(results), "algorithm", "set", "at", "covariate")
-    for pairs in compared:
+    ratios = [*map(_lower_first, rest_ratios(results)), *group_ratios(results)]
+    for pairs in families(ratios, "algorithm", "set", "at", "covariate"):
         first = pairs[0]
         where = f"{first.set}, " if len(distinct(rows, "set")) > 1 else ""
         topic = f"{where}{first.algorithm} by {first.covariate}, at {point_name(results, first)}"
-        text = f"{topic}: {' '.join(map(_about, families(pairs, 'measure')))}"
+        of_each_rate = ([pair for pair in pairs if rate_name(pair) == r] for r in _RATES.values())
+        text = f"{topic}: {' '.join(_about(each) for each in of_each_rate if each)}"
         found.append(GroupSentence(first.algorithm, text, any(pair.finding for pair in pairs)))
     for name in distinct((row for row in rows if row.seen), "algorithm"):
         cause = f"it has seen some {case_noun(results)}s in training"
@@ -127,14 +137,37 @@ def group_findings(results: Results) -> list[GroupSentence]:
     return found
 
 
+def group_notes(results: Results) -> list[str]:
+    rows, notes = results.select(*GROUP_MEASURES), []
+    small = (row for row in rows if (row.people or 0) < FEWEST_TO_TEST)
+    names = [name for name in distinct(small, "group") if name not in (MIXED, UNKNOWN)]
+    if names:
+        notes.append(f"A group of under {FEWEST_TO_TEST} subjects is not tested: {some(names)}.")
+    if results.select("groups_share_thresholds"):
+        notes.append("A system's groups have one threshold, from the impostors of all the sets.")
+    return notes
+
+
+def _lower_first(row: Row) -> Row:
+    assert row.low is not None and row.high is not None
+    if row.number <= 1:
+        return row
+    low, high = 1 / row.high, 1 / row.low if row.low else math.inf
+    return replace(row, group=row.against, against=row.group, low=low, high=high)
+
+
 def _about(pairs: list[Row]) -> str:
-    """The surest difference or, with none, how large one could still be."""
-    rate, differing = rate_name(pairs[0]), [pair for pair in pairs if pair.finding]
-    if not differing:
-        least = min(min(pair.low or 0, 1 / (pair.high or 1)) for pair in pairs)
-        hidden = f"a ratio of {_times(1 / least)}" if least else "any ratio"
-        return f"No finding for the {rate}: the data could hide {hidden}."
-    pair = min(differing, key=lambda pair: pair.high or 0)
+    """The surest difference or, with none, how large one could still be.
+
+    It is of a group that fares worse than the rest, if there is one.
+    """
+    rate, kinds = rate_name(pairs[0]), families(pairs, "measure")
+    pairs = next((kind for kind in kinds if any(pair.finding for pair in kind)), kinds[0])
+    if not (differing := [pair for pair in pairs if pair.finding]):
+        if not (least := min(min(pair.low or 0, 1 / (pair.high or 1)) for pair in pairs)):
+            return f"No finding for the {rate}: too few errors were seen to bound the ratio."
+        return f"No finding for the {rate}: the data could hide a ratio of {_times(1 / least)}."
+    pair = min(differing, key=lambda pair: (pair.against == REST, pair.high))
     assert pair.high
     size = (
         f"{_times(1 / pair.high)} to {_times(1 / pair.low)}"
@@ -143,13 +176,16 @@ def _about(pairs: list[Row]) -> str:
     )
     more = ""
     if len(pairs) > 1:
-        more = f" ({counted(len(differing), 'finding')} among {len(pairs)} pairs of groups)"
+        among = "groups" if REST in (pair.group, pair.against) else "pairs of groups"
+        more = f" ({counted(len(differing), 'finding')} among {len(pairs)} {among})"
     return (
         f"The {rate} of {_named(pair.against)} is {size} times that of {_named(pair.group)}{more}."
     )
 
 
 def _named(group: str) -> str:
+    if group == REST:
+        return "the rest"
     return group if group[0].isalpha() else f"the group {group}"
 
 

@@ -7,16 +7,18 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from csueval.core.errors import InputError, UsageError, choose, some
+from csueval.core.headlines import Key, headlines, in_tar, measured
 from csueval.core.metric_table import METRICS
-from csueval.core.results import Results, Row, as_tar, distinct
+from csueval.core.results import Results, Row, as_tar, distinct, settings
 from csueval.report.caveats import failure_notes, seed_notes, training_notes
 from csueval.report.comparisons import Marks
-from csueval.report.measures import Key, headlines, in_tar, measure_name, measured
-from csueval.report.table import Cell, Sheet, Table
+from csueval.report.measures import measure_name
+from csueval.report.table import Cell, Sheet, Table, small_percent
+from csueval.stats.multiplicity import holm
 
 # How users spell the measures, beside their own names.
-_SPELLINGS = {word: key for key, metric in METRICS.items() for word in (key, metric.name.lower())}
-_SPELLINGS["tar"] = "fnmr"
+_SPELLINGS = {m.name.lower(): key for key, m in METRICS.items() if not m.at_fixed_threshold}
+_SPELLINGS |= {key: key for key in METRICS} | {"tar": "fnmr"}
 
 
 @dataclass(frozen=True)
@@ -37,16 +39,24 @@ class _Column:
         name = measure_name(self.rows.rows[0], self.as_tar)
         if self.rows.rows[0].measure == "fnir" and self.rank > 1:
             name += f", rank {self.rank}"
-        return self.benchmark, re.sub(r" at (p =|\w+) ", "@", name)
+        name = re.sub(r" at the (dev|given)\w* threshold", r", \1", name)
+        return self.benchmark, re.sub(r" (at|for) (p =|\w+) ", "@", name)
 
     def text(self, row: Row) -> str:
         if row.metric.unit != "rate":
             return f"{row.number:.4f}"
+        if row.measure.startswith("fmr"):
+            return small_percent(row)
         return f"{100 * (as_tar(row) if self.as_tar and row.measure == 'fnmr' else row).number:.2f}"
 
 
-def joined_sheet(benchmarks: Mapping[str, Results], measures: Sequence[str] = ()) -> Sheet:
-    """`measures`, such as ``tar@1e-4``, are shown wherever they were measured."""
+def joined_sheet(
+    benchmarks: Mapping[str, Results], measures: Sequence[str] = (), corrected: bool = True
+) -> Sheet:
+    """`measures`, such as ``tar@1e-4``, are shown wherever they were measured.
+
+    The marks are `corrected` for the cells that are shown, unless the table is part of a page.
+    """
     if not benchmarks:
         raise UsageError("give the results of at least one benchmark.")
     wanted = dict(zip(measures, map(parsed_measure, measures)))
@@ -63,7 +73,12 @@ def joined_sheet(benchmarks: Mapping[str, Results], measures: Sequence[str] = ()
             f"{some(benchmarks)} have different confidence levels. Measure all at one."
         )
     common = [r for each in benchmarks.values() for r in each.select("confidence_level")]
-    marks = Marks(Results([*common, *(row for column in columns for row in column.rows.rows)]))
+    # A column that is asked for both as a TAR and as an FNMR is one.
+    once = {(row.set, row.measure, row.at): column for row, column in zip(shown, columns)}
+    rows = [row for column in once.values() for row in column.rows.rows]
+    if corrected:
+        rows = _corrected_again(rows, round(1 - common[0].number, 15))
+    marks = Marks(Results([*common, *rows]))
 
     def cell(column: _Column, algorithm: str) -> Cell:
         if not (row := column.figures.get(algorithm)):
@@ -79,6 +94,13 @@ def joined_sheet(benchmarks: Mapping[str, Results], measures: Sequence[str] = ()
         notes=marks.legend,
     )
     return Sheet([table], caveats=_caveats(benchmarks, columns))
+
+
+def _corrected_again(rows: list[Row], alpha: float) -> list[Row]:
+    tested = [row for row in rows if row.p is not None]
+    for row, p_holm in zip(tested, holm([row.p or 0 for row in tested], alpha)[0]):
+        row.finding = row.leader if p_holm < alpha else ""
+    return [*rows, *settings(systems_compared=len(tested))]
 
 
 def parsed_measure(spelling: str) -> tuple[Key, bool]:
@@ -99,9 +121,7 @@ def _columns(name: str, results: Results, wanted: Mapping[str, tuple[Key, bool]]
     """A benchmark that has none of the `wanted` measures keeps its usual ones."""
     sets, columns = distinct(results.select(*METRICS), "set"), []
     if not sets:
-        raise InputError(
-            f"{name} has no rates with findings. Use csu-rank, csu-permute or csu-verify."
-        )
+        raise InputError(f"{name} has no rates with intervals. Run its analysis again.")
     for probe_set in sets:
         present = measured(results, probe_set)
         chosen = {

@@ -1,25 +1,16 @@
-"""What the measures are called, and which of them head a set's results."""
+"""What the measures are called."""
 
+import re
+
+from csueval.core.headlines import in_tar
 from csueval.core.metric_table import METRICS
 from csueval.core.results import Results, Row
 from csueval.report.table import short
 
-Key = tuple[str, float | None]  # a measure, and its rank or target
-_USUAL_TARGETS = {"fnmr": 1e-4, "fnir": 0.01}
-
 
 def measure_name(row: Row, as_tar: bool = False) -> str:
     name = "TAR at FAR {}" if as_tar and row.measure == "fnmr" else row.metric.title
-    return name.format(short(row.at)) if row.at else name.partition(" ")[0]
-
-
-def in_tar(results: Results) -> bool:
-    """Whether each FNMR is to be shown as a TAR."""
-    return bool(results.select("tar"))
-
-
-def measured(results: Results, probe_set: str) -> list[Key]:
-    return list(dict.fromkeys((r.measure, r.at) for r in results.select(*METRICS, set=probe_set)))
+    return name.format(short(row.at)) if row.at else re.sub(r"( (at|for) \w+)? \{\}", "", name)
 
 
 def has_several_measures(results: Results) -> bool:
@@ -28,25 +19,8 @@ def has_several_measures(results: Results) -> bool:
 
 def without_own_place(*placed: str) -> list[str]:
     """The measures that get the plain form of a table or a record: all but those `placed`."""
-    return [key for key in METRICS if key not in ("rate", "eer", "fnmr", "fnir", *placed)]
-
-
-def headlines(results: Results, probe_set: str) -> list[Key]:
-    """Those that the user asked for, or that the benchmark's papers give. The first is foremost."""
-    present = measured(results, probe_set)
-    if ("eer", None) not in present:
-        return present
-    asked = {(row.group, row.at) for row in results.select("asked")}
-    if chosen := [k for k in present if k in asked or METRICS[k[0]].headline]:
-        return chosen
-
-    def usual(measure: str) -> list[Key]:
-        targets = [at for m, at in present if m == measure and at and at >= _USUAL_TARGETS[measure]]
-        return [(measure, min(targets))] if targets else []
-
-    first = usual("fnmr") if in_tar(results) else []
-    searched = [("rate", 1), *usual("fnir")] if ("rate", 1) in present else []
-    return [*(first or [("eer", None)]), *searched]
+    others = (key for key, metric in METRICS.items() if not metric.at_fixed_threshold)
+    return [key for key in others if key not in ("rate", "eer", "fnmr", "fnir", *placed)]
 
 
 def terms(results: Results) -> str:

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
+from csueval.core.covariates import FEWEST_TO_TEST
 from csueval.core.metric_table import METRICS
 from csueval.core.results import Results, distinct
 from csueval.report.caveats import training_counts
-from csueval.report.groups import group_ratios
 from csueval.report.table import level
 from csueval.version import __version__
 
@@ -40,22 +40,25 @@ def _statistics(rates: Results, errors: Results) -> Iterator[str]:
     else:
         yield (
             f"Intervals are {level(main)} Wilson intervals on an effective sample size, with the "
-            "person as the sampling unit."
+            f"person as the sampling unit{', in the gallery too' if both.select('rate') else ''}."
         )
     if any(pair.interval for pair in pairs):
         whom = "the baseline" if main.select("baseline") else "each other one"
         yield (
             f"On each set and measure, each system was compared with {whom} by a two-sided score "
-            "test of the paired differences, with Holm's correction. The interval of a difference "
-            "holds the gaps that this test does not reject."
+            "test of the paired differences, with Holm's correction over all these comparisons, in "
+            "which the main measures have four fifths of the weight. The interval of a difference "
+            "holds the gaps that this test does not reject. The test assumes that the sample shows "
+            "the worst kind of subject: S subjects may miss a kind that is rarer than 3 in S."
         )
     if any(pair.of for pair in pairs):
         yield "Comparisons leave out whatever either system had seen in training."
-    if group_ratios(both):
+    if both.select("groups_compared"):
         yield (
-            "Groups were compared pair by pair, by a score test of the ratio of their error rates, "
-            "with Holm's correction"
-            + (" and one threshold for all." if group_ratios(errors) else ".")
+            f"Each group of at least {FEWEST_TO_TEST} subjects was compared with the rest, and "
+            "with each other group, by a score test of the ratio of their error rates, with Holm's "
+            "correction over all comparisons of groups"
+            + (" and one threshold for all." if errors.select("groups_compared") else ".")
         )
     if each := training_counts(main):
         yield (

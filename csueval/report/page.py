@@ -11,11 +11,12 @@ from markupsafe import Markup
 from csueval.core.metric_table import METRICS
 from csueval.core.results import Results, distinct
 from csueval.report import caveats, groups, rates, verification
-from csueval.report.benchmark_measures import benchmark_tables, closed_set_tables, deployed_table
+from csueval.report.benchmark_measures import benchmark_tables, closed_set_tables
 from csueval.report.comparisons import Marks, comparison_tables, planning_tables
 from csueval.report.figure_set import best_first
 from csueval.report.figures import DrawnFigure
 from csueval.report.findings import case_noun, findings
+from csueval.report.fixed_thresholds import deployed_table, fixed_points, fixed_tables
 from csueval.report.joined import joined_sheet
 from csueval.report.measures import terms
 from csueval.report.methods import methods
@@ -83,10 +84,10 @@ def _first_group_sentences(sentences: list[groups.GroupSentence], leader: str) -
 
 def _headline_table(verified: Results) -> Table:
     """A benchmark's own measures, if it has any, and else the EER with each operating point."""
-    if verified.select("hter"):
+    if fixed_points(verified):
         table = deployed_table(verified)
     elif any(row.metric.headline or row.measure == "fnir" for row in verified.select(*METRICS)):
-        table = joined_sheet({"": verified}).tables[0]
+        table = joined_sheet({"": verified}, corrected=False).tables[0]
     else:
         table = verification.overview_tables(verified)[0]
     return replace(table, notes=Marks(verified).legend)
@@ -155,6 +156,7 @@ def _sections(
     yield Section("The rank of each probe", tables=rates.probe_tables(ranked))
     if verified.rows:
         tables = [
+            *fixed_tables(verified),
             *benchmark_tables(verified),
             *verification.point_tables(verified),
             *closed_set_tables(verified),

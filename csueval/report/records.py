@@ -7,8 +7,9 @@ from typing import Any
 from csueval.core.metric_table import METRICS
 from csueval.core.results import PERMUTED, Results, Row, as_tar
 from csueval.report.benchmark_measures import beside
+from csueval.report.crossval import crossval_rate
 from csueval.report.findings import companion, sentence
-from csueval.report.groups import group_points, group_ratios
+from csueval.report.groups import group_points, group_ratios, rest_ratios
 from csueval.report.measures import without_own_place
 from csueval.report.verification import OPEN_SET, VERIFICATION, equal_point, operating_points
 
@@ -105,17 +106,6 @@ def rates_record(results: Results) -> Record:
 
 def _of_any_tool(results: Results) -> Record:
     """Each key is there only if it has something."""
-    ratios = [
-        _level(r)
-        | {
-            "measure": r.measure.split("_")[1],
-            "target": r.at,
-            "against": r.against,
-            "ratio": r.value,
-        }
-        | {"p_value": r.p, "p_holm": r.p_holm, "finding": r.finding or None}
-        for r in group_ratios(results)
-    ]
     summaries = [
         _named(r)
         | dict(zip(("measure", "summary"), r.measure.split("_", 2)[1:]))
@@ -131,7 +121,8 @@ def _of_any_tool(results: Results) -> Record:
     ]
     found = {
         "trainings": {row.algorithm: row.value for row in results.select("trainings")},
-        "group_comparisons": ratios,
+        "group_comparisons": list(map(_of_two_groups, group_ratios(results))),
+        "groups_against_rest": list(map(_of_two_groups, rest_ratios(results))),
         "group_summaries": summaries,
         "suspect_people": [
             {"probe_set": r.set, "people": [r.group, r.against], "share": r.value}
@@ -143,6 +134,12 @@ def _of_any_tool(results: Results) -> Record:
         ],
     }
     return {key: value for key, value in found.items() if value}
+
+
+def _of_two_groups(row: Row) -> Record:
+    record = _level(row) | {"measure": row.measure.split("_")[1], "target": row.at}
+    record |= {"against": row.against, "ratio": _finite(row.value)}
+    return record | {"p_value": row.p, "p_holm": row.p_holm, "finding": row.finding or None}
 
 
 def _level(row: Row) -> Record:
@@ -218,7 +215,8 @@ def _permuted_comparisons(results: Results) -> list[Record]:
 
 def crossval_record(results: Results) -> Record:
     record = {
-        key: results.figure(key) for key in ("folds", "runs", "k", "seed", "images", "unmated")
+        key: results.figure(key)
+        for key in ("folds", "runs", "k", "seed", "images", "unmated", "confidence_level")
     }
     record["results"] = [
         {
@@ -226,9 +224,11 @@ def crossval_record(results: Results) -> Record:
             "rates": [run.value for run in _beside(results, row, "run")],
             "seen": row.seen,
             **_counts(results, row, "mean", "std", "ties", "failures", "in_training"),
+            "interval": _interval(crossval_rate(results, row.algorithm)),
         }
         for row in results.select("mean")
     ]
+    record["comparisons"] = [_comparison(results, pair) for pair in results.comparisons("rate")]
     return record | _of_any_tool(results)
 
 
@@ -290,7 +290,7 @@ def _of_benchmarks(results: Results, row: Row) -> Record:
         "dev_point": at_dev[0] if at_dev else None,
         "dev_points": at_dev,
         "closed_set": _at_each_rank(results, row),
-        **_others(results, row, "accuracy", "min_dcf", "hter"),
+        **_others(results, row, "accuracy", "min_dcf"),
     }
 
 

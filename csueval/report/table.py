@@ -76,6 +76,11 @@ def short(target: float) -> str:
     return f"{target:g}" if target >= 1e-3 else re.sub(r"\.?0*e-0?", "e-", f"{target:e}")
 
 
+def small_percent(row: Row) -> str:
+    """To three digits, since an FMR is often a thousand times smaller than its FNMR."""
+    return f"{100 * row.number:#.3g}".removesuffix(".")
+
+
 def with_counts(row: Row, spec: str = ".3f") -> str:
     return number(row.value, spec) + (f" ({row.count}/{row.of})" if row.count is not None else "")
 

@@ -25,7 +25,7 @@ def chosen_view(details: bool, curve: bool, per_probe: bool = False) -> str:
 def sheet(results: Results, view: str = "answer", with_answer: bool = False) -> Sheet:
     """`view` is answer, details, curve or probes. The last two can follow the answer."""
     if results.select("folds"):
-        return crossval_sheet(results)
+        return crossval_sheet(results, view)
     draw = verification_sheet if results.select("eer") else rates_sheet
     shown = draw(results, view)
     if not (with_answer and view in ("curve", "probes")):

@@ -2,13 +2,14 @@
 
 from dataclasses import replace
 
+from csueval.core.headlines import in_tar
 from csueval.core.results import LISTED, Results, Row, as_tar, distinct
 from csueval.report import groups
 from csueval.report.benchmark_measures import benchmark_tables, closed_set_tables
 from csueval.report.caveats import caveats, inputs
 from csueval.report.comparisons import Marks, comparison_tables, planning_tables
 from csueval.report.findings import findings
-from csueval.report.measures import in_tar
+from csueval.report.fixed_thresholds import RETUNED, fixed_points, fixed_tables
 from csueval.report.suspects import suspect_notes, suspect_tables
 from csueval.report.table import (
     Cell,
@@ -65,7 +66,13 @@ def verification_sheet(results: Results, view: str) -> Sheet:
         tables, last = overview_tables(results), []
         notes = [*(_directions(results) if results.select("fmr_at_threshold") else ()), *notes]
     # The marks are explained once, under the first table.
-    first, *others = *benchmark_tables(results), *tables, *closed_set_tables(results), *last
+    first, *others = (
+        *fixed_tables(results),
+        *benchmark_tables(results),
+        *tables,
+        *closed_set_tables(results),
+        *last,
+    )
     first = replace(first, notes=[*first.notes, *Marks(results).legend])
     others += planning_tables(results)
     others += [*groups.group_tables(results), *groups.summary_tables(results)]
@@ -97,6 +104,7 @@ def overview_tables(results: Results, at_points: bool = True) -> list[Table]:
     title = (
         f"Error rates, with the {rejected} at (@) each {accepted}" if at_points else "Error rates"
     )
+    title += RETUNED if fixed_points(results) else ""
     tables = [by_set("error-rates", title, [*first, *headings], rows)]
     headings, cells = _columns(results, marks, OPEN_SET)
     if at_points and headings:
@@ -119,10 +127,11 @@ def _columns(
             if rejection.at:
                 heading = rejected, f"@{short(rejection.at)}"
                 found[-1][heading] = marks.figure(rejection, text)
-            else:
+            elif kind == OPEN_SET:
                 at = number(rejection.threshold, ".7g")
-                found[-1][f"{accepted} at", at] = Cell(number(acceptance.value, ".3g"))
-                found[-1][f"{rejected} at", at] = Cell(text)
+                passed = number(acceptance.value, ".3g")
+                found[-1][f"{accepted} at", at] = marks.figure(acceptance, passed)
+                found[-1][f"{rejected} at", at] = marks.figure(rejection, text)
     headings = max((list(cells) for cells in found), key=len)  # The largest set has every target.
     return headings, [[cells.get(heading, "") for heading in headings] for cells in found]
 
@@ -131,7 +140,7 @@ def point_tables(results: Results) -> list[Table]:
     """The EER, then both error rates at each threshold, with their counts and intervals."""
     tables, marks = overview_tables(results, at_points=False), Marks(results)
     titles = {
-        VERIFICATION: "Verification",
+        VERIFICATION: "Verification" + (RETUNED if fixed_points(results) else ""),
         OPEN_SET: f"Open-set search at rank {results.figure('rank')}",
     }
     for kind, title in titles.items():
@@ -140,9 +149,9 @@ def point_tables(results: Results) -> list[Table]:
         for own in results.select("eer"):
             points = [("EER", equal_point(results, own))] if kind == VERIFICATION else []
             for point in operating_points(results, kind, own):
-                points.append(
-                    (f"{accepted} {short(point[0].at)}" if point[0].at else "given", point)
-                )
+                if point[0].at or kind == OPEN_SET:
+                    at = f"{accepted} {short(point[0].at)}" if point[0].at else "given"
+                    points.append((at, point))
             for at, (acceptance, rejection) in points:
                 cells: list[Cell | str] = [
                     marks.name(own.algorithm),

@@ -5,52 +5,65 @@ docs/statistics.md has the formulas.
 """
 
 import math
+from bisect import bisect_left
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from scipy.special import stdtr
 
-from csueval.stats.estimate import DyadicTerms, Estimate, Interval, quantile, spread_of, variance_of
+from csueval.stats.estimate import Estimate, Interval, quantile, spread_of, variance_of
 
 _UNSEEN_PERSON = 1 / 8  # the weight of somebody who was not sampled
 _POWER = 0.8
+_MOST_PEOPLE = 10**10
+_WIDEST_RATIO = 1000  # A bound beyond it says nothing, and is left open.
 
 
 class Contrast:
     """The paired difference a - b. Two groups of one system have the `same_trainings`."""
 
     def __init__(self, a: Estimate, b: Estimate, same_trainings: bool = False) -> None:
+        a, b = _narrowed(a, b), _narrowed(b, a)
         self.a, self.b, self.difference = a.value, b.value, a.value - b.value
         self.ceiling, influence, dyads = float(a.ceiling), a.influence - b.influence, None
         if a.dyads and b.dyads:
-            dyads = DyadicTerms(a.dyads.terms - b.dyads.terms, a.dyads.possible)
-        spreads = [spread_of(a.trainings), spread_of(b.trainings)]
+            dyads = a.dyads + b.dyads.times(-1)
+        self._spreads = [spread_of(a.trainings), spread_of(b.trainings)]
         if same_trainings:
-            spreads = [spread_of(np.subtract(a.trainings, b.trainings).tolist())]
-        self.people, self._of_trainings = max(a.people, b.people), sum(part for part, _ in spreads)
-        of_people = variance_of(influence, dyads) + a.extra_variance + b.extra_variance
-        self.variance = of_people + self._of_trainings
-        self.df = _joint_df([(of_people, min(a.df, b.df)), *spreads])
+            self._spreads = [spread_of(np.subtract(a.trainings, b.trainings).tolist())]
+        self._of_people = variance_of(influence, dyads)
+        self._of_people += sum(each.extra_variance + each.threshold_variance for each in (a, b))
+        self.people, self._df_of_people = max(a.people, b.people), min(a.df, b.df)
 
         # The variance depends on the true gap. How fast it grows on each side of the gap that was
         # seen follows from the skew of the influences, and from an unseen person who is all wrong
         # for one system, whether the rate counts hits or errors.
         squares = np.square(influence)
-        skew, unseen = (
-            (squares * influence).sum(),
-            _UNSEEN_PERSON * (1 / a.effective_size**2 + 1 / b.effective_size**2),
-        )
-        cluster_weights = (
+        self._squares, self._skew = float(squares.sum()), float(squares @ influence)
+        self._unseen = _UNSEEN_PERSON * (1 / a.effective_size**2 + 1 / b.effective_size**2)
+        self._cluster_weights = (
             (a.cluster_weight, b.cluster_weight)
             if a.value + b.value > a.ceiling
             else (b.cluster_weight, a.cluster_weight)
         )
-        self.growth_below, self.growth_above = (
-            float((max(0, side * skew) + unseen * cluster_weight) / (squares.sum() + unseen))
-            for side, cluster_weight in zip((-1, 1), cluster_weights)
-        )
-        towards_zero = self.growth_above if self.difference < 0 else self.growth_below
-        self.variance_if_equal = self.variance + abs(self.difference) * towards_zero
+        self.variance, self.df = self._variance(self._of_people)
+        self._towards_zero = int(self.difference < 0)  # the side, of below and above
+        growth = self._growths()[self._towards_zero]
+        self.variance_if_equal = self.variance + abs(self.difference) * growth
+
+    def _variance(self, of_people: float, times: float = 1) -> tuple[float, float]:
+        """With its degrees of freedom, among so many `times` the people."""
+        parts = [(of_people / times, (self._df_of_people + 1) * times - 1), *self._spreads]
+        return sum(part for part, _ in parts), _joint_df(parts)
+
+    def _growths(self, times: float = 1) -> list[float]:
+        """Of the variance, below and above the difference, among so many `times` the people."""
+        unseen = self._unseen / times
+        return [
+            (max(0, side * self._skew) + unseen * weight) / (self._squares + unseen) / times
+            for side, weight in zip((-1, 1), self._cluster_weights)
+        ]
 
     @property
     def p(self) -> float:
@@ -61,15 +74,8 @@ class Contrast:
         return float(2 * stdtr(self.df, -statistic))
 
     def _half_widths(self, alpha: float) -> list[float]:
-        """How far the score interval extends below and above the difference.
-
-        The variance at a distance h is `variance` + h × growth, so h solves h² = t² × that.
-        """
-        if self.df < 1:
-            return [math.inf, math.inf]
-        squared = quantile(self.df, alpha) ** 2
-        halves = (squared * growth / 2 for growth in (self.growth_below, self.growth_above))
-        return [half + math.sqrt(half**2 + squared * self.variance) for half in halves]
+        """How far the score interval extends below and above the difference."""
+        return [_half_width(self.variance, each, self.df, alpha) for each in self._growths()]
 
     def interval(self, alpha: float) -> Interval:
         below, above = self._half_widths(alpha)
@@ -84,7 +90,9 @@ class Contrast:
         least = quantile(self.df, alpha) * math.sqrt(self.variance_if_equal)
         widths = (max(width, least) for width in self._half_widths(alpha))
         below, above = (h + math.sqrt(h**2 + 4 * self.a * self.b) for h in widths)
-        return (2 * self.a / below) ** 2, (above / (2 * self.b)) ** 2 if self.b else math.inf
+        low = (2 * self.a / below) ** 2 if self.a else 0.0
+        high = (above / (2 * self.b)) ** 2 if self.b else math.inf
+        return low if low > 1 / _WIDEST_RATIO else 0.0, high if high < _WIDEST_RATIO else math.inf
 
     def margin(self, alpha: float) -> float:
         """By what factor the variance could grow before the test ceased to reject."""
@@ -93,17 +101,43 @@ class Contrast:
         return self.difference**2 / (quantile(self.df, alpha) ** 2 * self.variance_if_equal)
 
     def people_needed(self, gap: float, alpha: float) -> float:
-        """To find this gap 4 times in 5, if new people bring as many cases each.
+        """The fewest on whom this very test finds the gap 4 times in 5, with as many cases each.
 
         It is infinite if the trainings alone vary too much. A gap beyond the one that was seen
         means more disagreement, and so more variance.
         """
-        df = max(self.df, 1)
-        allowed = (gap / (quantile(df, alpha) + quantile(df, 2 * (1 - _POWER)))) ** 2
-        growth = self.growth_below if self.difference < 0 else self.growth_above
-        of_people = self.variance - self._of_trainings + max(0, gap - abs(self.difference)) * growth
-        room = allowed - self._of_trainings
-        return math.ceil(self.people * of_people / room) if room > 0 else math.inf
+        further = max(0, gap - abs(self.difference)) * self._growths()[1 - self._towards_zero]
+
+        def suffice(people: int) -> bool:
+            times = people / self.people
+            variance, df = self._variance(self._of_people + further, times)
+            least = _half_width(variance, self._growths(times)[self._towards_zero], df, alpha)
+            return df >= 1 and gap - quantile(df, 2 * (1 - _POWER)) * math.sqrt(variance) > least
+
+        needed = bisect_left(range(_MOST_PEOPLE), True, lo=2, key=suffice)
+        return needed if needed < _MOST_PEOPLE else math.inf
+
+
+def _narrowed(own: Estimate, other: Estimate) -> Estimate:
+    """With an unseen person who is only as bad as the worst that either system met.
+
+    But if its errors lie with fewer people than the other's, its worst kind may well be missing.
+    """
+    if not (own.errors and other.errors and own.errors.subjects):
+        return own
+    fewer = max(1, other.errors.subjects / own.errors.subjects)
+    share = min(1, max(own.errors.worst, other.errors.worst) * fewer**2)
+    return replace(own, cluster_weight=own.cluster_weight * share)
+
+
+def _half_width(variance: float, growth: float, df: float, alpha: float) -> float:
+    """Of a score interval. The variance at a distance h is `variance` + h × `growth`, so h solves
+    h² = t² × that."""
+    if df < 1:
+        return math.inf
+    squared = quantile(df, alpha) ** 2
+    half = squared * growth / 2
+    return half + math.sqrt(half**2 + squared * variance)
 
 
 def _joint_df(parts: Sequence[tuple[float, float]]) -> float:
@@ -113,17 +147,3 @@ def _joint_df(parts: Sequence[tuple[float, float]]) -> float:
         return df
     total = sum(part for part, _ in parts)
     return max(1.0, total**2 / sum(part**2 / degrees for part, degrees in parts))
-
-
-def holm(p_values: Sequence[float], alpha: float) -> tuple[list[float], list[float]]:
-    """Each test's corrected p-value, and the level of the step that judged it.
-
-    Those after the first failure get that step's level. So an interval at its level excludes 0
-    exactly when its corrected p-value is below `alpha`.
-    """
-    order = np.argsort(p_values, kind="stable")
-    remaining = np.arange(len(order), 0, -1)
-    corrected = np.minimum(np.maximum.accumulate(remaining * np.take(p_values, order)), 1)
-    steps = np.minimum(np.arange(len(order)), np.count_nonzero(corrected < alpha))
-    back = np.argsort(order)
-    return corrected[back].tolist(), (alpha / remaining[steps])[back].tolist()

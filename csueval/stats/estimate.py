@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from scipy.special import stdtrit
@@ -48,6 +48,9 @@ class DyadicTerms:
     def times(self, factor: float) -> "DyadicTerms":
         return DyadicTerms(self.terms * factor, self.possible)
 
+    def __add__(self, other: "DyadicTerms") -> "DyadicTerms":
+        return DyadicTerms(self.terms + other.terms, self.possible)
+
 
 def variance_of(influence: Array, dyads: DyadicTerms | None) -> float:
     """The dyadic-robust variance: the sum of squared influences, less what that counts twice."""
@@ -65,6 +68,17 @@ def spread_of(trainings: Sequence[float]) -> tuple[float, int]:
     return (float(np.var(trainings, ddof=1)) / count, count - 1) if count else (0.0, 1)
 
 
+class ErrorClusters(NamedTuple):
+    """How a system's errors lie among the subjects.
+
+    `worst` is the most errors of one subject, and one more, over an all-wrong subject's. `subjects`
+    is among how many they lie in effect, and 0 if there are none.
+    """
+
+    worst: float
+    subjects: float
+
+
 @dataclass(frozen=True)
 class Estimate:
     """A rate or a cost, from 0 to its `ceiling`.
@@ -74,12 +88,15 @@ class Estimate:
 
     value: float
     influence: Array  # the influence function, summed by person
-    cluster_weight: float  # how far one more person, all wrong, would move the value
+    cluster_weight: float  # how far one more person, all wrong, would move the value; 0 if certain
     cases: float
     df: float  # degrees of freedom of the variance
     dyads: DyadicTerms | None = None
     extra_variance: float = 0.0  # what no person's influence explains
+    threshold_variance: float = 0.0  # what a threshold from other data adds to a difference
+    errors: ErrorClusters | None = None
     independent: bool = False  # each person has one case
+    in_a_gallery: bool = False  # its dyads are of a probe and a rival
     open_above: bool = False  # the data set no upper bound on it
     people: int = 0  # how many took part
     trainings: Sequence[float] = ()  # the values that it is the mean of
@@ -96,8 +113,11 @@ class Estimate:
         dyads = None
         if len(shared) == count:
             dyads = DyadicTerms(sum(each.terms for each in shared) / count, shared[0].possible)
+        errors = [each.errors for each in trainings if each.errors]
         return replace(
             first,
+            errors=ErrorClusters(*np.mean(errors, axis=0).tolist()) if errors else None,
+            threshold_variance=float(np.mean([each.threshold_variance for each in trainings])),
             value=float(np.mean(values)),
             influence=np.mean([each.influence for each in trainings], axis=0),
             df=min(each.df for each in trainings),
@@ -114,6 +134,7 @@ class Estimate:
         return replace(
             self,
             ceiling=math.inf,
+            errors=None,
             cluster_weight=max(self.cluster_weight, 2 * float(self.influence.max())),
         )
 
@@ -139,16 +160,18 @@ class Estimate:
 
         It falls smoothly to the number of people as errors, or hits, become few.
         """
-        extra = _EXTRA_PERSON * self.cluster_weight
+        if not (extra := _EXTRA_PERSON * self.cluster_weight):
+            return self.cases
         spread = self.value * (1 - self.value / self.ceiling) + extra
-        # Dyads stay counted twice, which makes up for the skew of rare false matches.
-        variance = (
-            np.square(self.influence).sum() + self.extra_variance + spread_of(self.trainings)[0]
-        )
+        # Other dyads stay counted twice, which makes up for the skew of rare false matches.
+        variance = variance_of(self.influence, self.dyads if self.in_a_gallery else None)
+        variance += self.extra_variance + spread_of(self.trainings)[0]
         return min(self.cases, float(spread / (variance + extra * self.cluster_weight)))
 
     def interval(self, alpha: float) -> Interval:
         """Wilson's score interval on the effective sample size, with Student's quantile."""
+        if not self.cluster_weight:
+            return self.value, self.value
         ceiling = float(self.ceiling)
         size, value, df = self.cases, min(self.value, ceiling), math.inf
         if not (self.independent and ceiling == 1):

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from csueval.core.arrays import Array
-from csueval.stats.estimate import DyadicTerms, Estimate
+from csueval.stats.estimate import DyadicTerms, ErrorClusters, Estimate
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -25,8 +25,13 @@ def _influence(events: Array, sizes: Array, cases: float) -> Array:
     return residuals / cases / np.sqrt(np.maximum(1 - sizes / cases, 1e-12))
 
 
-def rate(events: Array, sizes: Array) -> Estimate:
-    """From each person's hits or errors, and number of cases."""
+def _clusters(errors: Array, all_wrong: float) -> ErrorClusters:
+    most = float(errors.max(initial=0))
+    return ErrorClusters((most + 1) / all_wrong, effective_count(errors) if most > 0 else 0.0)
+
+
+def rate(events: Array, sizes: Array, of_hits: bool = False) -> Estimate:
+    """From each person's errors, or hits, and number of cases."""
     cases, people = float(sizes.sum()), effective_count(sizes)
     return Estimate(
         value=float(events.sum() / cases),
@@ -34,14 +39,38 @@ def rate(events: Array, sizes: Array) -> Estimate:
         cluster_weight=1 / people,
         cases=cases,
         df=people - 1,
+        errors=_clusters(sizes - events if of_hits else events, cases / people),
         independent=bool(sizes.max() == 1),
         people=int(np.count_nonzero(sizes)),
     )
 
 
-def rate_of_cases(events: Array, owners: Array, people: int = 0) -> Estimate:
+def rate_of_cases(events: Array, owners: Array, people: int = 0, of_hits: bool = False) -> Estimate:
     """From each case's outcome and the number of its person."""
-    return rate(np.bincount(owners, events, people), np.bincount(owners, minlength=people))
+    sizes = np.bincount(owners, minlength=people)
+    return rate(np.bincount(owners, events, people), sizes, of_hits)
+
+
+def with_gallery(
+    own: Estimate, losers: Array, rivals: Array, gains: Array, enrolled: int, unnumbered: int = 0
+) -> Estimate:
+    """A rate of hits whose gallery is a sample too, since one image can attract many probes.
+
+    A probe of `losers[j]` would gain `gains[j]` of a hit if `rivals[j]` were not in the gallery.
+    That holds the first `enrolled` people, and some `unnumbered` ones who are nobody's rival.
+    """
+    people, lost = len(own.influence), -gains / own.cases
+    drawn, mean = np.bincount(rivals, lost, people) * 1.0, lost.sum() / (enrolled + unnumbered)
+    drawn[:enrolled] -= mean
+    influence = own.influence + drawn
+    if unnumbered:  # One entry has the sum of squares of them all.
+        influence = np.append(influence, -mean * unnumbered**0.5)
+    dyads = DyadicTerms.of(losers, rivals, lost, people, max(1, people * (people - 1) / 2))
+    # With one probe each, and no rival who is met twice, the cases are still independent.
+    independent = own.independent and len(np.unique(rivals)) == len(rivals)
+    return replace(
+        own, influence=influence, dyads=dyads, independent=independent, in_a_gallery=True
+    )
 
 
 def with_rivals(own: Estimate, gains: "Array | csr_array") -> Estimate:
@@ -69,4 +98,6 @@ def pair_rate(events: Array, involved: Array, dyads: tuple[Array, ...] | None) -
         shared = DyadicTerms.of(dyads[0], dyads[1], dyads[2] / cases, len(events), possible)
     influence = _influence(events, involved, cases)
     value, taking_part = float(events.sum() / 2 / cases), int(np.count_nonzero(involved))
-    return Estimate(value, influence, 1 / possible, cases, people - 1, shared, people=taking_part)
+    estimate = Estimate(value, influence, 1 / possible, cases, people - 1, shared)
+    errors = _clusters(shared.terms.data * cases, cases / possible) if shared else None
+    return replace(estimate, errors=errors, people=taking_part)

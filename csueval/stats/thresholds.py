@@ -5,26 +5,31 @@
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import reduce
+from operator import add
 
 import numpy as np
 
 from csueval.stats.estimate import Estimate
 from csueval.stats.rates import effective_count
 
+_DOMINANT, _FEW = 0.2, 4  # a subject's share of the false acceptances, and their number
 Steps = Sequence[tuple[float, float, int]]
 
 
 def blend(fnmr: Estimate, fnmr_weight: float, fmr: Estimate, fmr_weight: float) -> Estimate:
     """``fnmr_weight * fnmr + fmr_weight * fmr``."""
+    dyads = [d.times(w) for d, w in ((fmr.dyads, fmr_weight), (fnmr.dyads, fnmr_weight)) if d]
     return Estimate(
         value=fnmr_weight * fnmr.value + fmr_weight * fmr.value,
         influence=fnmr_weight * fnmr.influence + fmr_weight * fmr.influence,
         cluster_weight=fnmr_weight * fnmr.cluster_weight,
         cases=fnmr.cases / fnmr_weight**2,
         df=min(fnmr.df, fmr.df),
-        dyads=fmr.dyads and fmr.dyads.times(fmr_weight),
+        dyads=reduce(add, dyads) if dyads else None,
+        errors=fnmr.errors,
         people=max(fnmr.people, fmr.people),
     )
 
@@ -34,14 +39,23 @@ def at_target(
     fmr: Estimate,
     target: float,
     elasticity: float,
-    steps: Steps = (),
+    steps: Steps,
+    fnmr_at: Callable[[float], float],
 ) -> Estimate:
     """The rate of false rejection where that of false acceptance is `target`.
 
     Tied scores make the curve a staircase. For the step on each side of the threshold, `steps` has
     its rate of false acceptance, its jump in `fnmr`, and how many impostors tie there.
+    `fnmr_at` reads the curve at another target.
     """
     moving = replace(blend(fnmr, 1, fmr, elasticity * fnmr.value / target), value=fnmr.value)
+    # Without a subject who is in many of the false acceptances, the threshold would move further
+    # than the slope holds.
+    accepted = fmr.value * fmr.cases
+    for subject in np.flatnonzero(fmr.influence * fmr.cases > max(_DOMINANT * accepted, _FEW)):
+        left = 1 - min(fmr.influence[subject] * fmr.cases, accepted) / (accepted + 1)
+        without = fnmr.influence[subject] + fnmr.value - fnmr_at(target / left)
+        moving.influence[subject] = max(moving.influence[subject], without)
     # With no false acceptance to go by, the threshold is as uncertain as if it rested on one.
     unseen = 0 if fmr.value else (elasticity * fnmr.value) ** 2
     # With so few allowed, the true threshold may well be stricter than any impostor's score.
@@ -108,18 +122,25 @@ def half_total(fnmr: Estimate, fmr: Estimate, of_threshold: float) -> Estimate:
 
 
 def threshold_variance(
-    fnmr: Estimate, fmr: Estimate, target: float | None, elasticity: float, steps: Steps
+    fnmr: Estimate,
+    fmr: Estimate,
+    target: float | None,
+    elasticity: float,
+    steps: Steps,
+    fnmr_weight: float,
 ) -> float:
-    """What a threshold from these data adds to the variance of a `half_total` on others.
+    """What a threshold from these data adds to the variance of an error rate on others: of the
+    FNMR at a weight of 1, of the FMR at 0, and of the HTER at a half.
 
     It was set where false acceptances reach `target` or, without one, where the rates are equal.
     """
+    fmr_weight = 1 - fnmr_weight
+    jumps = [(at, fnmr_weight * jump - fmr_weight * n / fmr.cases, n) for at, jump, n in steps]
     if target is None:
-        return ((1 - elasticity) / (1 + elasticity)) ** 2 * (fnmr.variance + fmr.variance) / 4
-    smooth = (
-        (1 - elasticity * fnmr.value / target) ** 2 * target * (1 - target) / fmr.effective_size
-    )
-    return (smooth + _of_steps(fmr, target, steps)) / 4
+        slope = (fmr_weight - fnmr_weight * elasticity) / (1 + elasticity)
+        return slope**2 * (fnmr.variance + fmr.variance) + _of_steps(fmr, fmr.value, jumps)
+    slope = fmr_weight - fnmr_weight * elasticity * fnmr.value / target
+    return slope**2 * target * (1 - target) / fmr.effective_size + _of_steps(fmr, target, jumps)
 
 
 def cross_validated_accuracy(fnmr: Estimate, fmr: Estimate, fewest: int) -> Estimate:

@@ -18,6 +18,7 @@ from csueval.evaluate.identification.crossval import cross_validation
 from csueval.evaluate.identification.rank import rank_probes
 from csueval.evaluate.identification.whole_protocol import permutation
 from csueval.evaluate.inference import Inference
+from csueval.evaluate.judging import judged
 from csueval.evaluate.verification.development import Development
 from csueval.evaluate.verification.verify import verification
 from csueval.formats.lists.covariates import read_covariates
@@ -96,8 +97,13 @@ def open_inputs(systems: Systems, options: Options, workers: Workers = ALL_CORES
 
 def analyse(kind: str, inputs: Inputs, options: Options, workers: Workers = ALL_CORES) -> Results:
     """`kind` is rank, permute, crossval or verify."""
+    return judged(draft(kind, inputs, options, workers), Inference.of(options))
+
+
+def draft(kind: str, inputs: Inputs, options: Options, workers: Workers) -> Results:
+    """An analysis whose comparisons are yet to be judged."""
     protocol, covariates = inputs.protocol, inputs.covariates if options.by else None
-    inference = Inference(options.confidence_level, options.baseline, options.gap)
+    inference = Inference.of(options)
     if kind != "verify" and options.failures == "drop":
         raise UsageError(f"a rank needs every comparison. Give {Option('failures', 'miss')}.")
     with at_most(workers.jobs):
@@ -120,8 +126,8 @@ def analyse(kind: str, inputs: Inputs, options: Options, workers: Workers = ALL_
             )
         if kind == "permute":
             return permutation(systems, protocol, options, inference, covariates, workers)
-        images = whole_list(protocol, list(systems.values()), options.id_width)[0]
-        return cross_validation(systems, images, options)
+        images, certain = whole_list(protocol, list(systems.values()), options.id_width)
+        return cross_validation(systems, images, options, inference, certain)
 
 
 def analyses_for(

@@ -14,6 +14,8 @@ from csueval.core.options import Options
 from csueval.core.results import Note, Results
 from csueval.core.trainings import system_of
 from csueval.core.workers import ALL_CORES, Workers
+from csueval.evaluate.inference import Inference
+from csueval.evaluate.judging import judged
 from csueval.formats.images.files import encode_image, read_image, stretched
 from csueval.formats.images.folders import ImageFolder, scan_images
 from csueval.formats.output import protect_inputs, require_writable, write_lines
@@ -21,7 +23,7 @@ from csueval.formats.result_files import require_page
 from csueval.formats.stored.folder import new_folder, require_replaceable
 from csueval.report.figure_set import draw_all
 from csueval.report.page import report_page
-from csueval.tools.analysis import analyse, analyses_for, open_inputs
+from csueval.tools.analysis import analyse, analyses_for, draft, open_inputs
 from csueval.tools.opening import Systems
 
 
@@ -54,9 +56,13 @@ def write_report(
     )
     used = [replace(each, curve=False, details=False) for each in chosen.values()]
     replace(options, listed=None).refuse_unused(used)
-    found = {kind: analyse(kind, opened, own, workers) for kind, own in chosen.items()}
-    rates = found.get("permute", found.get("rank", Results([])))
-    errors = found.get("verify", Results([]))
+    drafts = {kind: draft(kind, opened, own, workers) for kind, own in chosen.items()}
+    inference, main = Inference.of(options), next(iter(drafts))
+    found = {kind: judged(each, inference) for kind, each in drafts.items()}
+    rates, errors = Results([]), found.get("verify", Results([]))
+    if main != "verify":
+        rates = found[main]
+        errors = judged(drafts.get("verify", errors), inference, following=drafts[main])
     if folder and not rates.rows:
         raise UsageError(
             f"only a closed-set search has hardest probes. Leave out {Option('images')}."

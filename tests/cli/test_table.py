@@ -62,7 +62,8 @@ def test_headings_and_notes_keep_what_a_figure_depends_on(run, saved):
 
 def test_results_that_do_not_go_together(run, saved):
     run("rank", "old.h5", "--confidence-level", 0.9, "-o", "loose.tsv")
-    csueval.crossval("old.h5").save("folds.tsv")
+    rows = csueval.crossval("old.h5").rows  # Release 0.2.0 gave them no intervals.
+    csueval.Results([row for row in rows if row.measure != "rate"]).save("folds.tsv")
     assert "folds has no rates" in run.refused("table", "folds.tsv")
     assert "different confidence levels" in run.refused("table", *saved, "loose.tsv")
     Path("cut.tsv").write_text(re.sub(".*confidence_level.*\n", "", Path("loose.tsv").read_text()))

@@ -77,12 +77,12 @@ def test_the_table_says_what_each_threshold_was_set_for(here):
         return text.split("\n\n")[0].splitlines()
 
     assert table()[0].startswith("At the development set's threshold for its EER")
-    title, headings, _, only = table(0.01)
+    title, headings, _, only, _ = table(0.01)
     assert "threshold for its FMR 0.01" in title and "set at" not in headings
     title, headings, _, *rows = table(0.1, 0.01)
     assert "for its" not in title and "set at" in headings
-    assert [row.split()[1:3] for row in rows] == [["FMR", "0.1"], ["FMR", "0.01"]]
-    assert rows[1].split()[3:] == only.split()[1:]
+    assert [row.split()[1:3] for row in rows[::2]] == [["FMR", "0.1"], ["FMR", "0.01"]]
+    assert rows[2].split()[3:] == only.split()[1:]
 
 
 def test_a_development_set_that_leaks_or_runs_the_other_way(here):

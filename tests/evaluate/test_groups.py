@@ -1,6 +1,7 @@
 """Groups in verification and in ranks, against plain counts."""
 
 import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -83,10 +84,12 @@ def test_the_finding_names_the_worse_group_and_none_is_infinite(run, files):
     for ratio in found["group_comparisons"]:
         assert (ratio["interval"][1] < 1) == bool(ratio["finding"])
     text = " ".join(run(*given, "--details").stdout.split())
-    assert (
-        f"The FMR of A is at least {1 / ratios['C', 'A']['interval'][1]:.0f} times that of C"
-        in text
+    (rest,) = (
+        r for r in found["groups_against_rest"] if (r["level"], r["measure"]) == ("A", "fmr")
     )
+    others = np.sum([counts(group)[:2] for group in found["groups"][1:3]], axis=0)
+    assert rest["ratio"] == pytest.approx(fmr["A"] / (others[0] / others[1]))
+    assert f"The FMR of A is {rest['interval'][0]:.1f} to " in text
     assert f"≥{fmr['A'] / fmr['B']:.2f} (" in text
     assert "inf" not in text + run(*given, "--format", "tsv").stdout.replace("fnmr_ratio", "")
     worst = next(s for s in found["group_summaries"] if s["summary"] == "worst_to_best")
@@ -130,7 +133,7 @@ def test_ranks_compare_their_groups_misses_in_the_same_way(run, files):
     misses = {row["level"]: 1 - row["rate"] for row in found["breakdown"]}
     (ratio,) = (r for r in found["group_comparisons"] if (r["level"], r["against"]) == ("B", "A"))
     assert ratio["ratio"] == pytest.approx(misses["B"] / misses["A"])
-    assert "The rate of misses of A is at least" in run("rank", *files).stdout
+    assert re.search("misses of A is .* times that of the rest", run("rank", *files).stdout)
 
 
 def test_suspect_labels(run, here):
@@ -157,7 +160,8 @@ def test_groups_share_their_trainings(files):
         csueval.from_distances(each, NAMES, subjects=[f"p{w}" for w in WHO]) for each in made
     ]
     results = csueval.verify({"a": trainings}, covariates="people.tsv", by="region", fmrs=[0.01])
-    assert results.comparisons("group_fnmr_ratio", group="B", against="A")[0].finding == "B"
+    assert results.comparisons("group_fnmr_ratio", group="B", against="A")[0].p < 0.05 / 3
+    assert results.comparisons("rest_fnmr_ratio", group="B")[0].finding == "B"
 
 
 @pytest.mark.parametrize("tool", ["rank", "verify"])

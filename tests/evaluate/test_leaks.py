@@ -109,8 +109,7 @@ def test_a_system_that_is_beaten_is_not_bold():
 def test_a_comparison_is_that_on_the_unseen_probes_and_the_rates_stay(analysis):
     clean = {"a": system(0, 1.5), "b": system(1, 3)}
     leaking = analysis(clean | {"b": system(1, 3, other_pictures(15))}, **LISTS).to_dict()
-    # In verification, a pair with a seen person on either side is left out.
-    gallery = GALLERY if analysis is csueval.rank else GALLERY.take(range(15, 40))
+    gallery = GALLERY.take(range(15, 40))
     fewer = analysis(clean, gallery=gallery, probes=PROBES.take(range(30, 80))).to_dict()
     for ours, theirs in zip(leaking["comparisons"], fewer["comparisons"]):
         assert ours["unseen"] == 50 and "unseen probes only" in ours["conclusion"]

@@ -129,12 +129,12 @@ def test_a_study_trains_with_each_seed(run, study, here):
     assert "lbp is not trained" in run.refused("run", "s.toml", "-o", "out")
 
 
-def test_planning_is_the_usual_formula_for_a_gap_that_was_seen():
+def test_planning_for_many_people_is_the_usual_formula():
     rng, who = np.random.default_rng(0), np.repeat(np.arange(400), 2)
     a, b = (rate_of_cases(rng.random(800) < rate, who) for rate in (0.8, 0.7))
     contrast, quantiles = Contrast(a, b), student.ppf([0.975, 0.8], 399).sum()
-    assert contrast.people_needed(0.02, 0.05) == np.ceil(
-        400 * contrast.variance * (quantiles / 0.02) ** 2
+    assert contrast.people_needed(0.02, 0.05) == pytest.approx(
+        400 * contrast.variance * (quantiles / 0.02) ** 2, rel=0.01
     )
 
 

@@ -52,7 +52,10 @@ def test_against_scikit_learn_also_when_scores_spill_to_disk(seed, monkeypatch):
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_comparisons_against_the_plain_statement_of_the_rule(shared, seed):
+def test_comparisons_against_the_plain_statement_of_the_rule(shared, monkeypatch, seed):
+    monkeypatch.syspath_prepend(shared / "prototypes")
+    monkeypatch.setattr("sys.dont_write_bytecode", True)
+    few_people = runpy.run_path(shared / "prototypes/few_people.py")
     plain = runpy.run_path(shared / "prototypes/engine.py")
     who = worlds.owners(worlds.sizes_of("dup II"))
     found = worlds.distances(who[:, None], who, [3, 2.7], 0, np.random.default_rng(seed))
@@ -65,12 +68,19 @@ def test_comparisons_against_the_plain_statement_of_the_rule(shared, seed):
         parts = values[genuine], first[genuine], values[tail], first[tail], second[tail], involved
         theirs.append(plain["Scores"](*parts))
     matrices = [csueval.from_distances(v, range(len(who)), subjects=who) for v in found]
-    ours = csueval.verify(matrices, fmrs=[0.001]).to_dict()["comparisons"]
-    for pair, estimates in zip(ours, ([s.eer() for s in theirs], [s.fnmr(0.001) for s in theirs])):
-        contrast = plain["Contrast"](*estimates)
-        assert pair["interval"] == pytest.approx(contrast.difference(), rel=0.01, abs=2e-4)
-        assert pair["ratio_interval"] == pytest.approx(contrast.ratio(), rel=0.005)
-        assert pair["p_value"] == pytest.approx(contrast.p(), rel=0.05)
+    ours = csueval.verify(matrices, fmrs=[0.05])  # No subject is in a fifth of so many.
+    sizes = np.bincount(first[genuine])
+    for measure, estimates in (
+        ("eer", [s.eer() for s in theirs]),
+        ("fnmr", [s.fnmr(0.05) for s in theirs]),
+    ):
+        (pair,), (ratio,) = (ours.comparisons(measure + kind) for kind in ("", "_ratio"))
+        missed = (s.genuine > row.threshold for s, row in zip(theirs, ours.select(measure)))
+        errors = [np.bincount(first[genuine], each) for each in missed]
+        contrast, alpha = few_people["contrast"](*estimates, *errors, sizes), 1 - pair.confidence
+        assert pair.interval == pytest.approx(contrast.difference(alpha), rel=0.01, abs=2e-4)
+        assert ratio.interval == pytest.approx(contrast.ratio(alpha), rel=0.005)
+        assert pair.p == pytest.approx(contrast.p(), rel=0.05)
 
 
 def figures(results):

@@ -23,6 +23,11 @@ NAMES = {
     "FNIR( at FPIR | ?@)#": "fnir",
     "minDCF(( at p = |@)#)?": "min_dcf",
     "HTER(( at FMR |@)#)?": "hter",
+    **{
+        rf"{rate.upper()}( at the {word}\w* threshold|, {word})(( for FMR |@)#)?": f"{rate}_at_{to}"
+        for rate in ("fmr", "fnmr", "fpir", "fnir")
+        for word, to in (("dev", "dev"), ("given", "threshold"))
+    },
 }
 # For the tables whose title starts so: each heading's measure in the TSV, and the columns that its
 # numbers come from, if not value, count and of. An interval is headed by its neighbour too.
@@ -32,15 +37,17 @@ COLUMNS = {
         "FMR": "fmr_at_dev",
         "FNMR": "fnmr_at_dev",
     },
+    "At the given|Errors at the given": {
+        "threshold": "fmr_at_threshold threshold",
+        "FMR": "fmr_at_threshold",
+        "FNMR": "fnmr_at_threshold",
+    },
     "Accuracy": {
         "errors": "accuracy wrong of",
         r"folds' mean ± s\.e\.": "fold_mean value, fold_standard_error value",
     },
     "Error rates": {
         "AUC": "auc",
-        "F[MA]R at [0-9.]+": "fmr_at_threshold",
-        "FNMR at [0-9.]+": "fnmr_at_threshold",
-        "TAR at [0-9.]+": "tar_at_threshold",
     },
     "Verification": {
         "threshold": "fmr{point} threshold",
@@ -89,6 +96,11 @@ COLUMNS = {
         "Gini": "{of}_gini value, {of}_gini_if_equal value high",
     },
     "Ratios between": {"a / b": "{of}_ratio", "Holm p": "{of}_ratio p_holm"},
+    r"1-nearest-neighbour rates": {
+        "mean": "mean",
+        "std": "std",
+        "std: 95% interval": "rate low high",
+    },
     "Logistic regression": {"odds ratio": "odds_ratio", "p": "odds_ratio p"},
     "People whom": {"genuine pairs that they beat": "suspect_people"},
     "Pictures that": {"impostors that beat its mates": "suspect_pictures"},
@@ -116,6 +128,7 @@ OPEN_SET = "--gallery some.csv --probes probes.csv"
 RUNS = {
     "rank": f"rank --gallery gallery.csv --probes probes.csv {BY_SEX}",
     "retrieval": "rank --rank 1 --rank 3 --map",
+    "folds": "crossval --runs 3",
     "permutation": "permute --trials 100",
     "protocol": "permute --protocol closed.toml --trials 100",
     "verify": f"verify --fmr 0.1 --fmr 0.02 --threshold 8.5 --dcf 0.3 {BY_SEX}",
@@ -125,6 +138,7 @@ RUNS = {
     "dev": f"verify {OPEN_SET} --dev={{}}={{}}-dev.npz {BY_SEX}",
     "dev at targets": f"verify {OPEN_SET} --dev={{}}={{}}-dev.npz --fmr 0.1 --fmr 0.02",
 }
+RUNS |= {f"{name}, tuned": RUNS[name].partition(" --threshold")[0] for name in ("open", "pairs")}
 BOTH = ("good", "bad")
 
 
@@ -182,7 +196,7 @@ def tsv_rows(run, *arguments):
         | {"measure": row["measure"].replace("fnmr", "tar"), "count": row["wrong"]}
         | {a: 1 - float(row[b]) for a, b in (("value", "value"), ("low", "high"), ("high", "low"))}
         for row in rows
-        if row["measure"] in ("fnmr_at_eer", "fnmr_at_threshold")
+        if row["measure"] == "fnmr_at_eer"
     ]
 
 
@@ -233,11 +247,16 @@ def figures(title, headings, rows):
     columns = (columns or {}) | NAMES
     of_table |= matched(r".* (FMR # )?\((?P<set>\w+)\)", title) or {}
     keys = dict(re.findall(r"\((\w)\) (\w+)", " ".join(c.text for row in rows for c in row[:2])))
-    for row in rows:
+    for above, row in zip([None, *rows], rows):
         about, cells = dict(of_table), []
         for i, (heading, cell) in enumerate(zip(headings, row, strict=True)):
-            if pattern := meaning(LABELS, heading)[0]:
-                found = matched(pattern, re.sub(r"\(\w\)", "", cell.text).strip())
+            if not row[0].text and cell.text.startswith("["):  # the intervals of the row above
+                cells.append((heading, "interval", cell))
+            elif not row[0].text and not meaning(LABELS, heading)[0]:
+                assert not cell.text
+            elif pattern := meaning(LABELS, heading)[0]:
+                text = (row if row[0].text else above)[i].text
+                found = matched(pattern, re.sub(r"\(\w\)", "", text).strip())
                 assert found is not None, f"{title}: '{cell.text}' under '{heading}'"
                 about |= found
             elif cell.text:
@@ -339,8 +358,10 @@ def test_the_errors_at_the_development_threshold_in_a_terminal(run, name):
     ("name", "first_screen"),
     [
         ("protocol", {"rate", "lower", "mean", "upper"}),
-        ("open", {"fnmr", "fnir"}),
-        ("pairs", {"accuracy", "tar"}),
+        ("open", {"fmr_at_threshold", "fnmr_at_threshold"}),
+        ("pairs", {"fmr_at_threshold", "fnmr_at_threshold"}),
+        ("open, tuned", {"fnmr", "fnir"}),
+        ("pairs, tuned", {"accuracy", "tar"}),
         ("dev", {"fmr_at_dev", "fnmr_at_dev", "hter"}),
         ("dev at targets", {"fmr_at_dev", "fnmr_at_dev", "hter"}),
     ],
@@ -352,7 +373,10 @@ def test_each_cell_of_the_page_is_under_its_heading(run, name, first_screen):
     first, *others = html_tables(Path("page.html").read_text(encoding="utf-8"))
     shown = check([first], rows)
     assert {row["measure"] for _, row in shown} == first_screen
-    assert {row["algorithm"] for cell, row in shown if cell.bold or cell.marks} == {"good"}
+    marked = (row for cell, row in shown if cell.bold or cell.marks)
+    assert {row["algorithm"] for row in marked if not row["measure"].startswith("fmr")} == {"good"}
+    if name == "protocol":  # There, differences in error rates are corrected with those in ranks.
+        others = [table for table in others if "a / b" not in table[1]]
     check(others, rows)
 
 
@@ -363,11 +387,14 @@ def test_each_cell_of_the_page_is_under_its_heading(run, name, first_screen):
         ("accuracy", "pairs"),
         ("map", "retrieval"),
         ("rate", "retrieval"),
-        ("eer", "pairs"),
+        ("eer", "pairs, tuned"),
         ("fnmr", "verify"),
         ("tar", "pairs"),
         ("fnir", "open"),
         ("min_dcf", "verify"),
+        ("fnmr_at_threshold", "verify"),
+        ("fnir_at_threshold", "open"),
+        ("fnmr_at_dev", "dev at targets"),
         ("hter", "dev"),
         ("hter", "dev at targets"),
     ],

@@ -98,10 +98,14 @@ def test_each_error_rate_stands_under_its_own_heading():
     assert (point["at"], point["FMR"]) == ("FMR 0.01", "0.00998 (318/31860)")
     assert point["FNMR"].endswith("/360)")
     results = csueval.verify(SYSTEMS, fmrs=[0.01], threshold=-3)
-    weak, values = table(results.to_text("markdown"), ["algorithm"])[0], SYSTEMS["weak"].to_array()
+    weak, values = (
+        table(results.to_text("markdown"), ["algorithm", "EER"])[0],
+        SYSTEMS["weak"].to_array(),
+    )
     same = np.equal.outer(*[np.arange(180) // 3] * 2)
-    assert float(weak["FMR at -3"]) == pytest.approx(np.mean(values[~same] <= -3), rel=0.01)
-    assert weak["FNMR at -3"] == f"{np.mean(values[same & ~np.eye(180, dtype=bool)] > -3):.4f}"
+    fixed = table(results.to_text("markdown"), ["algorithm", "threshold"])[0]
+    assert f"({np.sum(values[~same] <= -3)}/31860)" in fixed["FMR"]
+    assert f"({np.sum(values[same & ~np.eye(180, dtype=bool)] > -3)}/360)" in fixed["FNMR"]
     assert float(weak["FNMR @0.01"]) == pytest.approx(float(point["FNMR"].split()[0]), abs=1e-3)
 
 

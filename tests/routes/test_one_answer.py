@@ -11,6 +11,7 @@ import pytest
 from scipy.stats import binomtest
 
 import csueval
+from csueval.evaluate.judging import judged
 from csueval.tools import reporting
 
 KEY = ["algorithm", "against", "measure", "at", "covariate", "group"]
@@ -52,6 +53,8 @@ def analysed(run, here, monkeypatch):
     drawn = []
     monkeypatch.setattr(reporting, "draw_all", lambda rates, errors: drawn.append(errors) or {})
     monkeypatch.setattr(reporting, "report_page", lambda *_: "")
+    # Below ranks, a page corrects its error rates together with those. tests/report has that.
+    monkeypatch.setattr(reporting, "judged", lambda draft, how, following=None: judged(draft, how))
     PEOPLE.to_csv("people.csv", index=False)
     for system, features in FEATURES.items():
         np.savez(system, features=features, names=NAMES, subjects=WHO)
@@ -213,3 +216,62 @@ def test_fusion_has_the_options_that_it_advises(run, analysed):
     np.testing.assert_array_equal(
         csueval.load("fused").distances, csueval.load("named.h5").distances
     )
+
+
+@pytest.fixture
+def listed(here):
+    first, second = np.triu_indices(96, 1)
+    table("a", first, second).to_csv("plain.csv", index=False)
+    return table("a", first, second)
+
+
+def test_folds_count_whichever_table_has_them_and_must_agree(run, listed):
+    folds = np.arange(len(listed)) % 5
+    listed.assign(fold=folds).to_csv("folds.csv", index=False)
+    listed.assign(fold=folds + 1).iloc[::-1].to_csv("alike.csv", index=False)
+    listed.assign(fold=np.roll(folds, 1) % 4).to_csv("other.csv", index=False)
+    found = {
+        run.json("verify", "--distance", "--scores", a, "--scores", b)["results"][0]["accuracy"]
+        for a, b in (
+            ("plain.csv", "folds.csv"),
+            ("folds.csv", "plain.csv"),
+            ("alike.csv", "folds.csv"),
+        )
+    }
+    assert len(found) == 1 and None not in found
+    assert "different folds" in run.refused(
+        "verify", "--distance", "--scores", "folds.csv", "--scores", "other.csv"
+    )
+
+
+def test_one_side_may_have_longer_paths_than_the_table_of_subjects(run, listed):
+    listed.assign(probe="/data/" + listed.probe).to_csv("long.csv", index=False)
+    pandas.DataFrame({"image": NAMES, "subject": WHO}).to_csv("who.csv", index=False)
+    found = run.json(
+        "verify",
+        "--distance",
+        "--scores",
+        "long.csv",
+        "--scores",
+        "long again=long.csv",
+        "--subjects",
+        "who.csv",
+    )
+    assert (
+        found["results"][0]["eer"]
+        == run.json("verify", "--distance", "--scores", "plain.csv")["results"][0]["eer"]
+    )
+
+
+def test_what_would_be_scored_in_the_wrong_place_is_refused(run, listed):
+    assert "no header with distanc " in run.refused(
+        "verify", "--distance", "--scores", "plain.csv", "--columns", "score=distanc"
+    )
+    pandas.concat([listed, listed[:9]]).to_csv("twice.csv", index=False)
+    assert "repeats pairs" in run.refused(
+        "fuse", "--distance", "twice.csv", "twice.csv", "-o", "fused.h5"
+    )
+    templates = {"image": NAMES, "subject": WHO, "template": [f"t{i // 2}" for i in range(96)]}
+    pandas.DataFrame(templates).to_csv("templates.csv", index=False)
+    given = ["verify", "--distance", "--scores", "plain.csv", "--templates", "templates.csv"]
+    assert "--templates" in run.refused(*given, status=2)

@@ -18,7 +18,7 @@ NOT_IN_PYTHON = {
     "rank": {"details": "Results.to_text has it", "curve": "the results always have it"},
     "permute": {"details": "Results.to_text has it", "curve": "the results always have it"},
     "verify": {"details": "Results.to_text has it"},
-    "crossval": {},
+    "crossval": {"details": "Results.to_text has it"},
 }
 NOT_IN_THE_REPORT = {
     "details": "the page has every table",

@@ -1,3 +1,4 @@
+import re
 from unittest import mock
 
 import numpy as np
@@ -8,10 +9,12 @@ from statsmodels.stats.contingency_tables import mcnemar
 from statsmodels.stats.multitest import multipletests
 
 from benchmarks import coverage, worlds
+from benchmarks.simulation import each_alone
 from csueval.core.metric_table import METRICS, Metric
 from csueval.core.results import Row
 from csueval.evaluate.inference import Inference
-from csueval.stats.contrast import Contrast, holm
+from csueval.stats.contrast import Contrast
+from csueval.stats.multiplicity import holm
 from csueval.stats.rates import pair_rate, rate
 from csueval.stats.regression import regression
 
@@ -93,6 +96,31 @@ def test_holms_levels_by_hand():
     assert holm([0.5, 0.001, 0.03, 0.04], 0.06)[1] == pytest.approx([0.02, 0.015, 0.02, 0.02])
 
 
+def test_weighted_holm_by_hand():
+    """The weights are 0.4, 0.4, 0.1 and 0.1, so the order is the third, first, second, fourth."""
+    corrected, levels = holm([0.01, 0.03, 0.002, 0.02], 0.05, [True, True, False, False])
+    assert corrected == pytest.approx([0.0225, 0.0375, 0.02, 0.0375])
+    assert levels == pytest.approx([0.05 * 4 / 9, 0.04, 0.005, 0.05])
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_weighted_test_is_rejected_exactly_when_it_is_below_its_level(seed):
+    rng = np.random.default_rng(seed)
+    p, main = 10 ** rng.uniform(-3.5, -0.5, 9), (rng.random(9) < 0.4).tolist()
+    corrected, levels = holm(p, 0.05, main)
+    assert (np.array(corrected) < 0.05).tolist() == (p < levels).tolist()
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_a_gap_that_was_not_significant_takes_more_people_than_were_tested(seed):
+    rng = np.random.default_rng(seed)
+    sizes = rng.integers(1, rng.choice([3, 400]), rng.integers(5, 200))
+    chance = rng.choice([0.004, 0.02, 0.3])
+    contrast = Contrast(*(rate(rng.binomial(sizes, chance), sizes) for _ in "ab"))
+    for alpha in (contrast.p * 0.99, contrast.p / 20):
+        assert contrast.people_needed(abs(contrast.difference), alpha) > len(sizes)
+
+
 @pytest.mark.parametrize("sizes", [np.full(38, 12), worlds.sizes_of("dup I"), np.full(10, 2)])
 def test_a_perfect_score_is_never_much_worse_off_than_one_miss(sizes):
     perfect = rate(sizes, sizes).interval(0.05)[0]
@@ -151,6 +179,7 @@ def test_a_small_simulation(case, repeats):
             "error bars apart" in shares
         ):  # The clusters are strong enough to break the usual methods.
             assert min(map(shares.pop, ("McNemar", "error bars apart", "t-test of folds"))) > 0.2
+        shares = {k: v for k, v in shares.items() if not re.search("power|width|bootstrap", k)}
         if "McNemar" in shares:
             assert shares.pop("McNemar") > 0.075 and shares.pop("plain Wilson") < 0.9
         assert shares.pop("false findings", 0) <= 0.065 + slack, measure
@@ -167,7 +196,7 @@ def test_a_cost_above_one_keeps_its_coverage_and_its_winner():
             totals = rng.gamma(2, 1.2, 60) * rng.gamma(5, 1, 60)
             estimates = {"a": rate(totals, np.full(60, 5)), "b": rate(2 * totals, np.full(60, 5))}
             own = Inference().with_interval(family, estimates["a"])
-            pair = Inference().compare(family, estimates)[0]
+            pair = each_alone(Inference().compare(family, estimates)).rows[0]
             covered.append([own.low < 2.4 < own.high, pair.low < -2.4 < pair.high])
             winners.append(pair.finding)
             assert own.high - own.low < 2.4

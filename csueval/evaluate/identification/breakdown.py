@@ -1,5 +1,6 @@
 """Recognition rates by properties of the probes, one at a time and together."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -8,20 +9,31 @@ from csueval.core.arrays import Array
 from csueval.core.covariates import UNKNOWN, Levels
 from csueval.core.results import Row
 from csueval.evaluate.inference import Inference
-from csueval.stats.rates import rate_of_cases
+from csueval.stats.estimate import Estimate
 from csueval.stats.regression import regression
 
 
 def breakdown(
-    own: Row, hits: Array, people: Array, covariates: Levels, inference: Inference
+    own: Row,
+    hits: Array,
+    people: Array,
+    estimate: Callable[[Array], Estimate],
+    covariates: Levels,
+    inference: Inference,
 ) -> list[Row]:
+    """Each group's rate and, of more than two, that of the rest. `estimate` takes a mask."""
     rows = []
     for covariate, (order, levels) in covariates.items():
-        for level in order:
-            found, whose = hits[levels == level], people[levels == level]
-            row = replace(own, measure="group_rate", covariate=covariate, group=level)
-            row.count, row.of, row.people = int(found.sum()), len(found), len(np.unique(whose))
-            rows.append(inference.with_interval(row, rate_of_cases(found, whose, people.max() + 1)))
+        groups = [level for level in order if level != UNKNOWN]
+        chosen = {("group_rate", level): levels == level for level in order}
+        if len(groups) > 2:
+            known = levels != UNKNOWN
+            chosen |= {("rest_rate", level): known & (levels != level) for level in groups}
+        for (measure, level), among in chosen.items():
+            row = replace(own, measure=measure, covariate=covariate, group=level)
+            row.count, row.of = int(hits[among].sum()), int(among.sum())
+            row.people = len(np.unique(people[among]))
+            rows.append(inference.with_interval(row, estimate(among)))
     return rows
 
 

@@ -84,15 +84,15 @@ def run_trials(
         name: np.bincount(search.probe_people, search.training.seen) > 0
         for name, search in searches.items()
     }
-    subsets = unseen_probes(seen, compared)
+    subsets = unseen_probes({name: (met, met) for name, met in seen.items()}, compared)
 
     def read(name: str) -> tuple[Any, ...]:
         rivals, estimate, caveats = _read(name, searches[name], drawn, rank)
         for row in searches[name].overlap(algorithm=name, set=PERMUTED):
             caveats.append(replace(row, seen=int(pairs.sizes[seen[name]].sum())))
         own = (subset for subset in subsets if subset.involves(name))
-        unseen = {subset: estimate(subset.kept) if subset.kept.any() else None for subset in own}
-        return rivals, estimate(np.ones(subjects, bool)), caveats, unseen
+        unseen = {subset: _mean_among(searches[name], subset.kept, rank) for subset in own}
+        return rivals, estimate, caveats, unseen
 
     rivals, *others = zip(*workers.map(read, list(systems), "Reading"))
     found = dict(zip(systems, map(TrialOutcomes, *drawn.run(rivals, rank, workers), *others)))
@@ -100,45 +100,63 @@ def run_trials(
     return found
 
 
-def _read(
-    name: str, search: Search, drawn: Trials, rank: int
-) -> tuple[Array, Callable[[Array], Estimate], list[Row]]:
-    """In one pass: the rivals of each pair, the closed form for any people, and the caveats."""
-    from csueval.kernels.chances import GAIN_UNIT, add_chances
+def _read(name: str, search: Search, drawn: Trials, rank: int) -> tuple[Array, Estimate, list[Row]]:
+    """In one pass: the rivals of each pair, the mean's closed form, and the caveats."""
     from csueval.kernels.trials import mark_rivals
 
     search.scores.require_every_distance("the permutation test")
     search.require_mates()
-    pairs, people = drawn.pairs, search.people
+    pairs, ranked = drawn.pairs, []
     rivals = np.zeros((len(drawn.marked), -(-len(pairs.images) // 64)), np.uint64)
-    chances, gains = np.zeros(len(pairs.images)), np.zeros((people, people), np.int64)
-    ties, ranked = 0, []
 
-    def examine(piece: tuple[Array, Array]) -> tuple[int, Array, tuple[Array, ProbeRanks]]:
-        # Blocks fill different parts of `rivals` and `chances`, but a subject may span several.
-        (probes, block), who = piece, search.probe_people
+    def mark(probes: Array, block: Array) -> None:
         mark_rivals(block, probes, pairs.bounds, drawn.first_marked, drawn.mates, rivals)
-        own_gains = np.zeros((len(probes), people), np.int64)
-        tied = add_chances(block, probes, pairs.bounds, who, rank, chances, own_gains)
-        return tied, own_gains, search.rank(probes, block)
+        ranked.append(search.rank(probes, block))
 
-    for tied, own_gains, part in ALL_CORES.stream(examine, search.blocks()):
-        for subject, gained in zip(search.probe_people[part[0]], own_gains):
-            gains[subject] += gained
-        ties += tied
-        ranked.append(part)
+    estimate, ties = _mean_rate(search, pairs, rank, mark)
     search.require_not_reversed(ProbeRanks.joined(ranked))
-
-    def estimate(kept: Array) -> Estimate:
-        own = rate(np.bincount(search.probe_people, chances) * kept, kept * 1.0)
-        theirs = gains * (kept[:, None] * (GAIN_UNIT / kept.sum()))
-        return replace(with_rivals(own, theirs), cases=int(pairs.per_subject[kept].sum()))
-
     caveats = [
         share(ties, len(pairs), algorithm=name, set=PERMUTED, measure="ties"),
         *search.failure_rows(algorithm=name, set=PERMUTED),
     ]
     return rivals, estimate, caveats
+
+
+def _mean_among(search: Search, people: Array, rank: int) -> Estimate | None:
+    """As if only these people were listed, unless too few are."""
+    if people.sum() <= rank:
+        return None
+    fewer = search.only(*[people[search.probe_people]] * 2)
+    return _mean_rate(fewer, MatePairs(fewer.probes), rank, lambda *_: None)[0]
+
+
+def _mean_rate(
+    search: Search, pairs: MatePairs, rank: int, also: Callable[[Array, Array], None]
+) -> tuple[Estimate, int]:
+    """The closed form of the trials' mean, and how many pairs tie. Each block goes to `also`
+    too."""
+    from csueval.kernels.chances import GAIN_UNIT, add_chances
+
+    people, who, ties = search.people, search.probe_people, 0
+    chances, gains = np.zeros(len(pairs.images)), np.zeros((people, people), np.int64)
+
+    def examine(piece: tuple[Array, Array]) -> tuple[Array, int, Array]:
+        # Blocks fill different parts of `chances`, but a subject may span several.
+        probes, block = piece
+        own_gains = np.zeros((len(probes), people), np.int64)
+        tied = add_chances(block, probes, pairs.bounds, who, rank, chances, own_gains)
+        also(probes, block)
+        return probes, tied, own_gains
+
+    for probes, tied, own_gains in ALL_CORES.stream(examine, search.blocks()):
+        for subject, gained in zip(who[probes], own_gains):
+            gains[subject] += gained
+        ties += tied
+    # All subjects weigh alike, so each counts as the mean number of probes.
+    probes_each = np.full(people, len(who) / people)
+    own = rate(np.bincount(who, chances) * probes_each, probes_each, of_hits=True)
+    found = replace(with_rivals(own, gains * (GAIN_UNIT / people)), cases=len(pairs))
+    return found if rank < people else replace(found, cluster_weight=0), ties
 
 
 def permutation_results(
@@ -151,9 +169,9 @@ def permutation_results(
     trials, subjects = len(first.hits), len(first.histogram)
     rows = settings(rank=rank, trials=trials, seed=seed, permuted_subjects=subjects)
     rows += inference.begin(list(permuted))
-    family = Row(set=PERMUTED, measure="rate", at=rank)
+    topic = Row(set=PERMUTED, measure="rate", at=rank)
     for name, result in permuted.items():
-        own, curves = replace(family, algorithm=name), result.curves()
+        own, curves = replace(topic, algorithm=name), result.curves()
         for measure, curve in zip(("lower", "mean", "upper"), curves):
             rows.append(replace(own, measure=measure, value=curve[rank - 1]))
         seen = next((row.seen for row in result.caveats if row.measure == "in_training"), None)
@@ -169,17 +187,17 @@ def permutation_results(
             share(more, trials, algorithm=a, against=b, set=PERMUTED, measure="p_greater", at=rank)
         )
     if options.for_report:
-        rows += _trial_histograms(permuted, inference, family)
+        rows += _trial_histograms(permuted, inference, topic)
     estimates = {name: result.estimate for name, result in permuted.items()}
     unseen: dict[UnseenProbes, dict[str, Estimate]] = {}
     for name, result in permuted.items():
         for subset, estimate in result.unseen.items():
             unseen.setdefault(subset, {}).update({name: estimate} if estimate else {})
-    return finished([*rows, *inference.compare(family, estimates, people_known, unseen)], inference)
+    return finished([*rows, *inference.compare(topic, estimates, people_known, unseen)], inference)
 
 
 def _trial_histograms(
-    permuted: Mapping[str, TrialOutcomes], inference: Inference, family: Row
+    permuted: Mapping[str, TrialOutcomes], inference: Inference, topic: Row
 ) -> list[Row]:
     """Of each difference in hits, and of each system's hits. Trainings are pooled."""
     trainings, rows = by_system(permuted), []
@@ -188,7 +206,7 @@ def _trial_histograms(
         rows += _histogram(Row(a, b, PERMUTED), np.concatenate(gaps))
     for label, names in trainings.items():
         hits = np.concatenate([permuted[name].hits for name in names])
-        rows += _histogram(replace(family, algorithm=label), hits)
+        rows += _histogram(replace(topic, algorithm=label), hits)
     return rows
 
 

@@ -1,6 +1,6 @@
 """Recognition rates for a fixed gallery and probe sets."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -14,7 +14,7 @@ from csueval.core.options import Options
 from csueval.core.protocol import Protocol
 from csueval.core.results import Note, Results, Row, settings, share
 from csueval.core.samples import ImageList
-from csueval.core.scores import Scores
+from csueval.core.scores import MatrixWithDistractors, Scores
 from csueval.core.trainings import by_system
 from csueval.evaluate import distractors
 from csueval.evaluate.finishing import finished
@@ -26,11 +26,11 @@ from csueval.evaluate.identification.retrieval import (
     with_mates,
 )
 from csueval.evaluate.inference import Inference
+from csueval.evaluate.rivals import Rivals, ranks_with_bounds
 from csueval.evaluate.search import Search, Sessions, require_rank
-from csueval.evaluate.unseen import unseen_probes
+from csueval.evaluate.unseen import UnseenProbes, unseen_probes
 from csueval.metrics.ranking import ProbeRanks
 from csueval.stats.estimate import Estimate
-from csueval.stats.rates import rate_of_cases
 
 _HARDEST = 6
 _MARKET_RULE = "from the names, and each distractor is one more. Images are ranked, and not people"
@@ -72,24 +72,32 @@ def rank_probes(
     curve_length = min(entries + strangers, max(entries, *options.rank, 1000))
     sets = [_ProbeSet.of(name, images, probes, covariates) for name, images in lists.probes.items()]
 
-    searched: dict[str, _Searched] = {}
+    bounded = ranks_with_bounds(options.rank)
+    if options.for_report:  # Enough to draw the bands.
+        drawn = np.geomspace(1, min(curve_length, 100), 30).round().astype(int)
+        bounded = sorted({*bounded, *drawn.tolist()})
+    searched, known = dict[str, _Searched](), distractors.known_rivals(systems)
     for algorithm, scores in systems.items():
         search = Search(scores, probes, lists.gallery, options, protocol.subjects, sessions)
         search.require_mates()
         for each in options.rank:
             require_rank(each, entries + strangers, "images" if market else "subjects")
-        found = searched[algorithm] = _Searched.of(search)
+        found = searched[algorithm] = _Searched.of(search, bounded[-1], known)
         rows += search.failure_rows(algorithm=algorithm)
+        if isinstance(scores, MatrixWithDistractors) and scores.rivals is None:
+            rows.append(Row(algorithm, measure="rivals_unknown", value=1))
         for probe_set in sets:
             own, chosen = Row(algorithm, set=probe_set.name, at=rank), probe_set.places
-            ranks, people = found.ranked.rank[chosen], search.probe_people[chosen]
+            ranks = found.ranked.rank[chosen]
             rows += found.rates(own, chosen, inference)
-            rows += _match_curve(
-                own, ranks, people, curve_length, inference if options.for_report else None
-            )
+            curve = _match_curve(own, ranks, curve_length)
+            for at in bounded:
+                curve[at - 1] = inference.with_interval(
+                    curve[at - 1], found.rivals.rate(at, chosen)
+                )
+            rows += curve
             if strangers:
-                nearer = ranks - found.in_gallery[chosen]
-                rows += distractors.by_size(own, ranks, nearer, people, strangers, inference)
+                rows += distractors.by_size(own, found.rivals, chosen, strangers, inference)
             if options.per_probe:
                 rows += [
                     Row(algorithm, set=own.set, measure="probe_rank", group=probe, value=value)
@@ -98,9 +106,14 @@ def rank_probes(
         if options.for_report:
             rows += _hardest(algorithm, search, found.ranked)
 
+    seen = {name: each.search.training.sides for name, each in searched.items()}
+    subsets = unseen_probes(seen, inference.pairs(list(searched)))
+    unseen = {subset: _searched_again(searched, subset, known) for subset in subsets}
+    if trained := [len(np.unique(search.gallery_people[~each.gallery])) for each in subsets]:
+        rows += settings(gallery_in_training=max(trained))
     for probe_set in sets:
         rows += _by_level(searched, probe_set, rank, inference) if probe_set.levels else []
-        rows += _comparisons(searched, probe_set, inference, lists.certain)
+        rows += _comparisons(searched, unseen, probe_set, inference, lists.certain)
     rows += settings(in_gallery=int(np.count_nonzero(search.own_columns >= 0)))
     return finished(rows, inference, [Note("identity", lists.rule)])
 
@@ -124,28 +137,33 @@ class _ProbeSet:
 
 @dataclass(frozen=True)
 class _Searched:
-    """One algorithm on all the probes. The ranks `in_gallery` leave out the distractors."""
+    """One algorithm on all the probes."""
 
     search: Search
     ranked: ProbeRanks
-    in_gallery: Array
+    rivals: Rivals
     estimators: Mapping[tuple[str, int | None], _Estimator]  # by measure and rank
 
     @classmethod
-    def of(cls, search: Search) -> "_Searched":
+    def of(cls, search: Search, deepest: int, known: Array, checked: bool = True) -> "_Searched":
+        """Rates can be estimated to the `deepest` rank. The `known` distractors are numbered."""
         options = search.options
+        rivals = Rivals(search, deepest, images=bool(options.rules))
         precisions = Precisions(search) if options.map or options.rules else None
-        in_gallery = search.ranked(precisions.add if precisions else None)
-        if options.rules:
-            in_gallery = replace(in_gallery, rank=1 + in_gallery.images_nearer)
-        ranked = distractors.with_strangers(search, in_gallery)
+        ranked = search.unchecked_ranks(rivals.add, *([precisions.add] if precisions else []))
+        if checked:
+            search.require_not_reversed(ranked)
+        ranked = distractors.with_strangers(search, replace(ranked, rank=1 + rivals.ahead))
+        distractors.join_rivals(rivals, known)
         estimators: dict[tuple[str, int | None], _Estimator] = {
-            ("rate", rank): partial(_rate, ranked.rank <= rank, search.probe_people)
-            for rank in options.rank
+            ("rate", rank): partial(rivals.rate, rank) for rank in options.rank
         }
         if precisions:
             estimators["map", None] = precisions.estimate
-        return cls(search, ranked, in_gallery.rank, estimators)
+        return cls(search, ranked, rivals, estimators)
+
+    def rate_of(self, rank: int, probes: Array, among: Array) -> Estimate:
+        return self.rivals.rate(rank, probes[among])
 
     def rates(self, own: Row, chosen: Array, inference: Inference) -> list[Row]:
         """Of the `chosen` probes, with how many of them were tied, and trained on."""
@@ -169,7 +187,9 @@ def _by_level(
     people = next(iter(searched.values())).search.probe_people[chosen]
     for name, each in searched.items():
         own = Row(name, set=probe_set.name, at=rank, seen=each.search.count_seen(chosen))
-        rows += breakdown(own, hits[name], people, levels, inference)
+        rows += breakdown(
+            own, hits[name], people, partial(each.rate_of, rank, chosen), levels, inference
+        )
     for label, names in by_system(searched).items():
         found = np.mean([hits[name] for name in names], axis=0)
         rows += odds_ratios(
@@ -178,8 +198,25 @@ def _by_level(
     return rows
 
 
+def _searched_again(
+    searched: Mapping[str, _Searched], subset: UnseenProbes, known: Array
+) -> dict[str, _Searched]:
+    """The unseen probes in the unseen gallery, unless too little of either is left."""
+    searches = {name: each.search for name, each in searched.items() if subset.involves(name)}
+    first = next(iter(searches.values()))
+    if not subset.kept.any() or not np.ptp(first.gallery_people[subset.gallery]):
+        return {}
+    return {
+        name: _Searched.of(
+            each.only(subset.kept, subset.gallery), each.options.rank[-1], known, False
+        )
+        for name, each in searches.items()
+    }
+
+
 def _comparisons(
     searched: Mapping[str, _Searched],
+    unseen: Mapping[UnseenProbes, Mapping[str, _Searched]],
     probe_set: _ProbeSet,
     inference: Inference,
     people_known: bool,
@@ -187,18 +224,26 @@ def _comparisons(
     if len(searched) < 2:
         return []
     chosen, rows = probe_set.places, []
-    seen = {name: each.search.training.seen[chosen] for name, each in searched.items()}
-    subsets = unseen_probes(seen, inference.pairs(list(searched)))
-    for measure, at in next(iter(searched.values())).estimators:
-        estimators = {name: each.estimators[measure, at] for name, each in searched.items()}
-        unseen = {
-            subset: _estimates(estimators, filter(subset.involves, searched), chosen[subset.kept])
-            for subset in subsets
-        }
-        family = Row(set=probe_set.name, measure=measure, at=at)
-        estimates = _estimates(estimators, searched, chosen)
-        rows += inference.compare(family, estimates, people_known, unseen)
+    for key in next(iter(searched.values())).estimators:
+        fewer = {}
+        for subset, again in unseen.items():
+            kept = subset.kept[chosen]
+            if not (kept.all() and subset.gallery.all()):
+                places = (np.cumsum(subset.kept) - 1)[chosen[kept]]
+                found = _estimates(again, key, places) if kept.any() else {}
+                # A gallery that is left no larger than the rank makes every probe a hit.
+                fewer[replace(subset, kept=kept)] = {
+                    n: e for n, e in found.items() if e.cluster_weight
+                }
+        topic = Row(set=probe_set.name, measure=key[0], at=key[1])
+        rows += inference.compare(topic, _estimates(searched, key, chosen), people_known, fewer)
     return rows
+
+
+def _estimates(
+    searched: Mapping[str, _Searched], key: tuple[str, int | None], chosen: Array
+) -> dict[str, Estimate]:
+    return {name: each.estimators[key](chosen) for name, each in searched.items()}
 
 
 def _lists(
@@ -228,27 +273,10 @@ def _lists(
     return kept, rows
 
 
-def _rate(hits: Array, people: Array, chosen: Array) -> Estimate:
-    return rate_of_cases(hits[chosen], people[chosen])
-
-
-def _estimates(
-    estimators: Mapping[str, _Estimator], algorithms: Iterable[str], chosen: Array
-) -> dict[str, Estimate]:
-    return {algorithm: estimators[algorithm](chosen) for algorithm in algorithms if len(chosen)}
-
-
-def _match_curve(
-    own: Row, ranks: Array, people: Array, length: int, bands: Inference | None
-) -> list[Row]:
-    """A row for each rank. With `bands`, enough of them to draw have intervals."""
+def _match_curve(own: Row, ranks: Array, length: int) -> list[Row]:
     hits = np.cumsum(np.bincount(ranks - 1, minlength=length)[:length]).tolist()
     point = partial(Row, own.algorithm, set=own.set, measure="match_curve", of=len(ranks))
-    curve = [point(at=at, value=n / len(ranks), count=n) for at, n in enumerate(hits, 1)]
-    if bands:
-        for at in np.unique(np.geomspace(1, min(length, 100), 30).round().astype(int)):
-            curve[at - 1] = bands.with_interval(curve[at - 1], rate_of_cases(ranks <= at, people))
-    return curve
+    return [point(at=at, value=n / len(ranks), count=n) for at, n in enumerate(hits, 1)]
 
 
 def _hardest(algorithm: str, search: Search, ranked: ProbeRanks) -> list[Row]:

@@ -16,6 +16,7 @@ from csueval.core.samples import ImageList, Samples
 from csueval.core.scores import Scores
 from csueval.evaluate.search import Search, Sessions
 from csueval.metrics.precision import average_precision, gains_without_each
+from csueval.metrics.ranking import ProbeRanks
 from csueval.stats.estimate import Estimate
 from csueval.stats.rates import rate_of_cases, with_rivals
 
@@ -85,7 +86,7 @@ class Precisions:
         self.search, self.of_probes = search, np.zeros(len(search.probes))
         self._gains: dict[int, tuple[Array, Array]] = {}
 
-    def add(self, positions: Array, block: Array) -> None:
+    def add(self, positions: Array, block: Array, ranked: ProbeRanks) -> None:
         search = self.search
         for probe, distances in zip(positions.tolist(), block):
             mates = distances[search.mates(probe)]
@@ -102,5 +103,5 @@ class Precisions:
         rivals, gains = zip(*map(self._gains.__getitem__, chosen.tolist()))
         places = np.repeat(owners.astype(np.int32), list(map(len, rivals))), np.concatenate(rivals)
         by_person = csr_array((np.concatenate(gains), places), (people, people)).astype(np.float64)
-        own = rate_of_cases(self.of_probes[chosen], owners, people)
+        own = rate_of_cases(self.of_probes[chosen], owners, people, of_hits=True)
         return with_rivals(own, by_person / len(chosen))

@@ -12,6 +12,7 @@ from csueval.core.errors import InputError, Option, counted, some
 from csueval.core.options import Options
 from csueval.core.results import Row
 from csueval.core.workers import read_ahead
+from csueval.evaluate.rivals import Rivals
 from csueval.evaluate.search import Search
 from csueval.evaluate.verification.accuracy import Decisions
 from csueval.metrics.det import DetCurve, bounded
@@ -49,12 +50,12 @@ class Block(NamedTuple):
 class FixedThreshold:
     """A distance at which the FMR was `target` or, without one, the two rates were equal.
 
-    `variance` is what its own error adds to the HTER's.
+    Its own error adds the `variances` to those of the FNMR, the FMR and the HTER.
     """
 
     target: float | None
     distance: float
-    variance: float
+    variances: Sequence[float]
 
 
 @dataclass(frozen=True)
@@ -80,6 +81,7 @@ class Cases:
     decisions: Decisions | None = None  # if the pairs have folds
     fixed: Sequence[FixedThreshold] = ()  # by a development set
     search: Search | None = None  # if the probes are to be ranked too
+    misses: Callable[[float], Estimate] | None = None  # of a search, whose gallery counts too
 
     def row(self, measure: str, **fields: Any) -> Row:
         return replace(self.own, measure=measure, **fields)
@@ -97,6 +99,8 @@ class Cases:
         return DetCurve(self.genuine, self.impostors)
 
     def false_rejections(self, thresholds: Sequence[float]) -> list[Estimate]:
+        if self.misses:
+            return list(map(self.misses, thresholds))
         sizes = np.bincount(self.owners, minlength=self.people)
         scores, owners, found = self.genuine, self.owners, {}
         for threshold in sorted(thresholds):  # Each more lenient one sifts what the last left.
@@ -197,11 +201,12 @@ def independent_cases(blocks: Callable[[], Iterable[Block]], people: int) -> Cas
     return Cases(distances[mates], owners[mates], people, runs, false_matches, blocks)
 
 
-def cases_of_open_set(pairs: Cases, search: Search, ranked: ProbeRanks, rank: int) -> Cases:
+def cases_of_open_set(pairs: Cases, rivals: Rivals, ranked: ProbeRanks, rank: int) -> Cases:
     """Open-set search, in which the cases are probes.
 
     A mated probe must pass the rank and the threshold. An unmated one errs if any score passes.
     """
+    search = rivals.search
     mated, people = search.has_mate, search.people
     found, best = np.where(ranked.rank <= rank, ranked.mate, np.inf), ranked.impostor[~mated]
     found, best = bounded(found), bounded(best)
@@ -219,8 +224,13 @@ def cases_of_open_set(pairs: Cases, search: Search, ranked: ProbeRanks, rank: in
         of_probes = rate_of_cases(best <= threshold, askers)
         return replace(of_pairs, cluster_weight=of_probes.cluster_weight, df=of_probes.df)
 
+    def misses(threshold: float) -> Estimate:
+        hits = rivals.rate(rank, np.flatnonzero(mated), bounded(ranked.mate) <= threshold)
+        return replace(hits.complement(), value=float(np.mean(found[mated] > threshold)))
+
     return replace(
         pairs,
+        misses=misses,
         genuine=found[mated],
         owners=search.probe_people[mated],
         impostors=SortedRuns.of(best),

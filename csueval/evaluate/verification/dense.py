@@ -10,7 +10,7 @@ from csueval.core.results import Row, share
 from csueval.core.samples import ImageList
 from csueval.core.scores import Scores
 from csueval.evaluate.search import Search
-from csueval.evaluate.unseen import UnseenProbes
+from csueval.evaluate.unseen import Seen, UnseenProbes
 from csueval.evaluate.verification.cases import (
     Block,
     Cases,
@@ -56,18 +56,15 @@ class DensePairs:
         return first.probes, first.gallery
 
     @property
-    def seen(self) -> dict[str, Array]:
-        return {name: search.training.seen for name, search in self.searches.items()}
+    def seen(self) -> dict[str, Seen]:
+        return {name: search.training.sides for name, search in self.searches.items()}
 
     def subset(self, unseen: UnseenProbes) -> "DensePairs | None":
-        # A pair has two people, and training on either makes it easier.
-        searches = self.searches.items()
-        met = np.any(
-            [s.training.seen_in_gallery for n, s in searches if unseen.involves(n)], axis=0
-        )
-        if met.all():
+        if not unseen.gallery.any():
             return None
-        fewer = {name: search.only(unseen.kept, ~met) for name, search in searches}
+        fewer = {
+            name: each.only(unseen.kept, unseen.gallery) for name, each in self.searches.items()
+        }
         return self.of(self.name, fewer, bool(self.subjects), self.ranked)
 
     def facts(self, cases: Cases) -> list[Row]:

@@ -42,8 +42,8 @@ class Development:
         targets: list[float | None] = [*fmrs] or [None]
         for target, distance, fnmr, fmr in zip(targets, distances, *rates):
             slope, steps = curve.elasticity(curve.errors(distance)[0]), curve.steps_beside(distance)
-            variance = threshold_variance(fnmr, fmr, target, slope, steps)
-            fixed.append(FixedThreshold(target, curve.carried(distance), variance))
+            added = [threshold_variance(fnmr, fmr, target, slope, steps, w) for w in (1, 0, 0.5)]
+            fixed.append(FixedThreshold(target, curve.carried(distance), added))
         rows = settings(failures=cases.failures, left_out=cases.left_out)
         return cls(scores, fixed, source.subjects, rows)
 

@@ -2,71 +2,125 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from csueval.core.arrays import Array
-from csueval.core.covariates import MIXED, Covariates
+from csueval.core.arrays import Array, codes
+from csueval.core.covariates import MIXED, UNKNOWN, Covariates
 from csueval.core.options import Options
-from csueval.core.results import Row
+from csueval.core.results import POOLED, Row
 from csueval.core.samples import ImageList
 from csueval.evaluate.verification.cases import Block, Cases, tally_dyads
-from csueval.stats.estimate import Estimate
+from csueval.evaluate.verification.measures import Measured
+from csueval.metrics.det import DetCurve
+from csueval.metrics.sorted_runs import SortedRuns
 from csueval.stats.rates import pair_rate, rate
 
-_USUAL_FMR = 0.001
-# For each column: its levels, and the number of each probe's and of each gallery image's.
-NumberedLevels = dict[str, tuple[list[str], Array, Array]]
+_USUAL_FMRS = (0.001, 0.01, 0.1)  # The first that is at least one pair.
+Sides = tuple[Array, Array]  # a number for each probe, and for each gallery image
 
 
-def numbered_levels(
-    covariates: Covariates, probes: ImageList, gallery: ImageList
-) -> NumberedLevels:
-    """Both sides are looked up together, so that numbers are cut at the same quartiles."""
-    people = dict(zip([*probes.names, *gallery.names], [*probes.subjects, *gallery.subjects]))
-    everyone, found = ImageList(list(people), list(people.values()), probes.source), {}
-    sides = [everyone.index.match(side.names) for side in (probes, gallery)]
-    for column, (order, levels) in covariates.levels(everyone).items():
-        different, places = np.unique(levels, return_inverse=True)
-        numbers = np.array(list(map(order.index, different)))[places]
-        found[column] = order, numbers[sides[0]], numbers[sides[1]]
-    return found
+class _Column(NamedTuple):
+    """A covariate's `levels`, and their `numbers` in each set."""
+
+    levels: list[str]
+    numbers: list[Sides]
+
+    @property
+    def pooled(self) -> bool:
+        """Whether some set holds just one group, as RFW's do, which only other sets can face."""
+        named = np.array(self.levels) != UNKNOWN
+        groups = [np.count_nonzero(named[np.unique(probes)]) for probes, _ in self.numbers]
+        return len(groups) > 1 and min(groups) == 1 < named.sum()
 
 
-def by_group(
-    cases: Cases, levels: NumberedLevels, measured: Sequence[Row], options: Options
-) -> tuple[list[tuple[Row, Estimate]], list[Row]]:
-    """The groups' rates, and the FMRs between groups, at some of the `measured` points."""
+class Grouping:
+    """Sets that share each system's threshold, with their subjects and groups numbered alike."""
 
-    def at(ending: str) -> list[Row]:
-        return [row for row in measured if row.measure == "fmr" + ending]
+    def __init__(self, covariates: Covariates, sets: Sequence[tuple[ImageList, ImageList]]) -> None:
+        lists, places, start = [], [], 0
+        for probes, gallery in sets:
+            who = dict(zip([*probes.names, *gallery.names], [*probes.subjects, *gallery.subjects]))
+            lists.append(images := ImageList(list(who), list(who.values()), probes.source))
+            places.append(
+                [start + np.array(images.index.match(s.names)) for s in (probes, gallery)]
+            )
+            start += len(images)
 
-    usual = [row for row in at("") if (row.at or 0) >= _USUAL_FMR][-1:]
-    given = [*(at("") if options.fmr_targets else ()), *at("_at_threshold")]
-    points = at("_at_dev") or given or usual or at("_at_eer")
-    distances = [cases.on_users_scale(point.threshold) for point in points]
-    tallies = {column: _Tally(*each, cases.people, distances) for column, each in levels.items()}
+        def by_side(numbers: Array) -> list[Sides]:
+            return [(numbers[probes], numbers[gallery]) for probes, gallery in places]
+
+        people = codes(label for images in lists for label in images.subjects)
+        self.people, self.who, self.columns = int(people.max()) + 1, by_side(people), {}
+        for column, (order, levels) in covariates.levels(*lists).items():
+            different, which = np.unique(levels, return_inverse=True)
+            numbers = np.array(list(map(order.index, different)))[which]
+            self.columns[column] = _Column(order, by_side(numbers))
+
+    @property
+    def pooled(self) -> bool:
+        return any(column.pooled for column in self.columns.values())
+
+    def measured(self, sets: Sequence[Cases], options: Options) -> tuple[list[Measured], list[Row]]:
+        """The groups' rates, and the FMRs between groups."""
+        points, tallies = _points(sets, options), dict[tuple[str, str], _Tally]()
+        seen = {cases.own.set: cases.own.seen for cases in sets}
+        for place, cases in enumerate(sets):
+            own = []
+            for name, column in self.columns.items():
+                key = POOLED if column.pooled else cases.own.set, name
+                if key not in tallies:
+                    tallies[key] = _Tally(column.levels, self.people, [d for _, d in points])
+                own.append((tallies[key], column.numbers[place]))
+            for block in _counted(cases, self.who[place]):
+                for tally, numbers in own:
+                    tally.add(block, numbers)
+        estimates, rows = list[Measured](), list[Row]()
+        for i, (target, distance) in enumerate(points):
+            for (name, column_name), tally in tallies.items():
+                point = replace(sets[0].own, set=name, at=target, covariate=column_name)
+                point.threshold = sets[0].on_users_scale(distance)
+                point.seen = seen.get(name, sum(filter(None, seen.values())) or point.seen)
+                estimates += tally.rates(i, point)
+                rows += tally.between(i, point)
+        return estimates, rows
+
+
+def _points(sets: Sequence[Cases], options: Options) -> list[tuple[float | None, float]]:
+    """The target and the distance of each: fixed beforehand, or else from all the sets' scores."""
+    first = sets[0]
+    if first.fixed:
+        return [(fixed.target, fixed.distance) for fixed in first.fixed]
+    curve = first.curve
+    if sets[1:]:
+        impostors = SortedRuns.joined([cases.impostors for cases in sets])
+        curve = DetCurve(np.concatenate([cases.genuine for cases in sets]), impostors)
+    targets = options.fmr_targets
+    if not targets and options.threshold is None:
+        targets = [fmr for fmr in _USUAL_FMRS if curve.allowed(fmr)][:1]
+    points: list[tuple[float | None, float]] = [(fmr, curve.threshold_for(fmr)) for fmr in targets]
+    if options.threshold is not None:
+        points.append((None, first.on_users_scale(options.threshold)))
+    return points or [(None, curve.equal_threshold())]
+
+
+def _counted(cases: Cases, who: Sides) -> Iterator[Block]:
+    """The comparisons that count, on one axis, between the people as `who` numbers them."""
     for block in cases.blocks():
         counted = ~np.isnan(block.distances)
-        flat = block._replace(labels=block.genuine)
-        flat = Block(*(np.broadcast_to(each, counted.shape)[counted] for each in flat))  # type: ignore[arg-type]
-        for tally in tallies.values():
-            tally.add(flat)
-    estimates, rows = list[tuple[Row, Estimate]](), list[Row]()
-    for i, point in enumerate(points):
-        for column, tally in tallies.items():
-            estimates += tally.rates(i, replace(point, covariate=column))
-            rows += tally.between(i, replace(point, covariate=column))
-    return estimates, rows
+        distances, rows, columns, genuine = (
+            np.broadcast_to(each, counted.shape)[counted]
+            for each in (block.distances, block.rows, block.columns, block.genuine)
+        )
+        yield Block(distances, who[0][rows], who[1][columns], rows, columns, genuine)
 
 
 class _Tally:
     """Counts by group and person. A pair is in a group if both its images are, and else mixed."""
 
-    def __init__(
-        self, levels: list[str], probes: Array, gallery: Array, people: int, distances: list[float]
-    ) -> None:
-        self.levels, self.sides, self.distances = levels, (probes, gallery), distances
+    def __init__(self, levels: list[str], people: int, distances: list[float]) -> None:
+        self.levels, self.distances = levels, distances
         self.shape = groups, _ = len(levels) + 1, people
         self.genuine, self.involved = np.zeros((2, *self.shape), np.int64)
         self.missed = np.zeros((len(distances), *self.shape), np.int64)
@@ -75,8 +129,8 @@ class _Tally:
             [[] for _ in range(groups)] for _ in distances
         ]
 
-    def add(self, block: Block) -> None:
-        one, other = self.sides[0][block.rows], self.sides[1][block.columns]
+    def add(self, block: Block, levels: Sides) -> None:
+        one, other = levels[0][block.rows], levels[1][block.columns]
         group, genuine = np.where(one == other, one, len(self.levels)), block.genuine
         between = np.minimum(one, other), np.maximum(one, other)
         _count(self.genuine, genuine, group, block.first)
@@ -93,25 +147,32 @@ class _Tally:
                     tally_dyads(first[whose == k], second[whose == k], self.shape[1])
                 )
 
-    def rates(self, i: int, point: Row) -> Iterator[tuple[Row, Estimate]]:
-        people = self.shape[1]
+    def rates(self, i: int, point: Row) -> Iterator[Measured]:
+        """Each group's and, of more than two, those of the rest."""
         for k, level in enumerate([*self.levels, MIXED]):
-            taking_part = int(np.count_nonzero(self.genuine[k] + self.involved[k]))
-            row = replace(point, group=level, people=taking_part)
-            if pairs := int(self.involved[k].sum()) // 2:
-                keys, repeats = map(np.concatenate, zip((_NONE, _NONE), *self.matches[i][k]))
-                dyads = np.divmod(keys, people)
-                events = sum(np.bincount(side, repeats, people) for side in dyads)
-                estimate = pair_rate(np.asarray(events), self.involved[k], (*dyads, repeats))
-                yield (
-                    replace(row, measure="group_fmr", count=int(repeats.sum()), of=pairs),
-                    estimate,
-                )
-            if pairs := int(self.genuine[k].sum()):
-                missed = replace(
-                    row, measure="group_fnmr", count=int(self.missed[i, k].sum()), of=pairs
-                )
-                yield missed, rate(self.missed[i, k], self.genuine[k])
+            yield from self._rates(i, [k], replace(point, measure="group", group=level))
+        named = [k for k, level in enumerate(self.levels) if level != UNKNOWN]
+        named = [k for k in named if self.genuine[k].any() or self.involved[k].any()]
+        for k in named if len(named) > 2 else ():
+            rest = [other for other in named if other != k]
+            yield from self._rates(i, rest, replace(point, measure="rest", group=self.levels[k]))
+
+    def _rates(self, i: int, groups: list[int], row: Row) -> Iterator[Measured]:
+        people = self.shape[1]
+        genuine, involved, missed = (
+            each[groups].sum(axis=0) for each in (self.genuine, self.involved, self.missed[i])
+        )
+        row.people = int(np.count_nonzero(genuine + involved))
+        if pairs := int(involved.sum()) // 2:
+            matches = (part for k in groups for part in self.matches[i][k])
+            keys, repeats = map(np.concatenate, zip((_NONE, _NONE), *matches))
+            dyads = np.divmod(keys, people)
+            events = np.add(*(np.bincount(side, repeats, people) for side in dyads))
+            fmr = replace(row, measure=f"{row.measure}_fmr", count=int(repeats.sum()), of=pairs)
+            yield fmr, pair_rate(events, involved, (*dyads, repeats))
+        if pairs := int(genuine.sum()):
+            fnmr = replace(row, measure=f"{row.measure}_fnmr", count=int(missed.sum()), of=pairs)
+            yield fnmr, rate(missed, genuine)
 
     def between(self, i: int, point: Row) -> list[Row]:
         named = Row(

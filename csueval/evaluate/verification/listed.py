@@ -72,7 +72,8 @@ class ListedPairs:
             if options.failures == "drop":
                 self.kept &= ~missing
         overlaps = {n: self._overlap(s, protocol, options) for n, s in systems.items()}
-        self.trained, self.seen = ({n: o[i] for n, o in overlaps.items()} for i in (0, 1))
+        self.trained = {name: trained for name, (trained, _) in overlaps.items()}
+        self.seen = {name: (seen, seen[:0]) for name, (_, seen) in overlaps.items()}
         self.folds = self._folds()
 
     def _of_two_pictures(self, stored: list[Samples]) -> Array:
@@ -157,7 +158,7 @@ class ListedPairs:
             cases = independent_cases(blocks, self.people)
         else:
             cases = cases_of_pairs(blocks, self.people, scores.read(slice(1)).dtype)
-        seen = int(np.count_nonzero(self.seen[system])) if scores.training else None
+        seen = int(np.count_nonzero(self.seen[system][0])) if scores.training else None
         return replace(
             cases,
             own=Row(system, set=self.name, seen=seen),

@@ -1,6 +1,7 @@
 """A function for each measure of verification and of open-set search."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -9,11 +10,11 @@ from scipy.special import ndtri
 
 from csueval.core.options import Options
 from csueval.core.results import Row
+from csueval.evaluate.rivals import Rivals, ranks_with_bounds
 from csueval.evaluate.verification.cases import Cases, cases_of_open_set
 from csueval.metrics.det import cost_weights, require_target
 from csueval.stats import thresholds
 from csueval.stats.estimate import Estimate
-from csueval.stats.rates import rate_of_cases
 
 _DEFAULT_TARGETS = {"fmr": (0.1, 0.01, 0.001, 1e-4, 1e-5, 1e-6), "fpir": (0.1, 0.01, 0.001)}
 _CLOSED_SET_RANKS = (1, 5, 10)
@@ -30,6 +31,7 @@ class Point(NamedTuple):
     at: float | None = None
     measure: str = ""
     estimate: Callable[[Estimate, Estimate], Estimate] | None = None
+    threshold_variances: Sequence[float] = (0, 0)  # of the FNMR and the FMR, in comparisons
 
 
 Measured = tuple[Row, Estimate]
@@ -57,8 +59,9 @@ def min_dcf(cases: Cases, options: Options) -> Iterator[Point]:
 
 def hter(cases: Cases, options: Options) -> Iterator[Point]:
     for fixed in cases.fixed:
-        estimate = partial(thresholds.half_total, of_threshold=fixed.variance)
-        yield Point(fixed.distance, "_at_dev", fixed.target, "hter", estimate)
+        *of_rates, of_hter = fixed.variances
+        estimate = partial(thresholds.half_total, of_threshold=of_hter)
+        yield Point(fixed.distance, "_at_dev", fixed.target, "hter", estimate, of_rates)
 
 
 def at_targets(cases: Cases, options: Options) -> Iterator[Point]:
@@ -89,14 +92,19 @@ def open_set(cases: Cases, options: Options) -> Iterator[Measured]:
     if not (search := cases.search):
         return
     search.scores.require_every_distance("open-set search")
-    ranked, mated, rank = search.unchecked_ranks(), search.has_mate, options.rank[0]
-    if not mated.all():
-        searches = cases_of_open_set(cases, search, ranked, rank)
+    ranks = sorted({*options.rank, *(r for r in _CLOSED_SET_RANKS if r < search.enrolled)})
+    rivals, mated = Rivals(search, ranks[-1]), np.flatnonzero(search.has_mate)
+    ranked = search.unchecked_ranks(rivals.add)
+    if len(mated) < len(search.probes):
+        searches = cases_of_open_set(cases, rivals, ranked, options.rank[0])
         yield from measured(searches, options, (at_targets, at_threshold))
-    for at in sorted({*options.rank, *(r for r in _CLOSED_SET_RANKS if r < search.enrolled)}):
-        hits = ranked.rank[mated] <= at
-        row = cases.row("rate", at=at, count=int(hits.sum()), of=len(hits))
-        yield row, rate_of_cases(hits, search.probe_people[mated])
+    for at in ranks_with_bounds(ranks):
+        row = cases.row(
+            "match_curve", at=at, count=int((ranked.rank[mated] <= at).sum()), of=len(mated)
+        )
+        yield row, (estimate := rivals.rate(at, mated))
+        if at in ranks:
+            yield replace(row, measure="rate"), estimate
 
 
 MEASURES: Sequence[Measure] = (
@@ -130,6 +138,8 @@ def _at_point(cases: Cases, point: Point, fnmr: Estimate, fmr: Estimate) -> Iter
     elif point.estimate:
         fnmr = point.estimate(fnmr, fmr)
     accepted, rejected = cases.curve.errors(point.distance)
+    added = zip((fnmr, fmr), point.threshold_variances)
+    fnmr, fmr = (replace(rate, threshold_variance=variance) for rate, variance in added)
     yield row(cases.rates[0] + point.ending, count=accepted, of=cases.impostors.count), fmr
     yield row(cases.rates[1] + point.ending, count=rejected, of=len(cases.genuine)), fnmr
 
@@ -142,7 +152,13 @@ def _at_target(cases: Cases, target: float, ending: str) -> Point:
     curve = cases.curve
     distance, slope = curve.threshold_for(target), curve.elasticity(curve.allowed(target))
     steps = curve.steps_beside(distance)
-    estimate = partial(thresholds.at_target, target=target, elasticity=slope, steps=steps)
+
+    def fnmr_at(other: float) -> float:
+        return curve.errors(curve.threshold_for(other))[1] / curve.genuine.count
+
+    estimate = partial(
+        thresholds.at_target, target=target, elasticity=slope, steps=steps, fnmr_at=fnmr_at
+    )
     return Point(distance, ending, target, estimate=estimate)
 
 

@@ -11,7 +11,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from csueval.core.arrays import Array
 from csueval.core.errors import InputError, Option, UsageError, counted, some
 from csueval.core.list_subjects import LabelledLists, identify
 from csueval.core.lookup import OpenedSystem, by_name, in_order, own_list
@@ -23,7 +22,7 @@ from csueval.core.samples import ImageList
 from csueval.core.scores import Matrix, Scores
 from csueval.evaluate.chance import require_sound_curve
 from csueval.evaluate.search import Search
-from csueval.evaluate.unseen import UnseenProbes
+from csueval.evaluate.unseen import Seen, UnseenProbes
 from csueval.evaluate.verification.cases import Cases
 from csueval.evaluate.verification.dense import DensePairs
 from csueval.evaluate.verification.listed import ListedPairs
@@ -47,7 +46,7 @@ class PairSource(typing.Protocol):
         """The images that the comparisons number, if they have names."""
 
     @property
-    def seen(self) -> Mapping[str, Array]:
+    def seen(self) -> Mapping[str, Seen]:
         """Which cases each system met in training."""
 
     def cases(self, system: str) -> Cases: ...
@@ -158,7 +157,7 @@ def _searches(
 def _shared(
     systems: Mapping[str, OpenedSystem], sizes: Mapping[str, int], options: Options
 ) -> tuple[PairList, dict[str, ScoresInOrder]]:
-    """The first own list, and each system's scores for it. `sizes` has those of any matrices."""
+    """One of the own lists, and each system's scores for it. `sizes` has those of any matrices."""
     own = {
         n: each.pairs
         for n, each in systems.items()
@@ -168,7 +167,7 @@ def _shared(
         if len(own) < len(systems) or len(bare) < len(systems):
             raise _without_names(bare[0])
         return _by_kind({label: own_list(each) for label, each in systems.items()})
-    pairs, found = next(iter(own.values())), {}
+    pairs, found = _with_folds(list(own.values())), {}
     itself = pairs.of_one_picture()
     made = ~itself
     for label, system in systems.items():
@@ -195,6 +194,23 @@ def _shared(
     if (kept := made | itself).all():
         return pairs, found
     return pairs.only(kept), {label: each.only(kept) for label, each in found.items()}
+
+
+def _with_folds(lists: Sequence[PairList]) -> PairList:
+    """The first list that has folds, or else the first. The others' folds must be the same."""
+    first, *others = [pairs for pairs in lists if pairs.folds is not None] or lists[:1]
+    for other in others:
+        folds = ScoresInOrder.of(np.asarray(other.folds, float), other.source, False)
+        theirs, lacking = by_name(
+            replace(folds, pairs=other), first, np.zeros(len(other), bool), True
+        )
+        both = np.unique([np.asarray(first.folds)[~lacking], theirs.distances[~lacking]], axis=1)
+        if any(len(set(numbers)) < len(numbers) for numbers in both):
+            raise InputError(
+                f"{first.source} and {other.source} put the pairs in different folds. Give them "
+                "the same."
+            )
+    return first
 
 
 def _by_kind(systems: Mapping[str, ScoresInOrder]) -> tuple[PairList, dict[str, ScoresInOrder]]:

@@ -1,8 +1,9 @@
 """Verification and open-set search: error rates at thresholds, and who has fewer errors."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import NamedTuple
 
 from csueval.core.covariates import Covariates
@@ -20,14 +21,14 @@ from csueval.evaluate.inference import Inference
 from csueval.evaluate.unseen import UnseenProbes, unseen_probes
 from csueval.evaluate.verification.cases import Cases
 from csueval.evaluate.verification.development import Development
-from csueval.evaluate.verification.groups import NumberedLevels, by_group, numbered_levels
+from csueval.evaluate.verification.groups import Grouping
 from csueval.evaluate.verification.measures import Measured, det_curve, measured
 from csueval.evaluate.verification.sources import PairSource, pair_sources, sound_cases
 from csueval.evaluate.verification.suspects import GrossErrors, suspect_rows
 from csueval.stats.estimate import Estimate
 
 # For each measure and target, the estimate of each system.
-Families = dict[tuple[str, float | None], dict[str, Estimate]]
+Topics = dict[tuple[str, float | None], dict[str, Estimate]]
 
 
 def verification(
@@ -51,15 +52,16 @@ def verification(
     asked = {"fnmr": options.fmr_targets, "fnir": options.fpirs}
     rows += [Row(measure="asked", group=key, at=at) for key in asked for at in asked[key]]
     rows += [Row(n, measure="similarity", value=int(s.similarity)) for n, s in systems.items()]
-    levels = {s.name: numbered_levels(covariates, *s.sides) for s in sets if covariates and s.sides}
 
     def with_thresholds(cases: Cases) -> Cases:
         fixed = development.get(cases.own.algorithm)
         return fixed.applied(cases) if fixed else cases
 
-    def figures(job: tuple[PairSource, str]) -> _Figures:
-        cases = with_thresholds(sound_cases(*job, options))
-        return _figures(job[0], cases, options, levels.get(job[0].name))
+    def figures(job: tuple[_Batch, str]) -> list[_Figures]:
+        (sources, grouping), system = job
+        cases = [with_thresholds(sound_cases(source, system, options)) for source in sources]
+        found = [_figures(*each, options) for each in zip(sources, cases)]
+        return [*found, _Figures(*grouping.measured(cases, options), [])] if grouping else found
 
     def again(job: tuple[PairSource, str]) -> list[Measured]:
         """On the cases that two systems have not seen, which may be too few."""
@@ -70,28 +72,31 @@ def verification(
         both_kinds = len(cases.genuine) and cases.impostors.count
         return list(measured(with_thresholds(cases), lenient)) if both_kinds else []
 
-    jobs = [(source, system) for system in systems for source in sets]
+    batches = _batches(sets, covariates, bool(protocol.pairs))
+    if len(batches) < len(sets) and not development and options.threshold is None:
+        rows += settings(groups_share_thresholds=1)
     estimates: dict[str, list[Measured]] = defaultdict(list)
     errors: dict[str, list[GrossErrors]] = defaultdict(list)
-    for (source, _), found in zip(jobs, workers.map(figures, jobs, "Verifying")):
+    work = [(batch, system) for system in systems for batch in batches]
+    for found in chain.from_iterable(workers.map(figures, work, "Verifying")):
         rows += [*(inference.with_interval(*each) for each in found.estimates), *found.others]
-        estimates[source.name] += [each for each in found.estimates if each[0].measure in METRICS]
-        errors[source.name] += found.errors
+        estimates[found.set] += [each for each in found.estimates if each[0].measure in METRICS]
+        errors[found.set] += found.errors
     if options.rank != (1,) and not any(row.measure == "rate" for row in rows):
         raise UsageError(
             f"{Option('rank')} is for open-set search, and there is none. Leave it out."
         )
 
     for source in sets:
-        unseen: dict[UnseenProbes, Families] = {}
+        unseen: dict[UnseenProbes, Topics] = {}
         for subset in unseen_probes(source.seen, inference.pairs(list(systems))):
             fewer = source.subset(subset) if subset.kept.any() else None
             jobs = [(fewer, system) for system in systems if fewer and subset.involves(system)]
-            unseen[subset] = _families([each for part in workers.map(again, jobs) for each in part])
-        for (measure, at), family in _families(estimates[source.name]).items():
-            theirs = {subset: families[measure, at] for subset, families in unseen.items()}
+            unseen[subset] = _topics([each for part in workers.map(again, jobs) for each in part])
+        for (measure, at), each in _topics(estimates[source.name]).items():
+            theirs = {subset: topics[measure, at] for subset, topics in unseen.items()}
             row = Row(set=source.name, measure=measure, at=at)
-            rows += inference.compare(row, family, bool(source.subjects), theirs)
+            rows += inference.compare(row, each, bool(source.subjects), theirs)
         rows += suspect_rows(source, errors[source.name]) if options.suspects else []
     rows += [row for name, fixed in development.items() for row in fixed.caveats(name, sets)]
     results = finished(rows, inference, [Note("identity", rule)], people_known)
@@ -107,11 +112,29 @@ class _Figures(NamedTuple):
     estimates: list[Measured]
     others: list[Row]
     errors: list[GrossErrors]
+    set: str = ""
 
 
-def _figures(
-    source: PairSource, cases: Cases, options: Options, levels: NumberedLevels | None
-) -> _Figures:
+class _Batch(NamedTuple):
+    sets: Sequence[PairSource]
+    grouping: Grouping | None = None
+
+
+def _batches(
+    sets: Sequence[PairSource], covariates: Covariates | None, lists: bool
+) -> list[_Batch]:
+    """The sets that share the thresholds of their groups: all `lists` of pairs, and any sets that
+    hold a group each. At a threshold of its own, a group's bias would vanish."""
+    if not covariates:
+        return [_Batch([each]) for each in sets]
+    sides = [each.sides for each in sets if each.sides]
+    together = Grouping(covariates, sides)
+    if lists or together.pooled or len(sets) == 1:
+        return [_Batch(sets, together)]
+    return [_Batch([each], Grouping(covariates, [own])) for each, own in zip(sets, sides)]
+
+
+def _figures(source: PairSource, cases: Cases, options: Options) -> _Figures:
     estimates = list(measured(cases, options))
     if options.fpirs and not (cases.search and not cases.search.has_mate.all()):
         raise InputError(
@@ -123,15 +146,12 @@ def _figures(
     rows = [cases.row(measure, value=value) for measure, value in counts.items()]
     rows += [*source.facts(cases), *det_curve(cases, options)]
     rows += cases.decisions.by_fold(cases.own, cases.similarity) if cases.decisions else []
-    if levels:
-        of_groups, between = by_group(cases, levels, [row for row, _ in estimates], options)
-        estimates, rows = estimates + of_groups, rows + between
     errors = [GrossErrors.of(cases, *source.sides)] if options.suspects and source.sides else []
-    return _Figures(estimates, rows, errors)
+    return _Figures(estimates, rows, errors, source.name)
 
 
-def _families(estimates: list[Measured]) -> Families:
-    found: Families = defaultdict(dict)
+def _topics(estimates: list[Measured]) -> Topics:
+    found: Topics = defaultdict(dict)
     for row, estimate in estimates:
         found[row.measure, row.at][row.algorithm] = estimate
     return found
