@@ -27,13 +27,15 @@ class Marks:
 
     @property
     def legend(self) -> list[str]:
+        if not self.shown:
+            return []
         alpha = 1 - self.results.figure("confidence_level")
         baseline = " (only against the baseline)" if self.results.select("baseline") else ""
         legend = (
             f"Marks name the rows that a figure beats{baseline}: p < {alpha:.3g} over people, with "
             f"Holm's correction{_over_all(self.results)}."
         )
-        return [legend] if self.shown else []
+        return [legend]
 
     def name(self, algorithm: str) -> Cell:
         return Cell(algorithm, key=self.key(self.algorithms.index(algorithm)) if self.shown else "")

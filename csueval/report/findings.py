@@ -143,6 +143,8 @@ def case_noun(results: Results) -> str:
 
 def _all_seen(results: Results, pairs: list[Row]) -> str:
     case = case_noun(results)
+    if all(pair.count == pair.of for pair in pairs):
+        return "too little of the gallery is left that neither has seen in training"
     left = f"too few {case}s are" if any(pair.count for pair in pairs) else f"no {case} is"
     return f"{left} left that neither has seen in training"
 

@@ -20,7 +20,7 @@ _SUMMARIES = {
 
 
 def point_name(results: Results, row: Row) -> str:
-    if row.measure.startswith("group_rate"):
+    if row.measure.startswith(("group_rate", "rest_rate")):
         return f"rank {row.at}"
     at = f"FMR {short(row.at)}" if row.at else "the EER"
     if results.select("hter"):
@@ -132,7 +132,10 @@ def group_findings(results: Results) -> list[GroupSentence]:
         found.append(GroupSentence(first.algorithm, text, any(pair.finding for pair in pairs)))
     for name in distinct((row for row in rows if row.seen), "algorithm"):
         cause = f"it has seen some {case_noun(results)}s in training"
-        text = f"No finding on {name}'s groups: {cause}, which may favour one."
+        own = [row for row in rows if row.algorithm == name]
+        leaking = distinct((row for row in own if row.seen), "set")
+        where = f" in {some(leaking)}" if len(leaking) < len(distinct(own, "set")) else ""
+        text = f"No finding on {name}'s groups{where}: {cause}, which may favour one."
         found.append(GroupSentence(name, text))
     return found
 

@@ -220,3 +220,37 @@ def test_real_feret_matrices_give_the_expected_hits(run, shared, here):
     # The exact McNemar tests have 0.597, 0.0755 and 0.0201, and take the gallery as given.
     p = {pair["a"]: pair["p_value"] for pair in found["comparisons"]}
     assert p["v1u7"] > 0.5 > p["v1u0"] > 0.05 > p["v0u1"]
+
+
+def test_overlapping_probe_sets_are_not_pooled_and_a_list_of_nobody_hides_no_group():
+    (scores,) = squares(2.5).values()
+    images, names = csueval.ImageList(scores.probes, scores.rows.subjects), np.array(scores.probes)
+    covariates = pandas.DataFrame({"image": names, "kind": np.repeat([*"xxxyyy", None, None], 20)})
+    given = {"covariates": covariates, "by": "kind", "fmrs": [0.01]}
+    sets = {"all": images.take(range(1, 160, 4)), "part": images.take(range(1, 60, 4))}
+    results = csueval.verify(scores, gallery=images.take(range(0, 160, 4)), probes=sets, **given)
+    found = [(row.set, row.of) for row in results.select("group_fnmr", group="x")]
+    assert found == [("all", 15), ("part", 15)]
+
+    def pairs(start, stop):
+        first, second = start + np.array(np.triu_indices(stop - start, 1))
+        return np.column_stack([names[first], names[second], 1 * (first // 4 == second // 4)])
+
+    lists = {"x": pairs(0, 60), "y": pairs(60, 120), "nobody": pairs(120, 160)}
+    assert csueval.verify(scores, pairs=lists, **given).comparisons("group_fnmr_ratio")
+
+
+def test_the_sentence_on_three_groups_names_the_rank():
+    (scores,) = squares(2.5).values()
+    covariates = pandas.DataFrame({"image": scores.probes, "kind": np.repeat([*"wxyz"], 40)})
+    text = csueval.rank(scores, covariates=covariates, by="kind").to_text()
+    assert "by kind, at rank 1" in text and "FMR" not in text
+
+
+def test_a_cross_validation_that_was_saved_without_intervals_still_prints():
+    rows = csueval.crossval(squares(3, 2), runs=2).rows
+    older = [row for row in rows if not re.match("rate|confidence|systems", row.measure)]
+    assert (
+        f"{rows[[r.measure for r in rows].index('mean')].value:.3f}"
+        in csueval.Results(older).to_text()
+    )

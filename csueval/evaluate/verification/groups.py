@@ -1,8 +1,8 @@
 """Each group's errors in verification, at thresholds that everybody shares."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -21,24 +21,37 @@ _USUAL_FMRS = (0.001, 0.01, 0.1)  # The first that is at least one pair.
 Sides = tuple[Array, Array]  # a number for each probe, and for each gallery image
 
 
-class _Column(NamedTuple):
+@dataclass(frozen=True)
+class _Column:
     """A covariate's `levels`, and their `numbers` in each set."""
 
     levels: list[str]
     numbers: list[Sides]
 
-    @property
-    def pooled(self) -> bool:
-        """Whether some set holds just one group, as RFW's do, which only other sets can face."""
+    @cached_property
+    def groups(self) -> list[int]:
+        """How many each set holds."""
         named = np.array(self.levels) != UNKNOWN
-        groups = [np.count_nonzero(named[np.unique(probes)]) for probes, _ in self.numbers]
-        return len(groups) > 1 and min(groups) == 1 < named.sum()
+        return [int(named[np.unique(probes)].sum()) for probes, _ in self.numbers]
+
+    @property
+    def needs_pooling(self) -> bool:
+        """Whether some set holds just one group, as RFW's do, which only other sets can face."""
+        return 1 in self.groups and len(self.groups) > 1 and len({*self.levels} - {UNKNOWN}) > 1
 
 
 class Grouping:
     """Sets that share each system's threshold, with their subjects and groups numbered alike."""
 
-    def __init__(self, covariates: Covariates, sets: Sequence[tuple[ImageList, ImageList]]) -> None:
+    def __init__(
+        self,
+        covariates: Covariates,
+        sets: Sequence[tuple[ImageList, ImageList]],
+        of_pairs: bool = False,
+    ) -> None:
+        # Probe sets that overlap would count some pairs twice.
+        asked = [name for probes, _ in sets for name in probes.names]
+        self._apart = of_pairs or len(set(asked)) == len(asked)
         lists, places, start = [], [], 0
         for probes, gallery in sets:
             who = dict(zip([*probes.names, *gallery.names], [*probes.subjects, *gallery.subjects]))
@@ -60,7 +73,7 @@ class Grouping:
 
     @property
     def pooled(self) -> bool:
-        return any(column.pooled for column in self.columns.values())
+        return self._apart and any(column.needs_pooling for column in self.columns.values())
 
     def measured(self, sets: Sequence[Cases], options: Options) -> tuple[list[Measured], list[Row]]:
         """The groups' rates, and the FMRs between groups."""
@@ -69,10 +82,12 @@ class Grouping:
         for place, cases in enumerate(sets):
             own = []
             for name, column in self.columns.items():
-                key = POOLED if column.pooled else cases.own.set, name
-                if key not in tallies:
-                    tallies[key] = _Tally(column.levels, self.people, [d for _, d in points])
-                own.append((tallies[key], column.numbers[place]))
+                pooled = self._apart and column.needs_pooling
+                keys = [(cases.own.set, name)] if column.groups[place] > 1 or not pooled else []
+                for key in keys + [(POOLED, name)] * pooled:
+                    if key not in tallies:
+                        tallies[key] = _Tally(column.levels, self.people, [d for _, d in points])
+                    own.append((tallies[key], column.numbers[place]))
             for block in _counted(cases, self.who[place]):
                 for tally, numbers in own:
                     tally.add(block, numbers)
