@@ -28,15 +28,15 @@ def plain_array(given: Any, what: str) -> Array:
         raise InputError(f"{what} has rows of different lengths. Make them alike.") from None
 
 
+def text_of(value: Any) -> str:
+    """Whole numbers, which MATLAB and spreadsheets store as floats, lose their ``.0``."""
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return value.decode() if isinstance(value, bytes) else str(value)
+
+
 def strings(values: Any) -> list[str]:
-    """Labels as text. Whole numbers, which MATLAB stores as floats, lose their ``.0``."""
-
-    def text(value: Any) -> str:
-        if isinstance(value, float) and value.is_integer():
-            return str(int(value))
-        return value.decode() if isinstance(value, bytes) else str(value)
-
-    return [text(value) for value in plain_array(values, "a list of labels").ravel().tolist()]
+    return [text_of(value) for value in plain_array(values, "a list of labels").ravel().tolist()]
 
 
 def index_of(given: Any, axis: int = 0) -> Any:

@@ -226,7 +226,7 @@ def test_lists_that_do_not_say_who_is_who(here):
     (here / "a.csv").write_text("picture,celebrity\na.jpg,1\nb.jpg,1\nc.jpg,2\n")
     assert csueval.read_list("a.csv", columns="image,subject").names == ("a", "b", "c")
     (here / "a.xlsx").write_bytes(b"PK\3\4\0")
-    with pytest.raises(InputError, match="Save its sheet as CSV"):
+    with pytest.raises(InputError, match="workbook"):
         csueval.read_list("a.xlsx")
 
 

@@ -8,13 +8,16 @@ import os
 import random
 
 import numpy as np
+import polars
 import pytest
+import xlsxwriter
 from scipy.spatial.distance import cdist
 
 from csueval.formats.text import streams
 from tests.evaluate.twins import plain_eer, plain_hits
 
-SEEDS = range(int(os.environ.get("LAYOUT_SEEDS", 40)))
+SEEDS = range(int(os.environ.get("LAYOUT_SEEDS", 50)))
+SUFFIXES = ["txt", "txt", "txt", "parquet", "xlsx"]
 HEADINGS = {
     "p": ["probe", "Query", "image1", "Probe Name"],
     "g": ["gallery", "Reference", "image2", "gallery_image"],
@@ -62,6 +65,21 @@ class Study:
         return hits, plain_eer(*(self.scores[kind] for kind in kinds))
 
     def write(self, path, header, rows):
+        if path.suffix == ".xlsx":
+            with xlsxwriter.Workbook(path) as book:
+                sheet, title = book.add_worksheet(), self.choose([[], [["Results"], []]])
+                header = header and [""] * (len(rows[0]) - len(header)) + header
+                for line, row in enumerate([*title, *[header] * bool(header), *rows]):
+                    sheet.write_row(line, 0, row)
+        elif path.suffix == ".parquet":
+            header = header or [f"column_{i}" for i in range(len(rows[0]))]
+            header = [""] * (len(rows[0]) - len(header)) + header
+            schema = [heading or "__index_level_0__" for heading in header]
+            polars.DataFrame(rows, schema, orient="row").write_parquet(path)
+        else:
+            self._write_text(path, header, rows)
+
+    def _write_text(self, path, header, rows):
         choose, separator = self.choose, self.choose([",", ",", ";", "\t", "|", " ", ", "])
         always, decimal = choose([False, False, True]), choose(".,") if separator == ";" else "."
 
@@ -133,12 +151,13 @@ def check(study, outcome, seed, *making, subjects=()):
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_tables_with_headings_are_never_refused(outcome, here, seed):
+    suffix = SUFFIXES[seed % 5]
     study = Study(seed)
     order = list(study.choose(["pPgGs", "pPgGsl", "pgls"]) + study.choose(["", "n", "nq"]))
     random.Random(seed).shuffle(order)
-    study.write_pairs(here / "s.txt", order, headed=True)
-    assert check(study, outcome, seed, ["convert", "s.txt", "m.h5", "--distance"])
-    listed = outcome(seed, ["verify", "--scores", "s.txt", "--distance"])
+    study.write_pairs(here / f"s.{suffix}", order, headed=True)
+    assert check(study, outcome, seed, ["convert", f"s.{suffix}", "m.h5", "--distance"])
+    listed = outcome(seed, ["verify", "--scores", f"s.{suffix}", "--distance"])
     assert listed["eer"] == pytest.approx(study.right[1])
 
 
@@ -173,6 +192,7 @@ def test_columns_in_any_order_never_give_another_number(outcome, here, seed):
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_matrices(outcome, here, seed):
+    suffix = SUFFIXES[seed % 5]
     study = Study(seed)
     corner, notes = study.choose([[""], ["probe"], []]), study.choose([[], [], ["note"]])
     header = [*corner, *(study.names[g] for g in study.columns), *notes]
@@ -180,14 +200,15 @@ def test_matrices(outcome, here, seed):
         [study.as_probes[p], *row, *["ok"] * len(notes)]
         for p, row in zip(study.rows, study.scores.tolist())
     ]
-    study.write(here / "s.txt", header, rows)
-    study.write_subjects(here / "who.txt")
-    converted = ["convert", "s.txt", "m.h5", "--distance"]
-    assert check(study, outcome, seed, converted, subjects=["--subjects", "who.txt"])
+    study.write(here / f"s.{suffix}", header, rows)
+    study.write_subjects(here / f"who.{suffix}")
+    converted = ["convert", f"s.{suffix}", "m.h5", "--distance"]
+    assert check(study, outcome, seed, converted, subjects=["--subjects", f"who.{suffix}"])
 
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_features(outcome, here, seed):
+    suffix = SUFFIXES[seed % 5]
     study = Study(seed, square=True)
     order = list(study.choose(["iSf", "iSfn", "if", "iSv"]))
     random.Random(seed).shuffle(order)
@@ -200,7 +221,10 @@ def test_features(outcome, here, seed):
     ]
     header, *rows = ([cell for letter in order for cell in r[letter]] for r in [headings, *rows])
     headed = study.choose([1, 1, 0])
-    study.write(here / "f.txt", header if headed else None, rows)
-    study.write_subjects(here / "who.txt")
-    computed = ["distances", "--features", "f.txt", "-o", "m.h5"]
-    assert check(study, outcome, seed, computed, subjects=["--subjects", "who.txt"]) or not headed
+    study.write(here / f"f.{suffix}", header if headed else None, rows)
+    study.write_subjects(here / f"who.{suffix}")
+    computed = ["distances", "--features", f"f.{suffix}", "-o", "m.h5"]
+    assert (
+        check(study, outcome, seed, computed, subjects=["--subjects", f"who.{suffix}"])
+        or not headed
+    )

@@ -14,7 +14,6 @@ from csueval.core.containers import strings
 from csueval.core.errors import InputError
 from csueval.core.spreadsheet import from_spreadsheet
 from csueval.core.workers import read_ahead
-from csueval.formats.in_memory import InMemory
 from csueval.formats.text.tables import (
     MISSING,
     Layout,
@@ -118,13 +117,15 @@ def _pieces(
     table: TextTable, layout: Layout, texts: Sequence[int], numeric: Sequence[int], narrow: bool
 ) -> Iterator[_Piece]:
     """Here every table becomes frames. The caller's own frame is one already."""
-    path, top = table.path, layout.sample[0].line if layout.sample else 0
-    if isinstance(path, InMemory) and (frame := path.frame) is not None:
+    path, held, top = table.path, table.held, layout.sample[0].line if layout.sample else 0
+    if held and (frame := held.frame) is not None:
         numbers = frame.select(map(str, numeric))
-        whole = (top, layout.width) == (1 + bool(path.headings), frame.width)
+        whole = (top, layout.width) == (1 + bool(held.headings), frame.width)
         if whole and all(kind.is_numeric() for kind in numbers.dtypes):
-            cells = frame.select(pl.col(str(i)).cast(pl.String).str.strip_chars() for i in texts)
-            flat = pl.Series(numbers.to_numpy().ravel(), dtype=pl.Float64)
+            cells = frame.select(
+                pl.col(str(i)).cast(pl.String).fill_null("").str.strip_chars() for i in texts
+            )
+            flat = pl.Series(numbers.cast(pl.Float64).to_numpy().ravel(), dtype=pl.Float64)
             return iter([_Piece(cells, flat, top + np.arange(frame.height), str(frame[-1, 0]))])
 
     def split(first_line: int, block: str) -> _Piece:

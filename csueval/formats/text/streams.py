@@ -5,6 +5,7 @@ import gzip
 import io
 import lzma
 import os
+import re
 import sys
 import zlib
 from collections.abc import Callable, Iterator
@@ -16,14 +17,25 @@ from typing import Any
 from csueval.core import limits
 from csueval.core.errors import InputError
 from csueval.core.names import plain_text
-from csueval.formats.in_memory import InMemory
+from csueval.formats.text.binary_tables import held_table
 
 COMPRESSORS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 STANDARD_STREAM = Path("-")
 # Given the size, Python does not ask whether each of thousands of files is a terminal.
 open_quickly: Callable[..., Any] = partial(open, buffering=io.DEFAULT_BUFFER_SIZE)
 _STEP = 1 << 21
-_WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods", ".numbers")
+# The files that are often brought and are not read: what each is, and a line that converts it.
+_PICKLE = "a pickle, which is not safe to load", "numpy.savez('e.npz', features=..., names=...)"
+_PYTORCH = "PyTorch's, which is not safe to load", "numpy.save('e.npy', torch.load(file).numpy())"
+_UNREAD = {
+    **dict.fromkeys((".pkl", ".pickle", ".pk", ".joblib", ".bin"), _PICKLE),
+    **dict.fromkeys((".pt", ".pth", ".ckpt"), _PYTORCH),
+    **dict.fromkeys(
+        (".feather", ".arrow"), ("Arrow's", "polars.read_ipc(file).write_parquet('t.parquet')")
+    ),
+    ".ark": ("a binary archive of Kaldi's", "copy-vector ark:FILE ark,t:e.txt"),
+    ".numbers": ("a workbook of Numbers", "File > Export To > CSV"),
+}
 
 
 def content_suffix(path: Path) -> str:
@@ -38,8 +50,8 @@ def read_bytes(path: Path, limit: int) -> bytes:
 
 
 def _pieces(path: Path, limit: int, whole: bool = False) -> Iterator[bytes]:
-    if isinstance(path, InMemory):
-        yield from path.text()
+    if held := held_table(path):
+        yield from held.text()
         return
     opener, total = COMPRESSORS.get(path.suffix.lower(), open_quickly), 0
     with nullcontext(sys.stdin.buffer) if path == STANDARD_STREAM else opener(path, "rb") as stream:
@@ -90,8 +102,8 @@ def _unpacked(path: Path, limit: int) -> bytes | None:
 
 def decode(content: bytes, path: Path, first_line: int = 1) -> str:
     """UTF-8 text with plain line ends."""
-    if path.suffix.lower() in _WORKBOOKS:
-        raise InputError(f"{path} is a workbook of Excel or the like. Save its sheet as CSV.")
+    if (unread := _UNREAD.get(content_suffix(path))) and re.search(b"[\0\x80]", content[:99]):
+        raise InputError(f"{path} is {unread[0]}. Convert it, as with {unread[1]}.")
     try:
         text = content.decode("utf-8-sig")
     except UnicodeDecodeError as error:

@@ -16,6 +16,7 @@ from typing import NamedTuple
 from csueval.core import limits
 from csueval.core.errors import InputError, some
 from csueval.core.spreadsheet import for_spreadsheet
+from csueval.formats.text.binary_tables import held_table
 from csueval.formats.text.streams import text_blocks
 
 log = logging.getLogger(__name__)
@@ -25,6 +26,7 @@ MISSING = ("", "na", "n/a", "#n/a", "<na>", "nan", "-nan", "null", "none")
 _BRACKETED = re.compile(r"(\w*\()?[\[(]+\s*-?\.?\d.*[,\s]", re.DOTALL)
 _QUOTED = re.compile(r'(?<![^\s,;|])"(?:[^"]|"")*"(?![^\s,;|])')
 _ENDS_IN_A_NUMBER = re.compile(r"[\s,;|]-?\d*\.\d[\de+-]*$")
+_JSON = re.compile(r'\s*(\[\s*)?\{\s*"|\s*\[\s*(\[\s*)?"[^"\n]*"\s*,|\s*\[\s*\[[^\[\]]*\]\s*,\s*\[')
 _TOP_CHARACTERS, _TOP_LINES = 1 << 18, 5
 
 
@@ -147,12 +149,24 @@ class TextTable:
 
     def __init__(self, path: Path, limit: int = limits.LIST_BYTES, text: str | None = None) -> None:
         self.path, self._start = path, text or ""
-        self._blocks = text_blocks(path, limit) if text is None else iter(())
+        self.held = held_table(path) if text is None else None
+        self._blocks = text_blocks(self.held or path, limit) if text is None else iter(())
         while self._start.count("\n") < _TOP_LINES and (block := next(self._blocks, None)):
             self._start += block[1]
         end = _TOP_CHARACTERS
         for _ in range(_TOP_LINES):  # A wide matrix may have less than a line in that much.
             end = self._start.find("\n", end) + 1 or len(self._start)
+        if _JSON.match(self._start):
+            raise InputError(
+                f"{path} is JSON. Save it as a table, as with "
+                "pandas.read_json(file).to_csv('t.csv'); add orient='index' if it maps names to "
+                "vectors, or lines=True for JSON lines."
+            )
+        if end > _TOP_CHARACTERS and self._start.count('"', 0, end) % 2:  # It ends inside a cell.
+            end = (
+                self._start.rfind("\n", _TOP_CHARACTERS // 2, self._start.rfind('"', 0, end)) + 1
+                or end
+            )
         self._top, self._tops = self._start[:end], dict[str, list[TextRow]]()
 
     def top(self, separator: str) -> list[TextRow]:
