@@ -64,7 +64,7 @@ def _read_list(
     stated, text = _stated(path, columns, templates=templates)
     if stated and stated.subjects is not None:
         return ImageList(stated.names, stated.subjects, str(path))
-    if content_suffix(path) in (".csv", ".tsv") or stated:
+    if content_suffix(path) in (".csv", ".tsv", ".parquet", ".xlsx") or stated:
         raise InputError(
             f"{path} has no header with the columns image and subject. Add one as its first line."
         )
@@ -128,7 +128,7 @@ def _stated(
     if count is None and not columns and (listed := listed_templates(table, templates)):
         return listed, ""
     headed = _BOTH.find(table, columns)
-    found = headed or _name_and_class(table)
+    found = headed or _name_and_class(table, count is None)
     # Counted before anything is built from it. An image is a line of a table, or else a word.
     entries = re.finditer(r"(?m)^[^\n]" if found else r"\S+", text)
     if next(islice(entries, limits.LIST_IMAGES + (50 if headed else 0), None), None):
@@ -156,8 +156,9 @@ def _refuse_yes_and_no(found: FoundColumns, subjects: list[str], path: Path) -> 
         )
 
 
-def _name_and_class(table: TextTable) -> FoundColumns | None:
-    """Two columns without a header, of which just one has the names of files."""
+def _name_and_class(table: TextTable, is_list: bool) -> FoundColumns | None:
+    """Two columns without a header, of which just one has the names of files. If it `is_list` of
+    who is who, a second column that mostly repeats cannot be images, as in Kaldi's utt2spk."""
     separator, rows = next(table.separators())
     if content_suffix(table.path) == ".srt" or separator == ONE_COLUMN:
         return None
@@ -171,10 +172,20 @@ def _name_and_class(table: TextTable) -> FoundColumns | None:
             # In "Ann Lee/1.jpg", the space is part of the name.
             spaced = separator == " " and at["image"] and not all(map(str.isdigit, layout.cells(0)))
             return None if spaced else FoundColumns(layout, at)
-    return None
+    names, labels = (set(layout.cells(position)) for position in (0, 1))
+    repeats = 0 < 2 * len(labels) <= len(names) == len(layout.sample) and names.isdisjoint(labels)
+    files = any(map(has_image_extension, labels))
+    return (
+        FoundColumns(layout, {"image": 0, "subject": 1})
+        if is_list and repeats and not files
+        else None
+    )
 
 
 def _of_arrays(arrays: Arrays, path: Path) -> Labels:
+    for side in ("gallery", "probe"):  # TinyFace's
+        if arrays.shapes.keys() == {f"{side}_set", f"{side}_ids"}:
+            return Labels(arrays.strings(f"{side}_set"), arrays.strings(f"{side}_ids"))
     names, subjects = key_among(arrays, NAME_ARRAYS), key_among(arrays, SUBJECT_ARRAYS)
     if names is None and subjects:
         return Labels(labels := arrays.strings(subjects), labels)

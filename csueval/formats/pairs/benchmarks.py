@@ -9,10 +9,10 @@ import numpy as np
 
 from csueval.core.arrays import Array
 from csueval.core.errors import InputError
-from csueval.core.names import image_name
+from csueval.core.names import has_image_extension, image_name
 from csueval.core.pairs import PairList
 from csueval.formats.text.columns import Columns, Texts
-from csueval.formats.text.tables import Layout, TextRow, TextTable, is_comment
+from csueval.formats.text.tables import Layout, TextRow, TextTable, is_comment, is_word
 from csueval.metrics.folds import FOLDS, blocks_of_each_kind
 
 log = logging.getLogger(__name__)
@@ -73,6 +73,15 @@ def read_lfw(table: TextTable) -> PairList | None:
             )
         folds = blocks_of_each_kind(genuine, parts)
     return _by_folder(_listed(names, genuine, folds, table.path), "LFW")
+
+
+def heads_two_lines_a_pair(table: TextTable) -> bool:
+    """Whether a header stands above lines of an image file and a number."""
+    rows = [row for row in next(table.separators())[1] if not is_comment(row)]
+    if len(rows) < 3 or any(row.width != 2 for row in rows):
+        return False
+    first, *below = (has_image_extension(row.cells[0]) and row.cells[1].isdigit() for row in rows)
+    return not first and is_word(rows[0].cells[1]) and all(below)
 
 
 def has_two_lines_a_pair(read: Columns) -> bool:

@@ -21,28 +21,32 @@ from csueval.formats.text.tables import (
 )
 
 SCORE = (
-    "distance similarity dissimilarity dist sim sc cosine cosine_similarity cosine_distance value"
+    "distance similarity dissimilarity dist sim sc cosine cosine_similarity cosine_distance "
+    "simscore value"
 )
 TRUTH = (
     "lab genuine is_genuine truth ground_truth gt gt_label true_label y_true actual actual_label "
     "target"
 )
 LABEL = f"{TRUTH} same is_same issame match is_match"  # The last may head a decision too.
+SASV_LABEL = "sasv_label"  # ASVspoof 5's: 1 for a target, 2 for a non-target, and 0 for a spoof
+SPOOF, BONA_FIDE = "spoof", ("", "-", "bonafide", "bona fide", "bona-fide", "bona_fide")
 ROLES = Roles(
     {
         "probe": "probe_image probe_path probe_file probe_name probe_key probe_id query query_id "
         "image1 img1 file1 path1 com_file probe_template_id probe_reference_id "
-        "a p1 image_a img_a file_a path_a template1 template_id1",
+        "a p1 image_a img_a file_a path_a template1 template_id1 veriftempl first_name img_id_s1",
         "gallery": "gallery_image gallery_path gallery_file gallery_name gallery_id reference "
         "image2 img2 file2 path2 ref_file bio_ref_template_id bio_ref_reference_id "
-        "b p2 image_b img_b file_b path_b template2 template_id2 target",
+        "b p2 image_b img_b file_b path_b template2 template_id2 enrolltempl second_name "
+        "img_id_s2 target",
         "template": "",  # a gallery entry that is never a probe, whatever its name
-        "probe_subject": "probe_subject_id id1 subject1 person1",
-        "gallery_subject": "gallery_subject_id bio_ref_subject_id id2 subject2 person2",
-        "label": f"{LABEL} y",
-        "fold": "fold_id kfold k_fold cv_fold fold_index fold_number fold_no",
+        "probe_subject": "probe_subject_id id1 subject1 person1 class_id_s1",
+        "gallery_subject": "gallery_subject_id bio_ref_subject_id id2 subject2 person2 class_id_s2",
+        "label": f"{LABEL} y {SASV_LABEL}",
+        "fold": "fold_id kfold k_fold cv_fold fold_index fold_number fold_no split_number",
         "score": SCORE,
-        "attack": "probe_attack_type",
+        "attack": "probe_attack_type attack_type",
         "system": "algorithm method model model_name network matcher",
     },
     enough=[
@@ -97,7 +101,7 @@ def find_header(
         return FoundColumns(whole, at) if columns else None
     if in_order:
         return found
-    if "label" in at and "label=" not in given:
+    if "label" in at and "label=" not in given and found.heading("label") != SASV_LABEL:
         # A label may also be a class, and a target the gallery image.
         if are_labels(layout.cells(at["label"])):
             _require_one_label(found, table.path)
@@ -154,7 +158,7 @@ def unclear(path: Path, layout: Layout, layouts: Sequence[Sequence[str]] = ()) -
 
 def are_labels(cells: Sequence[str]) -> bool:
     """A few odd cells are named later."""
-    return 2 * sum(meaning(cell) is not None for cell in cells) > len(cells)
+    return 2 * sum(meaning(cell) is not None or cell == SPOOF for cell in cells) > len(cells)
 
 
 def _require_one_label(found: FoundColumns, path: Path) -> None:

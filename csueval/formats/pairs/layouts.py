@@ -8,8 +8,15 @@ import numpy as np
 from csueval.core.arrays import Array, codes
 from csueval.core.errors import InputError, Option
 from csueval.core.names import has_image_extension
-from csueval.formats.pairs.benchmarks import has_two_lines_a_pair
-from csueval.formats.pairs.headings import are_labels, meaning, unclear, under_numbers
+from csueval.formats.pairs.benchmarks import has_two_lines_a_pair, heads_two_lines_a_pair
+from csueval.formats.pairs.headings import (
+    BONA_FIDE,
+    SPOOF,
+    are_labels,
+    meaning,
+    unclear,
+    under_numbers,
+)
 from csueval.formats.text.columns import Columns, Texts, read_columns
 from csueval.formats.text.roles import FoundColumns, is_header
 from csueval.formats.text.tables import Layout, TextTable, is_comment, is_fraction, is_word, number
@@ -20,6 +27,8 @@ NAMED_LAYOUTS = {
     "bob4": "gallery_subject,probe_subject,probe,score",
     "bob5": "gallery_subject,gallery,probe_subject,probe,score",
 }
+_ASVSPOOF = "gallery,probe,attack,label"
+_LISTS = [layout.split(",") for layout in (_ASVSPOOF, "fold,-,probe,gallery,label")]  # and YTF's
 _LAYOUTS = [
     layout.split(",")
     for layout in dict.fromkeys(
@@ -33,6 +42,7 @@ _LAYOUTS = [
             "label,probe,gallery,score",
             "score,label,probe,gallery",
             "probe,probe_subject,gallery,gallery_subject,score",
+            _ASVSPOOF + ",score",
         ]
     )
 ]
@@ -48,7 +58,16 @@ def by_layout(table: TextTable, scored: bool) -> tuple[FoundColumns, Columns]:
     if any(is_fraction(cell) and meaning(cell) is None for cell in rows[-1].cells):
         return _with_scores(table)
     layout = under_numbers(_below_title(Layout(separator, None, rows)))
+    layout = layout.under_first_row() if heads_two_lines_a_pair(table) else layout
     used = range(bool(layout.header and not layout.header.cells[0]), layout.width)
+    if roles := next((roles for roles in _LISTS if _could_be(roles, layout)), None):
+        at = {role: i for i, role in enumerate(roles) if role != "-"}
+        return FoundColumns(layout, at), read_columns(table, layout, [*at.values()], [])
+    if layout.width == 1 and all(map(has_image_extension, layout.cells(0))):
+        raise InputError(
+            f"{table.path} has one name a line. If each two lines are a pair, put them on one, as "
+            f"with: paste - - < {table.path.name}"
+        )
     if not 0 < len(used) <= 3:
         raise unclear(table.path, layout)
     read = read_columns(table, layout, used, [], narrow=True)
@@ -94,8 +113,10 @@ def _with_scores(table: TextTable) -> tuple[FoundColumns, Columns]:
     header = layout.header.cells if layout.header else []
     index = ["-"] if header[:1] == [""] else []  # pandas's
     possible = [roles for known in _LAYOUTS if _could_be(roles := index + known, layout)]
-    if not possible or any(map(is_word, header)):
-        raise unclear(table.path, layout, possible)
+    if any(map(is_word, header)):  # Its own words may contradict any layout.
+        raise unclear(table.path, layout)
+    if not possible:
+        raise unclear(table.path, layout, with_spare_scores(layout))
     # Whole numbers can be names too, and then the score comes last.
     possible = [roles for roles in possible if roles[-3:] == _LAYOUTS[0]] or possible
     scores = list({roles.index("score") for roles in possible})
@@ -121,6 +142,21 @@ def _with_scores(table: TextTable) -> tuple[FoundColumns, Columns]:
     ), columns
 
 
+def with_spare_scores(layout: Layout) -> list[list[str]]:
+    """Each way to read a label beside a few columns of fractions."""
+    if not 2 < layout.width <= 5:
+        return []
+    kinds = [
+        "score" if any(map(is_fraction, layout.cells(i))) else "label" for i in range(layout.width)
+    ]
+    if kinds.count("label") != 1 or not are_labels(layout.cells(kinds.index("label"))):
+        return []
+    scores = [i for i, kind in enumerate(kinds) if kind == "score"]
+    return [
+        ["-" if j in scores and j != i else kind for j, kind in enumerate(kinds)] for i in scores
+    ]
+
+
 def _could_be(roles: Sequence[str], layout: Layout) -> bool:
     """By the first rows. A few odd cells are named later."""
 
@@ -128,6 +164,12 @@ def _could_be(roles: Sequence[str], layout: Layout) -> bool:
         cells = layout.cells(position)[:200]
         if role == "label":
             return are_labels(cells)
+        if role == "attack":
+            return any(cell.lower() in BONA_FIDE[2:] for cell in cells) or SPOOF in layout.cells(
+                position + 1
+            )
+        if role in ("fold", "-") and "fold" in roles:
+            return all(map(str.isdigit, cells)) and "/" in layout.cells(2)[0]
         if role.endswith("subject") and all(map(has_image_extension, cells)):
             return False
         fractions = sum(number(c) is not None and ("." in c or "," in c) for c in cells)
@@ -140,7 +182,7 @@ def _has_both_kinds(texts: Mapping[str, Texts | None]) -> bool:
     if (score := texts["score"]) and any(map(is_word, score.different)):
         return False
     if labels := texts.get("label"):
-        return set(map(meaning, labels.different)) == {True, False}
+        return set(map(meaning, set(labels.different) - {SPOOF})) == {True, False}
     first, second = texts.get("probe_subject"), texts.get("gallery_subject")
     if not (first and second):
         return True

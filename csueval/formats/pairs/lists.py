@@ -28,5 +28,6 @@ def read_pair_lists(name: str, path: Path, columns: str | None = None) -> dict[s
     table = TextTable(path, limits.SCORE_BYTES)
     if not columns and (pairs := benchmarks.read_lfw(table)):
         return {name: pairs}
-    found = find_header(table, columns, scored=False)
+    two_lines = not columns and benchmarks.heads_two_lines_a_pair(table)
+    found = None if two_lines else find_header(table, columns, scored=False)
     return {name: pair_list(read_pair_table(table, found, scored=False))}

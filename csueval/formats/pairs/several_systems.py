@@ -6,7 +6,7 @@ import re
 from csueval.core import limits
 from csueval.core.errors import some
 from csueval.formats.pairs.covariates import of_each_side
-from csueval.formats.pairs.headings import ROLES
+from csueval.formats.pairs.headings import ROLES, SASV_LABEL
 from csueval.formats.text.roles import heading_key
 from csueval.formats.text.tables import TextTable, is_fraction, is_word
 
@@ -14,14 +14,16 @@ log = logging.getLogger(__name__)
 _PROPERTY = re.compile(r"(^|_)(quality|age|yaw|pitch|roll|pose|weight|confidence)(_|\d|$)")
 
 
-def system_columns(table: TextTable) -> dict[str, int]:
-    """If the header names the pairs and calls no column the score: the numbers that are left."""
+def system_columns(table: TextTable, columns: str | None = None) -> dict[str, int]:
+    """If the header, or `columns`, names the pairs and no score: the numbers that are left."""
+    if "score" in (renamed := ROLES.renamed(columns) if columns else {}):
+        return {}
     layout = table.of_numbers()
     first = layout.sample[0].cells
-    roles, keys = ROLES.positions(first, {}), list(map(heading_key, first))
+    roles, keys = ROLES.positions(first, renamed), list(map(heading_key, first))
     if (
         "score" in roles
-        or not roles.keys() >= {"probe", "gallery"}
+        or not (roles.keys() >= {"probe", "gallery"} or SASV_LABEL in keys)
         or not all(map(is_word, filter(None, first)))
     ):
         return {}

@@ -13,7 +13,10 @@ from csueval.core.errors import InputError, Option, some
 from csueval.core.scores import exact_floats
 from csueval.formats.pairs.benchmarks import two_lines_a_pair
 from csueval.formats.pairs.headings import (
+    BONA_FIDE,
     ROLES,
+    SASV_LABEL,
+    SPOOF,
     meaning,
     refuse_numbered_heading,
     require_direction,
@@ -26,6 +29,7 @@ from csueval.formats.text.roles import FoundColumns, in_order
 from csueval.formats.text.tables import TextTable, number
 
 log = logging.getLogger(__name__)
+_SASV_LABELS: dict[float | None, str] = {1: "target", 2: "nontarget", 0: SPOOF}
 
 
 @dataclass(frozen=True)
@@ -85,6 +89,9 @@ def read_pair_table(
         return PairTable(table.path, two_lines_a_pair(columns), {}, columns.lines[::2], trials=True)
     attack, system = at.pop("attack", None), at.pop("system", None)
     texts = {role: columns.filled(position, role) for role, position in at.items()}
+    if found.heading("label") == SASV_LABEL:
+        words = [_SASV_LABELS.get(number(cell), cell) for cell in texts["label"].different]
+        texts["label"] = Texts(words, texts["label"].codes)
     if system is not None and systems:
         _require_one_system(columns.texts[system], texts, found, table.path)
     scores = {
@@ -96,7 +103,7 @@ def read_pair_table(
     from_bob = "gallery_subject" in at and found.heading("gallery_subject")[:3] in ("", "bio")
     trials = from_bob or "label" in at
     pairs = PairTable(table.path, texts, scores, columns.lines, found, trials, columns.ends_midline)
-    return pairs if attack is None else _without_spoofs(pairs, columns.texts[attack])
+    return _without_spoofs(pairs, None if attack is None else columns.texts[attack])
 
 
 def table_of_arrays(
@@ -154,9 +161,15 @@ def _require_one_system(
         )
 
 
-def _without_spoofs(pairs: PairTable, attacks: Texts) -> PairTable:
-    """They are neither genuine nor impostors."""
-    real = np.array([not kind for kind in attacks.different])[attacks.codes]
+def _without_spoofs(pairs: PairTable, attacks: Texts | None) -> PairTable:
+    """They are neither genuine nor impostors. Their label says so, or they name an attack."""
+    labels = pairs.texts.get("label")
+    if labels and SPOOF in labels.different:
+        real = labels.codes != labels.different.index(SPOOF)
+    elif attacks:
+        real = np.array([kind.lower() in BONA_FIDE for kind in attacks.different])[attacks.codes]
+    else:
+        return pairs
     if not real.any():
         raise InputError(f"{pairs.path} holds only spoofs. Give the scores of real probes.")
     if not real.all():
