@@ -13,6 +13,7 @@ from csueval.core.samples import ImageList
 NameRule = Callable[[str], str]  # A name's subject, or "" if it shows none.
 CSU_WIDTH = 5
 _SPARE_ZEROS = re.compile(r"(?<![\d.])0+(?=\d)|\.0$")
+_ONE_NUMBER = re.compile(r"\D*\d+(\.0)?\D*")
 # What programs write where they have no label.
 _NO_LABEL = {"nan", "NaN", "None", "null", "NULL", "<NA>", "N/A", "n/a", "#N/A"}
 _STRANGER = {"-1", "?", "unknown", "Unknown", "UNKNOWN"}
@@ -98,8 +99,10 @@ def linked_people(first: Array, second: Array, count: int) -> Array:
 
 
 def plain_label(label: str) -> str:
-    """Without what spreadsheets and typists change: letter case, leading zeros and a last .0."""
-    return _SPARE_ZEROS.sub("", label.casefold().strip())
+    """Without what spreadsheets and typists change: letter case and, in a label with one number,
+    its leading zeros and a last .0. In a code such as m.0b01x, every zero counts."""
+    label = label.casefold().strip()
+    return _SPARE_ZEROS.sub("", label) if _ONE_NUMBER.fullmatch(label) else label
 
 
 def require_clear_labels(gallery: ImageList, probes: ImageList) -> None:

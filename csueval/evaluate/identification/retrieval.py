@@ -66,14 +66,18 @@ def market_protocol(protocol: Protocol, scores: Scores) -> Protocol:
             f"and {Option('gallery')}."
         )
 
+    sets: Mapping[str, Samples] = protocol.probes or {"probes": scores.rows}
+    # Market-1501 never asks for person 0. Sets that borrow its names, such as MSMT17, do.
+    asked = {who for images in sets.values() for who, _ in _people_and_cameras(images)}
+    distractor = None if _DISTRACTOR in asked else _DISTRACTOR
+
     def labelled(images: Samples) -> ImageList:
         people = {name: who for name, (who, _) in zip(images.names, _people_and_cameras(images))}
         kept = {
-            n: n if who == _DISTRACTOR else str(who) for n, who in people.items() if who != _JUNK
+            n: n if who == distractor else str(who) for n, who in people.items() if who != _JUNK
         }
         return ImageList(list(kept), list(kept.values()), images.source)
 
-    sets: Mapping[str, Samples] = protocol.probes or {"probes": scores.rows}
     probes = {name: labelled(images) for name, images in sets.items()}
     return Protocol(labelled(protocol.gallery or scores.columns), probes, source=protocol.source)
 

@@ -1,5 +1,6 @@
 """Tables of covariates: a CSV by image or by subject, or CSU's facecovariates.cov."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -86,7 +87,9 @@ def typed_values(
     cells: list[str], name: str, lines: list[int], path: Path
 ) -> Sequence[str | float | None]:
     """Numbers, if they all are; else words, spelled alike whatever their case."""
-    known = [None if cell.lower() in _UNKNOWN else cell for cell in cells]
+    # Among codes of two capitals, NA is Namibia or North America.
+    coded = any(re.fullmatch("[A-Z]{2}", cell) for cell in set(cells) - {"NA"})
+    known = [None if c.lower() in _UNKNOWN and not (coded and c == "NA") else c for c in cells]
     numbers = [None if cell is None else finite_number(cell) for cell in known]
     odd = [i for i, cell in enumerate(known) if cell is not None and numbers[i] is None]
     if not odd:
