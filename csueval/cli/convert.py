@@ -22,8 +22,8 @@ from csueval.formats.scores.catalogue import FORMATS, WRITTEN
     "IN's labels are people, and its diagonal is genuine; with --symmetric, is left out.",
 )
 @options.path("--list listed", "LIST", "The names of a bare square matrix, in order.")
-@options.path("--probes", "LIST", "The names of a bare matrix's rows, in order.")
-@options.path("--gallery", "LIST", "The names of its columns, in order.")
+@options.path("--probes", "LIST", "The names of a bare matrix's probes, in order.")
+@options.path("--gallery", "LIST", "The names of its gallery images, in order.")
 @options.path("--subjects", "LIST", "A list that says who is who, to store in OUT.")
 @options.subject_folder
 @options.pairs

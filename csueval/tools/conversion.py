@@ -34,6 +34,8 @@ def read_options(listed: Path | None = None, **options: Any) -> ReadOptions:
         raise UsageError(
             f"give {Option('listed')}, or both {Option('probes')} and {Option('gallery')}."
         )
+    if reading.transpose:  # The gallery is then in the file's rows.
+        reading = replace(reading, probes=reading.gallery, gallery=reading.probes)
     return replace(reading, probes=listed, gallery=listed) if listed else reading
 
 

@@ -63,8 +63,9 @@ def open_fusion(
 def write_fusion(
     given: Sequence[Path], output: str, command: str, to: str | None, **options: Any
 ) -> None:
-    output_format(output, to)
-    scores = open_fusion(given, **options)
+    kind, scores = output_format(output, to), open_fusion(given, **options)
+    if isinstance(scores, PairScores) and kind in ("csv", "tsv") and not to:
+        to = "long"  # As a matrix, a list of pairs would be nearly all NaN.
     read = [file for path in given for file in files_of(path)]
     read += filter(
         None, [options["train"], options["names"], *(options.get("pairs") or {}).values()]

@@ -37,7 +37,7 @@ def text_columns(layout: Layout) -> list[int]:
     return [position for position in ends if not layout.is_numeric(position)]
 
 
-def read_labelled_matrix(table: TextTable) -> RawScores:
+def read_labelled_matrix(table: TextTable, transposed: bool = False) -> RawScores:
     layout = table.of_numbers().under_first_row()
     assert layout.header
     headings, texts = layout.header.cells[: layout.width], text_columns(layout)
@@ -66,7 +66,8 @@ def read_labelled_matrix(table: TextTable) -> RawScores:
     gallery = [from_spreadsheet(headings[i]) for i in numeric]
     refuse_summary(headings[-1], layout.header.line, table.path)
     passed = f", and passed over the text under {some(headings[i] for i in notes)}" if notes else ""
-    log.info("Read %s as a matrix with a row for each probe%s.", table.path, passed)
+    line = "column" if transposed else "row"
+    log.info("Read %s as a matrix with a %s for each probe%s.", table.path, line, passed)
     return RawScores(columns.numbers, Labels(probes), Labels(gallery))
 
 

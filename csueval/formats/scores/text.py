@@ -19,7 +19,11 @@ def read_text_scores(path: Path, reading: ReadOptions) -> RawScores:
     if name in ("bare", "csv", "tsv") or (reading.probes and not name):
         if reading.columns:
             raise UsageError(f"{Option('columns')} is for a line for each pair. Leave it out.")
-        return read_labelled_matrix(table) if name in ("csv", "tsv") else read_bare_matrix(table)
+        return (
+            read_labelled_matrix(table, reading.transpose)
+            if name in ("csv", "tsv")
+            else read_bare_matrix(table)
+        )
     found = find_header(table, reading.columns)
     if not found and name == "bob-csv":
         raise InputError(
@@ -28,7 +32,7 @@ def read_text_scores(path: Path, reading: ReadOptions) -> RawScores:
     if not found and name:
         found = find_header(table, NAMED_LAYOUTS[name])
     if not found and is_matrix(table):
-        return read_labelled_matrix(table)
+        return read_labelled_matrix(table, reading.transpose)
     return ranking_scores(read_pair_table(table, found, reading.similarity), reading)
 
 
