@@ -1,19 +1,13 @@
 """Each system's scores on a development set."""
 
-import filecmp
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
 
-import numpy as np
-
-from csueval.core.errors import InputError, Option, UsageError
+from csueval.core.errors import Option, UsageError
 from csueval.core.lookup import OpenedSystem
 from csueval.core.options import Options
-from csueval.core.pairs import ScoresInOrder
 from csueval.core.protocol import Protocol
-from csueval.core.scores import Matrix, PairScores
 from csueval.core.trainings import system_of
 from csueval.formats.lists.protocol import with_folders_as_subjects
 from csueval.formats.scores.opening import SystemReader
@@ -48,37 +42,19 @@ def open_development(
         sources = {name: each.source for name, each in tested.items()}
         _require_order_as_named(sources, [each.source for _, each in entries])
     given = {s: iter([each for k, (_, each) in zip(labels, entries) if k == s]) for s in systems}
-    return {
-        name: _identified(next(given[system_of(name)]), each, protocol, options)
-        for name, each in tested.items()
-    }
+    return {name: _identified(next(given[system_of(name)]), protocol, options) for name in tested}
 
 
 def _identified(
-    scores: OpenedSystem, tested: OpenedSystem, protocol: Protocol, options: Options
+    scores: OpenedSystem, protocol: Protocol, options: Options
 ) -> tuple[OpenedSystem, Protocol]:
     """The user's subjects count here too, if they list any of these images."""
-    if _are_the_same(scores, tested):
-        raise InputError(
-            f"{scores.source} holds the very scores that are tested. Fix the threshold on others."
-        )
     names, known, own = image_names([scores]), protocol.subjects, Protocol()
     if names and options.subject_folder is not None:
         own = with_folders_as_subjects(own, options.subject_folder, names, scores.source)
     elif names and known and max(known.index.match(names)) >= 0:
         own = Protocol(subjects=known)
     return with_matrices({"": scores}, own, options.id_width)[""], own
-
-
-def _are_the_same(one: OpenedSystem, other: OpenedSystem) -> bool:
-    if all(Path(each.source).is_file() for each in (one, other)):
-        return filecmp.cmp(one.source, other.source)
-    if isinstance(one, Matrix) and isinstance(other, Matrix):
-        return one.stream is other.stream
-    listed = [
-        each.distances for each in (one, other) if isinstance(each, ScoresInOrder | PairScores)
-    ]
-    return len(listed) == 2 and np.array_equal(listed[0], listed[1], equal_nan=True)
 
 
 def _require_order_as_named(sources: Mapping[str, str], files: Sequence[str]) -> None:

@@ -3,6 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
+
+from csueval.core.arrays import Array
 from csueval.core.errors import InputError, Option
 from csueval.core.lookup import OpenedSystem
 from csueval.core.options import Options
@@ -23,6 +26,8 @@ class Development:
     thresholds: Sequence[FixedThreshold]
     subjects: frozenset[str]
     rows: Sequence[Row]
+    genuine: Array  # in order of size
+    impostors: int
 
     @classmethod
     def of(cls, scores: OpenedSystem, protocol: Protocol, options: Options) -> "Development":
@@ -45,7 +50,9 @@ class Development:
             added = [threshold_variance(fnmr, fmr, target, slope, steps, w) for w in (1, 0, 0.5)]
             fixed.append(FixedThreshold(target, curve.carried(distance), added))
         rows = settings(failures=cases.failures, left_out=cases.left_out)
-        return cls(scores, fixed, source.subjects, rows)
+        return cls(
+            scores, fixed, source.subjects, rows, curve.genuine.last_run, cases.impostors.count
+        )
 
     def caveats(self, system: str, tested: Sequence[PairSource]) -> list[Row]:
         rows = [replace(row, algorithm=system, set="development") for row in self.rows]
@@ -59,5 +66,11 @@ class Development:
             raise InputError(
                 f"one of {self.scores.source} and {cases.source} holds distances and the other "
                 "similarities, so no threshold carries over. Score both in one way."
+            )
+        alike = (len(self.genuine), self.impostors) == (len(cases.genuine), cases.impostors.count)
+        if alike and np.allclose(self.genuine, cases.curve.genuine.last_run, 1e-6, 0):
+            raise InputError(
+                f"{self.scores.source} holds the very scores that are tested. Fix the threshold on "
+                "others."
             )
         return replace(cases, fixed=self.thresholds)

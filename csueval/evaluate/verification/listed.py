@@ -122,6 +122,13 @@ class ListedPairs:
             rows += settings(folds_implied=1)
         return [replace(row, set=self.name) for row in rows]
 
+    @property
+    def may_lack_pairs(self) -> bool:
+        """Whether the scores brought their own list, whose images meet often but not all."""
+        pairs = self.pairs
+        recurring = pairs.own and pairs.named and len(pairs) > 2 * len(pairs.samples)
+        return recurring and len(pairs) < pairs.possible()
+
     def subset(self, unseen: UnseenProbes) -> "ListedPairs":
         fewer = copy(self)
         fewer.kept = self.kept & unseen.kept

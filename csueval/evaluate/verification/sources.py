@@ -24,6 +24,7 @@ from csueval.evaluate.chance import require_sound_curve
 from csueval.evaluate.search import Search
 from csueval.evaluate.unseen import Seen, UnseenProbes
 from csueval.evaluate.verification.cases import Cases
+from csueval.evaluate.verification.cut_off import refuse_cut_off
 from csueval.evaluate.verification.dense import DensePairs
 from csueval.evaluate.verification.listed import ListedPairs
 
@@ -106,6 +107,8 @@ def sound_cases(source: PairSource, system: str, options: Options) -> Cases:
             "impostor comparisons, and both kinds are needed. Check who is who."
         )
     require_sound_curve(cases.curve, cases.owners, scores, options)
+    if isinstance(source, ListedPairs) and source.may_lack_pairs:
+        refuse_cut_off(cases)
     return cases
 
 
