@@ -117,7 +117,7 @@ def from_features(
     names = _own_names(features) if names is None else names
     values = np.array(plain_array(features, "features"))
     values = values[places_of(names, own_labels(features), "features")] if values.ndim else values
-    vectors = Features(values, _samples(names, subjects))
+    vectors = Features(values, _samples(names, subjects)).with_copies_marked()
     return feature_system(vectors, measure).matrix(Protocol())
 
 
@@ -153,7 +153,7 @@ def load(
     subjects : ImageList or path, optional
         Who is who.
     listed, probes, gallery : path, optional
-        The names of a bare matrix: of both its sides, of its rows, and of its columns.
+        The names of a bare matrix: of both its sides, of its probes, and of its gallery.
     mask, true_pairs : path, optional
         A BEE matrix's mask; PyEER's file of true pairs.
     variable : str, optional

@@ -11,7 +11,9 @@ from csueval.cli.tool import command_line, tool, workers
 @tool("distances")
 @click.argument("model", metavar="[ALGORITHM|MODEL]", required=False)
 @options.path("--images", "DIR", "The folder of faces.")
-@options.path("--features", "FILE", "Compare these embeddings instead: .npz, .npy, .mat or CSV.")
+@options.path(
+    "--features", "FILE", "Compare these embeddings instead: a file of arrays, or a table."
+)
 @options.columns("the embeddings", "image,subject,features or image=HEADING", True)
 @options.path("--names", "LIST", "The names of their rows, in order.  [default: --list]")
 @options.path("--list listed", "LIST", "Compare all of these with each other.")

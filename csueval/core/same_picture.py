@@ -1,12 +1,14 @@
 """When two names are one picture. Every tool decides it here.
 
 They are if they are spelled alike, if one is the other with more folders in front, or if their
-files are byte for byte the same.
+files, or their embeddings, are byte for byte the same.
 """
 
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from itertools import takewhile
+from os.path import commonprefix
 from typing import TypeVar
 
 import numpy as np
@@ -17,6 +19,7 @@ from csueval.core.errors import InputError, some
 from csueval.core.names import image_name, photograph_extension
 from csueval.core.samples import OF_A_FACE, UNKNOWN_CONTENT, Samples
 
+_OF_AN_EMBEDDING = "="  # before its checksum
 Kind = TypeVar("Kind", bound=Samples)
 
 
@@ -41,11 +44,15 @@ def same_pictures(samples: Samples, others: Samples) -> Array:
 
 
 def differ_in_content(samples: Samples, i: int, others: Samples, j: int) -> bool:
-    """Whether both checksums are known, and unlike. A face's says nothing of a photograph's."""
+    """Whether both checksums are known, and unlike. A photograph's, a face's and an embedding's say
+    nothing of each other."""
     if not (samples.checksums and others.checksums):
         return False
     both = {samples.checksums[i], others.checksums[j]} - {UNKNOWN_CONTENT}
-    return len(both) == 2 and len({checksum.startswith(OF_A_FACE) for checksum in both}) == 1
+    kinds = {
+        checksum[0] if checksum[0] in (OF_A_FACE, _OF_AN_EMBEDDING) else "" for checksum in both
+    }
+    return len(both) == 2 and len(kinds) == 1
 
 
 def _first_with_content(samples: Samples) -> dict[str, int]:
@@ -70,6 +77,63 @@ def without_copies(samples: Kind) -> Kind:
             )
     kept = samples.take([i for i, original in enumerate(originals) if i == original])
     return replace(kept, source=f"{samples.source}, less its copies of pictures,")
+
+
+def checksums_of_copies(embeddings: Array) -> list[str] | None:
+    """A checksum for the rows that recur bit for bit, if any do.
+
+    Rows of few different numbers, such as binary codes or the zeros of a failure, can be alike by
+    chance.
+    """
+    starts = embeddings[:, :16].sum(axis=1, dtype=np.float64)
+    _, kinds, counts = np.unique(starts, return_inverse=True, return_counts=True)
+    alike = defaultdict(list)
+    for row in np.flatnonzero(counts[kinds] > 1).tolist():
+        if np.isfinite(values := embeddings[row]).all() and len(np.unique(values[:256])) >= 8:
+            alike[xxhash.xxh3_128_hexdigest(values.tobytes())].append(row)
+    copies = {row: digest for digest, rows in alike.items() if rows[1:] for row in rows}
+    checksums = (
+        _OF_AN_EMBEDDING + copies[r] if r in copies else UNKNOWN_CONTENT for r in range(len(starts))
+    )
+    return list(checksums) if copies else None
+
+
+def refuse_hidden_self_matches(
+    probes: Sequence[str],
+    gallery: Sequence[str],
+    scores_at: Callable[[Array, Array], Array],
+    every_score: Array,
+    source: str,
+) -> None:
+    """Names that differ only in the folders above their side are one picture if their scores, at
+    those positions, are all the very best or worst."""
+    tops = [_top_folders(side) for side in (probes, gallery)]
+    shorter, longer = sorted(tops, key=len)
+    if not shorter or f"/{longer}".endswith(f"/{shorter}"):  # Their names already tell.
+        return
+    place = {name.removeprefix(tops[1]): i for i, name in enumerate(gallery)}
+    columns = np.array([place.get(name.removeprefix(tops[0]), -1) for name in probes])
+    if (
+        len(rows := np.flatnonzero(columns >= 0)) < 3
+        or len(theirs := scores_at(rows, columns[rows])) < 3
+    ):
+        return
+    others = every_score.flat[:: max(1, every_score.size // 10_007) | 1]
+    others = np.unique(others[np.isfinite(others)])
+    if len(others) <= 10:  # Round numbers can be alike by design.
+        return
+    near = 1e-5 * (others[-1] - others[0])
+    if np.ptp(theirs) <= near and not others[0] + near < theirs[0] < others[-1] - near:
+        raise InputError(
+            f"{source}: {probes[rows[0]]} and {gallery[columns[rows[0]]]} score as one picture "
+            f"against itself does, and so do all such pairs. Give both sides one spelling, by "
+            f"deleting {tops[0]} and {tops[1]} from the names."
+        )
+
+
+def _top_folders(names: Sequence[str]) -> str:
+    common = commonprefix([min(names), max(names)])  # noqa: RUF071
+    return common[: common.rfind("/") + 1]
 
 
 def require_one_extension(probes: Sequence[str], gallery: Sequence[str], source: str) -> None:

@@ -14,8 +14,9 @@ from csueval.metrics.ranking import ProbeRanks
 
 log = logging.getLogger(__name__)
 _REVERSED = (
-    "It most likely holds similarities given as distances, or the reverse. Read it again with the "
-    f"right direction, or give {Option('allow_worse_than_chance', True)}."
+    "It most likely holds similarities given as distances, or the reverse; else its subjects are "
+    "wrong. Read it again with the right direction and subjects, or give "
+    f"{Option('allow_worse_than_chance', True)}."
 )
 
 

@@ -18,6 +18,12 @@ def inputs(results: Results) -> list[str]:
         parts.append(
             f"Gallery: {images:,} images of {results.figure('enrolled'):,} subjects{added}."
         )
+    if results.figure("images_ranked") == 0 and images != results.figure("enrolled"):
+        parts.append("Subjects are ranked, each by its nearest image.")
+    if subjects := results.figure("subjects"):
+        parts.append(f"Tested on {counted(subjects, 'subject')}.")
+    if cosine := distinct(results.select("by_cosine"), "algorithm"):
+        parts.append(f"The embeddings of {some(cosine)} are compared by cosine.")
     if rule := results.note("identity"):
         parts.append(f"Subjects are taken {rule}.")
     if implied := distinct(results.select("folds_implied"), "set"):

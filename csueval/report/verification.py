@@ -195,6 +195,9 @@ def _directions(results: Results) -> list[str]:
             only_some = len(names) < len(results.select("similarity"))
             whose = f" ({', '.join(names)})" if only_some else ""
             notes.append(f"{words} the threshold is accepted{whose}.")
+    cosine = distinct(results.select("by_cosine"), "algorithm")
+    if any(not results.figure("similarity", algorithm=name) for name in cosine):
+        notes.append("The distance between embeddings is 1 less their cosine.")
     return notes
 
 

@@ -11,8 +11,9 @@ from csueval.core.list_subjects import identify, whole_list
 from csueval.core.lookup import OpenedSystem
 from csueval.core.options import Options
 from csueval.core.protocol import Protocol
-from csueval.core.results import Results
-from csueval.core.scores import Matrix, Scores
+from csueval.core.results import Results, Row
+from csueval.core.scores import COMPARED_BY, Matrix, Scores
+from csueval.core.trainings import system_of
 from csueval.core.workers import ALL_CORES, Workers, at_most
 from csueval.evaluate.identification.crossval import cross_validation
 from csueval.evaluate.identification.rank import rank_probes
@@ -102,6 +103,17 @@ def analyse(kind: str, inputs: Inputs, options: Options, workers: Workers = ALL_
 
 def draft(kind: str, inputs: Inputs, options: Options, workers: Workers) -> Results:
     """An analysis whose comparisons are yet to be judged."""
+    measures = {
+        system_of(n): each.provenance.get(COMPARED_BY) for n, each in inputs.systems.items()
+    }
+    rows = [
+        Row(label, measure="by_cosine", value=1) for label, m in measures.items() if m == "Cosine"
+    ]
+    found = _draft(kind, inputs, options, workers)
+    return replace(found, rows=[*found.rows, *rows])
+
+
+def _draft(kind: str, inputs: Inputs, options: Options, workers: Workers) -> Results:
     protocol, covariates = inputs.protocol, inputs.covariates if options.by else None
     inference = Inference.of(options)
     if kind != "verify" and options.failures == "drop":

@@ -9,7 +9,7 @@ from typing import Any
 
 from csueval.algorithms.base import Model
 from csueval.algorithms.blocks import FeatureSource
-from csueval.algorithms.measures import COSINE, GENERAL_MEASURES
+from csueval.algorithms.measures import GENERAL_MEASURES
 from csueval.core.errors import Option, UsageError, choose, some
 from csueval.core.lookup import as_pair_scores, in_order
 from csueval.core.names import NameIndex
@@ -135,7 +135,8 @@ def open_distances(
     if extract_first:
         system, extracted = system.extracted(chosen, workers)
         if save_features:
-            write_features(extracted, save_features, system.measure is not COSINE)
+            named = (name for name, each in GENERAL_MEASURES.items() if each is system.measure)
+            write_features(extracted, save_features, next(named, None))
     matrix = (
         system.among(*strangers, chosen, workers) if strangers else system.matrix(chosen, workers)
     )

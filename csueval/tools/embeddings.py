@@ -15,6 +15,7 @@ from csueval.core.names import image_name
 from csueval.core.pairs import PairList, ScoresInOrder, Templates
 from csueval.core.protocol import Protocol
 from csueval.core.samples import Samples
+from csueval.core.scores import Matrix
 from csueval.core.workers import Workers
 from csueval.formats.in_memory import InMemory
 from csueval.formats.scores.features import FeatureRows, Features
@@ -51,7 +52,8 @@ def features_for(rows: FeatureRows, protocol: Protocol, failures: str) -> Featur
                 rows.values[places[lines]] * weights[lines, None], starts
             )
     samples = templates.samples
-    return Features(unit_rows(pooled), Samples(samples.names, samples.subjects, str(rows.path)))
+    samples = Samples(samples.names, samples.subjects, str(rows.path))
+    return Features(unit_rows(pooled), samples, rows.training)
 
 
 def _require_templates_alike(rows: FeatureRows, templates: Templates) -> None:
@@ -113,7 +115,7 @@ def in_pair_order(
     rows: FeatureRows, protocol: Protocol, measure: Measure, workers: Workers
 ) -> ScoresInOrder | None:
     """Rows 2i and 2i + 1 are pair i. None if the rows go by name instead."""
-    if not protocol.pairs or protocol.templates:
+    if not protocol.pairs or protocol.templates or (rows.training and rows.labels.names):
         return None
     if rows.labels.names and len(protocol.pairs) > 1:
         return None
@@ -155,3 +157,15 @@ def _require_repeats_alike(
             f"{other + 1:,} would both be {pairs.samples.names[samples[one]]}, but they differ. "
             "Give the list, or the labels, that it was made from."
         )
+
+
+def as_cosines(distances: ScoresInOrder | Matrix) -> ScoresInOrder | Matrix:
+    """From distances that are 1 less the cosine. Similarities are held negated."""
+    if isinstance(distances, ScoresInOrder):
+        return replace(distances, read=lambda span: distances.read(span) - 1, similarity=True)
+    return replace(
+        distances,
+        stream=lambda rows: (block - 1 for block in distances.stream(rows)),
+        compute=lambda rows, columns: distances.at(rows, columns) - 1,
+        similarity=True,
+    )

@@ -11,7 +11,7 @@ from csueval.core.lookup import OpenedSystem
 from csueval.core.options import Options
 from csueval.core.pairs import ScoresInOrder
 from csueval.core.protocol import Protocol
-from csueval.core.scores import IN_MEMORY, Matrix, Scores
+from csueval.core.scores import COMPARED_BY, IN_MEMORY, Matrix, Scores
 from csueval.core.selection import absent_images
 from csueval.core.trainings import require_distinct_labels, system_of
 from csueval.core.workers import ALL_CORES, Workers
@@ -73,7 +73,7 @@ def open_systems(
     if unused and not any(isinstance(each, FeatureRows) for each in found.values()):
         raise UsageError(f"{Option(unused)} is for embeddings, and there are none. Leave it out.")
     return {
-        label: _by_cosine(each, protocol, options, workers)
+        label: _compared(each, protocol, options, reader, workers)
         if isinstance(each, FeatureRows)
         else each
         for label, each in found.items()
@@ -130,19 +130,30 @@ def as_named(system: OpenedSystem, protocol: Protocol, id_width: int | None = No
     return as_scores(raw, ReadOptions(similarity=system.similarity), system.source)
 
 
-def _by_cosine(
-    rows: FeatureRows, protocol: Protocol, options: Options, workers: Workers
+def _compared(
+    rows: FeatureRows, protocol: Protocol, options: Options, reader: SystemReader, workers: Workers
 ) -> OpenedSystem:
+    """By cosine, unless the file names another measure."""
     from csueval.algorithms.measures import GENERAL_MEASURES
-    from csueval.tools.embeddings import features_for, in_pair_order
-    from csueval.tools.systems import feature_system
+    from csueval.tools.embeddings import as_cosines, features_for, in_pair_order
+    from csueval.tools.systems import feature_measure, feature_system
 
-    measure = rows.default_measure()
+    measure = feature_measure(rows.default_measure())
+    found: ScoresInOrder | Matrix
     if ordered := in_pair_order(rows, protocol, GENERAL_MEASURES[measure], workers):
-        return ordered
-    system = feature_system(features_for(rows, protocol, options.failures), measure)
-    if options.failures != "refuse":
-        system = system.with_failures(absent_images(system.available, protocol))
-    # The analysis will say who is who, and check it against what the file says.
-    matrix = system.matrix(replace(protocol, subjects=None), workers)
-    return replace(matrix, source=str(rows.path))
+        found = replace(ordered, provenance={COMPARED_BY: measure})
+    else:
+        system = feature_system(features_for(rows, protocol, options.failures), measure)
+        if options.failures != "refuse":
+            system = system.with_failures(absent_images(system.available, protocol))
+        # The analysis will say who is who, and check it against what the file says.
+        matrix = system.matrix(replace(protocol, subjects=None), workers)
+        found = replace(matrix, source=str(rows.path))
+    if measure != "Cosine" or (reader.similarity is None and options.threshold is None):
+        return found
+    if reader.similarity is None:
+        raise UsageError(
+            f"{rows.path} is compared by cosine. Give {Option('similarity', True)} if the "
+            f"threshold is a cosine, or {Option('similarity', False)} if it is 1 less that."
+        )
+    return as_cosines(found) if reader.direction(rows.path) else found

@@ -21,8 +21,8 @@ from csueval.core.names import NameIndex
 from csueval.core.options import Options
 from csueval.core.protocol import Protocol
 from csueval.core.same_picture import fingerprint, same_pictures
-from csueval.core.samples import ImageList, Samples
-from csueval.core.scores import Matrix, MatrixWithDistractors, row_blocks
+from csueval.core.samples import UNKNOWN_CONTENT, ImageList, Samples
+from csueval.core.scores import COMPARED_BY, Matrix, MatrixWithDistractors, row_blocks
 from csueval.core.selection import select
 from csueval.core.workers import ALL_CORES, Workers, single_threaded_blas
 from csueval.evaluate.search import Search
@@ -74,6 +74,7 @@ class System:
         }
         names = sorted({*rows.names, *columns.names})
         samples = Samples(names, [subjects[name] for name in names] if subjects else None)
+        samples = replace(samples, checksums=self.checksum and list(map(self.checksum, names)))
         source = self.source(self._enrolled(samples))
         values = gather_rows(source.features, source.count, workers, "Extracting", source.batch)
         if source.count < len(names):
@@ -86,7 +87,9 @@ class System:
             places = np.array([row_of[name] for name in chosen])
             return FeatureSource(lambda span: values[places[span]], len(chosen))
 
-        return replace(self, source=stored), Features(values, samples)
+        return replace(self, source=stored), Features(
+            values, samples, self.training, self.provenance
+        )
 
     def between(self, rows: Samples, columns: Samples, workers: Workers) -> Matrix:
         """The work is done as the matrix is read."""
@@ -262,13 +265,17 @@ def feature_measure(word: object) -> str:
 def feature_system(features: Features, measure: str) -> System:
     measure = feature_measure(measure)
     samples, index = features.samples, features.samples.index
+    checksums = dict(zip(samples.names, samples.checksums or ()))
     return System(
         index,
         lambda chosen: vector_source(
             features.values[[index.candidates(name)[0] for name in chosen]]
         ),
         GENERAL_MEASURES[measure],
-        {"algorithm": "features", "parameters": json.dumps({"measure": measure})},
+        {"algorithm": "features", "parameters": json.dumps({"measure": measure})}
+        | {**features.provenance, COMPARED_BY: measure},
+        features.training,
+        checksum=(lambda name: checksums.get(name, UNKNOWN_CONTENT)) if checksums else None,
         subjects=ImageList(samples.names, samples.subjects, samples.source)
         if samples.subjects
         else None,

@@ -66,7 +66,7 @@ def rank_probes(
     probes, strangers = lists.all_probes(), distractors.common_number(systems)
     enrolled = len(set(lists.gallery.subjects))
     rows += settings(gallery=len(lists.gallery), enrolled=enrolled, distractors=strangers)
-    rows += [*settings(copies=lists.copies), *left_out]
+    rows += [*settings(copies=lists.copies, images_ranked=int(market)), *left_out]
     entries = len(lists.gallery) if market else enrolled
     # A curve to the last distractor would be a million numbers.
     curve_length = min(entries + strangers, max(entries, *options.rank, 1000))

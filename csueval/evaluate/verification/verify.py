@@ -48,6 +48,8 @@ def verification(
     _refuse_unsuitable(systems, options, bool(covariates), all(each.sides for each in sets))
     people_known = all(each.subjects for each in sets)
     rows += [*read, *settings(people_known=int(people_known))]
+    if people_known:
+        rows += settings(subjects=len(frozenset().union(*(each.subjects for each in sets))))
     rows += settings(distractors=max(map(distractors.number_of, systems.values())))
     asked = {"fnmr": options.fmr_targets, "fnir": options.fpirs}
     rows += [Row(measure="asked", group=key, at=at) for key in asked for at in asked[key]]
@@ -128,7 +130,7 @@ def _batches(
     if not covariates:
         return [_Batch([each]) for each in sets]
     sides = [each.sides for each in sets if each.sides]
-    together = Grouping(covariates, sides)
+    together = Grouping(covariates, sides, lists)
     if lists or together.pooled or len(sets) == 1:
         return [_Batch(sets, together)]
     return [_Batch([each], Grouping(covariates, [own])) for each, own in zip(sets, sides)]

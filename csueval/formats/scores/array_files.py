@@ -1,4 +1,4 @@
-"""Any file of arrays, whether NumPy's or MATLAB's."""
+"""Any file of arrays, whether NumPy's, MATLAB's, safetensors or plain HDF5."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -9,6 +9,7 @@ from csueval.core.errors import some
 from csueval.formats.in_memory import InMemory
 from csueval.formats.scores.npz import Archive, read_npy
 from csueval.formats.scores.raw import ReadOptions
+from csueval.formats.scores.tensors import PlainHdf5, Safetensors
 
 
 class Arrays(Protocol):
@@ -30,6 +31,10 @@ def open_arrays(path: Path) -> Arrays | None:
         return MatFile(path)
     if path.suffix.lower() == ".npz":
         return Archive(path)
+    if path.suffix.lower() == ".safetensors":
+        return Safetensors(path)
+    if path.suffix.lower() in (".h5", ".hdf5") and path.is_file():
+        return None if (file := PlainHdf5(path)).is_ours else file
     if path.suffix.lower() != ".npy":
         return None
     found = InMemory(path)

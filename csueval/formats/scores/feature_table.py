@@ -11,6 +11,7 @@ import numpy as np
 
 from csueval.core.arrays import Array
 from csueval.core.errors import InputError, Option, UsageError, choose, some
+from csueval.core.names import has_image_extension
 from csueval.formats.scores.raw import Labels
 from csueval.formats.text.columns import read_columns
 from csueval.formats.text.roles import IMAGE, SUBJECT, FoundColumns, Roles, heading_key, is_header
@@ -68,6 +69,11 @@ def read_feature_table(table: TextTable, columns: str | None) -> tuple[Array, La
     return values, Labels(names, texts.get("subject")), roles
 
 
+def _as_features(positions: Sequence[int], width: int) -> list[str]:
+    chosen = set(positions)
+    return ["features" if i in chosen else "-" for i in range(width)]
+
+
 def _holds_vectors(layout: Layout, position: int) -> bool:
     return any(map(is_vector, layout.cells(position)[:3]))
 
@@ -103,7 +109,7 @@ def _by_content(layout: Layout, path: Path) -> list[str]:
     numeric = _holding_numbers(layout, range(layout.width), path)
     if len(numeric) == layout.width and any(map(is_word, layout.cells(0))):
         numeric = numeric[1:]  # Some of the names are numbers.
-    roles = ["features" if i in numeric else "-" for i in range(layout.width)]
+    roles = _as_features(numeric, layout.width)
     # Kaldi puts brackets round the numbers.
     texts = [i for i, role in enumerate(roles) if role == "-" and set(layout.cells(i)) - {*"[]"}]
     if not texts and all(cell.isdigit() for row in layout.sample[:50] for cell in row.cells[:3]):
@@ -126,6 +132,9 @@ def _by_headings(layout: Layout, given: dict[str, str], path: Path) -> list[str]
     keys = list(map(heading_key, cells))
     at = ROLES.positions(cells, {k: v for k, v in given.items() if k != "features"})
     at.pop("features", None)
+    files = "subject" in at and all(map(has_image_extension, layout.cells(at["subject"])))
+    if files and "image" not in at and "subject" not in given:  # as under DeepFace's identity
+        at["image"] = at.pop("subject")
     others = (*ROLES.plurals("image"), *ROLES.plurals("subject"), *_ROW_NUMBERS)
     free = [i for i, key in enumerate(keys) if i not in at.values() and key not in others]
     if "features" in given:
@@ -146,7 +155,7 @@ def _by_headings(layout: Layout, given: dict[str, str], path: Path) -> list[str]
         raise InputError(f"{path} has no column {absent[0]}. Correct {Option('columns')}.")
     if "image" not in at and 0 not in (*numeric, *at.values()):
         at["image"] = 0
-    roles = ["features" if i in numeric else "-" for i in range(len(keys))]
+    roles = _as_features(numeric, len(keys))
     for role, position in at.items():
         roles[position] = role
     # Beside e0, e1, e2…, a column such as age is no feature, though it holds numbers.

@@ -1,7 +1,10 @@
 """Feature vectors (embeddings) that another program computed."""
 
+import json
 import logging
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -13,16 +16,19 @@ from csueval.core.containers import strings
 from csueval.core.errors import InputError, Option, UsageError, some
 from csueval.core.names import image_name
 from csueval.core.same_person import folder_levels, folder_rule
+from csueval.core.same_picture import checksums_of_copies
 from csueval.core.samples import Samples
 from csueval.formats.lists.samples import NAME_ARRAYS, SUBJECT_ARRAYS, read_labels
 from csueval.formats.output import new_file, require_space
 from csueval.formats.scores.array_files import Arrays, contents, key_among, open_arrays
 from csueval.formats.scores.raw import Labels, named_after_subjects
+from csueval.formats.stored.samples import ROLES as STORED_ROLES
+from csueval.formats.stored.samples import sample_lists, samples_from
 from csueval.formats.text.tables import TextTable, number
 
 log = logging.getLogger(__name__)
 FEATURE_ARRAYS = ("features", "embeddings", "feats", "feature", "embedding")
-_NOT_FOR_COSINE = "not_for_cosine"
+_NOT_FOR_COSINE, _MEASURE, _PROVENANCE = "not_for_cosine", "compared_by", "csueval_provenance"
 
 
 @dataclass(frozen=True)
@@ -31,12 +37,18 @@ class Features:
 
     values: Array
     samples: Samples
+    training: Samples | None = None
+    provenance: Mapping[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         values, source = self.values, self.samples.source
         _require_rows(values, source)
         if len(self.samples) != len(values):
             raise InputError(f"{source} has {len(values):,} rows, and needs a name for each.")
+
+    def with_copies_marked(self) -> "Features":
+        checksums = checksums_of_copies(self.values)
+        return replace(self, samples=replace(self.samples, checksums=checksums))
 
 
 def _require_rows(values: Array, source: str) -> None:
@@ -47,12 +59,17 @@ def _require_rows(values: Array, source: str) -> None:
         )
 
 
-def write_features(features: Features, path: Path, own_measure: bool) -> None:
-    """With their algorithm's `own_measure`, the file says that cosine is not the one."""
+def write_features(features: Features, path: Path, measure: str | None) -> None:
+    """With all that a matrix would record. `measure` is None if the algorithm has its own."""
     samples, values = features.samples, features.values
     arrays: dict[str, Any] = {"features": values, "names": samples.names}
     arrays |= {"subjects": samples.subjects} if samples.subjects else {}
-    arrays |= {_NOT_FOR_COSINE: True} if own_measure else {}
+    arrays |= {"checksums": samples.checksums} if samples.checksums else {}
+    arrays |= {
+        **sample_lists(features.training, "training"),
+        _PROVENANCE: json.dumps(features.provenance),
+    }
+    arrays |= {_MEASURE: measure} if measure else {_NOT_FOR_COSINE: True}
     require_space(path, values.nbytes)
     with new_file(path) as scratch, scratch.open("wb") as file:
         np.savez(file, **arrays)
@@ -86,15 +103,25 @@ class FeatureRows:
     def __post_init__(self) -> None:
         _require_rows(self.values, str(self.path))
 
-    def default_measure(self) -> str:
+    @cached_property
+    def _recorded(self) -> dict[str, list[str]]:
+        """What csu-distances saves beside the features."""
+        keys = "checksums", *STORED_ROLES["training"], _NOT_FOR_COSINE, _MEASURE, _PROVENANCE
         arrays = open_arrays(self.path) if self.path.suffix.lower() == ".npz" else None
-        if arrays and _NOT_FOR_COSINE in arrays.shapes:
+        return {key: arrays.strings(key) for key in keys if arrays and key in arrays.shapes}
+
+    @property
+    def training(self) -> Samples | None:
+        return samples_from(self._recorded, "training", self.path) or None
+
+    def default_measure(self) -> str:
+        if _NOT_FOR_COSINE in self._recorded:
             raise InputError(
                 f"{self.path} has the features of an algorithm that does not compare them by "
                 "cosine. Use its matrix, or choose a measure, as in "
                 f"{Option('parameters', 'measure=L2', 'distances')}."
             )
-        return "Cosine"
+        return self._recorded.get(_MEASURE, ["Cosine"])[0]
 
     def named(self) -> Features:
         labels, path = self.labels, self.path
@@ -110,7 +137,14 @@ class FeatureRows:
                 f"{some(dict.fromkeys(labels.names))}. If they are the people, head that column "
                 "subject, or call that array subjects. If not, give each image a name of its own."
             )
-        return Features(self.values, Samples(labels.names, labels.subjects, str(path)))
+        samples = Samples(labels.names, labels.subjects, str(path))
+        found = Features(self.values, samples, self.training)
+        if checksums := self._recorded.get("checksums"):
+            provenance = json.loads(self._recorded.get(_PROVENANCE, ["{}"])[0])
+            return replace(
+                found, samples=replace(samples, checksums=checksums), provenance=provenance
+            )
+        return found.with_copies_marked()
 
 
 def read_feature_rows(
@@ -177,6 +211,8 @@ def _of_arrays(arrays: Arrays, path: Path, columns: str | None) -> tuple[Array, 
             f"subjects, or say which is which with {Option('columns', 'features=NAME,image=NAME')}."
         )
     values = arrays.array(keys.pop("features") or "")
+    while values.ndim > 2 and 1 in values.shape:
+        values = values.squeeze(values.ndim - 1 - values.shape[::-1].index(1))
     if values.ndim == 3 and values.shape[1] == 2:  # the two rows of each pair
         values = values.reshape(-1, values.shape[2])
     texts = {role: arrays.strings(key) for role, key in keys.items() if key}

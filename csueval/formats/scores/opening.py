@@ -4,6 +4,7 @@ import logging
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,6 +16,7 @@ from csueval.core.errors import InputError, Option, UsageError
 from csueval.core.lookup import OpenedSystem, require_same_labels
 from csueval.core.names import image_name
 from csueval.core.pairs import PairList, ScoresInOrder
+from csueval.core.same_picture import refuse_hidden_self_matches
 from csueval.core.scores import exact_floats
 from csueval.formats.in_memory import InMemory
 from csueval.formats.scores.array_files import Arrays, key_among, open_arrays
@@ -50,10 +52,11 @@ class SystemReader:
 
     def open_system(self, path: Path, as_list: bool = False) -> Found:
         """`as_list` if the user says that it has a line for each pair."""
-        if states_direction(path):
-            return {"": load_scores(path, needed=self.probes)}
+        stated = states_direction(path)
         if arrays := open_arrays(path):
             return self._of_arrays(arrays, path, as_list)
+        if stated:
+            return {"": load_scores(path, needed=self.probes)}
         if not (self.lists or as_list) and self.expected:
             return {"": self._embeddings(path)}
         if not (self.lists or as_list or self.columns) and self.similarity is None:
@@ -134,6 +137,7 @@ class SystemReader:
     def _of_table(self, table: TextTable, as_list: bool) -> Found:
         # These load polars, which is slow to start.
         from csueval.formats.pairs.headings import ROLES, find_header, meaning
+        from csueval.formats.pairs.layouts import with_spare_scores
         from csueval.formats.pairs.one_kind import read_one_column
         from csueval.formats.pairs.several_systems import system_columns
         from csueval.formats.pairs.table import read_pair_table
@@ -146,8 +150,9 @@ class SystemReader:
         if self.lists and _is_one_column(table, columns):
             values = read_one_column(table, self.reading(path))
             return {"": self._in_order(values.__getitem__, len(values), path)}
-        systems = {} if columns else system_columns(table)
-        columns = f"score={next(iter(systems))}" if systems else columns
+        systems = system_columns(table, columns) if not columns or "=" in columns else {}
+        if systems:
+            columns = ",".join(filter(None, [columns, f"score={next(iter(systems))}"]))
         found = find_header(table, columns, listed=self._is_listed if self.lists else None)
         if not found and not as_list:
             layout = table.of_numbers()
@@ -160,6 +165,7 @@ class SystemReader:
                 raw = replace(read_labelled_matrix(table), similarity=self.direction(path))
                 return {"": scores_from(raw, ReadOptions(), path)}
             fractions = sum(is_fraction(cell) and meaning(cell) is None for cell in last)
+            fractions = 0 if with_spare_scores(layout) else fractions
             if self.lists and (fractions > 1 or any(map(is_vector, last)) or layout.width > 6):
                 if ROLES.positions(first, {}).keys() >= {"probe", "gallery"}:
                     raise InputError(
@@ -178,6 +184,13 @@ class SystemReader:
         apart = any(each[-1].endswith(APART) for each in names) if self.lists else None
         pairs, found = replace(pair_list(table, apart), own=True), {}
         for heading, scores in table.scores.items():
+            if pairs.sides:
+                probes, gallery = (
+                    [pairs.samples.names[i] for i in side.tolist()] for side in pairs.sides
+                )
+                refuse_hidden_self_matches(
+                    probes, gallery, partial(_scores_of, pairs, scores), scores, str(table.path)
+                )
             found[heading if len(table.scores) > 1 else ""] = replace(
                 self._in_order(scores.__getitem__, len(scores), table.path),
                 pairs=pairs,
@@ -222,6 +235,14 @@ class SystemReader:
             require_same_labels(
                 labels > 0 if np.isin(labels, (-1, 0, 1)).all() else None, pairs, path
             )
+
+
+def _scores_of(pairs: PairList, scores: Array, probes: Array, gallery: Array) -> Array:
+    """Of the pairs that the list has, among these positions on its two sides."""
+    assert pairs.sides
+    partner = np.full(len(pairs.samples), -1)
+    partner[pairs.sides[0][probes]] = pairs.sides[1][gallery]
+    return scores[partner[pairs.first] == pairs.second]
 
 
 def _is_one_column(table: TextTable, columns: str | None) -> bool:

@@ -4,6 +4,7 @@ import logging
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,12 @@ import numpy as np
 from csueval.core.arrays import Array
 from csueval.core.errors import InputError, Option, UsageError, some
 from csueval.core.limits import require_memory
-from csueval.core.same_picture import is_one_list, require_one_extension, same_pictures
+from csueval.core.same_picture import (
+    is_one_list,
+    refuse_hidden_self_matches,
+    require_one_extension,
+    same_pictures,
+)
 from csueval.core.samples import Samples
 from csueval.core.scores import Matrix, PairScores, Scores, exact_floats
 
@@ -21,7 +27,8 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """What the user says about a file. `probes` and `gallery` name its rows and its columns."""
+    """What the user says about a file. `probes` and `gallery` name its rows and its columns as
+    stored."""
 
     format: str | None = None
     similarity: bool | None = None
@@ -126,6 +133,9 @@ def as_scores(raw: RawScores, reading: ReadOptions, source: str) -> Scores:
         places = places or tuple(np.indices(values.shape).reshape(2, -1))
         values, places, probes = _both_ways(values.ravel(), places, probes, gallery, source)
         gallery = probes
+    refuse_hidden_self_matches(
+        probes.names, gallery.names, partial(_at, values, places), values, source
+    )
     if not places:
         _refuse_unnamed_diagonal(values, probes, gallery, reading, source)
         return Matrix.from_array(values, probes, gallery, **details)
@@ -138,6 +148,15 @@ def as_scores(raw: RawScores, reading: ReadOptions, source: str) -> Scores:
     distances = -values if details["similarity"] else values
     listed = PairScores(probes, gallery, values.dtype, cells, distances, **details)
     return listed.as_matrix_if_whole()
+
+
+def _at(values: Array, places: tuple[Array, ...] | None, rows: Array, columns: Array) -> Array:
+    """The scores of these pairs, one for each of the increasing `rows`, as far as there are any."""
+    if not places:
+        return values[rows, columns]
+    partner = np.full(max(rows[-1], places[0].max()) + 1, -1)
+    partner[rows] = columns
+    return values[partner[places[0]] == places[1]]
 
 
 def _refuse_unnamed_diagonal(
