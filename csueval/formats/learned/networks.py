@@ -9,28 +9,40 @@ from csueval.algorithms.base import State
 from csueval.core import limits
 from csueval.core.arrays import Array
 from csueval.core.errors import InputError, Option
+from csueval.formats.learned.external_weights import embed_weights, nested_graphs, weight_files
 from csueval.formats.learned.hub import MODELS, fetch
+from csueval.formats.learned.own_scaling import own_scaling
 from csueval.kernels.graphs import OnnxGraph, require_deep
 from csueval.preprocess.yunet import OUTPUTS, YuNet
 
-_LEAVE_VALUES = ("Identity", "Cast", "Transpose")
-
 
 def read_network(path: Path | None) -> State:
-    """The graph with its weights, and the mean that it subtracts if it scales its own input.
+    """The graph with its weights, and how it scales its own input.
 
     With no `path` it is SFace.
     """
     require_deep("the algorithm onnx")
     own = f"{Option('parameters', 'model=FILE')} and {Option('parameters', 'convention=sface')}"
     model = _load(path := path or fetch("sface", own))
-    for batch in model.graph.input[0].type.tensor_type.shape.dim[:1]:
+    if not (inputs := _needed_inputs(model.graph)):
+        raise _damaged(path)
+    for batch in inputs[0].type.tensor_type.shape.dim[:1]:
         if batch.dim_value < 1:  # Some exporters spell a free size 0.
             batch.dim_param = "batch"
     try:
-        return {"graph": _content(model), "own_mean": _own_mean(model.graph)}
-    except (LookupError, ValueError):  # A node lacks a part, or a constant its values.
+        return {"graph": _content(model), **own_scaling(model.graph, inputs[0].name)}
+    except (LookupError, ValueError, TypeError):  # A node lacks a part, or a constant its values.
         raise _damaged(path) from None
+
+
+def _needed_inputs(graph: Any) -> list[Any]:
+    """Those that are no weights. Inputs that no node reads, as quantisers leave, are deleted."""
+    read = {name for each in nested_graphs(graph) for node in each.node for name in node.input}
+    weights = {tensor.name for tensor in graph.initializer}
+    for position, each in reversed(list(enumerate(graph.input))):
+        if each.name not in read and each.name not in weights:
+            del graph.input[position]
+    return [each for each in graph.input if each.name not in weights]
 
 
 def read_detector(path: Path | None) -> YuNet:
@@ -47,23 +59,15 @@ def read_detector(path: Path | None) -> YuNet:
 
 
 def files_of_network(path: Path) -> list[Path]:
-    return _files(_parsed(path), path)
-
-
-def _files(model: Any, path: Path) -> list[Path]:
-    """Exporters often put the weights in files beside the graph."""
-    tensors = model.graph.initializer
-    places = {e.value for tensor in tensors for e in tensor.external_data if e.key == "location"}
-    return [path, *(path.parent / place for place in sorted(places))]
+    return [path, *weight_files(_parsed(path), path)]
 
 
 def _load(path: Path) -> Any:
-    import onnx
-
-    _require_small(path, _files(model := _parsed(path), path))
+    model = _parsed(path)
+    _require_small(path, [path, *weight_files(model, path)])
     try:
-        onnx.load_external_data_for_model(model, str(path.parent))
-    except (ValueError, onnx.checker.ValidationError):
+        embed_weights(model, path)
+    except ValueError:
         raise _damaged(path) from None
     return model
 
@@ -96,21 +100,3 @@ def _damaged(path: Path) -> InputError:
 
 def _content(model: Any) -> Array:
     return np.frombuffer(model.SerializeToString(), np.uint8)
-
-
-def _own_mean(graph: Any) -> Array:
-    """Empty unless the graph starts by subtracting a constant, and then multiplies or divides."""
-    from onnx.numpy_helper import to_array
-
-    constants = {tensor.name: tensor for tensor in graph.initializer}
-    constants |= {n.output[0]: n.attribute[0].t for n in graph.node if n.op_type == "Constant"}
-    value = next((each.name for each in graph.input if each.name not in constants), None)
-    steps = []
-    for node in graph.node:  # They are in the order in which they can be run.
-        if value in node.input and node.op_type != "Shape":
-            value = node.output[0]
-            if node.op_type not in _LEAVE_VALUES:
-                steps.append(node)
-    scales = [step.op_type for step in steps[:2]] in (["Sub", "Mul"], ["Sub", "Div"])
-    mean = constants.get(steps[0].input[1]) if scales else None
-    return to_array(mean).astype(np.float64).ravel() if mean and mean.data_type else np.empty(0)
