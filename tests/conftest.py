@@ -51,6 +51,12 @@ def yunet(shared):
 
 
 @pytest.fixture(scope="session")
+def sface(shared):
+    """OpenCV's block-quantised edition."""
+    return shared / "models" / "face_recognition_sface_2021dec_int8bq.onnx"
+
+
+@pytest.fixture(scope="session")
 def portraits(tmp_path_factory, shared):
     """Links to real photographs: 4 each of 20 of ORL's people, in a folder for each."""
     folder = tmp_path_factory.mktemp("portraits")

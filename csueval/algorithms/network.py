@@ -2,12 +2,14 @@
 
 import logging
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 
+from csueval.algorithms import likeness
 from csueval.algorithms.base import Algorithm
 from csueval.algorithms.measures import GENERAL_MEASURES, unit_rows
 from csueval.algorithms.parameters import parameter
@@ -34,8 +36,9 @@ CONVENTIONS = {
     "facenet": Convention(160, "rgb", "127.5", "128"),
 }
 _MIXES = {"rgb": np.eye(3), "bgr": np.eye(3)[::-1], "grey": np.array([[0.299], [0.587], [0.114]])}
-# A sound network's cosines may average 0.84, as dlib's do. FaceNet's were 0.99 when wrongly scaled.
-_ALIKE, _FEWEST_TO_JUDGE = 0.95, 6
+# A graph that multiplies by less than the first takes pixels up to 255. One that subtracts a mean
+# between the second and 1 takes them up to 1.
+_SHRINKS, _DARKEST_MEAN = 0.1, 0.2
 
 
 def _setting(key: str, value: object) -> Option:
@@ -93,15 +96,26 @@ class Network(Algorithm):
                 f"say how {self.model} takes its faces: {_setting('convention', 'arcface')}, "
                 "sface, adaface or facenet; or set channels, mean and std."
             )
+        if name == "adaface" and "channels" not in given and not self._has_norm:
+            raise UsageError(
+                f"{self.model} does not give an embedding and its norm, as AdaFace's checkpoints "
+                f"of 2022 do. Give {_setting('channels', 'bgr')} if it is one of those, or "
+                f"{_setting('channels', 'rgb')} if it is from CVLface."
+            )
         known = CONVENTIONS.get(name, Convention(0, "", "", ""))
-        if len(own := self.state["own_mean"]) and not given.keys() >= {"mean", "std"}:
-            if own.max() <= 1:
-                raise UsageError(
-                    f"{self.model} scales its own input, but not from 0 to 255. Set mean and std: "
-                    f"{_setting('mean', 0)} and {_setting('std', 255)} give it 0 to 1."
-                )
+        if self._own_scaling[0] > 1:
             known = known._replace(mean="0", std="1")
         return known._replace(**given)
+
+    @property
+    def _has_norm(self) -> bool:
+        return self.convention == "adaface" and len(self._graph.outputs) == 2
+
+    @cached_property
+    def _own_scaling(self) -> tuple[float, float]:
+        """The graph starts with (x - mean) * scale. Models of release 0.2 lack the scale."""
+        mean, scale = self.state["own_mean"], self.state.get("own_scale", np.empty(0))
+        return mean.max() if len(mean) else 0, abs(scale).max() if len(scale) else 1
 
     @cached_property
     def _mean_and_std(self) -> tuple[Array, Array]:
@@ -111,7 +125,22 @@ class Network(Algorithm):
             raise UsageError("mean and std are for pixels from 0 to 255. Multiply both by 255.")
         if channels == "grey" and mean.size + std.size > 2:
             raise UsageError("grey takes one mean and one std.")
+        self._refuse_scaling_twice(mean, std)
         return mean, std
+
+    def _refuse_scaling_twice(self, mean: Array, std: Array) -> None:
+        own_mean, own_scale = self._own_scaling
+        if own_mean > 1:
+            top, fits = 255, not mean.any() and std.max() == 1
+        elif own_scale < _SHRINKS:  # It leaves the mean to us.
+            top, fits = 255, std.max() == 1
+        else:
+            top, fits = 1, own_mean < _DARKEST_MEAN or (not mean.any() and std.min() >= 255)
+        if not fits:
+            raise UsageError(
+                f"{self.model} scales its own input, which it takes from 0 to {top}. Give it "
+                f"that with {_setting('mean', 0)} and {_setting('std', 255 // top)}."
+            )
 
     @cached_property
     def _channels_last(self) -> bool:
@@ -142,7 +171,7 @@ class Network(Algorithm):
         names = self._graph.outputs
         if self.output != "auto":
             return choose(self.output, names, "output")
-        if names[1:] and self.convention != "adaface":
+        if names[1:] and not self._has_norm:
             raise UsageError(
                 f"{self.model} has the outputs {', '.join(names)}. Name the one that is the "
                 f"embedding with {_setting('output', 'NAME')}."
@@ -177,8 +206,8 @@ class Network(Algorithm):
         pictures = map(Image.fromarray, faces.astype(np.uint8))
         return np.array([each.resize(wanted, Image.Resampling.BILINEAR) for each in pictures])
 
-    def _run(self, faces: Array) -> Array:
-        mean, std = self._mean_and_std
+    def _run(self, faces: Array, scaling: tuple[float, float] | None = None) -> Array:
+        mean, std = scaling or self._mean_and_std
         pixels = (faces @ _MIXES[self._convention.channels].astype(np.float32) - mean) / std
         pixels = pixels if self._channels_last else pixels.transpose(0, 3, 1, 2)
         # Every batch is full, since the runtime may round otherwise for another size.
@@ -191,7 +220,8 @@ class Network(Algorithm):
         batched = not self._graph.shape[0] and self.batch > 1
         alone = f", or give {_setting('batch', 1)}" if batched else ""
         cure = f"Check its channels and size{alone}."
-        (features,) = self._graph.run([self._output], batch, cure)
+        others = [name for name in self._graph.outputs if self._has_norm and name != self._output]
+        features, *norms = self._graph.run([self._output, *others], batch, cure)
         # Tokens or a feature map would give rates too, if flattened, but not the network's.
         if np.shape(features)[:1] != (len(batch),) or np.squeeze(features[0]).ndim != 1:
             raise InputError(
@@ -199,7 +229,17 @@ class Network(Algorithm):
                 "and not a row of features for each face. Choose another output, or export it "
                 f"with the layer that makes its embedding{alone}."
             )
-        return features.reshape(len(batch), -1).astype(np.float32)
+        features = features.reshape(len(batch), -1).astype(np.float32)
+        return self._with_norms(features, *norms) if norms else features
+
+    def _with_norms(self, features: Array, norms: Array) -> Array:
+        """AdaFace's own evaluation weighs mirror images, and a template's faces, by the norm."""
+        if np.size(norms) != len(features) or (norms < 0).any():
+            raise InputError(
+                f"the other output of {self.model} is not AdaFace's norm, a length for each face. "
+                "Leave out the convention, and set channels, mean, std and output."
+            )
+        return (unit_rows(features) * norms.reshape(-1, 1)).astype(np.float32)
 
     def check_faces(self, faces: Array) -> None:
         features = self.extract(faces)
@@ -220,14 +260,38 @@ class Network(Algorithm):
                 "were still training. Export it for inference or, if it is quantised, set batch "
                 "to 1."
             )
-        cosines = (rows @ rows.T)[np.triu_indices(len(rows), 1)]
-        judged = len(rows) >= _FEWEST_TO_JUDGE and not self.allow_alike
-        if judged and np.mean(cosines > _ALIKE) >= 0.9:
-            raise InputError(
-                f"{self.model} finds nearly all faces alike (a mean cosine of "
-                f"{np.nanmean(cosines):.3f}), so it probably does not take {how}. {cure}. If it is "
-                f"right, give {_setting('allow_alike', 'true')}."
+        if len(rows) >= likeness.FEWEST_TO_JUDGE and not self.allow_alike:
+            self._refuse_alike(faces, likeness.median_cosine(features), how, cure)
+
+    def _refuse_alike(self, faces: Array, cosine: float, how: str, cure: str) -> None:
+        better = self._better_scaling(faces, cosine) if cosine > likeness.DOUBTFUL else None
+        said = (
+            f"{self.model} finds nearly all faces alike (a median cosine of {cosine:.3f}), so it "
+            f"probably does not take {how}."
+        )
+        if better:
+            other, mean, std = better
+            if cosine <= likeness.NEARLY_ALIKE:
+                log.warning("%s With mean=%s and std=%s that is %.3f.", said, mean, std, other)
+                return
+            cure = (
+                f"Try another convention: with {_setting('mean', mean)} and "
+                f"{_setting('std', std)} that cosine is {other:.3f}"
             )
+        if better or cosine > likeness.ALIKE:
+            raise InputError(
+                f"{said} {cure}. If it is right, give {_setting('allow_alike', 'true')}."
+            )
+
+    def _better_scaling(self, faces: Array, cosine: float) -> tuple[float, float, float] | None:
+        """The lowest median cosine of the usual scalings, with its mean and std, if it is less
+        than half of `cosine`."""
+        found, faces = [], self._resized(faces)
+        for mean, std in likeness.USUAL_SCALINGS:
+            with suppress(InputError):  # The graph does not take it.
+                self._refuse_scaling_twice(np.array(mean), np.array(std))
+                found.append((likeness.median_cosine(self._run(faces, (mean, std))), mean, std))
+        return min((each for each in found if each[0] < cosine / 2), default=None)
 
 
 def _by(size: tuple[int, ...]) -> str:

@@ -120,6 +120,101 @@ def test_a_graph_that_scales_its_own_input_is_not_scaled_twice(features, refusal
     assert_close(features("convention=arcface", "mean=0", "std=255"), SMALL(faces / 127.5 - 1))
 
 
+def save_with_start(steps):
+    """SMALL, after arithmetic with constants: each step is an operator and a number."""
+    model, value, nodes = onnx.load(SMALL.save("n.onnx")), "data", []
+    for i, (operator, number) in enumerate(steps):
+        nodes.append(make_node("Constant", [], [f"c{i}"], value_float=float(number)))
+        nodes.append(make_node(operator, [value, f"c{i}"], [value := f"v{i}"]))
+    model.graph.node[0].input[0] = value
+    for node in reversed(nodes):
+        model.graph.node.insert(0, node)
+    onnx.save(model, "n.onnx")
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        [("Sub", 127.5), ("Div", 127.5)],
+        [("Add", -127.5), ("Mul", 1 / 127.5)],
+        [("Mul", 1 / 127.5), ("Add", -1)],
+        [("Div", 255), ("Sub", 0.5), ("Div", 0.5)],
+    ],
+)
+def test_own_scaling_in_any_spelling_is_never_repeated(features, refusal, steps):
+    save_with_start(steps)
+    wanted = SMALL(SCALED["arcface"](crops()))
+    assert_close(features("convention=arcface"), wanted)
+    assert_close(features("channels=rgb", "mean=0", "std=1"), wanted)
+    for twice in (["mean=127.5", "std=127.5"], ["mean=127.5"], ["std=255"]):
+        assert "-p std=1" in refusal("convention=arcface", "allow_alike=1", *twice)
+
+
+def test_a_graph_that_does_half_of_the_scaling(features, refusal):
+    wanted = SMALL(SCALED["arcface"](crops()))
+    save_with_start([("Div", 127.5)])
+    assert "-p std=1" in refusal("convention=arcface", "allow_alike=1")
+    assert_close(features("channels=rgb", "mean=127.5", "std=1"), wanted)
+    save_with_start([("Sub", 0.5), ("Div", 0.5)])
+    assert "-p std=255" in refusal("channels=rgb", "mean=127.5", "std=127.5", "allow_alike=1")
+
+
+def test_inputs_that_no_node_reads_are_dropped_and_no_others(features, refusal):
+    model, wanted = onnx.load(SMALL.save("n.onnx", 0)), SMALL(SCALED["arcface"](crops()))
+    spare = onnx.helper.make_tensor_value_info("spare", TensorProto.FLOAT, [32])
+    model.graph.input.insert(0, spare)
+    onnx.save(model, "n.onnx")
+    assert_close(features("convention=arcface"), wanted)
+    model.graph.node[-1].output[0] = "bare"
+    model.graph.node.append(make_node("Add", ["bare", "spare"], ["embedding"]))
+    onnx.save(model, "n.onnx")
+    assert "2 inputs" in refusal("convention=arcface")
+
+
+def test_adafaces_rows_have_its_norm_as_their_length(features, refusal):
+    length = make_node("ReduceL1", ["embedding"], ["norm"], axes=[1])
+    SMALL.save("n.onnx", ending=[length])
+    faces = SCALED["adaface"](crops())
+    straight, mirrored = (
+        rows * abs(rows).sum(1, keepdims=True) / np.linalg.norm(rows, axis=1, keepdims=True)
+        for rows in (SMALL(faces), SMALL(faces[:, :, ::-1]))
+    )
+    assert_close(features("convention=adaface"), straight)
+    assert_close(features("convention=adaface", "mirror=1"), (straight + mirrored) / 2)
+    SMALL.save("n.onnx", ending=[make_node("Relu", ["embedding"], ["logits"])])
+    assert "norm" in refusal("convention=adaface")
+
+
+def test_adaface_with_one_output_needs_its_channels(features, refusal):
+    SMALL.save("n.onnx")
+    faces = crops()
+    assert "channels=rgb" in refusal("convention=adaface")
+    assert_close(features("convention=adaface", "channels=rgb"), SMALL(SCALED["arcface"](faces)))
+    assert_close(features("convention=adaface", "channels=bgr"), SMALL(SCALED["adaface"](faces)))
+
+
+def test_weights_behind_links_as_in_the_hubs_cache(features, refusal, here):
+    (here / "blobs").mkdir()
+    SMALL.save("blobs/1", save_as_external_data=True, location="n.data")
+    wanted = SMALL(SCALED["arcface"](crops()))
+    (here / "n.onnx").symlink_to("blobs/1")
+    assert_close(features("convention=arcface"), wanted)
+    (here / "blobs/n.data").rename("blobs/2")
+    (here / "n.data").symlink_to("blobs/2")
+    assert_close(features("convention=arcface"), wanted)
+    (here / "blobs/2").write_bytes((here / "blobs/2").read_bytes()[:-4])
+    assert "truncated" in refusal("convention=arcface")
+
+
+def test_weights_outside_the_graphs_folder_are_not_read(run, here):
+    (here / "net").mkdir()
+    SMALL.save("net/n.onnx", save_as_external_data=True, location="n.data")
+    (here / "net/n.data").rename("private")
+    (here / "net/n.data").symlink_to("../private")
+    with pytest.raises(csueval.InputError, match=r"n\.data, a link"):
+        untrained("onnx", {"model": "net/n.onnx", "convention": "arcface"})
+
+
 def test_settings_for_any_other_network(features):
     (network := graphs.Small((96, 112))).save("n.onnx")
     faces = crops((96, 112))
