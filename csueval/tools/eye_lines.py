@@ -31,15 +31,20 @@ def plan_jobs(
     folder: ImageFolder,
     eye_file: Path | None,
     columns: str | None = None,
-    every_image: bool = False,
+    failures: str | None = None,
     five_points: bool = False,
 ) -> list[Job]:
-    """A job for each line of the eye file, and without one, or if asked, for `every_image`."""
+    """A job for each line of the eye file, or for each image if there is no such file.
+
+    An image with no line is a fault, to "refuse" or to "miss" as `failures` says. CSU's command
+    has no such choice (None): its eye file is its list of images. Nor is it refused under FERET's
+    own coordinates, which cover only a part of that set.
+    """
     if eye_file is None:
         return [_job(folder, name) for name in folder.names]
     lines, unreadable = read_eyes(eye_file, columns, five_points)
     jobs = [Job("", eye_file, None, number, fault) for number, fault in unreadable.items()]
-    jobs = [] if every_image else jobs  # Their images are then among those with no line.
+    jobs = [] if failures == "miss" else jobs  # Their images are then among those with no line.
     usable = [line.eyes for line in lines if line.eyes and not line.eyes.fault()]
     mostly_reversed = 2 * sum(eyes.x1 > eyes.x2 for eyes in usable) > len(usable)
     first_line: dict[str, int] = {}
@@ -72,19 +77,25 @@ def plan_jobs(
         elif eyes.x1 > eyes.x2 and not eyes.fault():
             job = replace(job, fault="the eyes are swapped, compared with most other lines")
         jobs.append(job)
-    passed_over = [name for name in folder.names if name not in first_line]
-    if every_image:
-        jobs = _with_failures(jobs, first_line.keys(), passed_over, eye_file)
-    elif passed_over:
-        count = counted(len(passed_over), "image")
-        log.info("Passing over %s with no line in %s: %s.", count, eye_file, some(passed_over))
-    return sorted(jobs, key=lambda job: job.line)
+    lineless = [name for name in folder.names if name not in first_line]
+    jobs.sort(key=lambda job: job.line)
+    if failures == "miss":
+        jobs = _of_found_pictures(jobs, first_line.keys(), lineless, eye_file)
+    elif not failures or lines[0].picture_size:
+        if lineless:
+            count = counted(len(lineless), "image")
+            log.info("Passing over %s with no line in %s: %s.", count, eye_file, some(lineless))
+        return jobs
+    elif any(job.name not in first_line for job in jobs):
+        return jobs  # They will be refused, and the faulty lines may be those that are lacking.
+    return jobs + [
+        Job(name, eye_file, fault=f"it has no usable line in {eye_file}") for name in lineless
+    ]
 
 
-def _with_failures(
+def _of_found_pictures(
     jobs: list[Job], found: Collection[str], lineless: list[str], eye_file: Path
 ) -> list[Job]:
-    """The jobs of the pictures that were `found`, and a failure for each that has no line."""
     # A line that finds no picture is no failure to enrol. It may be misspelled.
     lost = [job for job in jobs if job.name not in found]
     if lost and lineless:
@@ -94,9 +105,7 @@ def _with_failures(
         )
     if lost:
         log.warning("Passing over the lines of absent pictures: %s.", some(j.name for j in lost))
-    return [job for job in jobs if job.name in found] + [
-        Job(name, eye_file, fault=f"it has no usable line in {eye_file}") for name in lineless
-    ]
+    return [job for job in jobs if job.name in found]
 
 
 def _job(folder: ImageFolder, name: str) -> Job:

@@ -71,11 +71,11 @@ def preprocess(
         )
     if columns and not eyes:
         raise UsageError(f"{Option('columns')} is for an eye file. Leave it out.")
-    carried = choose(failures, ("refuse", "miss"), "failures") == "miss"
+    failures = choose(failures, ("refuse", "miss"), "failures")
     inside_mask(settings)
     protect_inputs(output, [images])
     jobs = plan_jobs(
-        scan_images(images, sources_only=True), eyes, columns, carried, settings.colour
+        scan_images(images, sources_only=True), eyes, columns, failures, settings.colour
     )
     if any(job.nose_and_mouth is not None for job in jobs):
         settings = replace(settings, points=5)
@@ -87,7 +87,7 @@ def preprocess(
         if not rerun:
             protect_other_faces(folder, {job.name: job.path for job in jobs})
         made = run_jobs(
-            jobs, settings, dict.fromkeys(kinds, folder), eyes, workers, failures=failures.lower()
+            jobs, settings, dict.fromkeys(kinds, folder), eyes, workers, failures=failures
         )
         if contact_sheet:
             _write_sheets(made, kinds[0], settings, folder)

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+import csueval
 from csueval.formats.images.files import read_image
 
 
@@ -43,9 +44,19 @@ def test_every_fault_is_reported_in_one_go_and_nothing_is_written(run, here, pho
 
 
 def test_the_other_eye_order_throughout_gives_the_same_faces(run, here, photos, study):
-    result = run(*eye_file(here, [[name, *eyes[2:], *eyes[:2]] for name, *eyes in photos[:3]]))
-    assert "Passing over 61 images" in result.stderr
+    run(*eye_file(here, [[name, *eyes[2:], *eyes[:2]] for name, *eyes in photos]))
     assert (here / "out/s00/2.sfi").read_bytes() == (study / "faces/s00/2.sfi").read_bytes()
+
+
+def test_a_picture_with_no_line_is_a_failure_to_enrol(run, here, photos):
+    lacking = photos.pop(5)[0].removesuffix(".png")
+    command = eye_file(here, photos)
+    assert lacking in run.refused(*command) and not (here / "out").exists()
+    run(*command, "--failures=miss")
+    run("distances", "lbp", "--images=out", "--folders-are-subjects", "--failures=miss", "-om.h5")
+    matrix = csueval.load("m.h5")
+    failed = np.isnan(matrix.to_array()).all(axis=1)
+    assert len(failed) == 64 and np.array(matrix.rows.names)[failed].tolist() == [lacking]
 
 
 def test_options_pngs_and_contact_sheet(run, here, photos):
