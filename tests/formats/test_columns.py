@@ -272,6 +272,33 @@ def test_a_box_is_never_taken_for_the_eyes(here, text):
         read_eyes(here / "e.txt")
 
 
+@pytest.mark.parametrize("count", [1, 4, 30, 600])
+@pytest.mark.parametrize(("x", "y", "ratio"), [(400, 150, 1.2), (350, 210, 1), (40, 170, 1.15)])
+def test_boxes_from_a_fixed_camera_are_not_eyes(here, count, x, y, ratio):
+    rng = np.random.default_rng(1)
+    widths = rng.integers(175, 205, count)
+    corners = np.array([x, y]) + rng.integers(-10, 11, (count, 2))
+    lines = (
+        f"a{i} {x} {y} {w} {ratio * w:.0f}" for i, ((x, y), w) in enumerate(zip(corners, widths))
+    )
+    (here / "e.txt").write_text("\n".join(lines))
+    with pytest.raises(InputError, match="columns"):
+        read_eyes(here / "e.txt")
+    assert len(read_eyes(here / "e.txt", "image,left_x,left_y,right_x,right_y")[0]) == count
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_eyes_from_a_fixed_camera_are_not_boxes(here, order):
+    rng = np.random.default_rng(1)
+    middles = 200 + 230j + rng.normal(0, 10, 60) + 1j * rng.normal(0, 10, 60)
+    halves = order * 35 * np.exp(1j * rng.normal(0, 0.05, 60))
+    eyes = np.column_stack([middles - halves, middles + halves]).view(float).round()
+    (here / "e.txt").write_text(
+        "".join(f"a{i} {' '.join(map(str, e))}\n" for i, e in enumerate(eyes))
+    )
+    assert [list(line.eyes) for line in read_eyes(here / "e.txt")[0]] == eyes.tolist()
+
+
 VALUES = np.random.default_rng(0).normal(size=(6, 4)).round(3)
 NAMES = [f"p{i // 2}/{i}" for i in range(6)]
 

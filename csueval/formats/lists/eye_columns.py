@@ -34,6 +34,7 @@ _ROLES = Roles(
 )
 # Most faces lean less than the first, and the diagonal of a face's box lies between the two.
 _LEVEL_DEGREES, _STEEP_DEGREES = 35, 60
+_FLATTEST, _TALLEST = 0.8, 1.7  # a face box's height over its width
 
 
 def find_columns(table: TextTable, columns: str | None, five_points: bool) -> FoundColumns:
@@ -118,8 +119,28 @@ def _could_be_boxes(points: Array) -> bool:
     """
     if len(points) >= 10 and _spread(points[:, 0]) > 2.5 * _spread(points[:, 1]) + 2:
         return True  # One eye does not move without the other.
+    if _could_be_sizes(points):
+        return True
     steeper = _lean(points, 0.75 if len(points) >= 20 else 0.5)
     return steeper > _LEVEL_DEGREES and _lean(points) < _STEEP_DEGREES
+
+
+def _could_be_sizes(points: Array) -> bool:
+    """Whether the second points could be the width and height of a face.
+
+    If they have a face's proportions, the file must show that they are eyes: an eye's y follows
+    the other eye's y more closely than it follows its own x, as a height follows a width.
+    """
+    first, second = points[points[:, 1].real > 0].T
+    if not len(first) or not _FLATTEST < (ratio := np.median(second.imag / second.real)) < _TALLEST:
+        return False
+    from_level = np.median(abs(second.imag - first.imag))
+    from_proportion = np.median(abs(second.imag - ratio * second.real))
+    across = np.median(second.real - first.real)
+    if across < 0:  # Most boxes come in this order, so here eyes must also be nearly level.
+        return bool(from_level > min(2 * from_proportion, -across / 10))
+    # A few lines show little, so they need only be nearly level.
+    return bool(from_level > max(from_proportion, 1, across / 8 if len(first) < 10 else 0))
 
 
 def _spread(points: Array) -> float:
