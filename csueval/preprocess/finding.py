@@ -18,6 +18,8 @@ _POSSIBLE, _PLAIN, _TRUSTED, _UNMISTAKABLE = 0.3, 0.7, 0.86, 0.915  # confidence
 _NARROW_SPREAD, _WIDEST_SPREAD = 0.1, 0.12
 _LEVEL_DEGREES, _MOST_ROUNDS = 5, 6
 _MOST_TRIED = 8  # of the faces that are only possible
+# A gamma of 0.4, which shows a face at 5 % of its brightness.
+_BRIGHTER = [round(255 * (level / 255) ** 0.4) for level in range(256)]
 _TURNED = "the face is upside down or on its side"
 
 
@@ -27,21 +29,34 @@ def find_main_face(pixels: Array, detector: YuNet) -> MainFace | NoFace:
     for group in _SEARCHES:
         sides = {min(side, max(pixels.shape[:2])) for side in group} - searched
         searched |= sides
-        candidates = sorted(finder.search(sides), key=lambda each: -each[0].side)
-        faces = sum(first.confidence >= _PLAIN for first, *_ in candidates)
-        # A face that is dark or leans far is only possible at first, but so are knots in wood.
-        for tried, (first, *others) in enumerate(candidates):
-            if first.confidence < _PLAIN and tried >= _MOST_TRIED:
-                continue
-            ways_up = [first, *(other for other in others if other.degrees_from(first) > 45)]
-            face, spread = max(map(finder.examine, ways_up), key=lambda e: e.face.confidence)
-            doubt = finder.doubt(face, spread)
-            if doubt == _TURNED or max(first.confidence, face.confidence) >= _PLAIN:
-                faces += first.confidence < _PLAIN
-                return (
-                    NoFace(doubt, faces) if doubt else MainFace(face.points, face.confidence, faces)
-                )
+        candidates = finder.search(sides)
+        if found := finder.largest(candidates):
+            face, doubt, faces = _larger_in_the_dark(finder, searched, found) or found
+            return NoFace(doubt, faces) if doubt else MainFace(face.points, face.confidence, faces)
     return NoFace("no face was found", 0)
+
+
+class _Found(NamedTuple):
+    face: Detection
+    doubt: str | None
+    faces: int  # in the whole picture
+
+
+def _larger_in_the_dark(finder: "_Finder", sides: set[int], found: _Found) -> _Found | None:
+    """A face that shows only in the brightened picture, beside which `found` is a bystander."""
+    face = found.face
+    if face.side >= max(finder.picture.size) / 2:  # There is no room for one.
+        return None
+    brighter = _Finder(finder.picture.point(_BRIGHTER * 3), finder.detector)
+    larger = [
+        [first, *others]
+        for first, *others in brighter.search(sides, sideways=False)
+        if first.side > face.side and abs(first.centre - face.centre) > first.side / 2
+    ]
+    dark = brighter.largest(larger)
+    if not dark or dark.face.side <= face.side:
+        return None
+    return dark._replace(faces=found.faces + dark.faces)
 
 
 class _Examined(NamedTuple):
@@ -57,11 +72,26 @@ class _Finder:
     picture: Image.Image
     detector: YuNet
 
-    def search(self, sides: set[int]) -> list[list[Detection]]:
+    def largest(self, candidates: list[list[Detection]]) -> _Found | None:
+        """The largest of them that proves to be a face."""
+        faces = sum(first.confidence >= _PLAIN for first, *_ in candidates)
+        # A face that is dark or leans far is only possible at first, but so are knots in wood.
+        for tried, (first, *others) in enumerate(sorted(candidates, key=lambda c: -c[0].side)):
+            if first.confidence < _PLAIN and tried >= _MOST_TRIED:
+                continue
+            ways_up = [first, *(other for other in others if other.degrees_from(first) > 45)]
+            face, spread = max(map(self.examine, ways_up), key=lambda e: e.face.confidence)
+            doubt = self.doubt(face, spread)
+            if doubt == _TURNED or max(first.confidence, face.confidence) >= _PLAIN:
+                return _Found(face, doubt, faces + (first.confidence < _PLAIN))
+        return None
+
+    def search(self, sides: set[int], sideways: bool = True) -> list[list[Detection]]:
         """The detections of each face, the surest first."""
         found = [face for side in sorted(sides) for face in self._detect(side, _POSSIBLE)]
         largest = max((face.side for face in found if face.confidence >= _TRUSTED), default=0)
-        if sides and largest < max(self.picture.size) / 2:  # A larger one may lie on its side.
+        # A larger one may lie on its side.
+        if sideways and sides and largest < max(self.picture.size) / 2:
             found += [f for turn in (1j, -1j) for f in self._detect(min(sides), _TRUSTED, turn)]
         found.sort(key=lambda each: -each.confidence)
         boxes = np.array([f.centre for f in found]), np.array([f.side for f in found])

@@ -76,6 +76,19 @@ def test_a_bystander_never_stands_in_for_a_face_that_fails(detector, some, degre
         assert found == ("the face is upside down or on its side", 2)
 
 
+@pytest.mark.parametrize("brightness", [0.15, 0.05])
+def test_a_bystander_never_stands_in_for_a_dark_face(detector, some, brightness):
+    rng, found = np.random.default_rng(0), []
+    for portrait, other in zip(some, some[::-1]):
+        plain = find_main_face(np.asarray(portrait), detector)
+        dark = portrait.point(lambda level: round(level * brightness))
+        picture, _, shift = scenes.accompanied(dark, other, rng)
+        if isinstance(face := find_main_face(np.asarray(picture), detector), MainFace):
+            apart = abs(plain.points[1] - plain.points[0])
+            found.append(abs(face.points - shift - plain.points)[:2].max() / apart)
+    assert len(found) >= 8 and max(found) < 0.2
+
+
 def test_pictures_with_no_face(detector):
     from skimage import data
 
