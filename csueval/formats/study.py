@@ -10,6 +10,7 @@ from typing import Any
 from csueval.core import limits
 from csueval.core.errors import InputError, Option
 from csueval.core.options import SETTINGS, key_of
+from csueval.formats.text.tables import finite_number
 from csueval.formats.text.toml import known_keys, read_toml
 
 # The keys of each table, and their types. Most are the tools' options of the same names.
@@ -262,6 +263,8 @@ def _sweep(
         if own.get("preset", preprocess.get("preset")) != preprocess.get("preset")
         else preprocess | own
     )
+    if algorithm.lower() == "onnx":
+        entries = {key: _of_a_network(key, value, path, name) for key, value in entries.items()}
     choices = {
         key: [_text(v) for v in (value if isinstance(value, list) else [value])]
         for key, value in entries.items()
@@ -280,6 +283,21 @@ def _sweep(
             (" ".join([label, *swept]), Variant(algorithm, parameters, settings, seeds))
         )
     return variants
+
+
+def _of_a_network(key: str, value: Any, path: Path, name: str) -> Any:
+    """Some of its parameters are several numbers, so a list of those need not be a sweep."""
+    if not isinstance(value, list) or not all(finite_number(str(v)) is not None for v in value):
+        return value
+    if key.lower() in ("mean", "std") and len(value) == 3:  # one for each channel
+        return ",".join(map(str, value))
+    if key.lower() == "size" and len(value) == 2:
+        one, other = value
+        raise InputError(
+            f'{path}, [{name}]: size = {value} could be one size or two. Write "{one}x{other}", '
+            f'or ["{one}x{one}", "{other}x{other}"] for a sweep.'
+        )
+    return value
 
 
 def _text(value: Any) -> str:
