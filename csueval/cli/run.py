@@ -33,19 +33,23 @@ def command(
 ) -> None:
     """Run a whole study, from photographs to the report.
 
-    PHOTOS is a folder with a subfolder for each person, for which a study is written first. Only
-    what a changed input, parameter or version affects is done again, so a run that was stopped
-    goes on where it was.
+    PHOTOS is a folder with a subfolder for each person, or a .csv or .tsv table with the columns
+    image and subject. A study of it is written first. Only what a changed input, parameter or
+    version affects is done again, so a run that was stopped goes on where it was.
     """
     from csueval.formats.study import read_study
     from csueval.study.plan import plan
 
     given = [flag(key) for key, value in for_photos.items() if value not in (None, {})]
-    if study.is_dir() and print_only:
+    is_table = study.suffix.lower() in (".csv", ".tsv") and not study.is_dir()
+    of_photos = is_table or study.is_dir()
+    if is_table and for_photos["subject_folder"] is not None:
+        raise UsageError(f"{study} says who is who. Leave out --subject-folder.")
+    if of_photos and print_only:
         raise UsageError("--print is for a study file. Leave it out.")
-    if given and not study.is_dir():
+    if given and not of_photos:
         raise UsageError(f"{given[0]} is for a folder of photographs. Say it in {study} instead.")
-    if study.is_dir():
+    if of_photos:
         from csueval.study.from_folder import lay_out_study
 
         with options_spelled(lambda o: "--eye-model FILE" if o.tool == "eyes" else as_flag(o)):

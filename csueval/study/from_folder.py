@@ -1,4 +1,4 @@
-"""A study of a folder of photographs that has a subfolder for each person."""
+"""A study of photographs: a folder with a subfolder for each person, or a table of who is who."""
 
 import json
 import logging
@@ -7,9 +7,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from csueval.core.errors import InputError, UsageError, counted
+from csueval.core.splitting import split_by_subject
 from csueval.formats.derived import derived_files
 from csueval.formats.learned.networks import read_detector
+from csueval.formats.lists.protocol import write_protocol
 from csueval.formats.study import FIND, Study, read_study
+from csueval.study.from_table import listed_photographs
 from csueval.tools.earlier_faces import way_to
 from csueval.tools.listing import list_images
 from csueval.tools.training import untrained
@@ -22,26 +25,31 @@ _UNTRAINED = {"lbp": {}, "lbp-weighted": {"algorithm": "lbp", "weights": "paper"
 
 
 def lay_out_study(
-    photos: Path,
+    source: Path,
     output: Path,
     *,
     eye_model: Path | None,
     subject_folder: int | None,
     parameters: Mapping[str, str],
 ) -> Study:
-    """Write study.toml into `output`. With any `parameters`, onnx takes part."""
+    """Write study.toml into `output`. With any `parameters`, onnx takes part.
+
+    The study of a folder makes its lists as it runs. Those of a table are written here.
+    """
+    if is_table := not source.is_dir():
+        photos, images = listed_photographs(source)
+    else:
+        photos, images = source, list_images(source, None, subject_folder, None)
     if output.resolve().is_relative_to(photos.resolve()):
         raise UsageError(f"the results in {output} would mix with {photos}. Write somewhere else.")
-    images = list_images(photos, None, subject_folder, None)
     mated = sum(len(names) > 1 for names in images.groups().values())
     if mated < 2:
-        raise InputError(
-            f"{photos} has fewer than 2 people with two or more pictures. Give a subfolder for "
-            "each."
-        )
+        cure = "List more." if is_table else "Give a subfolder for each."
+        raise InputError(f"{source} has fewer than 2 people with two or more pictures. {cure}")
     # What is missing is said before anything is written.
     read_detector(eye_model)
     trains = mated >= _FEWEST_TO_TRAIN
+    share = 0.5 if trains else 0.0
     algorithms = dict(_TRAINED if trains else _UNTRAINED)
     if parameters:
         model = untrained("onnx", parameters).algorithm.parameters()["model"]
@@ -52,7 +60,7 @@ def lay_out_study(
         "subject_folder": subject_folder,
         "eyes": FIND,
         "eye_model": eye_model and way_to(eye_model, output),
-        "train_share": 0.5 if trains else 0.0,
+        **({"protocol": "lists"} if is_table else {"train_share": share}),
     }
     tables: dict[str, Mapping[str, object]] = {
         "data": data,
@@ -61,6 +69,8 @@ def lay_out_study(
     text = _as_toml(tables | {"report": {"failures": "miss"}})
     with derived_files([(output / "study.toml", [text.encode(errors="backslashreplace")])]):
         log.info("Found %s of %d people.", counted(len(images), "picture"), len(images.groups()))
+        if is_table:
+            write_protocol(split_by_subject(images, share, 0), output / "lists", [source], ())
     log.info("Wrote %s. To try more, edit it and give it to csu-run.\n", output / "study.toml")
     study = read_study(output / "study.toml")
     as_spelled = {"images": photos} | ({"eye_model": eye_model} if eye_model else {})

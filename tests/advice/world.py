@@ -238,6 +238,7 @@ def write_pictures(run):
     )
     (network := graphs.Small()).save("n.onnx")
     network.save("half.onnx", own_mean=0.5)
+    network.save("own.onnx", own_mean=127.5)
     network.save("two.onnx", ending=[make_node("ReduceL2", ["embedding"], ["norm"], axes=[1])])
     network.kernels += 0.01
     network.save("bright.onnx")

@@ -92,3 +92,40 @@ def test_a_network_on_aligned_crops_is_run_again_when_its_weights_change(run, st
     assert not np.allclose(*found)
     Path("s.toml").write_text(text)
     assert 'takes its faces: convention = "arcface"' in run.refused("run", "s.toml", "-o", "out")
+
+
+def test_three_numbers_in_a_study_are_the_channels_and_no_sweep(run, study, here):
+    run("preprocess", study / "photos", "--eyes", study / "eyes.csv", "--preset=arcface", "-ocrops")
+    graphs.Small().save("n.onnx")
+    text = f'[data]\nimages = "crops"\nprotocol = "{study}/lists"\n'
+    text += '[algorithms.net]\nalgorithm = "onnx"\nmodel = "n.onnx"\nchannels = "rgb"\n'
+    Path("s.toml").write_text(text + "mean = [130, 120.5, 110]\nstd = [90, 100, 110]\n")
+    run("run", "s.toml", "-o", "out")
+    given = {"model": "n.onnx", "channels": "rgb", "mean": "130,120.5,110", "std": "90,100,110"}
+    wanted = csueval.distances("onnx", "crops", parameters=given, protocol=study / "lists")
+    np.testing.assert_equal(matrices("out"), {"net": wanted.to_array()})
+    Path("s.toml").write_text(text + "mean = [[1, 2, 3], [4, 5, 6]]\nstd = 100\n")
+    assert run("run", "s.toml", "-o", "out", "--print").stdout.count("csu-distances") == 2
+    Path("s.toml").write_text(text + "mean = 128\nstd = 128\nsize = [96, 112]\n")
+    assert "96x112" in run.refused("run", "s.toml", "-o", "out")
+
+
+@pytest.mark.parametrize("start", ["flat/", "", "{here}/flat/"])
+def test_a_table_of_image_and_subject(run, portraits, yunet, here, start):
+    (here / "flat").mkdir()
+    who = {str(i): f"s{1 + i % 3}" for i in range(9)}
+    for name, subject in who.items():
+        shutil.copy(portraits / subject / f"{1 + int(name) // 3}.pgm", f"flat/{name}.pgm")
+    shutil.copy(portraits / "s9/1.pgm", "flat/unlisted.pgm")
+    shutil.copy("flat/0.pgm", "flat/copy.pgm")
+    lines = [f"{subject},{start.format(here=here)}{name}.pgm" for name, subject in who.items()]
+    lines.append(f"s1,{start.format(here=here)}copy.pgm")
+    Path("who.csv").write_text("\n".join(["subject,image", *lines]))
+    command = "run", "who.csv", "-o", "out", "--eye-model", yunet
+    run(*command)
+    rows = csueval.load("out/matrices/lbp.h5").rows
+    assert dict(zip(rows.names, rows.subjects)) == who
+    before = Path("out/results.txt").read_text()
+    assert run("run", "out/study.toml", "-o", "out").stdout == run(*command).stdout == before
+    Path("flat/4.pgm").unlink()
+    assert "who.csv names 1 image" in run.refused(*command)
