@@ -301,7 +301,7 @@ def cases(scores: Path | None = None) -> dict[str, Callable[[Random], dict[str, 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="CASE")
-    parser.add_argument("--repeats", type=int, default=2000)
+    parser.add_argument("--repeats", type=int, default=1000)
     parser.add_argument("--scores", type=Path, metavar="FOLDER")
     given = parser.parse_args()
     chosen = {
