@@ -17,9 +17,8 @@ import xxhash
 from csueval.core.arrays import Array
 from csueval.core.errors import InputError, some
 from csueval.core.names import image_name, photograph_extension
-from csueval.core.samples import OF_A_FACE, UNKNOWN_CONTENT, Samples
+from csueval.core.samples import OF_A_FACE, OF_AN_EMBEDDING, UNKNOWN_CONTENT, Samples
 
-_OF_AN_EMBEDDING = "="  # before its checksum
 Kind = TypeVar("Kind", bound=Samples)
 
 
@@ -50,7 +49,7 @@ def differ_in_content(samples: Samples, i: int, others: Samples, j: int) -> bool
         return False
     both = {samples.checksums[i], others.checksums[j]} - {UNKNOWN_CONTENT}
     kinds = {
-        checksum[0] if checksum[0] in (OF_A_FACE, _OF_AN_EMBEDDING) else "" for checksum in both
+        checksum[0] if checksum[0] in (OF_A_FACE, OF_AN_EMBEDDING) else "" for checksum in both
     }
     return len(both) == 2 and len(kinds) == 1
 
@@ -93,7 +92,7 @@ def checksums_of_copies(embeddings: Array) -> list[str] | None:
             alike[xxhash.xxh3_128_hexdigest(values.tobytes())].append(row)
     copies = {row: digest for digest, rows in alike.items() if rows[1:] for row in rows}
     checksums = (
-        _OF_AN_EMBEDDING + copies[r] if r in copies else UNKNOWN_CONTENT for r in range(len(starts))
+        OF_AN_EMBEDDING + copies[r] if r in copies else UNKNOWN_CONTENT for r in range(len(starts))
     )
     return list(checksums) if copies else None
 

@@ -10,6 +10,7 @@ from csueval.core.errors import InputError
 from csueval.core.names import NameIndex, distinct_names, image_name
 
 UNKNOWN_CONTENT = "-"  # in place of the checksum of a picture that could not be had
+OF_AN_EMBEDDING = "="  # before the checksum of an embedding that recurs
 OF_A_FACE = "~"  # before the checksum of a preprocessed face, whose photograph's is not known
 
 

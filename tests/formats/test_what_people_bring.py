@@ -141,6 +141,16 @@ def test_identical_embeddings_are_copies_but_equal_codes_are_not():
     assert csueval.rank(codes, subjects=WHO[rows]).figure("copies") == 0
 
 
+def test_one_embedding_for_two_people_is_refused_or_else_a_false_match():
+    failed = np.where((np.arange(90) % 30 == 0)[:, None], FEATURES[0], FEATURES)
+    with pytest.raises(csueval.InputError, match="two people"):
+        csueval.rank(failed, subjects=WHO)
+    results = csueval.verify(
+        failed, names=NAMES, pairs=PAIRS.drop(columns="score"), threshold=0.999, similarity=True
+    )
+    assert results.select("fmr_at_threshold")[0].count == 3
+
+
 @pytest.mark.parametrize("as_a_list", [False, True])
 def test_self_matches_under_other_folders_are_refused_but_true_mates_are_not(as_a_list):
     def verified(rows):

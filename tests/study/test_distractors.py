@@ -1,5 +1,6 @@
 import itertools
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -51,6 +52,9 @@ def test_ranks_and_ties_equal_those_of_the_whole_matrix(run, search, measure, sc
     others = [f"x{i:04}" for i in range(len(strangers))]
     whole = csueval.from_features(
         np.vstack([FEATURES, strangers]) * scale, NAMES + others, measure=measure
+    )
+    whole = replace(
+        whole, **{s: replace(getattr(whole, s), checksums=None) for s in ("rows", "columns")}
     )
     gallery = csueval.ImageList(NAMES[::3] + others, [name[:5] for name in NAMES[::3] + others])
     probes = csueval.ImageList(list(ours["ranks"]), [name[:5] for name in ours["ranks"]])

@@ -14,7 +14,7 @@ from csueval.core.pairs import PairList, ScoresInOrder
 from csueval.core.protocol import Protocol
 from csueval.core.results import Row, settings, share
 from csueval.core.same_picture import without_copies
-from csueval.core.samples import UNKNOWN_CONTENT, ImageList, Samples
+from csueval.core.samples import OF_AN_EMBEDDING, UNKNOWN_CONTENT, ImageList, Samples
 from csueval.evaluate.unseen import UnseenProbes, training_overlap
 from csueval.evaluate.verification.accuracy import Decisions
 from csueval.evaluate.verification.cases import (
@@ -87,7 +87,10 @@ class ListedPairs:
             ):  # A benchmark's labels count as they are.
                 without_copies(replace(self.sides[0], checksums=checksums))
             content = codes(str(i) if c == UNKNOWN_CONTENT else c for i, c in enumerate(checksums))
-            different &= content[pairs.first] != content[pairs.second]
+            # A network may give all its failures one embedding, and those are false matches.
+            embedded = np.array([each.startswith(OF_AN_EMBEDDING) for each in checksums])
+            matched = embedded[pairs.first] & ~self.genuine
+            different &= (content[pairs.first] != content[pairs.second]) | matched
         return different
 
     def _overlap(self, scores: ScoresInOrder, protocol: Protocol, options: Options) -> list[Array]:
