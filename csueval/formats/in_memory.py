@@ -45,8 +45,28 @@ class InMemory(_Path):
         if self.frame is None:
             raise InputError(f"{self} is an array, and a table is needed. Give a data frame.")
         yield "\t".join(self.headings).encode() + b"\n" * bool(self.headings)
-        for piece in self.frame.iter_slices(max(5, _CELLS_A_PIECE // self.frame.width)):
+        lists = [column for column in self.frame if column.dtype.is_nested()]
+        cells = self.frame.width + sum(
+            len(column[0] if column[0] is not None else ()) for column in lists
+        )
+        for piece in self.frame.iter_slices(max(5, _CELLS_A_PIECE // cells)):
+            piece = piece.with_columns(_bracketed(column.name) for column in lists)
             yield piece.write_csv(include_header=False, separator="\t").encode()
+
+    def vectors(self, position: int) -> Array | None:
+        """A column of the frame, if it has a list of one length in every row."""
+        if self.frame is None or not (column := self.frame[:, position]).dtype.is_nested():
+            return None
+        if column.has_nulls() or (lengths := column.list.len()).n_unique() > 1:
+            return None
+        return column.list.to_array(lengths[0]).to_numpy()
+
+
+def _bracketed(name: str) -> "polars.Expr":
+    import polars
+
+    numbers = polars.col(name).list.eval(polars.element().cast(polars.String).fill_null("nan"))
+    return ("[" + numbers.list.join(", ") + "]").alias(name)
 
 
 def as_path(given: Any, name: str, roles: Sequence[str] = ("", "")) -> Path:

@@ -53,6 +53,7 @@ EMBEDDINGS = {
     "batch.npz": lambda f: np.savez(f, features=FEATURES[None]),
     "arrays.parquet": lambda f: vectors(FEATURES).write_parquet(f),
     "nested.parquet": lambda f: vectors(FEATURES[:, None].tolist()).write_parquet(f),
+    "alone.parquet": lambda f: vectors(FEATURES).select("embedding").write_parquet(f),
     "columns.parquet": lambda f: (
         polars.DataFrame(FEATURES).with_columns(__index_level_0__=NAMES).write_parquet(f)
     ),
@@ -75,6 +76,12 @@ def test_each_kind_of_embeddings(run, file):
     assert 1 - matrix.to_array() == pytest.approx(COSINES[np.ix_(rows, rows)], abs=1e-6)
     found = run.json("rank", file, "--names", "names.txt", "--subject-folder", 1)
     assert found["results"][0]["rate"] == pytest.approx(RANK_1)
+
+
+def test_a_missing_vector_in_parquet_is_a_failure():
+    vectors([None, *FEATURES[1:].tolist()]).write_parquet("e.parquet")
+    distances = csueval.distances(features="e.parquet").to_array()
+    assert np.isnan(distances).all(axis=1).tolist() == [True] + [False] * 89
 
 
 @pytest.mark.parametrize("suffix", ["parquet", "xlsx"])

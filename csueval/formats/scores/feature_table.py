@@ -56,9 +56,14 @@ def read_feature_table(table: TextTable, columns: str | None) -> tuple[Array, La
     if not numeric or not layout.sample:
         raise InputError(f"{path} holds no numbers. Check its separator and its header.")
     wrapped = numeric if _holds_vectors(layout, numeric[0]) and len(numeric) == 1 else []
-    read = read_columns(table, layout, [*at.values(), *wrapped], [] if wrapped else numeric)
-    values = _vectors(read.texts[wrapped[0]].each(), read.lines, path) if wrapped else read.numbers
-    texts = {role: read.filled(position, role).each() for role, position in at.items()}
+    if (values := table.held.vectors(wrapped[0]) if wrapped and table.held else None) is not None:
+        read = read_columns(table, layout, [*at.values()], []) if at else None
+    else:
+        read = read_columns(table, layout, [*at.values(), *wrapped], [] if wrapped else numeric)
+        values = (
+            _vectors(read.texts[wrapped[0]].each(), read.lines, path) if wrapped else read.numbers
+        )
+    texts = {role: read.filled(position, role).each() for role, position in at.items() if read}
     found, names = FoundColumns(layout, at), texts.get("image", [])
     if not columns:
         found.refuse_groups(layout.sample, [i for i, r in enumerate(roles) if r == "-"], path)

@@ -42,8 +42,7 @@ def _parquet(path: Path) -> tuple["polars.DataFrame", list[str]]:
                 column.cast(pl.List(inner)).list.eval(pl.element().explode()),
                 inner.inner,
             )
-        numbers = column.cast(pl.List(pl.Float64), strict=False).cast(pl.List(pl.String))
-        return "[" + numbers.list.eval(pl.element().fill_null("nan")).list.join(", ") + "]"
+        return column.cast(pl.List(pl.Float64), strict=False)
 
     try:
         with path.open("rb") as file:  # Given a name, polars would take it for a pattern or a URL.

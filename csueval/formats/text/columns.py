@@ -121,6 +121,7 @@ def _pieces(
     if held and (frame := held.frame) is not None:
         numbers = frame.select(map(str, numeric))
         whole = (top, layout.width) == (1 + bool(held.headings), frame.width)
+        whole = whole and not any(frame.dtypes[i].is_nested() for i in texts)
         if whole and all(kind.is_numeric() for kind in numbers.dtypes):
             cells = frame.select(
                 pl.col(str(i)).cast(pl.String).fill_null("").str.strip_chars() for i in texts

@@ -181,7 +181,9 @@ class TextTable:
         """Each that parts most of the first rows, with those rows. Last, the lines as they are."""
         lines = (line.strip(" ") for line in _QUOTED.sub("x", self._top).split("\n"))
         filled = [line for line in lines if line.strip() and not re.match("#( |$)", line)]
-        for separator in SEPARATORS:
+        # Nothing parts the cells of a frame's only column, such as vectors.
+        alone = self.held and self.held.frame is not None and self.held.frame.width == 1
+        for separator in "" if alone else SEPARATORS:
             parted = sum(
                 separator in line or (separator == " " and "\t" in line) for line in filled
             )
