@@ -4,7 +4,6 @@ import logging
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -23,7 +22,7 @@ from csueval.formats.scores.array_files import Arrays, key_among, open_arrays
 from csueval.formats.scores.features import FEATURE_ARRAYS, FeatureRows, read_feature_rows
 from csueval.formats.scores.files import load_scores, scores_from, states_direction
 from csueval.formats.scores.npz import spans_of_npy
-from csueval.formats.scores.raw import ReadOptions
+from csueval.formats.scores.raw import ReadOptions, scores_at
 from csueval.formats.text.tables import TextTable, is_fraction, is_vector
 
 if TYPE_CHECKING:
@@ -184,13 +183,7 @@ class SystemReader:
         apart = any(each[-1].endswith(APART) for each in names) if self.lists else None
         pairs, found = replace(pair_list(table, apart), own=True), {}
         for heading, scores in table.scores.items():
-            if pairs.sides:
-                probes, gallery = (
-                    [pairs.samples.names[i] for i in side.tolist()] for side in pairs.sides
-                )
-                refuse_hidden_self_matches(
-                    probes, gallery, partial(_scores_of, pairs, scores), scores, str(table.path)
-                )
+            _refuse_hidden_self_matches(pairs, scores)
             found[heading if len(table.scores) > 1 else ""] = replace(
                 self._in_order(scores.__getitem__, len(scores), table.path),
                 pairs=pairs,
@@ -237,12 +230,15 @@ class SystemReader:
             )
 
 
-def _scores_of(pairs: PairList, scores: Array, probes: Array, gallery: Array) -> Array:
-    """Of the pairs that the list has, among these positions on its two sides."""
-    assert pairs.sides
-    partner = np.full(len(pairs.samples), -1)
-    partner[pairs.sides[0][probes]] = pairs.sides[1][gallery]
-    return scores[partner[pairs.first] == pairs.second]
+def _refuse_hidden_self_matches(pairs: PairList, scores: Array) -> None:
+    if not (sides := pairs.sides):
+        return
+
+    def listed(rows: Array, columns: Array) -> Array:
+        return scores_at(scores, (pairs.first, pairs.second), sides[0][rows], sides[1][columns])
+
+    probes, gallery = ([pairs.samples.names[i] for i in side.tolist()] for side in sides)
+    refuse_hidden_self_matches(probes, gallery, listed, scores, pairs.source)
 
 
 def _is_one_column(table: TextTable, columns: str | None) -> bool:

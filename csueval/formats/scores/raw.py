@@ -134,7 +134,7 @@ def as_scores(raw: RawScores, reading: ReadOptions, source: str) -> Scores:
         values, places, probes = _both_ways(values.ravel(), places, probes, gallery, source)
         gallery = probes
     refuse_hidden_self_matches(
-        probes.names, gallery.names, partial(_at, values, places), values, source
+        probes.names, gallery.names, partial(scores_at, values, places), values, source
     )
     if not places:
         _refuse_unnamed_diagonal(values, probes, gallery, reading, source)
@@ -150,11 +150,13 @@ def as_scores(raw: RawScores, reading: ReadOptions, source: str) -> Scores:
     return listed.as_matrix_if_whole()
 
 
-def _at(values: Array, places: tuple[Array, ...] | None, rows: Array, columns: Array) -> Array:
-    """The scores of these pairs, one for each of the increasing `rows`, as far as there are any."""
+def scores_at(
+    values: Array, places: tuple[Array, ...] | None, rows: Array, columns: Array
+) -> Array:
+    """The scores of these pairs, one for each of the `rows`, as far as a list has any."""
     if not places:
         return values[rows, columns]
-    partner = np.full(max(rows[-1], places[0].max()) + 1, -1)
+    partner = np.full(int(max(rows.max(), places[0].max())) + 1, -1)
     partner[rows] = columns
     return values[partner[places[0]] == places[1]]
 
