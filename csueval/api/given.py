@@ -127,8 +127,8 @@ def _is_one_for_each_row(subjects: Any, names: Any) -> bool:
 
 
 def _each(several: Several) -> list[Any]:
-    labelled = several.values() if isinstance(several, Mapping) else [several]
-    return [one for each in labelled for one in (each if _is_several(each) else [each])]
+    entries = several.values() if isinstance(several, Mapping) else [several]
+    return [one for each in entries for one in (each if _is_several(each) else [each])]
 
 
 def require_rows_in_order(systems: Several, keywords: Mapping[str, Any]) -> None:
