@@ -8,6 +8,7 @@ from csueval.api.given import Data, Several, systems_and_options
 from csueval.api.results import Results, printable
 from csueval.core.protocol import Protocol
 from csueval.core.workers import Workers
+from csueval.formats.checksums import input_notes
 from csueval.tools.analysis import analyse, open_inputs
 
 
@@ -274,8 +275,8 @@ def crossval(
 
 def _analysed(kind: str, images: Data = None, **keywords: Any) -> Results:
     systems, options = systems_and_options(**keywords, listed=images)
-    workers = Workers(options.jobs)
-    return printable(analyse(kind, open_inputs(systems, options, workers), options, workers))
+    inputs = open_inputs(systems, options, workers := Workers(options.jobs))
+    return printable(analyse(kind, inputs, options, workers), input_notes(inputs.files, workers))
 
 
 def compare(
@@ -313,4 +314,4 @@ def compare(
     inputs = open_inputs(systems, given, workers := Workers(given.jobs))
     kind = "permute" if inputs.protocol.permute else "rank"
     given.refuse_unused([given.used_by(kind)])
-    return printable(analyse(kind, inputs, given, workers))
+    return printable(analyse(kind, inputs, given, workers), input_notes(inputs.files, workers))

@@ -12,8 +12,8 @@ from csueval.formats.result_files import style_of
 from csueval.formats.stored.results import read_results
 from csueval.report import text, tidy
 from csueval.report.joined import joined_sheet
+from csueval.report.numbers import short
 from csueval.report.render import RENDERERS
-from csueval.report.table import short
 
 if TYPE_CHECKING:
     import pandas
@@ -96,7 +96,8 @@ class Results(data.Results):
         >>> csueval.rank(new).to_text("latex").splitlines()[0]
         '\\\\begin{table}'
         """
-        return text.as_text(self, style, text.chosen_view(details, curve, per_probe))
+        printed = data.Results(self.rows, [note for note in self.notes if note.kind != "input"])
+        return text.as_text(printed, style, text.chosen_view(details, curve, per_probe))
 
     def save(self, path: Path | str) -> None:
         """Write them in the format that the extension names: .tsv, .csv, .json, .tex, .md or .txt.
@@ -104,14 +105,17 @@ class Results(data.Results):
         Parameters
         ----------
         path : path
-            A .tsv or .csv file holds everything, and `load_results` reads it.
+            A .tsv or .csv file holds everything, and `load_results` reads it. Those and a .json
+            file record the SHA-256 of each file that was analysed.
 
         Examples
         --------
         >>> csueval.rank(new).save("table.tex")
         """
         style = style_of(Path(path))
-        whole = tidy.whole_table(self, style) if style in tidy.SEPARATORS else self.to_text(style)
+        whole = (
+            tidy.whole_table(self, style) if style in tidy.SEPARATORS else text.as_text(self, style)
+        )
         write_lines(Path(path), [whole])
 
     def __repr__(self) -> str:
@@ -121,8 +125,8 @@ class Results(data.Results):
         return self.to_text("html")
 
 
-def printable(results: data.Results) -> Results:
-    return Results(results.rows, results.notes)
+def printable(results: data.Results, inputs: Sequence[data.Note] = ()) -> Results:
+    return Results(results.rows, [*results.notes, *inputs])
 
 
 def load_results(path: Path | str) -> Results:
@@ -167,7 +171,7 @@ def table(
     >>> both = {"old": old, "new": new}
     >>> found = {"search": csueval.rank(both), "pairs": csueval.verify(both)}
     >>> csueval.table(found, style="markdown").splitlines()[2]
-    '| system | search rank 1 | pairs EER |'
+    '| algorithm | search rank-1 rate (%) | pairs EER (%) |'
     """
     opened = {k: r if isinstance(r, Results) else load_results(r) for k, r in results.items()}
     sheet = joined_sheet(opened, [measures] if isinstance(measures, str) else measures)

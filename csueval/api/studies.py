@@ -1,10 +1,13 @@
 """The report, and whole studies."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from csueval.api.given import Several, systems_and_options
+from csueval.core.options import SETTINGS, Options
 from csueval.core.protocol import Protocol
+from csueval.core.trainings import system_of
 from csueval.core.workers import Workers
 
 
@@ -16,9 +19,10 @@ def write_report(
     images: Path | str | None = None,
     figures: Path | str | None = None,
     no_permutation: bool = False,
+    title: str | None = None,
     **options: Any,
 ) -> None:
-    """Write one self-contained HTML page with the findings, tables and figures, as csu-report.
+    """Write one self-contained HTML page with the conclusion, tables and plots, as csu-report.
 
     Parameters
     ----------
@@ -28,9 +32,11 @@ def write_report(
     images : path, optional
         Show the hardest probes, from this folder.
     figures : path, optional
-        Also write each figure into this folder, as PDF and SVG.
+        Also write each plot into this folder: PDF, SVG, and its points as CSV.
     no_permutation : bool
         Leave out the protocol's permutation test.
+    title : str, optional
+        By default it is made from the algorithms' labels.
 
     Examples
     --------
@@ -46,8 +52,19 @@ def write_report(
         images=Path(images) if images else None,
         figures=Path(figures) if figures else None,
         no_permutation=no_permutation,
+        title=title,
+        command=_as_call(systems, given),
         workers=Workers(given.jobs),
     )
+
+
+def _as_call(systems: Mapping[str, object], options: Options) -> str:
+    """For the report's record: the labels and the settings. Its inputs are listed apart."""
+    given = options.given()
+    plain = (f"{k}={v!r}" for k, v in given.items() if SETTINGS[k].metadata["kind"] is not Path)
+    data = (f"{key}=…" for key in given if SETTINGS[key].metadata["kind"] is Path)
+    labels = ", ".join(f"{label!r}: …" for label in dict.fromkeys(map(system_of, systems)))
+    return f"csueval.write_report({', '.join([f'{{{labels}}}', '…', *data, *plain])})"
 
 
 def run_study(study: Path | str, output: Path | str, *, jobs: int | None = None) -> list[Path]:

@@ -7,10 +7,13 @@ from csueval.cli.options import join_direction
 from csueval.cli.tool import log, workers
 from csueval.core.errors import UsageError
 from csueval.core.options import Options
+from csueval.core.results import Results
+from csueval.formats.checksums import input_notes
 from csueval.formats.labels import label_systems, split_label
 from csueval.formats.output import protect_inputs, require_writable, write_lines
 from csueval.formats.result_files import style_of
 from csueval.formats.text.streams import STANDARD_STREAM
+from csueval.report.caveats import inputs as inputs_read
 from csueval.report.text import as_asked, chosen_view, sheet
 from csueval.tools.analysis import analyse, open_inputs
 
@@ -35,8 +38,14 @@ def print_analysis(
     inputs = open_inputs(systems, options, workers(options.jobs))
     protect_inputs(output, inputs.files)
     results = analyse(kind, inputs, options, workers(options.jobs))
+    if output != STANDARD_STREAM and style in ("json", "tsv", "csv"):
+        results += Results([], input_notes(inputs.files, workers(options.jobs)))
     write_lines(output, [as_asked(results, style, options)])
     if style in ("tsv", "csv", "latex"):  # They have no place for these.
         shown = sheet(results)
-        for line in (*shown.inputs, *(shown.caveats if style != "latex" else ())):
+        for line in (
+            shown.tested,
+            *inputs_read(results),
+            *(shown.caveats if style != "latex" else ()),
+        ):
             log.info("%s", line)

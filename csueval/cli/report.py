@@ -18,7 +18,8 @@ from csueval.cli.tool import command_line, log, tool, workers
 @verifying.operating_points
 @options.identity
 @options.path("-o --output", "FILE.html", "The report.", required=True)
-@options.path("--figures", "DIR", "Also write each figure there, as PDF and SVG.")
+@options.path("--figures", "DIR", "Also write each plot there: PDF, SVG, and its points as CSV.")
+@options.value("--title", "TEXT", "The report's title.  [default: from the algorithms' labels]")
 @options.path("--images", "DIR", "Show the hardest probes, from this folder.")
 @options.switch("--no-permutation", "Leave out the protocol's permutation test.")
 @options.trials
@@ -33,7 +34,7 @@ from csueval.cli.tool import command_line, log, tool, workers
 @verifying.rules
 @options.jobs
 def command(**given: Any) -> None:
-    """Write one self-contained HTML page with the findings, tables and figures.
+    """Write one self-contained HTML page with the conclusion, tables and plots.
 
     It takes the scores, lists and options of csu-rank, csu-permute and csu-verify. Closed-set
     searches get ranks and error rates, and all else error rates alone. It shows no faces without
@@ -42,7 +43,9 @@ def command(**given: Any) -> None:
     from csueval.cli.analysis import systems_and_options
     from csueval.tools.reporting import write_report
 
-    page = {key: given.pop(key) for key in ("output", "figures", "images", "no_permutation")}
+    page = {
+        key: given.pop(key) for key in ("output", "figures", "images", "no_permutation", "title")
+    }
     threads = workers(given["jobs"])
     write_report(*systems_and_options(**given), **page, command=command_line(), workers=threads)
     log.info("Wrote %s.", page["output"])

@@ -59,17 +59,19 @@ def command(
     if print_only:
         click.echo("\n".join(call.command for step in plan(opened, output) for call in step.calls))
     else:
-        run_and_print(opened, output, scheduler, jobs)
+        pages = list(map(str, run_and_print(opened, output, scheduler, jobs)))
+        log.info("\nThe %s %s.", "reports are" if pages[1:] else "report is", ", ".join(pages))
 
 
 def run_and_print(
     study: "Study", output: Path, scheduler: str | None = None, jobs: int | None = None
-) -> None:
+) -> list[Path]:
+    """Returns the reports."""
     from csueval.formats.output import write_lines
     from csueval.formats.text.streams import STANDARD_STREAM, read_text
     from csueval.study.runner import run_study
 
-    pages = list(map(str, run_study(study, output, workers(jobs), workers(jobs, scheduler))))
+    pages = run_study(study, output, workers(jobs), workers(jobs, scheduler))
     log.info("")
     write_lines(STANDARD_STREAM, [read_text(output / "results.txt")])
-    log.info("\nThe %s %s.", "reports are" if pages[1:] else "report is", ", ".join(pages))
+    return pages

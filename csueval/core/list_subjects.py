@@ -8,6 +8,7 @@ from itertools import accumulate, pairwise
 
 from csueval.core.errors import InputError, Option, UsageError, some
 from csueval.core.protocol import Protocol
+from csueval.core.results import UNNAMED
 from csueval.core.same_person import NameRule, name_rules, prefix_rule
 from csueval.core.same_picture import same_pictures, without_copies
 from csueval.core.samples import ImageList
@@ -223,7 +224,7 @@ def _rows_and_columns(
             )
         kept = [name for name in names[0] if name in shared]
         sides.append(ImageList(kept, kept, first.source, stated=False))
-    return sides[0], {"probes": sides[1]}
+    return sides[0], {UNNAMED: sides[1]}
 
 
 def whole_list(

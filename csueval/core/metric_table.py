@@ -1,5 +1,6 @@
 """The measures on which algorithms are compared. Tables, sentences and JSON all follow this one."""
 
+import re
 from dataclasses import dataclass
 from typing import Literal
 
@@ -23,7 +24,7 @@ class Metric:
 
     @property
     def name(self) -> str:
-        return self.title.partition(" ")[0]
+        return re.split("[ -]", self.title)[0]
 
     @property
     def bounded(self) -> bool:
@@ -54,7 +55,7 @@ _TABLE = (
     ),
     Metric(
         key="rate",
-        title="rank {}",
+        title="rank-{} rate",
         lower_is_better=False,
         unit="rate",
         method="A probe's rank is 1 plus the number of other subjects whose nearest gallery image "
@@ -100,8 +101,8 @@ _TABLE = (
             title=f"{rate.upper()} at the development threshold for FMR {{}}",
             lower_is_better=True,
             unit="rate",
-            method="Each system's threshold was fixed on a development set, and comparisons allow "
-            "for its sampling error.",
+            method="Each algorithm's threshold was fixed on a development set, and comparisons "
+            "allow for its sampling error.",
             at_fixed_threshold=True,
         )
         for rate in ("fnmr", "fmr")
@@ -112,14 +113,14 @@ _TABLE = (
             title=f"{rate.upper()} at the given threshold",
             lower_is_better=True,
             unit="rate",
-            method="The given threshold is the same for all systems.",
+            method="The given threshold is the same for all algorithms.",
             at_fixed_threshold=True,
         )
         for rate in ("fnmr", "fmr", "fnir", "fpir")
     ),
     Metric(
         key="hter",
-        title="HTER at FMR {}",
+        title="HTER at the development threshold for FMR {}",
         lower_is_better=True,
         unit="rate",
         method="The HTER is the mean of the FMR and the FNMR at that threshold.",

@@ -12,11 +12,22 @@ from csueval.core.metric_table import METRICS, Metric
 
 PERMUTED = "permutation"  # the set that stands for the permutation test
 CROSS_VALIDATED = "cross-validation"
+UNNAMED = "probes"  # an only probe set, where no list names it
 LISTED = "scores"  # the set of scores that came as a list, with no protocol
 POOLED = "all sets"  # where groups that have a set each are compared
 GROUP_MEASURES = ("group_rate", "group_fmr", "group_fnmr")
 # Those with a row for each rank or threshold.
 CURVES = ("match_curve", "permutation_curve", "det_curve")
+# How those start that only a report has, for its plots and pictures.
+FOR_PLOTS = (
+    "plotted_",
+    "fmr_band",
+    "fnmr_band",
+    "fpir_band",
+    "fnir_band",
+    "trial_hits",
+    "hardest_",
+)
 
 
 @dataclass(slots=True)
@@ -59,6 +70,10 @@ class Row:
         """Of two algorithms that are compared, that with the better value."""
         return self.algorithm if self.metric.advantage(self.number) > 0 else self.against
 
+    def other_than(self, algorithm: str) -> str:
+        """Of two algorithms that are compared."""
+        return self.against if algorithm == self.algorithm else self.algorithm
+
     @property
     def interval(self) -> tuple[float, float] | None:
         return None if self.low is None or self.high is None else (self.low, self.high)
@@ -85,10 +100,10 @@ def settings(**values: float) -> list[Row]:
 
 @dataclass(frozen=True)
 class Note:
-    """What is not a number: how the people were identified, or where an algorithm's scores came
-    from. Either may name local files."""
+    """What is not a number: how the subjects were identified, where an algorithm's scores came
+    from, or an input as ``sha256sum`` lists it. Each may name local files."""
 
-    kind: Literal["identity", "provenance"]
+    kind: Literal["identity", "provenance", "input"]
     text: str
     algorithm: str = ""
 

@@ -21,6 +21,7 @@ _CAVEATS = {"ties", "in_training", "failures", "left_out", "images_left_out", "n
 _CAVEATS |= {"surplus", "people_in_development", "compared", "unmated", "in_gallery", "similarity"}
 _CAVEATS |= {"rivals_unknown"}
 _EXAMPLES = {"hardest_mate", "hardest_impostor"}
+_EXAMPLES |= {"plotted_fmr_at_threshold", "plotted_fnmr_at_threshold"}
 _JOINS: dict[str, Callable[[list[Any]], Any]] = dict.fromkeys(("value", "low", "high"), fmean)
 _JOINS |= {"count": sum, "of": sum, "seen": max}
 
@@ -61,7 +62,7 @@ def _with_trainings_joined(rows: Sequence[Row], inference: Inference) -> list[Ro
         elif row.measure in _EXAMPLES:
             if row.algorithm == trainings[a][0]:
                 alike[position].append(replace(row, algorithm=a))
-        elif row.measure != "det_curve" and not (row.measure == "p_greater" and a == b):
+        elif not (row.measure == "p_greater" and a == b):
             key = a, b, row.set, row.measure, row.at, row.covariate, row.group
             alike[key].append(replace(row, algorithm=a, against=b))
     counts = [Row(label, measure="trainings", value=len(each)) for label, each in trainings.items()]

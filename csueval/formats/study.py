@@ -55,7 +55,7 @@ LEFT_OUT = (
 )
 _KEYWORDS = {key_of(name): name for name in SETTINGS if name not in LEFT_OUT}
 _REPORT: dict[str, type] = {key: SETTINGS[name].metadata["kind"] for key, name in _KEYWORDS.items()}
-_REPORT |= {"measures": str, "figures": bool, "faces": bool}
+_REPORT |= {"measures": str, "figures": bool, "faces": bool, "title": str}
 _SEVERAL = {key for key, name in _KEYWORDS.items() if isinstance(SETTINGS[name].default, tuple)}
 _SAID = {int: "a whole number", float: "a number", bool: "true or false"}
 

@@ -1,29 +1,27 @@
-"""What a reader must know beside the figures."""
+"""What a reader must know beside the values."""
 
 from collections.abc import Iterable
 
+from csueval.core.covariates import FEWEST_TO_TEST, MIXED, UNKNOWN
 from csueval.core.errors import counted, some
 from csueval.core.metric_table import METRICS
-from csueval.core.results import PERMUTED, Results, Row, distinct
-from csueval.report.findings import case_noun
-from csueval.report.groups import group_notes
+from csueval.core.results import GROUP_MEASURES, LISTED, PERMUTED, Results, Row, distinct
+from csueval.report.columns import IN_TRAINING
+from csueval.report.measures import case_noun
+from csueval.report.table import is_named
 
 
 def inputs(results: Results) -> list[str]:
-    """How the gallery and the people were read."""
+    """How the gallery and the subjects were read."""
     parts = []
-    if images := results.figure("gallery"):
-        strangers = results.figure("distractors")
-        added = f", and {counted(strangers, 'distractor')}" if strangers else ""
-        parts.append(
-            f"Gallery: {images:,} images of {results.figure('enrolled'):,} subjects{added}."
-        )
-    if results.figure("images_ranked") == 0 and images != results.figure("enrolled"):
+    if results.figure("images_ranked") == 0 and results.figure("gallery") != results.figure(
+        "enrolled"
+    ):
         parts.append("Subjects are ranked, each by its nearest image.")
-    if subjects := results.figure("subjects"):
-        parts.append(f"Tested on {counted(subjects, 'subject')}.")
     if cosine := distinct(results.select("by_cosine"), "algorithm"):
-        parts.append(f"The embeddings of {some(cosine)} are compared by cosine.")
+        everyone = len(cosine) == len(distinct(results.select(*METRICS), "algorithm"))
+        whose = "Embeddings" if everyone else f"The embeddings of {some(cosine)}"
+        parts.append(f"{whose} are compared by cosine.")
     if rule := results.note("identity"):
         parts.append(f"Subjects are taken {rule}.")
     if implied := distinct(results.select("folds_implied"), "set"):
@@ -41,17 +39,17 @@ def caveats(results: Results) -> list[str]:
     plans = (row for row in results.rows if row.measure.endswith("_for_gap"))
     unplanned = bool(results.figure("gap")) and not any(plans)
     copies = max((row.number for row in results.select("copies")), default=0)
-    copied = [f"Files left out as copies of other pictures: {copies:,}."] if copies else []
+    copied = [f"Files left out as copies of other images: {copies:,}."] if copies else []
     return [
-        *seed_notes(results),
+        *run_notes(results),
         *training_notes(results),
         *tie_notes(results),
         *failure_notes(results),
         *_exclusions(results),
         *copied,
-        *group_notes(results),
+        *_group_notes(results),
         *_unknown_rivals(results),
-        *(["There is no comparison over known people, to plan from."] if unplanned else []),
+        *(["There is no comparison of known subjects, to plan from."] if unplanned else []),
     ]
 
 
@@ -64,17 +62,15 @@ def _unknown_rivals(results: Results) -> list[str]:
     ]
 
 
-def training_counts(results: Results) -> list[str]:
+def run_counts(results: Results) -> list[str]:
     return [f"{row.value} of {row.algorithm}" for row in results.select("trainings")]
 
 
-def seed_notes(results: Results) -> list[str]:
-    if not (each := training_counts(results)):
+def run_notes(results: Results) -> list[str]:
+    if not (each := run_counts(results)):
         return []
     spread = ", and their spread is in the intervals" if results.figure("confidence_level") else ""
-    return [
-        f"Figures are means over trainings ({', '.join(each)}). Their counts are summed{spread}."
-    ]
+    return [f"Values are means over runs ({', '.join(each)}). Their counts are summed{spread}."]
 
 
 def _exclusions(results: Results) -> list[str]:
@@ -87,23 +83,24 @@ def _exclusions(results: Results) -> list[str]:
 
 def training_notes(results: Results) -> list[str]:
     rows, notes, case = results.select("in_training"), [], case_noun(results)
-    among = "Pairs with a training image" if case == "pair" else "Probes among the training images"
-    if trained := _by_algorithm(rows, "count"):
-        notes.append(f"{among}: {trained}.")
-    if seen := _by_algorithm(rows, "seen"):
-        which = "Those are seen" if seen == trained else f"Seen, by picture or by person: {seen}"
-        judged = (
-            f". Findings come only from unseen {case}s" if results.comparisons(*METRICS) else ""
+    seen, trained = _by_algorithm(rows, "seen"), _by_algorithm(rows, "count")
+    if seen:
+        what = "image" if seen == trained else "subject"
+        notes.append(
+            f"{IN_TRAINING} Some {case}s' {what}s were in training, which flatters the value: "
+            f"{seen}."
         )
-        notes.append(f"{which}{judged}.")
+    if trained and trained != seen:
+        notes.append(f"The images themselves were in training: {trained}.")
+    if seen and results.comparisons(*METRICS):
+        notes.append(f"Comparisons count only {case}s not in training.")
     if people := max((row.number for row in results.select("gallery_in_training")), default=0):
         notes.append(
-            f"Comparisons leave the subjects of either training set out of the gallery (up to "
-            f"{people:,})."
+            f"Comparisons leave subjects in training out of the gallery (up to {people:,})."
         )
     leaking = distinct((row for row in rows if row.seen or row.count), "algorithm")
     if clean := [name for name in distinct(rows, "algorithm") if name not in leaking]:
-        notes.append(f"0 {case}s were among the training images of {', '.join(clean)}.")
+        notes.append(f"No {case} was in the training of {', '.join(clean)}.")
     return [" ".join(notes)] if notes else []
 
 
@@ -145,7 +142,7 @@ def failure_notes(results: Results) -> list[str]:
     notes = [f"Missing comparisons, {treated}: {counts}."] if failed else []
     if lost := [int(row.number) for row in results.select("not_enrolled")]:
         most = f"up to {max(lost):,}" if len(set(lost)) > 1 else f"{lost[0]:,}"
-        notes.append(f"Pictures with no score at all, as after a failure to enrol: {most}.")
+        notes.append(f"Images with no score at all, as after a failure to enrol: {most}.")
     if surplus := {f"{row.value:,} of {row.algorithm}": 1 for row in results.select("surplus")}:
         notes.append(f"Scores left out, since their pairs are not compared: {', '.join(surplus)}.")
     if shared := [row for row in results.select("people_in_development") if row.value]:
@@ -157,4 +154,62 @@ def failure_notes(results: Results) -> list[str]:
 
 
 def _in_set(row: Row) -> str:
-    return f" in {row.set}" if row.set else ""
+    return f" in {row.set}" if is_named(row.set) else ""
+
+
+def _group_notes(results: Results) -> list[str]:
+    rows, notes = results.select(*GROUP_MEASURES), []
+    small = (row for row in rows if (row.people or 0) < FEWEST_TO_TEST)
+    names = [name for name in distinct(small, "group") if name not in (MIXED, UNKNOWN)]
+    if names:
+        notes.append(f"A group of under {FEWEST_TO_TEST} subjects is not tested: {some(names)}.")
+    if results.select("groups_share_thresholds"):
+        notes.append(
+            "An algorithm's groups have one threshold, from the impostors of all the sets."
+        )
+    return notes
+
+
+def directions(results: Results) -> list[str]:
+    notes = []
+    for similarity, words in enumerate(("A distance at or below", "A similarity at or above")):
+        if names := distinct(results.select("similarity", value=similarity), "algorithm"):
+            only_some = len(names) < len(results.select("similarity"))
+            whose = f" ({', '.join(names)})" if only_some else ""
+            notes.append(f"{words} the threshold is accepted{whose}.")
+    cosine = distinct(results.select("by_cosine"), "algorithm")
+    if any(not results.figure("similarity", algorithm=name) for name in cosine):
+        notes.append("The distance between embeddings is 1 less their cosine.")
+    return notes
+
+
+def verification_notes(results: Results) -> list[str]:
+    notes = []
+    if not results.figure("people_known"):
+        notes.append(
+            "The subjects are not stated, so the intervals are too narrow if anybody appears more "
+            "often than the scores show. Tests of significance need scores with names, and their "
+            "subjects."
+        )
+    own = {LISTED, *distinct(results.select("compared"), "set")}  # Nobody expects folds there.
+    lists = [name for name in distinct(results.select("pairs"), "set") if name not in own]
+    if foldless := [name for name in lists if not results.select("accuracy", set=name)]:
+        notes.append(f"There is no accuracy for {', '.join(foldless)}, which has no folds.")
+    # Of a sparse list of pairs, nobody expects a search.
+    if partial := [row for row in results.select("compared") if 0.1 <= row.number < 1]:
+        notes.append(
+            f"Only some pairs were compared ({partial[0].count:,} of "
+            f"{partial[0].of:,} in {partial[0].set}), so there is no open-set search."
+        )
+    if unshared := [
+        f"{r.value:,} of {r.algorithm}" for r in results.select("images_left_out") if r.value
+    ]:
+        notes.append(f"Images that are left out, since not all have them: {', '.join(unshared)}.")
+    if results.figure("distractors"):
+        notes.append("The distractors take no part: their distances are not stored.")
+    unmated = (row.set for row in results.select("unmated") if row.value)
+    if few := [
+        name for name in unmated if not results.select("fpir", "fpir_at_threshold", set=name)
+    ]:
+        notes.append(f"Too few probes of {few[0]} lack a mate for any of the default FPIRs.")
+    return notes

@@ -3,9 +3,12 @@
 from csueval.core.errors import counted
 from csueval.core.results import Results, Row
 from csueval.report.caveats import caveats
-from csueval.report.comparisons import Marks, comparison_tables, planning_tables
-from csueval.report.findings import findings
-from csueval.report.table import Cell, Sheet, Table, interval, level, number
+from csueval.report.columns import Marks
+from csueval.report.comparisons import comparison_tables, planning_tables
+from csueval.report.conclusion import conclusion
+from csueval.report.numbers import Notation, with_intervals
+from csueval.report.table import Cell, Sheet, Table
+from csueval.report.tested import tested
 
 
 def crossval_rate(results: Results, algorithm: str) -> Row:
@@ -14,31 +17,25 @@ def crossval_rate(results: Results, algorithm: str) -> Row:
 
 
 def crossval_sheet(results: Results, view: str) -> Sheet:
-    figure = results.figure
-    notes = [f"{figure('images'):,} images; seed {figure('seed')}."]
-    if figure("unmated"):
-        notes.append(
-            f"In the mean run, {figure('unmated'):g} images had no mate outside their fold. They "
-            "are misses."
-        )
-    title = (
-        f"{figure('k')}-nearest-neighbour rates over {counted(figure('runs'), 'run')} of "
-        f"{figure('folds')}-fold cross-validation"
-    )
-    marks, rows = Marks(results), list[list[Cell | str]]()
+    figure, marks, rows = results.figure, Marks(results), list[list[Cell | str]]()
+    written = Notation.of(results.select("rate"))
     for row in results.select("mean"):
         rate, spread = crossval_rate(results, row.algorithm), figure("std", algorithm=row.algorithm)
-        rows.append(
-            [marks.name(row.algorithm), marks.figure(rate, number(row.value)), number(spread)]
-        )
-        rows[-1] += [interval(rate)] if rate.interval else []
-    headings = ["algorithm", "mean", "std"]
-    if marks.algorithms:
-        headings.append(f"{level(results)} interval")
-        notes.append("The std is that of the runs. The interval is for other people like these.")
-    tables = [Table("cross-validation", title, headings, rows, notes=[*marks.legend, *notes])]
-    tables += [
-        *(comparison_tables(results) if view == "details" else ()),
-        *planning_tables(results),
+        mean = marks.marked(rate, Cell(written.text(row.value), written.interval(rate)))
+        rows.append([marks.name(row.algorithm), mean, written.text(spread)])
+    title = f"{figure('k')}-nearest-neighbour recognition rate (%)"
+    title += f" {with_intervals(results)}" if marks.algorithms else ""
+    notes = [
+        *marks.legend,
+        f"The mean and std are over {counted(figure('runs'), 'repeat')} of {figure('folds')}-fold "
+        f"cross-validation (seed {figure('seed')}).",
     ]
-    return Sheet(tables, findings(results), caveats(results))
+    if figure("unmated"):
+        notes.append(
+            f"On average, {figure('unmated'):g} images had no mate outside their fold. They are "
+            "misses."
+        )
+    tables = [Table("cross-validation", title, ["algorithm", "mean", "std"], rows, notes=notes)]
+    tables += comparison_tables(results) if view == "details" else []
+    tables += planning_tables(results)
+    return Sheet(tables, conclusion(results), caveats(results), tested=tested(results))

@@ -1,19 +1,17 @@
-"""The paper's table: systems by benchmarks, from the results of each."""
+"""The paper's table: algorithms by benchmarks, from the results of each."""
 
-import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 from csueval.core.errors import InputError, UsageError, choose, some
 from csueval.core.headlines import Key, headlines, in_tar, measured
 from csueval.core.metric_table import METRICS
-from csueval.core.results import Results, Row, as_tar, distinct, settings
-from csueval.report.caveats import failure_notes, seed_notes, training_notes
-from csueval.report.comparisons import Marks
-from csueval.report.measures import measure_name
-from csueval.report.table import Cell, Sheet, Table, small_percent
+from csueval.core.results import Results, Row, distinct, settings
+from csueval.report.caveats import failure_notes, run_notes, training_notes
+from csueval.report.columns import Column, Marks
+from csueval.report.numbers import Notation, with_intervals
+from csueval.report.table import Sheet
 from csueval.stats.multiplicity import holm
 
 # How users spell the measures, beside their own names.
@@ -22,40 +20,25 @@ _SPELLINGS |= {key: key for key in METRICS} | {"tar": "fnmr"}
 
 
 @dataclass(frozen=True)
-class _Column:
-    """`rows` are its figures and comparisons, under the `benchmark` as their set."""
+class _Measured:
+    """`rows` are its values and comparisons, under the `benchmark` as their set."""
 
     benchmark: str
     rows: Results
     as_tar: bool
     rank: int  # at which an open-set search counts a probe as found
 
-    @cached_property
-    def figures(self) -> dict[str, Row]:
-        return {row.algorithm: row for row in self.rows.select(*METRICS)}
-
-    @property
-    def heading(self) -> tuple[str, str]:
-        name = measure_name(self.rows.rows[0], self.as_tar)
-        if self.rows.rows[0].measure == "fnir" and self.rank > 1:
-            name += f", rank {self.rank}"
-        name = re.sub(r" at the (dev|given)\w* threshold", r", \1", name)
-        return self.benchmark, re.sub(r" (at|for) (p =|\w+) ", "@", name)
-
-    def text(self, row: Row) -> str:
-        if row.metric.unit != "rate":
-            return f"{row.number:.4f}"
-        if row.measure.startswith("fmr"):
-            return small_percent(row)
-        return f"{100 * (as_tar(row) if self.as_tar and row.measure == 'fnmr' else row).number:.2f}"
+    def column(self, marks: Marks) -> Column:
+        rows = self.rows.select(*METRICS)
+        found = marks.column(rows, self.as_tar, Notation.of(rows), always_bold=len(rows) > 1)
+        deeper = [f"and rank {self.rank}"] if rows[0].measure == "fnir" and self.rank > 1 else []
+        return found.headed(self.benchmark, *found.heading, *deeper)
 
 
-def joined_sheet(
-    benchmarks: Mapping[str, Results], measures: Sequence[str] = (), corrected: bool = True
-) -> Sheet:
+def joined_sheet(benchmarks: Mapping[str, Results], measures: Sequence[str] = ()) -> Sheet:
     """`measures`, such as ``tar@1e-4``, are shown wherever they were measured.
 
-    The marks are `corrected` for the cells that are shown, unless the table is part of a page.
+    The marks are corrected for the cells that are shown.
     """
     if not benchmarks:
         raise UsageError("give the results of at least one benchmark.")
@@ -76,23 +59,11 @@ def joined_sheet(
     # A column that is asked for both as a TAR and as an FNMR is one.
     once = {(row.set, row.measure, row.at): column for row, column in zip(shown, columns)}
     rows = [row for column in once.values() for row in column.rows.rows]
-    if corrected:
-        rows = _corrected_again(rows, round(1 - common[0].number, 15))
+    rows = _corrected_again(rows, round(1 - common[0].number, 15))
     marks = Marks(Results([*common, *rows]))
 
-    def cell(column: _Column, algorithm: str) -> Cell:
-        if not (row := column.figures.get(algorithm)):
-            return Cell("–")
-        return marks.figure(row, column.text(row), always_bold=len(column.figures) > 1)
-
-    costs = dict.fromkeys(row.metric.name for row in shown if row.metric.unit != "rate")
-    table = Table(
-        "benchmarks",
-        "Results, in percent" + (f" but for {' and '.join(costs)}" if costs else ""),
-        ["system", *(column.heading for column in columns)],
-        [[marks.name(a), *(cell(column, a) for column in columns)] for a in marks.algorithms],
-        notes=marks.legend,
-    )
+    title = f"Results {with_intervals(marks.results)}"
+    table = marks.table("benchmarks", title, [each.column(marks) for each in columns], marks.legend)
     return Sheet([table], caveats=_caveats(benchmarks, columns))
 
 
@@ -117,7 +88,9 @@ def _fits(wanted: Key, key: Key) -> bool:
     return key[0] == wanted[0] and wanted[1] in (None, key[1])
 
 
-def _columns(name: str, results: Results, wanted: Mapping[str, tuple[Key, bool]]) -> list[_Column]:
+def _columns(
+    name: str, results: Results, wanted: Mapping[str, tuple[Key, bool]]
+) -> list[_Measured]:
     """A benchmark that has none of the `wanted` measures keeps its usual ones."""
     sets, columns = distinct(results.select(*METRICS), "set"), []
     if not sets:
@@ -136,25 +109,28 @@ def _columns(name: str, results: Results, wanted: Mapping[str, tuple[Key, bool]]
                 for find in (results.select, results.comparisons)
             )
             renamed = [replace(row, set=benchmark) for kind in rows for row in kind]
-            columns.append(_Column(benchmark, Results(renamed), tar, results.figure("rank")))
+            columns.append(_Measured(benchmark, Results(renamed), tar, results.figure("rank")))
     return columns
 
 
-def _caveats(benchmarks: Mapping[str, Results], columns: list[_Column]) -> list[str]:
+def _caveats(benchmarks: Mapping[str, Results], columns: list[_Measured]) -> list[str]:
     notes = []
     pairs = (pair for column in columns for pair in column.rows.comparisons(*METRICS))
     if unknown := distinct((p for p in pairs if p.value is not None and not p.interval), "set"):
-        notes.append(f"No marks are possible in {', '.join(unknown)}, whose people are not known.")
+        notes.append(
+            f"Significance cannot be tested in {', '.join(unknown)}, whose subjects are not known."
+        )
     whose: dict[str, list[str]] = defaultdict(list)
     for name, results in benchmarks.items():
         leaking = any(row.seen for row in results.select("in_training"))
         own = [
-            *seed_notes(results),
+            *run_notes(results),
             *(training_notes(results) if leaking else ()),
             *failure_notes(results),
         ]
         own += [
-            f"Each is compared only with {row.algorithm}." for row in results.select("baseline")
+            f"Each algorithm is compared only with {row.algorithm}."
+            for row in results.select("baseline")
         ]
         for note in own:
             whose[note].append(name)

@@ -1,16 +1,63 @@
-"""What the measures are called."""
+"""What the measures are called, and what their abbreviations mean."""
 
 import re
+from collections.abc import Iterable
+from dataclasses import replace
 
 from csueval.core.headlines import in_tar
 from csueval.core.metric_table import METRICS
-from csueval.core.results import Results, Row
-from csueval.report.table import short
+from csueval.core.results import Results, Row, as_tar
+from csueval.report.numbers import target
+
+_TERMS = {
+    "probes": "the images to identify, by searching a gallery of known subjects",
+    "rank-1": "the probe's own subject is the best match",
+    "permutation": "a test that redraws each subject's gallery image and probe many times",
+    "mAP": "mean average precision",
+    "FMR": "false match rate, the share of impostor pairs (two subjects) that are accepted",
+    "FNMR": "false non-match rate, the share of genuine pairs (one subject) that are rejected",
+    "FAR": "false accept rate, the share of impostor pairs (two subjects) that are accepted",
+    "TAR": "true accept rate, the share of genuine pairs (one subject) that are accepted",
+    "EER": "equal error rate, where both kinds of error are equally likely",
+    "HTER": "the mean of FMR and FNMR",
+    "FPIR": "the share of searches for unenrolled subjects that find a match",
+    "FNIR": "the share of searches for enrolled subjects that miss",
+    "minDCF": "the least detection cost at any threshold",
+    "AUC": "area under the ROC curve",
+}
 
 
 def measure_name(row: Row, as_tar: bool = False) -> str:
     name = "TAR at FAR {}" if as_tar and row.measure == "fnmr" else row.metric.title
-    return name.format(short(row.at)) if row.at else re.sub(r"( (at|for) \w+)? \{\}", "", name)
+    if not row.at:
+        return re.sub(r" (at|for) \w+ \{\}", "", name)
+    return name.format(target(row.at) if re.search(r"R \{\}", name) else f"{row.at:.12g}")
+
+
+def measure_heading(row: Row, unit: str, as_tar: bool = False) -> tuple[str, ...]:
+    """The name in short lines."""
+    name = (
+        measure_name(row, as_tar).replace("the development", "dev.").replace("the given", "given")
+    )
+    first, *others = re.split(" (?=at |for )", name)
+    return first + unit, *others
+
+
+def as_shown(results: Results, row: Row) -> Row:
+    """A value or a difference, as that of the TAR if the results speak of it."""
+    if row.measure != "fnmr" or not in_tar(results) or row.value is None:
+        return row
+    return negated(row) if row.against else as_tar(row)
+
+
+def negated(pair: Row) -> Row:
+    low, high = (-pair.interval[1], -pair.interval[0]) if pair.interval else (None, None)
+    return replace(pair, value=pair.value and -pair.value, low=low, high=high)
+
+
+def shows_errors(results: Results, row: Row) -> bool:
+    """Whether lower is better, as the measure is shown."""
+    return row.metric.lower_is_better and not (row.measure == "fnmr" and in_tar(results))
 
 
 def has_several_measures(results: Results) -> bool:
@@ -23,20 +70,15 @@ def without_own_place(*placed: str) -> list[str]:
     return [key for key in others if key not in ("rate", "eer", "fnmr", "fnir", *placed)]
 
 
-def terms(results: Results) -> str:
-    """The abbreviations of verification, for a reader from another field."""
-    accepted, genuine = ("FAR", "TAR") if in_tar(results) else ("FMR", "FNMR")
-    sentences = [
-        f"The {accepted} is the share of pairs of two people that are wrongly accepted, and the "
-        f"{genuine} the share of pairs of one person that are "
-        f"{'rightly accepted' if in_tar(results) else 'wrongly rejected'}. The EER is the error "
-        "rate where both kinds of error are equally likely."
-    ]
-    if results.select("hter"):
-        sentences.append("The HTER is the mean of both at the development set's threshold.")
-    if results.select("fnir"):
-        sentences.append(
-            "In a search, the FPIR is the share of strangers who find a match, and the FNIR the "
-            "share of known people who are missed."
-        )
-    return " ".join(sentences)
+def terms(texts: Iterable[str]) -> str:
+    """The abbreviations that these texts use, for a reader from another field."""
+    words = set(re.findall(r"[\w-]+", " ".join(texts).replace("Rank", "rank")))
+    return " ".join(
+        f"{term[0].upper() + term[1:] if term.islower() else term}: {meaning}."
+        for term, meaning in _TERMS.items()
+        if term in words
+    )
+
+
+def case_noun(results: Results) -> str:
+    return "pair" if results.select("pairs") else "probe"

@@ -6,12 +6,12 @@ from typing import Any
 
 from csueval.core.metric_table import METRICS
 from csueval.core.results import PERMUTED, Results, Row, as_tar
-from csueval.report.benchmark_measures import beside
+from csueval.report.comparisons import companion
+from csueval.report.conclusion import sentence
 from csueval.report.crossval import crossval_rate
-from csueval.report.findings import companion, sentence
 from csueval.report.groups import group_points, group_ratios, rest_ratios
 from csueval.report.measures import without_own_place
-from csueval.report.verification import OPEN_SET, VERIFICATION, equal_point, operating_points
+from csueval.report.points import OPEN_SET, VERIFICATION, beside, points
 
 Record = dict[str, Any]
 
@@ -255,13 +255,15 @@ def _verified(results: Results, row: Row) -> Record:
         "scores": "similarities" if similarity else "distances",
         "eer": row.value,
         "eer_interval": _interval(row),
-        "eer_point": _point(equal_point(results, row), VERIFICATION),
+        "eer_point": _point(points(results, VERIFICATION, row, "_at_eer")[0], VERIFICATION),
         "subject_aware": bool(results.figure("people_known")),
         "seen": row.seen,
         **_counts(results, row, "auc", "failures", "left_out", "in_training"),
     }
     for key, kind in (("operating_points", VERIFICATION), ("open_set", OPEN_SET)):
-        record[key] = [_point(point, kind) for point in operating_points(results, kind, row)]
+        record[key] = [
+            _point(point, kind) for point in points(results, kind, row, "", "_at_threshold")
+        ]
     record |= _of_benchmarks(results, row)
     if curve := _beside(results, row, "det_curve"):
         fields = {"threshold": "threshold", "fmr": "at", "fnmr": "value"}

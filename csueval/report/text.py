@@ -8,10 +8,10 @@ from csueval.core.options import Options
 from csueval.core.results import Results
 from csueval.report import records
 from csueval.report.crossval import crossval_sheet
-from csueval.report.rates import rates_sheet
+from csueval.report.identification import identification_sheet
 from csueval.report.render import RENDERERS
 from csueval.report.table import Sheet
-from csueval.report.tidy import SEPARATORS, delimited, tidy_rows
+from csueval.report.tidy import SEPARATORS, delimited, tidy_rows, with_notes
 from csueval.report.verification import verification_sheet
 
 
@@ -26,12 +26,12 @@ def sheet(results: Results, view: str = "answer", with_answer: bool = False) -> 
     """`view` is answer, details, curve or probes. The last two can follow the answer."""
     if results.select("folds"):
         return crossval_sheet(results, view)
-    draw = verification_sheet if results.select("eer") else rates_sheet
+    draw = verification_sheet if results.select("eer") else identification_sheet
     shown = draw(results, view)
     if not (with_answer and view in ("curve", "probes")):
         return shown
     answer = draw(results, "answer")
-    return replace(shown, tables=[*answer.tables, *shown.tables], findings=answer.findings)
+    return replace(shown, tables=[*answer.tables, *shown.tables], conclusion=answer.conclusion)
 
 
 def record(results: Results) -> records.Record:
@@ -44,10 +44,15 @@ def as_text(
     results: Results, style: str = "table", view: str = "answer", with_answer: bool = False
 ) -> str:
     style = choose(style, [*RENDERERS, *SEPARATORS, "json"], "format")
+    read = [note for note in results.notes if note.kind == "input"]
     if style == "json":
-        return json.dumps(record(results), allow_nan=False) + "\n"
+        files = [dict(zip(("sha256", "name"), note.text.split("  ", 1))) for note in read]
+        return (
+            json.dumps(record(results) | ({"inputs": files} if files else {}), allow_nan=False)
+            + "\n"
+        )
     if style in SEPARATORS:
-        return delimited(tidy_rows(results, curves=view == "curve"), style)
+        return delimited(tidy_rows(with_notes(results, read), curves=view == "curve"), style)
     return RENDERERS[style](sheet(results, view, with_answer))
 
 

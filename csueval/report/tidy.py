@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import fields
 from operator import attrgetter
 
-from csueval.core.results import CURVES, Results, Row
+from csueval.core.results import CURVES, Note, Results, Row
 from csueval.core.spreadsheet import for_spreadsheet, one_line
 
 COLUMNS = [field.name for field in fields(Row)]
@@ -20,8 +20,12 @@ def tidy_rows(results: Results, curves: bool) -> list[tuple[object, ...]]:
 
 def whole_table(results: Results, style: str) -> str:
     """With the curves, and with each note as a row whose measure is its kind."""
-    notes = [Row(note.algorithm, measure=note.kind, group=note.text) for note in results.notes]
-    return delimited(tidy_rows(Results([*results.rows, *notes]), curves=True), style)
+    return delimited(tidy_rows(with_notes(results, results.notes), curves=True), style)
+
+
+def with_notes(results: Results, notes: Iterable[Note]) -> Results:
+    rows = (Row(note.algorithm, measure=note.kind, group=note.text) for note in notes)
+    return Results([*results.rows, *rows])
 
 
 def delimited(

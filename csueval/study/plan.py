@@ -32,7 +32,12 @@ from csueval.tools.training import parameter_files, untrained
 
 # The keys of a study that the library calls otherwise.
 _KEYWORDS = {"list": "listed", "from": "format"}
-_OF_THE_PAGE = ("measures", "figures", "faces")  # the keys of [report] that no analysis has
+_OF_THE_PAGE = (
+    "measures",
+    "figures",
+    "faces",
+    "title",
+)  # the keys of [report] that no analysis has
 
 
 class _ProtocolFiles(NamedTuple):
@@ -231,7 +236,8 @@ class _Planner:
         given |= self.chosen[first].given() | {"details": None}
         figures = self.output / "figures" if report.get("figures") else None
         shown = self.data.get("images") if report.get("faces") and first != "verify" else None
-        page = {"figures": figures, "images": shown, "output": self.output / "report.html"}
+        page = {"title": report.get("title"), "figures": figures, "images": shown}
+        page["output"] = self.output / "report.html"
         calls.append(Call.of("report", matrices, **given, **page))
         reads = [*matrices.values(), *self.lists.files, *paths_in(report), *filter(None, [shown])]
         written = [call.options["output"] for call in calls]

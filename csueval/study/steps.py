@@ -2,16 +2,16 @@
 
 import shlex
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from csueval.core.errors import Option, options_spelled
 from csueval.core.options import SETTINGS, Options, as_flag, flag
+from csueval.core.results import FOR_PLOTS, Results
 from csueval.core.trainings import system_of
 from csueval.core.workers import Workers
 
-_ONLY_ON_THE_PAGE = ("det_curve", "fmr_band", "fnmr_band", "trial_hits", "hardest_")
 _DIRECTION = "similarity = {} under [report]"  # of the development sets
 
 
@@ -93,7 +93,7 @@ def _analyse(report: Call, tables: list[Call], workers: Workers) -> None:
     from csueval.formats.output import write_lines
     from csueval.formats.result_files import style_of
     from csueval.report.text import as_asked
-    from csueval.tools.analysis import analyse, open_inputs
+    from csueval.tools.analysis import analyse, open_inputs, paths_in
     from csueval.tools.reporting import write_report
 
     def parted(call: Call) -> tuple[Options, dict[str, Any]]:
@@ -105,13 +105,17 @@ def _analyse(report: Call, tables: list[Call], workers: Workers) -> None:
         lambda o: _DIRECTION.format(o.value).lower() if o.name == "similarity" else str(o)
     ):
         found = write_report(systems, options, **page, command=report.command, workers=workers)
+    read = [note for note in next(iter(found.values())).notes if note.kind == "input"]
     for table in tables:
         options, path = parted(table)[0], table.options["output"]
         if table.tool not in found:  # The matrices show what the lists could not, such as copies.
             found[table.tool] = analyse(table.tool, open_inputs(systems, options), options)
         results = found[table.tool]
-        rows = [row for row in results.rows if not row.measure.startswith(_ONLY_ON_THE_PAGE)]
-        write_lines(path, [as_asked(replace(results, rows=rows), style_of(path), options)])
+        unused = {*paths_in(report.options)} - {*paths_in(table.options)}
+        notes = [note for note in results.notes if note.kind != "input"]
+        notes += [note for note in read if Path(note.text.partition("  ")[2]) not in unused]
+        rows = [row for row in results.rows if not row.measure.startswith(FOR_PLOTS)]
+        write_lines(path, [as_asked(Results(rows, notes), style_of(path), options)])
 
 
 def code_of(kind: type) -> list[Path]:

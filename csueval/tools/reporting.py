@@ -1,7 +1,6 @@
 """From scores and a protocol to the report."""
 
-import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,18 +11,21 @@ from csueval.core.errors import InputError, Option, UsageError
 from csueval.core.lookup import OpenedSystem
 from csueval.core.options import Options
 from csueval.core.results import Note, Results
+from csueval.core.spreadsheet import one_line
 from csueval.core.trainings import system_of
 from csueval.core.workers import ALL_CORES, Workers
 from csueval.evaluate.inference import Inference
 from csueval.evaluate.judging import judged
+from csueval.formats.checksums import input_notes
 from csueval.formats.images.files import encode_image, read_image, stretched
 from csueval.formats.images.folders import ImageFolder, scan_images
 from csueval.formats.output import protect_inputs, require_writable, write_lines
 from csueval.formats.result_files import require_page
 from csueval.formats.stored.folder import new_folder, require_replaceable
-from csueval.report.figure_set import draw_all
-from csueval.report.page import report_page
-from csueval.tools.analysis import analyse, analyses_for, draft, open_inputs
+from csueval.report.page import Origin, report_page
+from csueval.report.plots.catalogue import all_plots
+from csueval.report.plots.drawing import Drawing, drawn
+from csueval.tools.analysis import Inputs, analyse, analyses_for, draft, open_inputs
 from csueval.tools.opening import Systems
 
 
@@ -35,10 +37,11 @@ def write_report(
     images: Path | None = None,
     figures: Path | None = None,
     no_permutation: bool = False,
+    title: str | None = None,
     command: str = "",
     workers: Workers = ALL_CORES,
 ) -> dict[str, Results]:
-    """Write the page, and each figure as PDF and SVG into `figures`. Returns each analysis.
+    """Write the page, and each plot into `figures`. Returns each analysis.
 
     Only `images` puts faces on it.
     """
@@ -67,7 +70,8 @@ def write_report(
         raise UsageError(
             f"only a closed-set search has hardest probes. Leave out {Option('images')}."
         )
-    shown, pictures = rates + Results([], _provenance(opened.systems)), {}
+    read = Results([], input_notes(opened.files, workers))
+    shown, pictures = rates + read + Results([], _provenance(opened.systems)), {}
     if folder:
         if not rates.select("match_curve"):  # There is only a list to permute.
             each_against_all = replace(opened, protocol=opened.protocol.with_gallery())
@@ -75,18 +79,32 @@ def write_report(
             shown += Results(ranked.comparisons("hardest_mate", "hardest_impostor"))
         hardest = shown.comparisons("hardest_mate", "hardest_impostor")
         pictures = {n: _thumbnail(folder, n) for row in hardest for n in (row.group, row.against)}
-    with warnings.catch_warnings():
-        # The tables have in full any label that the figures' font cannot draw.
-        warnings.filterwarnings("ignore", "Glyph .* missing from")
-        drawn = draw_all(rates, errors)
-        page = report_page(shown, errors, drawn, pictures, command)
-        if figures:
-            with new_folder(figures, "figures", {}, inputs) as written:
-                for one in (one for kind in drawn.values() for one in kind):
-                    for kind in ("pdf", "svg"):
-                        written.write(f"{one.name}.{kind}", one.encoded(kind))
+    drawings = drawn(all_plots(rates, errors))
+    origin = Origin(title, _data(opened), command)
+    page = report_page(shown, errors, drawings, pictures, origin)
+    if figures:
+        _write_figures([each for kind in drawings.values() for each in kind], figures, inputs)
     write_lines(output, [page])
-    return found
+    return {kind: each + read for kind, each in found.items()}
+
+
+def _write_figures(drawings: Sequence[Drawing], folder: Path, inputs: Sequence[Path | str]) -> None:
+    """A paper's figure has no title, so the captions get a file of their own."""
+    with new_folder(folder, "figures", {}, inputs) as written:
+        for each in drawings:
+            for kind in ("pdf", "svg", "csv"):
+                written.write(f"{each.name}.{kind}", each.encoded(kind))
+        captions = "".join(f"{each.name}: {one_line(each.caption)}\n" for each in drawings)
+        written.write("captions.txt", captions.encode(errors="replace"))
+
+
+def _data(opened: Inputs) -> list[str]:
+    """The lists that say what is compared, or else the scores themselves."""
+    protocol = opened.protocol
+    lists = [pairs.source for pairs in protocol.pairs.values()]
+    lists += [protocol.source] if protocol.row_names() and not lists else []
+    sources = lists or [each.source for each in opened.systems.values()]
+    return list(dict.fromkeys(Path(source).name or source for source in sources))
 
 
 def _provenance(systems: Mapping[str, OpenedSystem]) -> list[Note]:

@@ -6,12 +6,12 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtri
 
 from csueval.core.options import Options
 from csueval.core.results import Row
 from csueval.evaluate.rivals import Rivals, ranks_with_bounds
 from csueval.evaluate.verification.cases import Cases, cases_of_open_set
+from csueval.evaluate.verification.plotted import along_the_scores, det_curve, trade_off
 from csueval.metrics.det import cost_weights, require_target
 from csueval.stats import thresholds
 from csueval.stats.estimate import Estimate
@@ -35,7 +35,9 @@ class Point(NamedTuple):
 
 
 Measured = tuple[Row, Estimate]
-Measure = Callable[[Cases, Options], Iterator[Measured | Point]]
+Measure = Callable[
+    [Cases, Options], Iterator[Measured | Point | Row]
+]  # A plain row has no interval.
 
 
 def accuracy(cases: Cases, options: Options) -> Iterator[Measured]:
@@ -87,7 +89,7 @@ def at_threshold(cases: Cases, options: Options) -> Iterator[Point]:
         yield Point(cases.on_users_scale(options.threshold), "_at_threshold")
 
 
-def open_set(cases: Cases, options: Options) -> Iterator[Measured]:
+def open_set(cases: Cases, options: Options) -> Iterator[Measured | Row]:
     """The error rates of a search, and the ranks of its mated probes."""
     if not (search := cases.search):
         return
@@ -97,7 +99,7 @@ def open_set(cases: Cases, options: Options) -> Iterator[Measured]:
     ranked = search.unchecked_ranks(rivals.add)
     if len(mated) < len(search.probes):
         searches = cases_of_open_set(cases, rivals, ranked, options.rank[0])
-        yield from measured(searches, options, (at_targets, at_threshold))
+        yield from measured(searches, options, (at_targets, at_threshold, det_band, trade_off))
     for at in ranks_with_bounds(ranks):
         row = cases.row(
             "match_curve", at=at, count=int((ranked.rank[mated] <= at).sum()), of=len(mated)
@@ -116,12 +118,15 @@ MEASURES: Sequence[Measure] = (
     det_band,
     at_threshold,
     open_set,
+    det_curve,
+    trade_off,
+    along_the_scores,
 )
 
 
 def measured(
     cases: Cases, options: Options, measures: Sequence[Measure] = MEASURES
-) -> Iterator[Measured]:
+) -> Iterator[Measured | Row]:
     """The scores are read once more, for the errors at all the points together."""
     found = [each for measure in measures for each in measure(cases, options)]
     distances = [each.distance for each in found if isinstance(each, Point)]
@@ -160,16 +165,3 @@ def _at_target(cases: Cases, target: float, ending: str) -> Point:
         thresholds.at_target, target=target, elasticity=slope, steps=steps, fnmr_at=fnmr_at
     )
     return Point(distance, ending, target, estimate=estimate)
-
-
-def det_curve(cases: Cases, options: Options) -> list[Row]:
-    """At every genuine score or, for a report, at the points that the eye can part."""
-    if not (options.curve or options.for_report):
-        return []
-    distances, fmrs, fnmrs = cases.curve.points()
-    points = np.column_stack([cases.on_users_scale(distances), fmrs, fnmrs])
-    if options.for_report:
-        along = np.subtract(*ndtri(np.clip([fmrs, fnmrs], 1e-12, 1 - 1e-12)))
-        points = points[np.unique(np.round(100 * along), return_index=True)[1]]
-    point = partial(Row, cases.own.algorithm, set=cases.own.set, measure="det_curve")
-    return [point(at=fmr, value=fnmr, threshold=at) for at, fmr, fnmr in points.tolist()]

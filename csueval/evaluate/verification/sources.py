@@ -17,7 +17,7 @@ from csueval.core.lookup import OpenedSystem, by_name, in_order, own_list
 from csueval.core.options import Options
 from csueval.core.pairs import PairList, ScoresInOrder
 from csueval.core.protocol import Protocol
-from csueval.core.results import LISTED, Row, settings
+from csueval.core.results import LISTED, UNNAMED, Row, settings
 from csueval.core.samples import ImageList
 from csueval.core.scores import Matrix, Scores
 from csueval.evaluate.chance import require_sound_curve
@@ -72,7 +72,7 @@ def pair_sources(
     """The protocol's pairs; else its probe sets; else its list against itself; else all that the
     systems compared."""
     as_lists = not any(isinstance(each, Matrix) for each in systems.values())
-    name = LISTED if options.scores or options.genuine else "probes"
+    name = LISTED if options.scores or options.genuine else UNNAMED
     if protocol.pairs:
         found = {
             label: in_order(each, protocol.pairs, options.failures)

@@ -22,11 +22,12 @@ from csueval.evaluate.unseen import UnseenProbes, unseen_probes
 from csueval.evaluate.verification.cases import Cases
 from csueval.evaluate.verification.development import Development
 from csueval.evaluate.verification.groups import Grouping
-from csueval.evaluate.verification.measures import Measured, det_curve, measured
+from csueval.evaluate.verification.measures import Measured, measured
 from csueval.evaluate.verification.sources import PairSource, pair_sources, sound_cases
 from csueval.evaluate.verification.suspects import GrossErrors, suspect_rows
 from csueval.stats.estimate import Estimate
 
+_SOUNDS = (".wav", ".flac", ".m4a", ".mp3", ".ogg", ".opus", ".sph")
 # For each measure and target, the estimate of each system.
 Topics = dict[tuple[str, float | None], dict[str, Estimate]]
 
@@ -50,6 +51,7 @@ def verification(
     rows += [*read, *settings(people_known=int(people_known))]
     if people_known:
         rows += settings(subjects=len(frozenset().union(*(each.subjects for each in sets))))
+    rows += [_samples(each, protocol) for each in sets if each.sides]
     rows += settings(distractors=max(map(distractors.number_of, systems.values())))
     asked = {"fnmr": options.fmr_targets, "fnir": options.fpirs}
     rows += [Row(measure="asked", group=key, at=at) for key in asked for at in asked[key]]
@@ -72,7 +74,8 @@ def verification(
             replace(options, where_possible=True, for_report=False),
         )
         both_kinds = len(cases.genuine) and cases.impostors.count
-        return list(measured(with_thresholds(cases), lenient)) if both_kinds else []
+        found = measured(with_thresholds(cases), lenient) if both_kinds else ()
+        return [each for each in found if not isinstance(each, Row)]
 
     batches = _batches(sets, covariates, bool(protocol.pairs))
     if len(batches) < len(sets) and not development and options.threshold is None:
@@ -137,7 +140,8 @@ def _batches(
 
 
 def _figures(source: PairSource, cases: Cases, options: Options) -> _Figures:
-    estimates = list(measured(cases, options))
+    found = list(measured(cases, options))
+    estimates = [each for each in found if not isinstance(each, Row)]
     if options.fpirs and not (cases.search and not cases.search.has_mate.all()):
         raise InputError(
             f"there is no open-set search in '{source.name}': every probe has a mate in the "
@@ -146,10 +150,19 @@ def _figures(source: PairSource, cases: Cases, options: Options) -> _Figures:
         )
     counts = {"auc": cases.curve.area(), "failures": cases.failures, "left_out": cases.left_out}
     rows = [cases.row(measure, value=value) for measure, value in counts.items()]
-    rows += [*source.facts(cases), *det_curve(cases, options)]
+    rows += [*source.facts(cases), *(each for each in found if isinstance(each, Row))]
     rows += cases.decisions.by_fold(cases.own, cases.similarity) if cases.decisions else []
     errors = [GrossErrors.of(cases, *source.sides)] if options.suspects and source.sides else []
     return _Figures(estimates, rows, errors, source.name)
+
+
+def _samples(source: PairSource, protocol: Protocol) -> Row:
+    """How many are compared, and what a reader calls them."""
+    first, second = (side.names for side in source.sides or ())
+    kind = "recordings" if first[0].lower().endswith(_SOUNDS) else "images"
+    count = len(first) if first is second else len({*first, *second})
+    kind = "templates" if protocol.templates else kind
+    return Row(set=source.name, measure="samples", group=kind, value=count)
 
 
 def _topics(estimates: list[Measured]) -> Topics:

@@ -1,0 +1,31 @@
+"""The SHA-256 of each input, by which an auditor can tell what a result was made from."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Iterable
+from pathlib import Path
+
+from csueval.core.results import Note
+from csueval.core.workers import Workers
+from csueval.formats.ownership import file_digest
+
+_MOST_LISTED = 30  # files of one folder
+
+
+def input_notes(inputs: Iterable[Path | str], workers: Workers) -> list[Note]:
+    """A line for each file, as ``sha256sum`` prints it. Very many files of a folder share a line,
+    which has the checksum of their own lines, in the order of their names."""
+    paths = (Path(each) if isinstance(each, str) else each for each in inputs)
+    files = [path for path in dict.fromkeys(paths) if path.is_file()]
+    folders: dict[Path, dict[str, str]] = defaultdict(dict)
+    for path, digest in zip(files, workers.map(file_digest, files)):
+        folders[path.parent][path.name] = digest
+    lines = []
+    for folder, digests in folders.items():
+        if len(digests) <= _MOST_LISTED:
+            lines += [f"{digest}  {folder / name}" for name, digest in digests.items()]
+        else:
+            listing = "".join(f"{digests[name]}  {name}\n" for name in sorted(digests))
+            whole = hashlib.sha256(listing.encode(errors="surrogateescape")).hexdigest()
+            lines.append(f"{whole}  {folder}/ ({len(digests):,} files)")
+    return [Note("input", line) for line in lines]

@@ -1,0 +1,1 @@
+"""The plots: what each shows, as data, and how it is drawn."""
