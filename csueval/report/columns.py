@@ -49,15 +49,13 @@ class Marks:
         if not self.shown:
             return []
         alpha = 1 - self.results.figure("confidence_level")
-        tests = self.results.figure("systems_compared") or 1
-        how = ["paired by subject", *([f"Holm-corrected, {tests:,} tests"] if tests > 1 else [])]
+        corrected = (self.results.figure("systems_compared") or 1) > 1
+        how = ["paired by subject", *["Holm-corrected"] * corrected]
         how += [f"only against {row.algorithm}" for row in self.results.select("baseline")]
-        pairs = (pair for pair in self.results.comparisons(*METRICS) if pair.finding)
-        beaten = sorted({self.algorithms.index(pair.other_than(pair.finding)) for pair in pairs})
-        if not beaten:
+        if not any(pair.finding for pair in self.results.comparisons(*METRICS)):
             return [f"No difference is significant at the {alpha:.3g} level ({', '.join(how)})."]
-        keys = ", ".join(map(self.key, beaten[:2]))
-        return [f"{keys}: significantly better than that row (p < {alpha:.3g}, {', '.join(how)})."]
+        how.insert(0, f"p < {alpha:.3g}")
+        return [f"Letters: the rows that a value significantly beats ({', '.join(how)})."]
 
     def name(self, algorithm: str) -> Cell:
         return Cell(algorithm, key=self.key(self.algorithms.index(algorithm)) if self.shown else "")

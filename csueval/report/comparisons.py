@@ -2,6 +2,7 @@
 
 import math
 
+from csueval.core.errors import counted
 from csueval.core.headlines import headlines, in_tar
 from csueval.core.metric_table import METRICS
 from csueval.core.results import Results, Row, distinct
@@ -48,9 +49,10 @@ def comparison_tables(results: Results) -> list[Table]:
         rows.append((pair.set, list(cells.values())))
     notes = ["Differences between rates are in percentage points, but for an FMR or FPIR."]
     if tested:
+        tests = counted(results.figure("systems_compared") or 1, "test")
         notes.append(
-            "Holm's correction widens these intervals, so that one excludes 0 exactly when the "
-            "difference is significant."
+            f"Holm's correction for {tests} widens these intervals, so that one excludes 0 exactly "
+            "when the difference is significant."
         )
     algorithms = distinct(results.select(*METRICS), "algorithm")
     if tested and len(results.select("trainings")) < len(algorithms):

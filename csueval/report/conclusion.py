@@ -107,6 +107,9 @@ def _about_measure(results: Results, topics: list[Topic]) -> Iterator[str]:
         first = ranked[0][0].algorithm
         yield _about_pair(results, [p if p.algorithm == first else _turned(p) for (p,) in ranked])
     else:
+        if ranked and not any(all(map(_wins, pairs)) for pairs in ranked):
+            several = len({_key(topic[0]) for topic in main_topics(results)}) > 1
+            yield from () if several else ["There is no clear winner."]
         for leader in distinct((pairs[0] for pairs in ranked), "algorithm"):
             yield _about_leader(
                 results, [pairs for pairs in ranked if pairs[0].algorithm == leader]
@@ -165,11 +168,15 @@ def _about_leader(results: Results, ranked: Sequence[list[Row]]) -> str:
             f"{own[0].against} {_on_each(results, own, True, conjunction='or')}"
             for own in families(nearest, "against")
         ]
+        if not close[1:]:
+            level_with = [pair for pair in close[0] if not _wins(pair)]
+            parts = [f"{_rivals(results, level_with, 'or')} {_on_set(level_with[0])}"]
+            parts[0] += _untrained_only(results, level_with)
         sentences.append(f"It is not significantly better than {listed(parts, 'or')}.")
         wins = families((pair for pairs in close for pair in pairs if _wins(pair)), "against")
-        if always := [own for own in wins if len(own) == len(close)]:
-            whom = f"{always[0][0].against} {_on_each(results, always[0], False)}"
-            whom = f"{len(always)} of the others there" if always[1:] else whom
+        if close[1:] and (always := [own for own in wins if len(own) == len(close)]):
+            whom = f"{always[0][0].against} {_on_each(results, always[0], True)}"
+            whom = f"{len(always)} of the others on each of those" if always[1:] else whom
             sentences.append(f"It is significantly better than {whom}.")
     return " ".join(sentences)
 

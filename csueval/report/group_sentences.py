@@ -64,12 +64,12 @@ def _about(results: Results, pairs: list[Row]) -> str:
     differing = [pair for pair in pairs if pair.finding]
     pair = max(differing or pairs, key=lambda pair: (pair.group != REST, pair.low, pair.value or 0))
     verb, higher, lower = _VERBS[rate_name(pair)], _named(pair.group), _named(pair.against)
-    bounds = f"{times(pair.low)} to {times(pair.high)}"
+    bounds = f"{times(pair.low)} to {times(pair.high)} times"
     if math.isinf(pair.high or 0):
-        bounds = f"{times(pair.low)} or more"
+        bounds = f"{times(pair.low)} times or more"
     claim = f"{verb} {higher} {times(pair.value)} times as often as {lower}"
     if pair.value is None or math.isinf(pair.value):
-        claim, bounds = f"{verb} {higher} but never {lower}", f"of the ratio {bounds}"
+        claim, bounds = f"{verb} {higher} but never {lower}", f"{bounds} as often"
     bounds = f"({level(results)} CI {bounds})"
     if not differing:
         others = ", nor is any other group's" if pairs[1:] else ""

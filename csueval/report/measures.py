@@ -12,11 +12,17 @@ from csueval.report.numbers import target
 _TERMS = {
     "probes": "the images to identify, by searching a gallery of known subjects",
     "rank-1": "the probe's own subject is the best match",
-    "permutation": "a test that redraws each subject's gallery image and probe many times",
+    "dupII": "FERET's probes of at least 18 months later; dupI, of any later session; fb, with "
+    "another expression; fc, under other lighting",
+    "permutation": "a second experiment, which draws each subject's gallery image and probe at "
+    "random, many times over",
+    "development": "separate data, on which each threshold was chosen before the test",
     "mAP": "mean average precision",
-    "FMR": "false match rate, the share of impostor pairs (two subjects) that are accepted",
+    "FMR": "false match rate, the share of impostor pairs (two subjects) that are accepted "
+    "(1e-3 is 1 in 1,000)",
     "FNMR": "false non-match rate, the share of genuine pairs (one subject) that are rejected",
-    "FAR": "false accept rate, the share of impostor pairs (two subjects) that are accepted",
+    "FAR": "false accept rate, the share of impostor pairs (two subjects) that are accepted "
+    "(1e-3 is 1 in 1,000)",
     "TAR": "true accept rate, the share of genuine pairs (one subject) that are accepted",
     "EER": "equal error rate, where both kinds of error are equally likely",
     "HTER": "the mean of FMR and FNMR",

@@ -21,7 +21,7 @@ from csueval.report.methods import methods, versions
 from csueval.report.numbers import level, listed
 from csueval.report.plots.choice import algorithms, best_few
 from csueval.report.plots.drawing import Drawing
-from csueval.report.plots.shapes import HeatMap, Lines
+from csueval.report.plots.shapes import Lines
 from csueval.report.render import html_table, html_text
 from csueval.report.suspects import suspect_notes, suspect_tables
 from csueval.report.table import Table
@@ -70,9 +70,6 @@ def report_page(
     later = [each.text for each in of_groups if each.text not in first_of_groups]
     sections = [_without(each, answer) for each in _sections(ranked, verified, drawn, later)]
     table, warnings = answer.tables[0], _warnings(main)
-    words = [tested(main), table.title, *answer.paragraphs, *map(" ".join, table.heading_lines())]
-    words += [each.plot.x.label for each in answer.plots if not isinstance(each.plot, HeatMap)]
-    words += [each.plot.y.label for each in answer.plots if isinstance(each.plot, Lines)]
     return environment.from_string(source).render(
         title=origin.title or _title(algorithms(main)),
         data=some(origin.data),
@@ -84,7 +81,7 @@ def report_page(
         of_groups=first_of_groups,
         compared=Marks(main).shown,
         warnings=warnings,
-        terms=terms(words),
+        terms=terms([tested(main), *_words(answer)]),
         sections=[each for each in sections if each.plots or each.tables or each.paragraphs],
         pictures=pictures,
         methods=methods(ranked, verified),
@@ -110,6 +107,14 @@ def _answer(ranked: Results, verified: Results, drawn: Drawings) -> Section:
     plots = [*curves[:1], (drawn["differences"] or drawn["rates"])[0]]
     paragraphs = conclusion(main) if algorithms(main)[1:] else only_algorithm(main)
     return Section("Conclusion", paragraphs, plots, Marks(main).explained([table]))
+
+
+def _words(answer: Section) -> Iterator[str]:
+    """Those that may need explaining."""
+    yield from (*answer.paragraphs, answer.tables[0].title)
+    yield from map(" ".join, answer.tables[0].heading_lines())
+    for plot in (each.plot for each in answer.plots if isinstance(each.plot, Lines)):
+        yield from (plot.x.label, plot.y.label, *(name for name, *_ in plot.curves[0].marked))
 
 
 def _without(section: Section, answer: Section) -> Section:

@@ -80,8 +80,8 @@ def _fixed(results: Results, marks: Marks) -> Iterator[Table]:
             aim = f"FMR {target(first.at)}" if first.at else "the EER"
             where = f"the threshold set for {aim} on development data"
             notes.append(
-                "The FMR's and FNMR's intervals take that threshold as given. Those of differences "
-                "also allow for its own sampling error, and so are wider."
+                "These are rates on the test data. The intervals of the HTER and of differences "
+                "are wider, since they also include the uncertainty of the threshold."
             )
             name += f"-{short(first.at) if first.at else 'eer'}"
         else:
@@ -108,7 +108,11 @@ def _accuracy(results: Results, marks: Marks) -> Iterator[Table]:
             Column.of("errors", rows, lambda row: f"{(row.of or 0) - (row.count or 0)}/{row.of}"),
             Column.of(("folds' mean", "± s.e. (%)"), rows, of_folds),
         ]
-        note = "Each fold of the pairs is judged at the threshold that is best on the other folds."
+        note = (
+            "Each part of the list (fold) is judged at the threshold that is best on "
+            "the others. Their standard error (s.e.) is customary, but it is the interval that "
+            "allows for subjects who recur."
+        )
         title = f"Verification accuracy {with_intervals(results)}"
         yield marks.table("accuracy", title, columns, [note])
 

@@ -66,7 +66,7 @@ def lay_out_study(
         "data": data,
         **{f"algorithms.{label}": each for label, each in algorithms.items()},
     }
-    title = f"Algorithms compared on the photographs in {source.resolve().name}"
+    title = f"Algorithms compared on the photographs of “{source.resolve().name}”"
     text = _as_toml(tables | {"report": {"failures": "miss", "title": title}})
     with derived_files([(output / "study.toml", [text.encode(errors="backslashreplace")])]):
         log.info("Found %s of %d people.", counted(len(images), "picture"), len(images.groups()))

@@ -11,7 +11,7 @@ from csueval.core.results import PERMUTED, Results, Row, distinct
 from csueval.report.numbers import level
 from csueval.report.table import is_named
 
-_MOST_CURVES, _MOST_BANDS = 12, 3
+_MOST_CURVES, _MOST_BANDS = 12, 2
 
 
 def algorithms(results: Results) -> list[str]:

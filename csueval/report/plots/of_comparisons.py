@@ -40,12 +40,13 @@ def _differences(results: Results, pairs: list[Row]) -> Forest:
         series = "significant" if pair.finding else "not significant"
         text = written.signed(shown.number, *shown.interval)[0]
         bars.append(Bar(label, series, 0, shown.number, *shown.interval, not pair.finding, text))
-    sides = ["first is worse", "first is better"][:: -1 if shows_errors(results, first) else 1]
+    ends = "← worse      better →" if not shows_errors(results, first) else "← better      worse →"
     unit = " (points)" if written.kind == "percent" else ""
-    label = f"difference in {name.partition(' at ')[0]}{unit}\n← {sides[0]}     {sides[1]} →"
+    label = f"difference in {name.partition(' at ')[0]}{unit}\n{ends}"
     caption = (
         f"Differences in {name}{'' if sets[1:] else on_set(first.set)}, with {level(results)} "
-        "confidence intervals. A difference is significant if its interval excludes 0."
+        "confidence intervals: how much better or worse the algorithm before each minus sign is. A "
+        "difference is significant if its interval excludes 0."
     )
     caption += " They count only what was not in training." if any(p.of for p in pairs) else ""
     caption += f" It shows {_MOST_BARS} of {len(pairs)}." if pairs[_MOST_BARS:] else ""

@@ -35,8 +35,8 @@ def match_curves(results: Results) -> Iterator[Lines]:
     for rows in families((row for row in points if (row.at or 0) <= _LAST_RANK), "set"):
         name, curves = rows[0].set, _curves(results, rows)
         caption = (
-            f"CMC{on_set(name)}: how often a probe's own subject is within each rank. Higher is "
-            f"better.{of_whom(results, [c.label for c in curves])}"
+            f"Cumulative match characteristic (CMC){on_set(name)}: how often a probe's own subject "
+            f"is within each rank. Higher is better.{of_whom(results, [c.label for c in curves])}"
             + about_bands(results, name, "the middle 95% of the trials" if name == PERMUTED else "")
         )
         ranks = Axis("rank", "rank", "log", limits=(0.93, 1.05 * max(curves[0].x[-1], 2)))

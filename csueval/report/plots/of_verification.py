@@ -62,7 +62,8 @@ def roc(results: Results) -> Iterator[Lines]:
             for c in curves
         ]
         yield Lines(
-            f"ROC{on_set(name)}, over all thresholds. Higher is better.{about}",
+            f"Receiver operating characteristic (ROC){on_set(name)}, over all thresholds. Higher "
+            f"is better.{about}",
             Axis("far", "false accept rate (FAR)", "log", "scientific"),
             Axis("tar", "true accept rate, TAR (%)", ticks="percent"),
             turned,
@@ -76,7 +77,8 @@ def det(results: Results) -> Iterator[Lines]:
         curves = [replace(c, x=c.x[c.x <= last], y=c.y[c.x <= last]) for c in curves]
         edge = " A rate of 0 lies on the edge." if not all(c.y.all() for c in curves) else ""
         yield Lines(
-            f"DET curve{on_set(name)}, over all thresholds. Lower is better.{about}{edge}",
+            f"Detection error trade-off (DET){on_set(name)}, over all thresholds. Lower is "
+            f"better.{about}{edge}",
             Axis("fmr", "false match rate (FMR)", "normal deviate", "scientific"),
             Axis("fnmr", "false non-match rate, FNMR (%)", "normal deviate", "percent"),
             curves,
