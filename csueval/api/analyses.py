@@ -38,12 +38,12 @@ def rank(
     subject_folder: int | None = None,
     jobs: int | None = None,
 ) -> Results:
-    """Recognition rates for a gallery and probe sets, as csu-rank.
+    """Compare recognition rates for a gallery and probe sets, as csu-rank.
 
     Parameters
     ----------
     matrices : Matrix, embeddings or path, or a list or dict of them
-        The keys of a dict label the algorithms. A list under one key is several trainings.
+        The keys of a dict label the algorithms. A list under one key is several runs.
         Embeddings are compared by cosine.
     protocol : Protocol or path, optional
         Without one, each row is a probe against all the columns.
@@ -52,9 +52,9 @@ def rank(
     baseline : str, optional
         Compare each algorithm with this one, and not all pairs.
     confidence_level : float
-        Of the intervals and findings. CSU's lower and upper stay at 95 %.
+        Of the confidence intervals and significance tests. CSU's lower and upper stay at 95%.
     gap : float, optional
-        Say roughly how many people it takes to show a gap of this size, such as 0.01.
+        Estimate how many subjects it takes to detect this difference; 0.01 is one point.
     failures : {"refuse", "miss"}
         Refuse missing scores, or count them as the worst.
     allow_worse_than_chance : bool
@@ -74,18 +74,18 @@ def rank(
     templates : path, or a list of them
         Lists of the images of each template, into which the embeddings are pooled.
     rank : int, or a list of them
-        The rank that counts as found. Ties count against the probe.
+        A probe is correct up to this rank. Ties count against the probe.
     map : bool
         Also give the mean average precision.
     exclude_same : str, optional
         A column of `covariates`. A mate does not count if it has its probe's value there.
     rules : {"market1501"}, optional
-        Follow this benchmark's rules, with people and cameras from the names.
+        Follow this benchmark's rules, with subjects and cameras from the names.
     per_probe : bool
         Also give the rank of each probe.
     covariates : path, optional
     by : list of str
-        A table of properties of the images or people, and its columns to break the rates down by.
+        A table of properties of the images or subjects, and its columns to break the rates down by.
     columns : str, optional
         Which column says whom a row is about, as ``subject=who`` or ``image=shot``.
 
@@ -179,7 +179,7 @@ def verify(
     subject_folder: int | None = None,
     jobs: int | None = None,
 ) -> Results:
-    """Error rates for verification and open-set search, and who has fewer errors, as csu-verify.
+    """Compare error rates for verification and open-set search, as csu-verify.
 
     Parameters
     ----------
@@ -197,8 +197,8 @@ def verify(
     histogram : bool
         Line k of `impostor` counts the score k, as PyEER allows.
     dev : path, or a list or dict of them
-        Each system's scores on a development set. They fix a threshold at each of `fmrs` or, with
-        none, at the EER.
+        Each algorithm's scores on a development set. They fix a threshold at each of `fmrs` or,
+        with none, at the EER.
     similarity : bool
         Whether larger is more alike in those lists.
     columns : str or list, optional
@@ -213,12 +213,12 @@ def verify(
     threshold : float, optional
         Also report at this score. A score at a threshold is accepted.
     rank : int
-        The rank that counts as found in open-set search.
+        In open-set search, a probe is correct up to this rank.
     covariates : path, optional
     by : list of str
         Compare the groups of these columns, of that table or else of the pairs' own.
     suspects : bool
-        List the people whom every system confuses, and the pictures on which every system fails.
+        List the subjects and images whose labels may be wrong.
     curve : bool
         Also give the DET curves.
     failures : {"refuse", "miss", "drop"}
@@ -226,7 +226,7 @@ def verify(
 
     Examples
     --------
-    >>> results = csueval.verify({"old": old, "new": new}, fmrs=[0.01])
+    >>> results = csueval.verify({"old": old, "new": new}, fmrs=[1e-2])
     >>> [(row["measure"], row["finding"]) for row in results.to_dict()["comparisons"]]
     [('eer', 'new'), ('fnmr', 'new')]
     """

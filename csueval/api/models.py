@@ -69,7 +69,7 @@ def preprocess_images(
     columns : str, optional
         The roles of that file's columns, as ``image,-,left_x,left_y,right_x,right_y``.
     failures : {"refuse", "miss"}
-        Refuse pictures that give no face, or record them as failures to enrol.
+        Refuse images that give no face, or record them as failures to enrol.
     preset : {"csu", "ebgm", "resize", "arcface"}
     light : {"equalise", "tan-triggs", "none"}, optional
     size : (width, height), optional
@@ -171,18 +171,18 @@ def distances(
     pairs : path, or a list of them
         Lists of pairs. Only those are scored, at once, and the result is a list too.
     templates : path, or a list of them
-        Lists of the images of each template, into which the embeddings are pooled.
+        As for `rank`.
     parameters : dict, optional
     columns : str, optional
         The roles of the embeddings' columns, as ``image,subject,features`` or ``image=shot``.
     folders_are_subjects : bool
         Take the folder of each name, as in ann/1.jpg, as its subject.
     subject_folder : int, optional
-        Which of several folders that is: 1 is the top one, and -1 the file's own.
+        Which of several folders that is, as for `rank`.
     failures : {"refuse", "miss"}
         Refuse listed images that are absent, or take them as failures to enrol.
     distractors : path, optional
-        Faces or embeddings of strangers, to join the gallery.
+        Faces or embeddings of other subjects, to enlarge the gallery.
     save_features : path, optional
         An .npz file to write each face's features to, at once.
     jobs : int, optional

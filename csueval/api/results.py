@@ -23,7 +23,7 @@ class Results(data.Results):
     """What an analysis found. It prints as tables in a terminal and in a notebook, and pickles."""
 
     def to_frame(self, *, curves: bool = False) -> "pandas.DataFrame":
-        """A row for each figure, with the columns of the tools' TSV.
+        """A row for each value, with the columns of the tools' TSV.
 
         Parameters
         ----------
@@ -86,7 +86,7 @@ class Results(data.Results):
         ----------
         style : {"table", "markdown", "latex", "html", "tsv", "csv", "json"}
         details : bool
-            Also give every count, interval and comparison.
+            Also give the counts, and every comparison with its p-value.
         curve, per_probe : bool
             Give the curves, or the rank of each probe, instead. `verify` and `rank` must have been
             asked for those.
@@ -155,7 +155,7 @@ def table(
     measures: Sequence[str] = (),
     style: str = "table",
 ) -> str:
-    """One table of systems by benchmarks, as csu-table.
+    """One table of algorithms by benchmarks, as csu-table.
 
     Parameters
     ----------

@@ -149,7 +149,7 @@ def load(
     format : str, optional
         Its name, if it is not evident.
     transpose, symmetric, labels_are_subjects : bool
-        The columns are the probes; each pair is given one way only; the labels are people.
+        The columns are the probes; each pair is given one way only; the labels are subjects.
     subjects : ImageList or path, optional
         Who is who.
     listed, probes, gallery : path, optional
@@ -161,7 +161,7 @@ def load(
     columns : str, optional
         The roles of a table's columns, as ``label,-,probe,gallery,score`` or ``score=sc``.
     subject_folder : int, optional
-        The folder of each name that is its subject: 1 is the top one, and -1 the file's own.
+        As for `rank`.
 
     Examples
     --------
@@ -189,7 +189,7 @@ def fuse(
     columns: str | None = None,
     failures: str = "refuse",
 ) -> Scores:
-    """Several systems' scores as one system's similarities, as csu-fuse.
+    """Several algorithms' scores as one algorithm's similarities, as csu-fuse.
 
     Parameters
     ----------
@@ -198,7 +198,7 @@ def fuse(
     rule : {"sum", "logistic"}
         Add the z-scores, or weigh them by a logistic regression.
     train : ImageList or path, optional
-        The images to fit that on. Their people then count as trained on.
+        The images to fit that on. Their subjects then count as in training.
     pairs, names, similarity, columns, failures
         As for `verify`.
 

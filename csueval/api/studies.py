@@ -36,7 +36,7 @@ def write_report(
     no_permutation : bool
         Leave out the protocol's permutation test.
     title : str, optional
-        By default it is made from the algorithms' labels.
+        The page's heading. By default it is made from the algorithms' labels.
 
     Examples
     --------

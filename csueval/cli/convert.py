@@ -19,7 +19,7 @@ from csueval.formats.scores.catalogue import FORMATS, WRITTEN
 @options.switch("--symmetric", "IN gives each pair one way only; use it both ways.")
 @options.switch(
     "--labels-are-subjects",
-    "IN's labels are people, and its diagonal is genuine; with --symmetric, is left out.",
+    "IN's labels are subjects, and its diagonal is genuine; with --symmetric, is left out.",
 )
 @options.path("--list listed", "LIST", "The names of a bare square matrix, in order.")
 @options.path("--probes", "LIST", "The names of a bare matrix's probes, in order.")

@@ -26,7 +26,7 @@ from csueval.cli.tool import command_line, tool, workers
 )
 @options.subject_folder
 @options.refuse_or_miss("Refuse listed images that are absent, or store them as failures.")
-@options.path("--distractors", "DIR|FILE", "Faces or embeddings of strangers, to join the gallery.")
+@options.path("--distractors", "DIR|FILE", "Faces or embeddings of others, to enlarge the gallery.")
 @options.value("-o --output", "MATRIX", "A .h5 file, or a CSU directory if it ends in /.")
 @options.path(
     "--save-features", "FILE.npz", "Write each face's features too, or with no -o only those."

@@ -17,8 +17,8 @@ from csueval.cli.tool import tool, workers
 def command(scheduler: str | None, jobs: int | None, **given: Any) -> None:
     """Find the eyes in photographs.
 
-    Reads the images in the folder IMAGES and below it, and takes the largest face of each. A
-    picture with no face that can be trusted gets the cause in place of its eyes.
+    Reads the images in the folder IMAGES and below it, and takes the largest face of each. An
+    image with no face that can be trusted gets the cause in place of its eyes.
     """
     from csueval.tools.eye_finding import find_eyes
 

@@ -19,7 +19,7 @@ from csueval.cli.tool import command_line, tool
     help="Add the z-scores, or weigh them by a logistic regression.  [default: sum]",
 )
 @options.path(
-    "--train", "LIST", "The images to fit that on. Their people then count as trained on."
+    "--train", "LIST", "The images to fit that on. Their subjects then count as in training."
 )
 @options.to
 @options.pairs
@@ -28,7 +28,7 @@ from csueval.cli.tool import command_line, tool
 @options.score_columns
 @options.lacking_pairs
 def command(scores: tuple[Path, ...], output: str, **given: Any) -> None:
-    """Fuse several systems' scores into one system's.
+    """Fuse several algorithms' scores into one algorithm's.
 
     SCORES are matrices, embeddings or lists of pairs, and all cover the same comparisons. To see
     whether fusion helps, compare OUT with its parts.

@@ -14,7 +14,7 @@ from csueval.cli.tool import tool
 @options.value(
     "--train-share",
     "SHARE",
-    "The share of the people to train on; 0 for none.  [default: 0.5]",
+    "The share of the subjects to train on; 0 for none.  [default: 0.5]",
     click.FloatRange(0, 1, max_open=True),
     default=0.5,
 )
@@ -32,7 +32,7 @@ def command(**given: Any) -> None:
     """Make lists and a protocol for your own data.
 
     SOURCE is a folder with a subfolder for each subject, or any list. Nobody is both trained and
-    tested on. Each tested person's first image is in the gallery, and the others are probes.
+    tested on. Each tested subject's first image is in the gallery, and the others are probes.
     """
     from csueval.tools.listing import write_lists
 

@@ -137,17 +137,21 @@ def columns(of: str, example: str, or_pairs: bool = False) -> Declaration:
 
 matrices = click.argument("matrices", metavar="[NAME=]MATRIX...", nargs=-1, required=True)
 rank = value(
-    "--rank", "N", "The rank that counts as found.  [default: 1]", click.IntRange(1), default=1
+    "--rank",
+    "N",
+    "Count a probe as correct up to this rank.  [default: 1]",
+    click.IntRange(1),
+    default=1,
 )
 ranks = together(
     value(
         "--rank",
         "N",
-        "The rank that counts as found; repeatable.  [default: 1]",
+        "Count a probe as correct up to this rank; repeatable.  [default: 1]",
         click.IntRange(1),
         multiple=True,
     ),
-    switch("--map", "Also report the mean average precision."),
+    switch("--map", "Also report the mean average precision (mAP)."),
 )
 retrieval = together(
     value(
@@ -158,37 +162,37 @@ retrieval = together(
     click.option(
         "--rules",
         type=one_of("market1501"),
-        help="Follow this benchmark's rules, with people and cameras from the names.",
+        help="Follow this benchmark's rules, with subjects and cameras from the names.",
     ),
 )
 per_probe = switch("--per-probe", "Give the rank of each probe.")
 inference = together(
-    value("--baseline", "NAME", "Compare each with this one.  [default: all pairs]"),
+    value("--baseline", "NAME", "Compare each algorithm with this one.  [default: all pairs]"),
     value(
         "--confidence-level",
         "LEVEL",
-        "Of the intervals and findings.  [default: 0.95]",
+        "Of the confidence intervals and significance tests.  [default: 0.95]",
         float,
         default=0.95,
     ),
     value(
         "--gap",
         "G",
-        "Say roughly how many people it takes to show a gap of G, such as 0.01.",
+        "Estimate how many subjects it takes to detect a difference of G; 0.01 is one point.",
         float,
     ),
 )
-details = switch("--details", "Also print every count, interval and comparison.")
+details = switch("--details", "Also print the counts, and every comparison with its p-value.")
 levels = together(
-    path("--covariates", "FILE", "A table of properties of the images or people."),
+    path("--covariates", "FILE", "A table of properties of the images or subjects."),
     value(
         "--by",
         "COLUMN",
-        "Break the rates down by this column of it, or of the pairs; repeatable.",
+        "Break the rates down by this column of --covariates or of the pairs; repeatable.",
         multiple=True,
     ),
 )
-breakdown = together(levels, columns("that table", "subject=who"))
+breakdown = together(levels, columns("--covariates", "subject=who"))
 score_columns = columns("a table of scores", "label,-,probe,gallery,score or score=HEADING", True)
 
 

@@ -24,10 +24,10 @@ from csueval.cli.tool import tool
 @options.results
 @options.jobs
 def command(**given: Any) -> None:
-    """Compare algorithms over many choices of probe and gallery.
+    """Run CSU's permutation test, over many choices of probe and gallery.
 
     Each trial takes one probe and one gallery image of every subject. With a protocol, the rates
-    for its probe sets stand in the same table. A matrix that knows its subjects needs no list.
+    for its probe sets come first. A matrix that knows its subjects needs no list.
     """
     from csueval.cli.analysis import print_analysis
 

@@ -16,7 +16,7 @@ from csueval.preprocess.settings import LIGHTS, PRESETS
     "--eyes", "FILE", "Eye coordinates: 'name x1 y1 x2 y2' lines, or a CSV such as csu-eyes writes."
 )
 @options.columns("the eye file", "image,-,left_x,left_y,right_x,right_y or image=HEADING")
-@options.refuse_or_miss("Refuse pictures that give no face, or record them as failures to enrol.")
+@options.refuse_or_miss("Refuse images that give no face, or record them as failures to enrol.")
 @click.option(
     "--preset",
     type=options.one_of(*PRESETS),

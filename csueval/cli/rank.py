@@ -17,13 +17,13 @@ from csueval.cli.tool import tool
 @options.inference
 @options.breakdown
 @options.details
-@options.switch("--curve", "Print the cumulative match curves.")
+@options.switch("--curve", "Print the CMC: the rate at every rank.")
 @options.per_probe
 @options.rules
 @options.results
 @options.jobs
 def command(**given: Any) -> None:
-    """Recognition rates for a gallery and probe sets.
+    """Compare recognition rates for a gallery and probe sets.
 
     A matrix that knows its subjects needs no lists: its rows are the probes, and its columns
     the gallery. An image is never matched with itself, and ties count against the probe.

@@ -30,7 +30,7 @@ from csueval.cli.tool import command_line, log, tool, workers
 @verifying.suspects
 @options.inference
 @options.levels
-@options.columns("that table or of the scores", "subject=who", True)
+@options.columns("--covariates or of the scores", "subject=who", True)
 @verifying.rules
 @options.jobs
 def command(**given: Any) -> None:

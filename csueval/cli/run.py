@@ -33,7 +33,7 @@ def command(
 ) -> None:
     """Run a whole study, from photographs to the report.
 
-    PHOTOS is a folder with a subfolder for each person, or a .csv or .tsv table with the columns
+    PHOTOS is a folder with a subfolder for each subject, or a .csv or .tsv table with the columns
     image and subject. A study of it is written first. Only what a changed input, parameter or
     version affects is done again, so a run that was stopped goes on where it was.
     """

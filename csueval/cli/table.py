@@ -27,10 +27,10 @@ from csueval.cli.tool import tool
 def command(
     results: tuple[str, ...], measures: tuple[str, ...], style: str | None, output: Path | None
 ) -> None:
-    """Join saved results into one table of systems by benchmarks.
+    """Join saved results into one table of algorithms by benchmarks.
 
     Each file is one benchmark, from csu-rank, csu-permute or csu-verify with -o NAME.tsv. The best
-    figure of a column is in bold, and marks show the findings.
+    value of a column is in bold, and letters show the significant differences.
     """
     from csueval.formats.labels import label_files
     from csueval.tools.tabling import write_table

@@ -27,10 +27,10 @@ from csueval.cli.tool import tool
 @options.results
 @options.jobs
 def command(**given: Any) -> None:
-    """Error rates for verification and for open-set search, and who has fewer errors.
+    """Compare error rates for verification and for open-set search.
 
-    A SYSTEM is a matrix or embeddings. With --pairs it may also be a table of named scores, or bare
-    scores in the order of the pairs.
+    A SYSTEM is one algorithm's matrix or embeddings. With --pairs it may also be a table of named
+    scores, or bare scores in the order of the pairs.
 
     Reports the EER, the AUC, the FNMR at chosen FMRs and, if the pairs have folds, the accuracy. If
     some probes have no mate in the gallery, it also reports the FNIR at chosen FPIRs.

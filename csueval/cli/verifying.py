@@ -13,14 +13,14 @@ score_lists = options.together(
         multiple=True,
     ),
     options.value(
-        "--genuine", "[NAME=]FILE", "A list of genuine scores alone; likewise.", multiple=True
+        "--genuine", "[NAME=]FILE", "A list of genuine scores alone; repeatable.", multiple=True
     ),
-    options.path("--impostor", "FILE", "The impostors' for each.", multiple=True),
+    options.path("--impostor", "FILE", "The impostor scores for each --genuine.", multiple=True),
     options.switch("--histogram", "Line k of --impostor counts the score k, as PyEER allows."),
     options.value(
         "--dev",
         "[NAME=]FILE",
-        "Each system's scores on a development set, which fix a threshold: at each --fmr, or "
+        "Each algorithm's scores on a development set, which fix a threshold: at each --fmr, or "
         "else at the EER.",
         multiple=True,
     ),
@@ -29,11 +29,13 @@ operating_points = options.together(
     options.value(
         "--fmr fmrs",
         "RATE",
-        "Report the FNMR here; repeatable.  [default: powers of ten]",
+        "Report the FNMR at this FMR, such as 1e-3; repeatable.  [default: powers of ten]",
         float,
         multiple=True,
     ),
-    options.value("--far fars", "RATE", "The same, as the TAR at a FAR.", float, multiple=True),
+    options.value(
+        "--far fars", "RATE", "Report the TAR at this FAR; repeatable.", float, multiple=True
+    ),
     options.value(
         "--dcf dcfs",
         "P",
@@ -42,7 +44,11 @@ operating_points = options.together(
         multiple=True,
     ),
     options.value(
-        "--fpir fpirs", "RATE", "Report the open-set FNIR here; likewise.", float, multiple=True
+        "--fpir fpirs",
+        "RATE",
+        "Report the open-set FNIR at this FPIR; repeatable.",
+        float,
+        multiple=True,
     ),
     options.value(
         "--threshold",
@@ -61,6 +67,4 @@ rules = options.together(
     ),
     options.allow_worse_than_chance,
 )
-suspects = options.switch(
-    "--suspects", "List the people whom every system confuses, and the pictures on which all fail."
-)
+suspects = options.switch("--suspects", "List the subjects and images whose labels may be wrong.")
