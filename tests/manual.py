@@ -1,4 +1,4 @@
-"""Made-up inputs under the names that the manual's pages use."""
+"""Inputs under the names that the manual's pages use. All but the tutorial's are made up."""
 
 from pathlib import Path
 
@@ -6,7 +6,7 @@ import numpy as np
 
 from tests import madeup
 
-NOISE = {"base": 1.4, "seed1": 1.0, "seed2": 1.02, "seed3": 1.04}
+NOISE = {"base": 1.2, "seed1": 1.0, "seed2": 1.02, "seed3": 1.04}
 
 
 def write_lines(path, lines):
@@ -19,26 +19,33 @@ def embeddings(who, noise, rng):
 
 
 def write_feret():
-    """20 people, of whom the first 8 train. The outside algorithm is the best by far."""
-    shots = "fa010_930831", "fb010_930831", "fa011_940128", "fb011_960530"
-    groups = [[f"{person:05}{shot}" for shot in shots] for person in range(1, 21)]
-    lists = {"feret_training": groups[:8], "list640": groups[8:]}
-    for name, shot in {"feret_gallery": 0, "fafb": 1, "fafc": 1, "dup1": 2, "dup2": 3}.items():
-        lists[name] = [[group[shot]] for group in groups[8:]]
+    """120 subjects, of whom the first 40 train."""
+    noise = {"fa010_930831": 1.0, "fb010_930831": 1.7, "fa010c_930831": 1.9}
+    noise |= {"fa011_940128": 2.3, "fb011_960530": 2.8}
+    groups = [[f"{subject:05}{shot}" for shot in noise] for subject in range(1, 121)]
+    lists = {"feret_training": groups[:40], "list640": groups[40:]}
+    for shot, name in enumerate(("feret_gallery", "fafb", "fafc", "dup1", "dup2")):
+        lists[name] = [[group[shot]] for group in groups[40:]]
     for name, lines in lists.items():
         write_lines(f"imagelists/{name}.srt", map(" ".join, lines))
     names = [name for group in groups for name in group]
     write_lines("imagelists/coords.3368", (f"{name} 90 160 160 160" for name in names))
     Path("feret").mkdir()
     for name in names:
-        madeup.photograph(name[:5], name, [90, 160, 160, 160], noise=3).save(f"feret/{name}.pgm")
-    features = embeddings(np.arange(80) // 4, 0.1, np.random.default_rng(0))
-    rows = (",".join([name, *map(str, features @ row)]) for name, row in zip(names, features))
+        photograph = madeup.photograph(name[:5], name, [90, 160, 160, 160], noise=noise[name[5:]])
+        photograph.save(f"feret/{name}.pgm")
+    spread = np.tile([0.5, 0.8, 0.9, 1.1, 1.3], len(groups))[:, None]
+    features = embeddings(np.arange(len(names)) // len(noise), spread, np.random.default_rng(0))
+    features /= np.linalg.norm(features, axis=1, keepdims=True)
+    rows = (
+        ",".join([name, *map("{:.6f}".format, features @ row)])
+        for name, row in zip(names, features)
+    )
     write_lines("theirs.csv", [",".join(["", *names]), *rows])
 
 
 def write_benchmarks():
-    """200 people with 4 pictures each, in the layouts of LFW, CFP, IJB-C and Market-1501."""
+    """200 subjects with 4 images each, in the layouts of LFW, CFP, IJB-C and Market-1501."""
     rng, who, people = np.random.default_rng(0), np.repeat(np.arange(1, 201), 4), range(1, 201)
     views = "frontal/01", "frontal/02", "profile/01", "profile/02"
     layouts = {
@@ -80,7 +87,7 @@ def write_people(count):
     write_lines("people.csv", ["subject,sex,nationality", *lines])
 
 
-def write_trainings():
+def write_runs():
     rng, who = np.random.default_rng(0), np.repeat(np.arange(150), 4)
     labels = {"names": [f"p{p}/{i % 4}.jpg" for i, p in enumerate(who)]}
     labels["subjects"] = [f"p{p}" for p in who]
@@ -96,7 +103,7 @@ def write_products():
         people = range(first, first + 200)
         pairs = [(p, shot, p) for p in people for shot in range(1, 9)]
         pairs += [(p, 1, q) for p in people for q in people if 0 < (q - p) % 200 <= 40]
-        for product, gaps, scale in (("vendor", (5, 5), 1), ("incumbent", (2.5, 4), 40)):
+        for product, gaps, scale in (("vendor", (5, 5), 1), ("incumbent", (3.7, 4.5), 40)):
             lines = (
                 f"{p}-{shot}.jpg,p{p},{q}-0.jpg,p{q},{scale * rng.normal((p == q) * gaps[p % 2])}"
                 for p, shot, q in pairs
@@ -106,10 +113,30 @@ def write_products():
     write_people(200)
 
 
+def write_study_with_distractors():
+    madeup.write_study(Path())
+    write_lines(
+        "some-pairs.txt", ["s00/1 s00/2 1", "s01/1 s01/2 1", "s00/1 s01/2 0", "s01/1 s02/2 0"]
+    )
+    rng, names = np.random.default_rng(0), Path("lists/test.srt").read_text().split()
+    np.save("distractors.npy", rng.normal(size=(100_000, 32)).astype("float32"))
+    np.savez("network.npz", features=embeddings(np.arange(32) // 4, 0.6, rng), names=names)
+
+
+def link_photographs(muct):
+    """60 of MUCT's subjects, in a folder for each."""
+    for file in sorted(muct.glob("*.jpg"))[:240]:
+        folder = Path("photos", file.name[1:4])
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / file.name).symlink_to(file)
+
+
 INPUTS = {
     "feret.md": write_feret,
     "paper-table.md": write_benchmarks,
     "pair-benchmarks.md": write_benchmarks,
-    "questions.md": write_trainings,
+    "questions.md": write_runs,
+    "report.md": write_runs,
+    "studies.md": write_study_with_distractors,
     "vendor.md": write_products,
 }

@@ -1,14 +1,19 @@
-"""The manual's ``sh`` and ``python`` blocks run, page by page.
+"""The manual's ``sh`` and ``python`` blocks run, page by page, and print what it shows.
+
+A ``text`` block shows the standard output of the last such block above it: all of it or, under
+``text paragraphs=2-3``, a part. To write those blocks anew:  python -m tests.test_docs
 
 ``console`` blocks hold what other tests or CI run: make, the demo, the pipelines, the benchmarks.
 """
 
 import doctest
 import inspect
+import os
 import re
 import runpy
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -21,66 +26,96 @@ ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 GENERATOR = runpy.run_path(str(ROOT / "docs/generate.py"))
 PUBLIC = " ".join(GENERATOR["SECTIONS"].values()).split()
-# What each of the four jobs must end in.
+# What the files of each of the four jobs must hold.
 JOBS = {
     "feret.md": {
-        "-": [
-            r"algorithm +fb +fc +dupI +dupII +lower +mean +upper",
-            r"P\(R\(row\) > R\(column\)\)",
-            r"dupII +theirs +12/12 +\[0\.\d+, 1\.000\]",
-        ],
-        "table.tex": [r"\(c\) theirs & \\textbf\{1\.000\}"],
-        "report.html": ["theirs is better than"],
+        "table.tex": [r"fb.*fc.*dupI.*dupII", r"\(c\) theirs & \\textbf", "lower.*mean.*upper"],
+        "report.html": ["theirs has the best"],
     },
-    "paper-table.md": {
-        "table.tex": [
-            r"LFW\\\\accuracy.*CFP-FP\\\\accuracy.*IJB-C\\\\TAR@1e-4",
-            r"\(b\) ours( & \\textbf\{[\d.]+\}\\rlap\{\\textsuperscript\{a\}\}){3}",
-            r"\A(?!.*3 of ours.*3 of ours).*tests\)\. Figures are means over trainings \(3 of",
-        ]
-    },
+    "paper-table.md": {"table.tex": [r"LFW.*CFP-FP.*IJB-C", r"\(b\) ours & \\textbf", "3 of ours"]},
     "vendor.md": {
-        "-": ["HTER at FMR 0.001: vendor is better than incumbent", "vendor by nationality"],
         "report.html": [
-            r"<li>FNMR at the development threshold for FMR 0.001: vendor is better than incumbent",
-            r"<li>incumbent by sex[^<]*The FNMR of f is [^<]* that of m.*class=.answer",
-            r"Errors at the development set.*The FMR is the share of pairs of two people",
+            "<h1>Vendor against incumbent",
+            "vendor is significantly better than incumbent",
+            r"By sex, incumbent[^<]*falsely rejects group .f.",
         ],
     },
     "tutorial.md": {"results/report.html": ["lbp-wpca"], "report.html": ["weighted LBP"]},
 }
+GUIDES = [*JOBS, "questions.md", "your-algorithm.md"]
+BLOCK = re.compile(r"^```(sh|python|text)(?: paragraphs=(\d+)-(\d+))?\n(.*?)^```", re.M | re.S)
+END_OF_BLOCK, REFRESH = "<end of block>", "REFRESH_MANUAL"
+
+
+def scripts(page):
+    return [
+        code if kind == "sh" else f"python - <<'END'\n{code}END\n"
+        for kind, _, _, code in BLOCK.findall(page.read_text())
+        if kind != "text"
+    ]
 
 
 def script(page):
-    blocks = re.findall(r"^```(sh|python)\n(.*?)^```", page.read_text(), re.M | re.S)
-    return "\n".join(
-        code if kind == "sh" else f"python - <<'END'\n{code}END" for kind, code in blocks
-    )
+    return "".join(scripts(page))
+
+
+def with_outputs(text, outputs):
+    """The page as it should be, given what each of its blocks of commands printed."""
+    outputs, paragraphs = iter(outputs), None
+
+    def current(block):
+        nonlocal paragraphs
+        kind, first, last, _ = block.groups()
+        if kind != "text":
+            paragraphs = re.sub(r"(?m) +$", "", next(outputs)).strip("\n").split("\n\n")
+        if kind != "text" or paragraphs is None:
+            return block[0]
+        shown = "\n\n".join(paragraphs[int(first) - 1 : int(last)] if first else paragraphs)
+        assert shown and int(last or 0) <= len(paragraphs), f"too little is printed for {block[0]}"
+        return f"{block[0].splitlines()[0]}\n{shown}\n```"
+
+    return BLOCK.sub(current, text)
 
 
 @pytest.mark.parametrize("page", list(filter(script, PAGES)), ids=lambda page: page.name)
-def test_commands_run(page, here, shell_environment, request):
-    detector = b""
+def test_commands_run_and_print_what_is_shown(page, here, shell_environment, request):
+    detector = request.getfixturevalue("yunet").read_bytes() if "csu-eyes" in script(page) else b""
     if page.name in manual.INPUTS:
         manual.INPUTS[page.name]()
-    elif "csu-eyes" in script(page):  # It takes real photographs, and nothing else.
+    elif page.name == "tutorial.md":
+        manual.link_photographs(request.getfixturevalue("shared") / "faces/muct/jpg")
+    elif detector:  # It takes real photographs, and nothing else.
         shutil.copytree(request.getfixturevalue("portraits"), here / "photos")
-        detector = request.getfixturevalue("yunet").read_bytes()
         graphs.Small().save(here / "network.onnx")
     else:
         madeup.write_study(here)
     with hub.serving(MODELS["yunet"], detector, here / "cache") as server:
         run = subprocess.run(
-            ["bash", "-euo", "pipefail", "-c", script(page)],
-            env=server.environment | {"PATH": shell_environment["PATH"]},
+            ["bash", "-euo", "pipefail", "-c", f"echo '{END_OF_BLOCK}'\n".join(scripts(page))],
+            env=server.environment | {"PATH": shell_environment["PATH"], "COLUMNS": "100"},
             text=True,
             capture_output=True,
         )
     assert run.returncode == 0, run.stderr
+    if page.name not in GENERATOR["PAGES"]:
+        current = with_outputs(page.read_text(), run.stdout.split(END_OF_BLOCK))
+        if os.environ.get(REFRESH):
+            page.write_text(current)
+        assert page.read_text() == current, "run python -m tests.test_docs, and read the diff"
     for file, patterns in JOBS.get(page.name, {}).items():
-        text = run.stdout if file == "-" else (here / file).read_text()
         for pattern in patterns:
-            assert re.search(pattern, text, re.S), (file, pattern)
+            assert re.search(pattern, (here / file).read_text(), re.S), (file, pattern)
+
+
+def test_a_stale_output_is_replaced():
+    page = "```text\nx = 1\n```\n```sh\nrun\n```\n```text paragraphs=2-3\n{}\n```\n"
+    assert with_outputs(page.format("old"), ["a\n\nb \n\nc\n\nd\n"]) == page.format("b\n\nc")
+
+
+@pytest.mark.parametrize("page", GUIDES)
+def test_a_guide_shows_an_output(page):
+    kinds = [kind for kind, *_ in BLOCK.findall((ROOT / "docs" / page).read_text())]
+    assert kinds[0] != "text" and "text" in kinds
 
 
 @pytest.mark.parametrize("page", JOBS)
@@ -139,3 +174,8 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text(), re.M)
             assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
+
+
+if __name__ == "__main__":
+    os.environ[REFRESH] = "1"
+    sys.exit(pytest.main([f"{__file__}::test_commands_run_and_print_what_is_shown", *sys.argv[1:]]))
