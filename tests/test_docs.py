@@ -45,6 +45,7 @@ JOBS = {
 GUIDES = [*JOBS, "questions.md", "your-algorithm.md"]
 BLOCK = re.compile(r"^```(sh|python|text)(?: paragraphs=(\d+)-(\d+))?\n(.*?)^```", re.M | re.S)
 END_OF_BLOCK, REFRESH = "<end of block>", "REFRESH_MANUAL"
+WIDTH = {"COLUMNS": "100"}
 
 
 def scripts(page):
@@ -77,6 +78,12 @@ def with_outputs(text, outputs):
     return BLOCK.sub(current, text)
 
 
+def require_current(page, current):
+    if os.environ.get(REFRESH):
+        page.write_text(current)
+    assert page.read_text() == current, "run python -m tests.test_docs, and read the diff"
+
+
 @pytest.mark.parametrize("page", list(filter(script, PAGES)), ids=lambda page: page.name)
 def test_commands_run_and_print_what_is_shown(page, here, shell_environment, request):
     detector = request.getfixturevalue("yunet").read_bytes() if "csu-eyes" in script(page) else b""
@@ -92,19 +99,23 @@ def test_commands_run_and_print_what_is_shown(page, here, shell_environment, req
     with hub.serving(MODELS["yunet"], detector, here / "cache") as server:
         run = subprocess.run(
             ["bash", "-euo", "pipefail", "-c", f"echo '{END_OF_BLOCK}'\n".join(scripts(page))],
-            env=server.environment | {"PATH": shell_environment["PATH"], "COLUMNS": "100"},
+            env=server.environment | {"PATH": shell_environment["PATH"]} | WIDTH,
             text=True,
             capture_output=True,
         )
     assert run.returncode == 0, run.stderr
     if page.name not in GENERATOR["PAGES"]:
-        current = with_outputs(page.read_text(), run.stdout.split(END_OF_BLOCK))
-        if os.environ.get(REFRESH):
-            page.write_text(current)
-        assert page.read_text() == current, "run python -m tests.test_docs, and read the diff"
+        require_current(page, with_outputs(page.read_text(), run.stdout.split(END_OF_BLOCK)))
     for file, patterns in JOBS.get(page.name, {}).items():
         for pattern in patterns:
             assert re.search(pattern, (here / file).read_text(), re.S), (file, pattern)
+
+
+def test_the_readmes_table_is_what_is_printed(shared, here, shell_environment):
+    command, page = [ROOT / "bin/muct.sh", shared / "faces/muct"], ROOT / "README.md"
+    printed = subprocess.check_output(command, env=shell_environment | WIDTH, text=True)
+    shown = re.search(r"```text\n(.*?)```", page.read_text(), re.S)[1]
+    require_current(page, page.read_text().replace(shown, printed))
 
 
 def test_a_stale_output_is_replaced():
@@ -178,4 +189,8 @@ def test_links_lead_somewhere(page):
 
 if __name__ == "__main__":
     os.environ[REFRESH] = "1"
-    sys.exit(pytest.main([f"{__file__}::test_commands_run_and_print_what_is_shown", *sys.argv[1:]]))
+    showing = (
+        "test_commands_run_and_print_what_is_shown",
+        "test_the_readmes_table_is_what_is_printed",
+    )
+    sys.exit(pytest.main([*(f"{__file__}::{name}" for name in showing), *sys.argv[1:]]))
