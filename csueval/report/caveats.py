@@ -91,13 +91,15 @@ def training_notes(results: Results) -> list[str]:
             f"{seen}."
         )
     if trained and trained != seen:
+        whose = trained.rpartition(" for ")[2]
+        if seen.endswith(f" for {whose}") and ";" not in seen + trained:
+            trained = trained.removesuffix(f" for {whose}")
         notes.append(f"The images themselves were in training: {trained}.")
-    if seen and results.comparisons(*METRICS):
-        notes.append(f"Comparisons count only {case}s not in training.")
+    left_out = [f"those {case}s"] if seen and results.comparisons(*METRICS) else []
     if people := max((row.number for row in results.select("gallery_in_training")), default=0):
-        notes.append(
-            f"Comparisons leave subjects in training out of the gallery (up to {people:,})."
-        )
+        left_out.append(f"up to {counted(int(people), 'gallery subject')} in training")
+    if left_out:
+        notes.append(f"Comparisons leave out {' and '.join(left_out)}.")
     leaking = distinct((row for row in rows if row.seen or row.count), "algorithm")
     if clean := [name for name in distinct(rows, "algorithm") if name not in leaking]:
         notes.append(f"No {case} was in the training of {', '.join(clean)}.")

@@ -3,11 +3,12 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from csueval.core.errors import counted
 from csueval.core.headlines import headlines, in_tar
 from csueval.core.metric_table import METRICS
 from csueval.core.results import PERMUTED, Results, Row, distinct, families
 from csueval.report.comparisons import companion
-from csueval.report.measures import as_shown, case_noun, measure_name, negated
+from csueval.report.measures import as_shown, case_noun, fixed_threshold, measure_name, negated
 from csueval.report.numbers import is_false_match_rate, level, listed, notation, times
 from csueval.report.table import is_named
 
@@ -17,21 +18,20 @@ Topic = list[Row]  # the comparisons on one set and measure
 
 
 def conclusion(results: Results) -> list[str]:
-    """One paragraph, if anything was compared. A fixed threshold is named only once."""
+    """One paragraph, if anything was compared. A fixed threshold is named only once, and so is
+    what training leaves out."""
     topics, sentences, named = main_topics(results), [], ""
     for key in dict.fromkeys(_key(topic[0]) for topic in topics):
         own = [topic for topic in topics if _key(topic[0]) == key]
-        where = _threshold(own[0][0])
+        where = fixed_threshold(own[0][0])
         sentences += [f"{where.replace(' at', 'At', 1)}:"] if where and where != named else []
         said, named = _about_measure(results, own), where
         sentences += [each.replace(where, "") for each in said]
     sentences += _elsewhere(results, topics)
+    if sum(_untrained_only(results) in each for each in sentences) > 1:
+        sentences = [each.replace(_untrained_only(results), "") for each in sentences]
+        sentences.insert(0, f"Only {case_noun(results)}s not in training are compared.")
     return [" ".join(dict.fromkeys(sentences))] if sentences else []
-
-
-def _threshold(pair: Row) -> str:
-    """The end of the measure's name, if that tells of a fixed threshold."""
-    return measure_name(pair).removeprefix(pair.metric.name) * pair.metric.at_fixed_threshold
 
 
 def main_topics(results: Results) -> list[Topic]:
@@ -102,7 +102,8 @@ def _about_measure(results: Results, topics: list[Topic]) -> Iterator[str]:
         each = families((pair for pairs in ranked for pair in pairs), "algorithm")
         yield from (_about_pair(results, own) for own in each[:_FEW])
         if each[_FEW:]:
-            yield f"The table's letters show how the other {len(each) - _FEW} compare with it."
+            others = counted(len(each) - _FEW, "more algorithm")
+            yield f"The table's letters compare {others} with {each[0][0].against}."
     elif ranked and len(topics[0]) == 1:
         first = ranked[0][0].algorithm
         yield _about_pair(results, [p if p.algorithm == first else _turned(p) for (p,) in ranked])
@@ -110,10 +111,10 @@ def _about_measure(results: Results, topics: list[Topic]) -> Iterator[str]:
         if ranked and not any(all(map(_wins, pairs)) for pairs in ranked):
             several = len({_key(topic[0]) for topic in main_topics(results)}) > 1
             yield from () if several else ["There is no clear winner."]
-        for leader in distinct((pairs[0] for pairs in ranked), "algorithm"):
-            yield _about_leader(
-                results, [pairs for pairs in ranked if pairs[0].algorithm == leader]
-            )
+        leaders = distinct((pairs[0] for pairs in ranked), "algorithm")
+        brief = len(leaders) > 1 and len(ranked[0]) > _FEW
+        for leader in leaders:
+            yield _about_leader(results, [p for p in ranked if p[0].algorithm == leader], brief)
     if lacking := [pair for topic in topics for pair in topic if pair.value is None]:
         yield _not_compared(results, lacking)
 
@@ -130,20 +131,28 @@ def _about_pair(results: Results, pairs: Sequence[Row]) -> str:
         "": f"{a} and {b} do not differ significantly",
     }
     if len(pairs) == 1:
-        values = _values(results, first)
+        values = _counting(results, pairs) + _values(results, first)
         amount = _difference(results, first, named=True)
         return f"{verdicts[first.finding]} in {_measure(results, first)}{values} ({amount})."
     sentences = []
     for finding, verdict in verdicts.items():
         if own := [pair for pair in pairs if pair.finding == finding]:
             sentences.append(f"{verdict} {_on_each(results, own, with_interval=not finding)}.")
-    return f"In {measure_name(first, in_tar(results))}, {' '.join(sentences)}"
+    name = measure_name(first, in_tar(results)) + _counting(results, pairs)
+    return f"In {name}, {' '.join(sentences)}"
 
 
-def _about_leader(results: Results, ranked: Sequence[list[Row]]) -> str:
-    """One algorithm, and its comparisons on each of the sets where it is best."""
-    first = ranked[0][0]
-    opening = f"{first.algorithm} has the best {_measure(results, *(pairs[0] for pairs in ranked))}"
+def _about_leader(results: Results, ranked: Sequence[list[Row]], brief: bool) -> str:
+    """One algorithm, and its comparisons on each of the sets where it is best. To be `brief`, only
+    the nearest rival is named where it does not beat them all."""
+    first, fewer = ranked[0][0], _counting(results, [pair for pairs in ranked for pair in pairs])
+    measure = _measure(results, *(pairs[0] for pairs in ranked))
+    opening = f"{first.algorithm} has the best {measure}{fewer}"
+    everyone = distinct(results.select(first.measure), "algorithm")
+    if any(len(pairs) < len(everyone) - 1 for pairs in ranked):
+        opening = f"Of those compared, {opening}"
+    if brief:
+        ranked = [[p for p in pairs if not _wins(p)][:1] or pairs for pairs in ranked]
     if len(ranked) == 1:
         beaten, level_with = ([p for p in ranked[0] if _wins(p) == kind] for kind in (True, False))
         clauses = []
@@ -155,7 +164,8 @@ def _about_leader(results: Results, ranked: Sequence[list[Row]]) -> str:
             clauses.append(f"significantly better than {whom}")
         if level_with:
             clauses.append(f"not significantly better than {_rivals(results, level_with, 'or')}")
-        return f"{opening}{_values(results, first, alone=True)}. It is {', but '.join(clauses)}."
+        value = "" if fewer else _values(results, first, alone=True)
+        return f"{opening}{value}. It is {', but '.join(clauses)}."
     sentences = [f"{opening}."]
     if clear := [pairs for pairs in ranked if all(map(_wins, pairs))]:
         where = _on_each(results, [pairs[0] for pairs in clear], False, " over the next best")
@@ -171,7 +181,6 @@ def _about_leader(results: Results, ranked: Sequence[list[Row]]) -> str:
         if not close[1:]:
             level_with = [pair for pair in close[0] if not _wins(pair)]
             parts = [f"{_rivals(results, level_with, 'or')} {_on_set(level_with[0])}"]
-            parts[0] += _untrained_only(results, level_with)
         sentences.append(f"It is not significantly better than {listed(parts, 'or')}.")
         wins = families((pair for pairs in close for pair in pairs if _wins(pair)), "against")
         if close[1:] and (always := [own for own in wins if len(own) == len(close)]):
@@ -202,8 +211,7 @@ def _on_each(
     conjunction: str = "and",
 ) -> str:
     parts = (
-        f"{_on_set(pair)} ({_difference(results, pair, with_interval, not i)}{'' if i else over}"
-        f"{_untrained_only(results, [pair])})"
+        f"{_on_set(pair)} ({_difference(results, pair, with_interval, not i)}{'' if i else over})"
         for i, pair in enumerate(pairs)
     )
     return listed(parts, conjunction)
@@ -222,14 +230,15 @@ def _measure(results: Results, *pairs: Row) -> str:
         places = []
     places[1:] = [place.removeprefix("on ") for place in places[1:]]
     name = measure_name(pairs[0], in_tar(results))
-    fewer = _untrained_only(results, [pair for pair in pairs if pair.against])
-    return f"{name} {listed(places)}{fewer}" if places else name + fewer
+    return f"{name} {listed(places)}" if places else name
 
 
-def _untrained_only(results: Results, pairs: Sequence[Row]) -> str:
-    return (
-        f", counting only {case_noun(results)}s not in training" if any(p.of for p in pairs) else ""
-    )
+def _untrained_only(results: Results) -> str:
+    return f", counting only {case_noun(results)}s not in training"
+
+
+def _counting(results: Results, pairs: Sequence[Row]) -> str:
+    return _untrained_only(results) if any(pair.of for pair in pairs) else ""
 
 
 def _values(results: Results, pair: Row, alone: bool = False) -> str:
@@ -288,8 +297,8 @@ def _untested(results: Results, pair: Row) -> str:
     return (
         f"{pair.algorithm} is "
         f"{'behind' if _advantage(pair) < 0 else 'ahead of' if pair.value else 'level with'} "
-        f"{pair.against} in {_measure(results, pair)}{_values(results, pair)} "
-        f"({_difference(results, pair, named=True)}). {verdict}"
+        f"{pair.against} in {_measure(results, pair)}{_counting(results, [pair])}"
+        f"{_values(results, pair)} ({_difference(results, pair, named=True)}). {verdict}"
     )
 
 
@@ -298,11 +307,17 @@ def _not_compared(results: Results, pairs: Sequence[Row]) -> str:
     left = f"too few {case}s are" if any(pair.count for pair in pairs) else f"no {case} is"
     if all(pair.count == pair.of for pair in pairs):
         left = "too little of the gallery is"
-    who = f"{pairs[0].algorithm} and {pairs[0].against}"
-    who = f"{len(different)} pairs of algorithms" if different[1:] else who
+    who, whom = f"{pairs[0].algorithm} and {pairs[0].against}", ""
+    if different[1:]:
+        who = f"{len(different)} pairs of algorithms"
+        for name in (pairs[0].algorithm, pairs[0].against):
+            if all(name in (pair.algorithm, pair.against) for pair in pairs):
+                others = [own[0].other_than(name) for own in different]
+                who = name
+                whom = f" with {f'{len(others)} others' if others[_FEW:] else listed(others, 'or')}"
     where = [_on_set(own[0]) for own in families(pairs, "set") if is_named(own[0].set)]
     return (
-        f"{who} cannot be compared{' ' + listed(where) if where else ''}: {left} left that "
+        f"{who} cannot be compared{whom}{' ' + listed(where) if where else ''}: {left} left that "
         "neither had in training."
     )
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from csueval.core.headlines import in_tar
 from csueval.core.metric_table import METRICS
-from csueval.core.results import Results, Row, as_tar
+from csueval.core.results import CROSS_VALIDATED, Results, Row, as_tar
 from csueval.report.numbers import target
 
 _TERMS = {
@@ -34,10 +34,17 @@ _TERMS = {
 
 
 def measure_name(row: Row, as_tar: bool = False) -> str:
+    if row.set == CROSS_VALIDATED:  # Several neighbours may vote, so it is not that of a rank.
+        return "recognition rate"
     name = "TAR at FAR {}" if as_tar and row.measure == "fnmr" else row.metric.title
     if not row.at:
         return re.sub(r" (at|for) \w+ \{\}", "", name)
     return name.format(target(row.at) if re.search(r"R \{\}", name) else f"{row.at:.12g}")
+
+
+def fixed_threshold(row: Row) -> str:
+    """The end of the measure's name, if that tells of a fixed threshold."""
+    return measure_name(row).removeprefix(row.metric.name) * row.metric.at_fixed_threshold
 
 
 def measure_heading(row: Row, unit: str, as_tar: bool = False) -> tuple[str, ...]:
