@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from itertools import groupby
+from itertools import groupby, product
 from string import ascii_lowercase
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ from csueval.core.metric_table import METRICS
 from csueval.core.results import Results, Row, as_tar, distinct, families
 from csueval.report.measures import measure_heading
 from csueval.report.numbers import Notation, notation
-from csueval.report.table import Cell, Heading, Table, by_set
+from csueval.report.table import ABSENT, Cell, Heading, Table, by_set
 
 IN_TRAINING = "†"
 
@@ -105,9 +105,12 @@ class Marks:
     def table(
         self, name: str, title: str, columns: Sequence[Column], notes: Sequence[str] = ()
     ) -> Table:
+        present = dict.fromkeys(key for each in columns for key in each.cells)
+        keys = product(dict.fromkeys(probe_set for probe_set, _ in present), self.algorithms)
         rows = [
-            (key[0], [self.name(key[1]), *(each.cells.get(key, "–") for each in columns)])
-            for key in dict.fromkeys(key for each in columns for key in each.cells)
+            (key[0], [self.name(key[1]), *(each.cells.get(key, ABSENT) for each in columns)])
+            for key in keys
+            if key in present
         ]
         return by_set(name, title, ["algorithm", *(c.heading for c in columns)], rows, 1, notes)
 

@@ -1,13 +1,13 @@
 """The table of every comparison, and that of how many subjects it would take."""
 
 import math
+from dataclasses import replace
 
-from csueval.core.errors import counted
 from csueval.core.headlines import headlines, in_tar
 from csueval.core.metric_table import METRICS
 from csueval.core.results import Results, Row, distinct
-from csueval.report.measures import as_shown, has_several_measures, measure_name
-from csueval.report.numbers import level, notation, p_value, ratio_cell
+from csueval.report.measures import as_shown, fixed_threshold, has_several_measures, measure_name
+from csueval.report.numbers import notation, p_value, ratio_cell, with_intervals
 from csueval.report.table import Cell, Heading, Table, by_set
 
 
@@ -18,8 +18,17 @@ def companion(results: Results, pair: Row, kind: str) -> Row | None:
 
 
 def comparison_tables(results: Results) -> list[Table]:
-    if not (pairs := results.comparisons(*METRICS)):
-        return []
+    """Each fixed threshold has a table of its own, since its name is too long for a column."""
+    apart: dict[str, list[Row]] = {}
+    for pair in results.comparisons(*METRICS):
+        apart.setdefault(fixed_threshold(pair), []).append(pair)
+    wheres = sorted(apart, key=lambda where: not where)
+    tables = [_differences(results, apart[where], where) for where in wheres]
+    numbered = (replace(t, name=f"{t.name}-{n}", notes=()) for n, t in enumerate(tables[:-1], 1))
+    return [*numbered, *tables[-1:]]
+
+
+def _differences(results: Results, pairs: list[Row], where: str) -> Table:
     of_errors = any(pair.metric.lower_is_better for pair in pairs)
     named, fewer = has_several_measures(results), any(pair.of for pair in pairs)
     margins = results.comparisons(*(f"{measure}_margin" for measure in METRICS))
@@ -27,8 +36,9 @@ def comparison_tables(results: Results) -> list[Table]:
     notations = {(p.measure, p.at): p for p in pairs}
     written = {key: notation(results, pair) for key, pair in notations.items()}
     for pair in pairs:
+        name = measure_name(pair, in_tar(results)).removesuffix(where)
         cells: dict[Heading, Cell | str] = {}
-        cells |= {"measure": measure_name(pair, in_tar(results))} if named else {}
+        cells |= {"measure": name} if named else {}
         cells |= {"a": pair.algorithm, "b": pair.against}
         cells |= {("significantly", "better"): pair.finding} if tested else {}
         cells |= (
@@ -48,12 +58,13 @@ def comparison_tables(results: Results) -> list[Table]:
             cells["margin"] = f"{margin.number:.1f}" if margin else ""
         rows.append((pair.set, list(cells.values())))
     notes = ["Differences between rates are in percentage points, but for an FMR or FPIR."]
-    if tested:
-        tests = counted(results.figure("systems_compared") or 1, "test")
+    if tested and (tests := results.figure("systems_compared") or 1) > 1:
         notes.append(
-            f"Holm's correction for {tests} widens these intervals, so that one excludes 0 exactly "
-            "when the difference is significant."
+            f"Holm's correction for {tests:,} tests widens these intervals, so that one excludes 0 "
+            "exactly when the difference is significant."
         )
+    elif tested:
+        notes.append("Intervals exclude 0 exactly when the difference is significant.")
     algorithms = distinct(results.select(*METRICS), "algorithm")
     if tested and len(results.select("trainings")) < len(algorithms):
         notes.append("For an algorithm with one run, they leave out how much its runs would vary.")
@@ -62,8 +73,9 @@ def comparison_tables(results: Results) -> list[Table]:
             "A difference holds unless repeated subjects inflate the variance by more than its "
             "margin."
         )
-    title = "Differences" + (f" with {level(results)} confidence intervals" if tested else "")
-    return [by_set("differences", title, list(cells), rows, 2 + named + tested, [" ".join(notes)])]
+    title = f"Differences{where}"
+    title += f"{',' if where else ''} {with_intervals(results)}" if tested else ""
+    return by_set("differences", title, list(cells), rows, 2 + named + tested, [" ".join(notes)])
 
 
 def planning_tables(results: Results) -> list[Table]:

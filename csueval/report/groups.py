@@ -12,7 +12,7 @@ from csueval.report.numbers import (
     with_intervals,
 )
 from csueval.report.points import OperatingPoint
-from csueval.report.table import Cell, Heading, Table, by_set
+from csueval.report.table import COUNT, Cell, Heading, Table, by_set
 
 _RATES = {"rate": "misses", "fmr": "FMR", "fnmr": "FNMR"}
 _SUMMARIES = {
@@ -72,7 +72,7 @@ def error_tables(results: Results) -> list[Table]:
         title = (
             f"Error rates by {place[0]} at {point_name(results, first)}, {with_intervals(results)}"
         )
-        headings = ["algorithm", "group", "subjects", "FMR", "count", "FNMR (%)", "count"]
+        headings = ["algorithm", "group", "subjects", "FMR", COUNT, "FNMR (%)", COUNT]
         note = "All of an algorithm's groups share one threshold."
         tables.append(by_set(f"groups-{len(tables) + 1}", title, headings, rows, 2, [note]))
     return tables

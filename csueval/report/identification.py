@@ -102,17 +102,22 @@ def _probabilities(marks: Marks) -> list[Column]:
 
 def count_table(results: Results) -> Table:
     """What the tables of rates have no room for."""
-    rates = results.select("rate")
+    rates = [row for row in results.select("rate") if row.set != PERMUTED]
     columns = [
         Column.of(("correct", f"at rank {own[0].at}"), own, counts) for own in families(rates, "at")
     ]
-    columns.append(Column.of("ties", results.select("ties"), lambda row: str(row.count)))
+    columns.append(Column.of("ties", results.select("ties"), _ties))
     if trained := results.select("in_training"):
         columns += [
             Column.of(("subject", "in training"), trained, lambda row: str(row.seen)),
             Column.of(("image", "in training"), trained, lambda row: str(row.count)),
         ]
     return Marks(results).table("counts", "Numbers of probes", columns)
+
+
+def _ties(row: Row) -> str:
+    """The permutation test counts the pairs of a probe and a mate."""
+    return counted(row.count or 0, "pair") if row.set == PERMUTED else str(row.count)
 
 
 def size_tables(results: Results) -> list[Table]:

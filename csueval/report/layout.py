@@ -5,7 +5,7 @@ from itertools import zip_longest
 from typing import NamedTuple
 
 from csueval.core.spreadsheet import one_line
-from csueval.report.table import Cell, Table
+from csueval.report.table import ABSENT, COUNT, Cell, Table
 
 _GAP = 2
 
@@ -21,20 +21,33 @@ def panels(table: Table, width: int) -> list[Panel]:
     """The whole table if it fits. Else as few parts as fit, which each repeat the labels."""
     if sum(_widths(table, False)) <= width + _GAP:
         return [Panel(table, False)]
-    widths = _widths(table, True)
-    labels, numbers = [*range(table.labels)], [*range(table.labels, len(widths))]
-    room, parts = width + _GAP - sum(widths[: table.labels]), [list[int]()]
-    if room < width / 3:  # Parts would hold little but labels.
-        return [Panel(table, True)]
-    for column in numbers:
-        if parts[-1] and sum(widths[i] for i in [*parts[-1], column]) > room:
+    widths, blocks = _widths(table, True), list[list[int]]()
+    for column in range(table.labels, len(widths)):
+        blocks += [] if blocks and table.headings[column] == COUNT else [[]]
+        blocks[-1].append(column)
+    room = width + _GAP - sum(widths[: table.labels])
+    if room < (widest := max(sum(widths[i] for i in block) for block in blocks)):
+        return [Panel(table, True)]  # No part would fit.
+    # Of the ways to have that few parts, the most even.
+    parts = min((_parts(blocks, widths, each) for each in range(widest, room + 1)), key=len)
+    return [Panel(_only(table, part) if parts[1:] else table, True) for part in parts]
+
+
+def _parts(blocks: list[list[int]], widths: list[int], room: int) -> list[list[int]]:
+    parts = [list[int]()]
+    for block in blocks:
+        if sum(widths[i] for i in parts[-1] + block) > room:
             parts.append([])
-        parts[-1].append(column)
-    return [Panel(_only(table, labels + part), True) for part in parts]
+        parts[-1] += block
+    return parts
 
 
-def _only(table: Table, columns: list[int]) -> Table:
-    rows = [[row[i] for i in columns] for row in table.rows]
+def _only(table: Table, numbers: list[int]) -> Table:
+    """With the labels, but without the rows that have none of these numbers."""
+    columns = [*range(table.labels), *numbers]
+    rows = [
+        [row[i] for i in columns] for row in table.rows if {row[i] for i in numbers} != {ABSENT}
+    ]
     return replace(table, headings=[table.headings[i] for i in columns], rows=rows)
 
 

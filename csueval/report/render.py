@@ -12,6 +12,8 @@ from csueval.report.table import Cell, Sheet, Table
 
 # In characters: a terminal, the text of an article in small type, and half of a page.
 _TERMINAL, _ARTICLE, _HALF_PAGE = 100, 88, 76
+# The rows on a page of an article, and the letters of a caption that are as high as one.
+_PAGE_LINES, _CAPTION_LETTERS = 52, 54
 
 
 def _shown(cell: Cell, escape: Callable[[str], str], bold: str, raised: str) -> str:
@@ -107,13 +109,38 @@ def as_latex(sheet: Sheet) -> str:
 def _latex_table(table: Table) -> str:
     bold = "The best is in bold." if any(c.bold for row in table.cells() for c in row) else ""
     caption = " ".join(filter(None, [table.title + ".", bold, *table.notes]))
+    first, *others = _pages(panels(table, _ARTICLE), len(caption) // _CAPTION_LETTERS)
+    top = [rf"\caption{{{_latex_text(caption)}}}", rf"\label{{tab:{table.name}}}"]
+    again = [r"\addtocounter{table}{-1}", rf"\caption{{{_latex_text(table.title)}, continued.}}"]
+    return "\\clearpage\n".join([_float(top, first), *(_float(again, page) for page in others)])
+
+
+def _pages(parts: list[Panel], caption_lines: int) -> list[list[Panel]]:
+    """LaTeX would let the rows of a long table run off the page."""
+    pages, used = [list[Panel]()], caption_lines
+    for table, stacked in parts:
+        head = max(map(len, table.heading_lines())) + 2
+        rows: list[list[Cell]] = []
+        for row in table.cells():
+            lines = 1 + (stacked and any(cell.interval for cell in row))
+            if (rows or pages[-1]) and used + head + lines > _PAGE_LINES:
+                pages[-1] += [Panel(replace(table, rows=rows), stacked)] if rows else []
+                pages.append([])
+                rows, used = [], 0
+            rows.append(row)
+            used += lines
+        pages[-1].append(Panel(replace(table, rows=rows), stacked))
+        used += head
+    return pages
+
+
+def _float(caption: list[str], parts: list[Panel]) -> str:
     lines = [
         r"\begin{table}",
         r"\centering\footnotesize",
         r"\setlength{\tabcolsep}{4pt}\setlength{\belowcaptionskip}{6pt}",
-        rf"\caption{{{_latex_text(caption)}}}",
-        rf"\label{{tab:{table.name}}}",
-        "\n\\par\\medskip\n".join(map(_tabular, panels(table, _ARTICLE))),
+        *caption,
+        "\n\\par\\medskip\n".join(map(_tabular, parts)),
         r"\end{table}",
     ]
     return "\n".join(lines) + "\n"

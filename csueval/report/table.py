@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from csueval.core.results import CROSS_VALIDATED, LISTED, UNNAMED
 
 Heading = str | tuple[str, ...]  # one line, or several
+COUNT = "count"  # heads the counts of the rate before it
+ABSENT = "–"  # where an algorithm has no such value
 
 
 @dataclass(frozen=True)

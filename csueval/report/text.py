@@ -31,7 +31,7 @@ def sheet(results: Results, view: str = "answer", with_answer: bool = False) -> 
     if not (with_answer and view in ("curve", "probes")):
         return shown
     answer = draw(results, "answer")
-    return replace(shown, tables=[*answer.tables, *shown.tables], conclusion=answer.conclusion)
+    return replace(answer, tables=[*answer.tables, *shown.tables])
 
 
 def record(results: Results) -> records.Record:

@@ -23,7 +23,7 @@ from csueval.report.numbers import (
 )
 from csueval.report.points import OPEN_SET, VERIFICATION, beside, points
 from csueval.report.suspects import suspect_notes, suspect_tables
-from csueval.report.table import Cell, Heading, Sheet, Table, by_set
+from csueval.report.table import COUNT, Cell, Heading, Sheet, Table, by_set
 from csueval.report.tested import tested
 
 
@@ -183,8 +183,8 @@ def point_tables(results: Results) -> list[Table]:
                 cells += [notation(results, accepted).cell(accepted), counts(accepted)]
                 cells += [notation(results, rejected).cell(shown), counts(shown)]
                 rows.append((own.set, cells))
-        headings: list[Heading] = ["algorithm", "at", "threshold", accepted_name, "count"]
-        headings += [f"{rejected_name} (%)", "count"]
+        headings: list[Heading] = ["algorithm", "at", "threshold", accepted_name, COUNT]
+        headings += [f"{rejected_name} (%)", COUNT]
         note = (
             f"At a target {accepted_name}, the {rejected_name}'s interval allows for an uncertain "
             "threshold."
