@@ -97,14 +97,15 @@ def _look(number: int) -> dict[str, Any]:
     return {key: choices[number % len(choices)] for key, choices in looks.items()}
 
 
-def _legend(axes: Axes, entries: Sequence[tuple[str, Any]]) -> float:
+def _legend(axes: Axes, entries: Sequence[tuple[str, Any]], letters: Lettering) -> float:
     """Below the plot. Returns its height."""
     if not entries:
         return 0
     labels, handles = zip(*entries)
+    widths = [letters.width(label) + 7 for label in labels]
 
     def fits(count: int) -> bool:
-        columns = np.array_split([len(label) + 7 for label in labels], count)
+        columns = np.array_split(widths, count)
         return bool(sum(column.max() for column in columns) <= _LEGEND_LETTERS)
 
     count = next((n for n in (4, 3, 2) if n <= len(labels) and fits(n)), 1)
@@ -150,7 +151,7 @@ def _lines(axes: Axes, plot: Lines, letters: Lettering) -> float:
     set_up(axes, "x", plot.x, across)
     set_up(axes, "y", plot.y, down)
     axes.grid()
-    return 2.45 + _legend(axes, entries)
+    return 2.45 + _legend(axes, entries, letters)
 
 
 def _forest(axes: Axes, plot: Forest, letters: Lettering) -> float:
@@ -185,7 +186,8 @@ def _forest(axes: Axes, plot: Forest, letters: Lettering) -> float:
     axes.set(ylim=(line - 0.7, -0.7), yticks=[])
     axes.spines["left"].set_visible(False)
     axes.grid(axis="x")
-    legend = _legend(axes, [(letters(name), mark) for name, mark in entries.items() if name])
+    named = [(letters(name), mark) for name, mark in entries.items() if name]
+    legend = _legend(axes, named, letters)
     return 0.5 + 0.12 * plot.x.label.count("\n") + 0.15 * line + legend
 
 

@@ -3,12 +3,13 @@
 import logging
 from collections.abc import Iterable
 
-from matplotlib.font_manager import findfont, fontManager, get_font
+from matplotlib.font_manager import FontProperties, findfont, fontManager, get_font
+from matplotlib.textpath import text_to_path
 
 log = logging.getLogger(__name__)
 
 _OWN_FONT = "DejaVu Sans"  # It comes with matplotlib.
-_LONGEST = 44
+_LONGEST, _AVERAGE_LETTER = 44, 0.55  # in letters, and in ems
 
 
 class Lettering:
@@ -35,13 +36,28 @@ class Lettering:
             )
 
     def __call__(self, label: str, length: int = _LONGEST) -> str:
+        """No wider than so many average letters. A difference keeps something of both its sides."""
         text = "".join(c if c.isprintable() else " " for c in self.numbers.get(label, label))
-        return text if len(text) <= length else f"{text[: length // 2 - 1]}…{text[-length // 2 :]}"
+        sides = text.split(" − ", 1)
+        for most in range(min(max(map(len, sides)), 2 * length), 2, -1):
+            text = " − ".join(_shortened(side, most) for side in sides)
+            if self.width(text) <= length:
+                break
+        return text
+
+    def width(self, text: str) -> float:
+        """In average letters."""
+        font = FontProperties(family=self.fonts, size=1 / _AVERAGE_LETTER)
+        return float(text_to_path.get_text_width_height_descent(text, font, ismath=False)[0])
 
     def key(self, labels: Iterable[str]) -> str:
         """For a caption."""
         numbered = (label for label in dict.fromkeys(labels) if label in self.numbers)
         return "".join(f" {self.numbers[label]} {label}." for label in numbered)
+
+
+def _shortened(text: str, length: int) -> str:
+    return text if len(text) <= length else f"{text[: length // 2]}…{text[(2 - length) // 2 :]}"
 
 
 def _lacking(letters: set[str], file: str) -> set[str]:
