@@ -69,19 +69,20 @@ def report_page(
     answer = _answer(ranked, verified, drawn)
     later = [each.text for each in of_groups if each.text not in first_of_groups]
     sections = [_without(each, answer) for each in _sections(ranked, verified, drawn, later)]
-    table, warnings = answer.tables[0], _warnings(main)
+    warnings = _warnings(main)
+    sample = next((row.group for row in verified.select("samples")), "images").removesuffix("s")
     return environment.from_string(source).render(
         title=origin.title or _title(algorithms(main)),
         data=some(origin.data),
         command=origin.command,
-        tested=tested(main),
+        tested=tested(main, sample),
         results=ranked,
         level=level(main),
         answer=answer,
         of_groups=first_of_groups,
         compared=Marks(main).shown,
         warnings=warnings,
-        terms=terms([tested(main), *_words(answer)]),
+        terms=terms([tested(main), *_words(answer)]).replace("image", sample),
         sections=[each for each in sections if each.plots or each.tables or each.paragraphs],
         pictures=pictures,
         methods=methods(ranked, verified),

@@ -6,7 +6,8 @@ from csueval.report.numbers import listed
 from csueval.report.table import is_named
 
 
-def tested(results: Results) -> str:
+def tested(results: Results, sample: str = "image") -> str:
+    """`sample` is what a gallery holds."""
     if results.select("eer"):
         return _verification(results)
     if results.select("folds"):
@@ -18,7 +19,7 @@ def tested(results: Results) -> str:
     subjects, images, distractors = map(results.figure, ("enrolled", "gallery", "distractors"))
     return (
         f"Tested: identification of {f'{len(sets)} sets of probes' if sets[1:] else probes} in a "
-        f"gallery of {counted(subjects, 'subject')} ({counted(images, 'image')})"
+        f"gallery of {counted(subjects, 'subject')} ({counted(images, sample)})"
         + (f" and {counted(distractors, 'distractor')}." if distractors else ".")
     )
 

@@ -102,7 +102,10 @@ def _data(opened: Inputs) -> list[str]:
     """The lists that say what is compared, or else the scores themselves."""
     protocol = opened.protocol
     lists = [pairs.source for pairs in protocol.pairs.values()]
-    lists += [protocol.source] if protocol.row_names() and not lists else []
+    if protocol.row_names() and not lists:
+        # Lists that were given one by one have no protocol's file to name.
+        lists = [each for each in protocol.sources() if Path(each).exists()]
+        lists = lists[:1] if protocol.source in lists else lists
     sources = lists or [each.source for each in opened.systems.values()]
     return list(dict.fromkeys(Path(source).name or source for source in sources))
 
