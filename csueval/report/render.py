@@ -138,7 +138,7 @@ def _float(caption: list[str], parts: list[Panel]) -> str:
     lines = [
         r"\begin{table}",
         r"\centering\footnotesize",
-        r"\setlength{\tabcolsep}{4pt}\setlength{\belowcaptionskip}{6pt}",
+        r"\setlength{\tabcolsep}{3pt}\setlength{\belowcaptionskip}{6pt}",
         *caption,
         "\n\\par\\medskip\n".join(map(_tabular, parts)),
         r"\end{table}",
