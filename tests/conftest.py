@@ -1,5 +1,8 @@
+import html
 import json
 import os
+import shutil
+import subprocess
 import sys
 from pathlib import Path
 
@@ -95,6 +98,29 @@ def run():
 def here(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     return tmp_path
+
+
+@pytest.fixture
+def chromium(here, need):
+    need(
+        browser := shutil.which("chromium") or shutil.which("chromium-browser"),
+        "Chromium is not installed",
+    )
+    flags = """--headless --disable-gpu --disable-quic --no-first-run --disable-sync
+        --disable-background-networking --disable-component-update --allow-file-access-from-files"""
+    flags = [
+        *flags.split(),
+        *["--no-sandbox"] * (os.geteuid() == 0),
+        f"--user-data-dir={here}/profile",
+    ]
+
+    def start(option, file):
+        call = [browser, *flags, option, (here / file).as_uri()]
+        return html.unescape(
+            subprocess.run(call, capture_output=True, text=True, timeout=120).stdout
+        )
+
+    return start
 
 
 @pytest.fixture(scope="session")

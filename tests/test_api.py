@@ -56,7 +56,7 @@ def test_a_higher_confidence_level_widens_the_intervals():
     matrix = csueval.from_distances(DISTANCES, NAMES, subjects=SUBJECTS)
     usual, surer = (csueval.verify(matrix, confidence_level=level) for level in (0.95, 0.99))
     (low, high), (lower, higher) = (r.select("eer")[0].interval for r in (usual, surer))
-    assert lower < low < high < higher and "99% interval" in surer.to_text()
+    assert lower < low < high < higher and "99% confidence interval" in surer.to_text()
 
 
 def test_from_photographs_to_rates_as_the_commands_do(run, study, here):
@@ -81,7 +81,7 @@ def test_a_cure_is_a_keyword_in_python_and_a_flag_in_the_shell(run, here):
 
 def test_only_the_commands_know_flags():
     root = Path(csueval.__file__).parent
-    exempt = ("cli", "classic", "scrapshots.py")  # The last one has pip's.
+    exempt = ("cli", "classic", "demo.py")  # The last one has pip's.
     for file in (f for f in root.rglob("*.py") if not set(f.relative_to(root).parts) & set(exempt)):
         messages = re.sub(r'(?s)""".*?"""', "", file.read_text())
         assert not re.search(r"(?<![\w-])--[a-z]{2}", messages), file

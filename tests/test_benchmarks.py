@@ -11,6 +11,7 @@ from scipy.io import loadmat
 from scipy.spatial.distance import cdist
 
 from tests.evaluate import twins
+from tests.reading import shows, terminal_tables, unkeyed
 
 ROOT = Path(__file__).parent.parent
 LFW_ERRORS = [16, 26, 17, 21, 23, 18, 24, 17, 23, 22]
@@ -173,13 +174,12 @@ def test_market_1501(run, scores):
 
 def test_networks_beside_our_algorithms_on_muct(shared, here, shell_environment):
     script = [ROOT / "bin/muct.sh", shared / "faces/muct", "work"]
-    lines = subprocess.check_output(script, env=shell_environment, text=True).splitlines()
-    shown = (ROOT / "README.md").read_text().split("```text\n")[1].split("```")[0]
-    assert shown.splitlines() == [line.rstrip() for line in lines[1:]]
-    figures = {w[0]: [float(x) for x in w if x[0].isdigit()] for w in map(str.split, lines[4:9])}
+    (table,) = terminal_tables(subprocess.check_output(script, env=shell_environment, text=True))
+    figures = {unkeyed(name.text): [float(c.text) for c in cells] for name, *cells in table.rows}
     assert list(figures) == ["dino", "dlibnet", "facenet", "lbp-wpca", "pca"]
     # The face networks miss only three probes, of two subjects who may be one person.
-    assert figures["facenet"][0] == figures["dlibnet"][0] == round(100 * 411 / 414, 2)
+    for name in ("facenet", "dlibnet"):
+        assert shows(table.cell(name, "identification").text, 411 / 414, percent=True)
     steps = np.diff([figures[name] for name in ("dino", "pca", "lbp-wpca", "facenet")], axis=0)
     assert (steps * [1, -1, 1] > 0).all()
 

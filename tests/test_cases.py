@@ -16,6 +16,7 @@ import csueval
 from csueval.core.samples import Samples
 from csueval.core.scores import PairScores
 from tests import madeup
+from tests.reading import claims, html_tables, page_text, undecided, winners
 
 SUBJECTS = ["--subjects", "subjects.csv"]
 
@@ -77,7 +78,9 @@ def test_each_file_of_scores_gets_its_row_but_unknown_people_give_no_winner(run,
     assert pair["margin"] < 1 and "Chance could explain" in pair["conclusion"]
     given = ["--scores", "a.txt", "--scores", "b.txt", "--similarity", "--confidence-level", 0.9]
     pair = run.json("verify", *given)["comparisons"][0]
-    assert "b leads a by 20.0 points, which holds unless" in pair["conclusion"]
+    (claim,) = claims(pair["conclusion"])
+    assert (claim.a, claim.verdict, claim.b, claim.amount) == ("b", "ahead", "a", ("−20.0",))
+    assert "holds unless" in pair["conclusion"]
 
 
 def test_a_covariate_that_is_mostly_one_value(run, case):
@@ -100,7 +103,7 @@ def test_a_label_hides_no_note(run, case, here):
         page = (here / "a.html").read_text().replace(label, "LABEL")
         notes.append(re.findall("Missing comparisons[^<]*", page))
     assert notes[0] == notes[1]
-    assert "Missing comparisons, counted as the worst: 2 in probes for LABEL." in notes[0]
+    assert "Missing comparisons, counted as the worst: 2 for LABEL." in notes[0]
 
 
 def test_a_clear_winner_among_46_algorithms():
@@ -117,7 +120,7 @@ def test_a_clear_winner_among_46_algorithms():
     }
     results = csueval.permute(matrices, trials=200)
     assert [pair.finding for pair in results.comparisons("rate") if pair.finding] == ["a00"] * 45
-    assert "a00 is better than all 45 others" in results.to_text()
+    assert winners(results.to_text()) == {("a00", 45)}
 
 
 def test_permuting_many_images_of_few_people_takes_little_memory(here, shell_environment):
@@ -130,7 +133,7 @@ def test_permuting_many_images_of_few_people_takes_little_memory(here, shell_env
         env=shell_environment,
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (2 << 30, 2 << 30)),
     )
-    assert b"No finding between x and y" in printed
+    assert undecided(printed.decode()) == {("x", "y")}
 
 
 @pytest.fixture
@@ -212,7 +215,8 @@ def test_a_report_on_best_candidates_has_their_ranks_and_no_error_rates(run, her
         files.append(f"{seed}.h5")
     run("report", *files, "--failures", "miss", "-o", "r.html")
     page = (here / "r.html").read_text()
-    assert f"({(best[:, 0] == np.arange(20)).sum()}/20)" in page and "EER" not in page
+    hits = html_tables(page)[0].cell("1", "correct").text
+    assert hits == f"{(best[:, 0] == np.arange(20)).sum()}/20" and "EER" not in page_text(page)
     assert "best candidates in order" in run.refused("verify", files[0])
 
 
@@ -222,14 +226,16 @@ def test_people_inferred_from_a_mask_give_no_finding_in_any_tool_or_format(run, 
     for name, gap in (("a", 1), ("b", 5)):
         distances = madeup.scores(30, 2, gap=gap)[2].astype("f4").ravel()[cells]
         csueval.save(PairScores(samples, samples, distances.dtype, cells, distances), f"{name}.mtx")
-    assert "b is better than a" in run("verify", "a.mtx", "b.mtx").stdout
+    assert winners(run("verify", "a.mtx", "b.mtx").stdout) == {("b", "a")}
     for sigset in here.glob("*.xml"):
         sigset.unlink()
     for name in "ab":
         run("convert", f"{name}.mtx", f"{name}.h5")
     for tool in ("rank", "permute", "verify"):
         text = run(tool, "a.h5", "b.h5", "--failures", "miss", "--details").stdout
-        assert "is better" not in text and "b leads a" in text and "margin" in text
+        assert {(c.a, c.verdict, c.b) for c in claims(text)} == {
+            ("b", "ahead", "a")
+        } and "margin" in text
     run("convert", "a.mtx", "a.npz")
     assert csueval.load("a.npz").rows.subjects is None
 

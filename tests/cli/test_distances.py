@@ -8,6 +8,7 @@ import pytest
 import xxhash
 
 from csueval.formats.scores.files import load_scores
+from tests.reading import flowing
 
 
 @pytest.fixture
@@ -45,7 +46,7 @@ def test_the_file_is_plain_hdf5_with_provenance(run, faces):
         assert file["probes"].asstr()[0] == "s00/1" and len(file["training_images"]) == 32
         assert '"measure": "L1"' in file.attrs["parameters"].decode()
     result = run("rank", "--subjects", "lists/all.srt", "m.h5").stdout
-    assert "among the training images: 32 of 64" in result
+    assert "were in training, which flatters the value: 32 of 64" in flowing(result)
 
 
 def test_ordinary_images_of_one_size_need_no_preprocessing(run, faces, study):

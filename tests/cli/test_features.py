@@ -114,7 +114,5 @@ def test_folders_as_subjects_and_the_format_from_the_extension(run, here):
     run("distances", "--features", "f.npz", "--folders-are-subjects", "-o", "m.h5")
     assert run.json("permute", "m.h5")["permutation"][0]["mean"] == 1
     run("rank", "a=m.h5", "b=m.h5", "-o", "t.tex")
-    assert (
-        "No finding between a and b" in (here / "t.tex").read_text()
-        and "toprule" in (here / "t.tex").read_text()
-    )
+    text = (here / "t.tex").read_text()
+    assert "a and b do not differ significantly" in text and "toprule" in text

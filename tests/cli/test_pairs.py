@@ -12,6 +12,7 @@ import csueval
 from csueval.algorithms.measures import Measure
 from csueval.algorithms.registry import _OURS
 from tests.evaluate.twins import plain_accepted, plain_cosines, plain_eer, plain_fold_errors
+from tests.reading import claims, page_text, shows, terminal_tables, winners
 
 RNG = np.random.default_rng(13)
 PEOPLE = [f"Ann_{a}{b}" for a in "abcdefghij" for b in "klmnop"]
@@ -221,7 +222,8 @@ def test_labels_alone_give_the_figures_but_no_winner(run, here, labels):
     found = run.json("verify", "--pairs", labels, "a.npy", "b.npy")
     assert_right(found["results"][0])
     assert all(pair["finding"] is None for pair in found["comparisons"])
-    assert "a leads b by" in found["comparisons"][0]["conclusion"]
+    (claim,) = claims(found["comparisons"][0]["conclusion"])
+    assert (claim.a, claim.verdict, claim.b) == ("a", "ahead", "b")
 
 
 def test_scores_in_another_order_are_refused(run, net):
@@ -339,30 +341,41 @@ def test_findings_rest_on_pairs_of_people_who_were_not_trained_on(run, net):
     worse = plain_cosines(*WORSE[PAIRS.T])
     errors = [sum(plain_fold_errors(d[48:], GENUINE[48:], FOLDS[48:])) for d in (worse, DISTANCES)]
     assert found["comparisons"][0]["difference"] == pytest.approx(np.subtract(*errors) / 192)
-    assert "accuracy, unseen pairs only" in found["comparisons"][0]["conclusion"]
+    (claim,) = claims(found["comparisons"][0]["conclusion"])
+    assert claim.measure == "accuracy" and claim.untrained_only
 
 
 def test_what_is_printed(run, net):
     shown = run("verify", "--pairs", f"Mine={net}", "worse.npz", "net.npz").stdout
     lines, errors = shown.splitlines(), np.array(plain_fold_errors(DISTANCES, GENUINE, FOLDS))
     accuracies = 1 - errors / 24
-    assert lines[4].startswith("net (b)") and f"{accuracies.mean():.4f} a " in lines[4]
-    assert lines[4].endswith(
-        f"{errors.sum()}/240     {accuracies.mean():.4f} ± {accuracies.std(ddof=1) / 10**0.5:.4f}"
-    )
-    assert "\naccuracy: net is better than worse" in shown
-    assert "\nTAR at FAR 0.1: net is better than worse" in shown and "FNMR" not in shown
+    of_folds, rates, _ = terminal_tables(shown)
+    _, accuracy, wrong, folds = of_folds.row("net").values()
+    assert shows(accuracy.text, accuracies.mean(), percent=True) and accuracy.marks == "a"
+    assert wrong.text == f"{errors.sum()}/240"
+    error = accuracies.std(ddof=1) / 10**0.5
+    assert folds.text == f"{100 * accuracies.mean():.2f} ± {100 * error:.2f}"
+    assert winners(shown, "accuracy") == {("net", "worse")} and "FNMR" not in shown
     tar = plain_accepted(DISTANCES[GENUINE], DISTANCES[~GENUINE], 0.1) / 120
-    assert f"{tar:.4f} a" in shown and len(lines) <= 30 and max(map(len, lines)) <= 100
+    cell = rates.cell("net", "TAR")
+    assert shows(cell.text, tar, percent=True) and cell.marks == "a"
+    assert len(lines) <= 36 and max(map(len, lines)) <= 100
     as_errors = run("verify", "--pairs", net, "worse.npz", "net.npz", "--fmr", 0.1).stdout
-    assert f"{1 - tar:.4f} a" in as_errors and "TAR" not in as_errors
+    cell = terminal_tables(as_errors)[1].cell("net", "FNMR")
+    assert shows(cell.text, 1 - tar, percent=True) and cell.marks == "a" and "TAR" not in as_errors
 
 
 def test_the_report_of_a_list_of_pairs(run, net):
     run("report", "--protocol", net, "worse.npz", "net.npz", "-o", "r.html")
     page = Path("r.html").read_text()
-    assert page.count("accuracy: net is better than worse") == 1
-    assert "Recognition rates" not in page and "det: list" in page
+    (claim,) = claims(page_text(page))
+    assert (claim.a, claim.verdict, claim.b, claim.measure) == (
+        "net",
+        "better",
+        "worse",
+        "accuracy",
+    )
+    assert "recognition rate" not in page.lower() and 'alt="det-1"' in page
 
 
 def test_drawn_folds_share_nobody_and_repeat_no_pair(run, net):

@@ -4,6 +4,7 @@ import pytest
 
 from tests import madeup
 from tests.evaluate.twins import closed_form_scores
+from tests.reading import terminal_tables
 
 
 def test_every_rank_against_csu(run, expected, csu_lists):
@@ -23,7 +24,11 @@ def test_every_rank_against_csu(run, expected, csu_lists):
     text = run(
         "rank", *lists, expected / "dist/PCA_Euclidean", expected / "dist/PCA_MahCosine"
     ).stdout
-    assert "0.200 (6/30)" in text and "0.267 (8/30)" in text
+    (table,) = terminal_tables(text)
+    assert [(rate.text, hits.text) for _, rate, hits in table.rows] == [
+        ("20.0", "6/30"),
+        ("26.7", "8/30"),
+    ]
 
 
 def test_the_permutation_test_against_csu_and_the_closed_form(run, expected, csu_lists):

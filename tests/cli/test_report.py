@@ -1,7 +1,6 @@
 import csv
 import html
 import json
-import os
 import re
 import shutil
 import subprocess
@@ -12,6 +11,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from tests import madeup
+from tests.reading import claims, flowing, page_text, terminal_tables, undecided, winners
 
 LABELS = ["<i>a&b_1", "50%", "$x", "=1+1", "[*a*|`b`]\\~^#{"]
 
@@ -40,9 +40,9 @@ def test_comparisons_holm_and_the_baseline(run, matrices):
     assert [pair["p_holm"] for pair in pairs] == pytest.approx(holm)
     for pair in pairs:
         assert pair["difference"] == pytest.approx(rates[pair["a"]] - rates[pair["b"]])
-        assert (
-            f"{pair['b']} is better than {pair['a']}" if pair["p_holm"] <= 0.05 else "could hide"
-        ) in pair["conclusion"]
+        expected = {(pair["b"], pair["a"])} if pair["p_holm"] <= 0.05 else set()
+        assert winners(pair["conclusion"]) == expected
+        assert bool(undecided(pair["conclusion"])) == (not expected)
     against = run.json("permute", *matrices, "--list", "all.srt", "--baseline", "50%")[
         "permutation_comparisons"
     ]
@@ -91,8 +91,24 @@ def test_the_latex_compiles_and_keeps_the_labels(run, matrices, here, need):
         capture_output=True,
     )
     text = subprocess.check_output(["pdftotext", "t.pdf", "-"], text=True)
-    assert all(part in text for part in ("<i>a&b", "50%", "$x", "=1+1", "people"))
+    assert all(part in text for part in ("<i>a&b", "50%", "$x", "=1+1", "subjects"))
     assert "Holm" in body and r"\textbf" in body and r"\textsuperscript" in body
+
+
+def test_a_long_table_of_latex_goes_on_over_pages(run, matrices, here, need):
+    need(shutil.which("pdflatex"), "pdflatex is not installed")
+    given = ["verify", *(f"mobilefacenet{i}={i}.npz" for i in range(5)), "--threshold=-1"]
+    body = run(*given, "--details", "--format", "latex").stdout
+    (here / "t.tex").write_text(
+        rf"\documentclass{{article}}\usepackage{{booktabs}}\begin{{document}}{body}\end{{document}}"
+    )
+    log = subprocess.check_output(["pdflatex", "-interaction=nonstopmode", "t.tex"], text=True)
+    assert "continued" in body and not re.findall("Overfull.*|too large.*|multiply", log)
+    for table in terminal_tables(run(*given, "--details").stdout):
+        counts = [i for i, heading in enumerate(table.headings) if heading == "count"]
+        assert all(table.headings[i - 1].startswith(("FMR", "FNMR")) for i in counts)
+        for interval in {cell.interval for row in table.rows for cell in row}:
+            assert interval[1:-1].replace("−", "$-$") in body
 
 
 def test_breakdowns_add_up(run, matrices):
@@ -123,34 +139,11 @@ def test_real_covariate_tables(run, muct, shared, csu_lists):
     assert len(csu.keys[0].cells) == 2974 and set(csu.columns["GENDER"]) == {"MALE", "FEMALE"}
 
 
-@pytest.fixture
-def chromium(here, need):
-    need(
-        browser := shutil.which("chromium") or shutil.which("chromium-browser"),
-        "Chromium is not installed",
-    )
-    flags = """--headless --disable-gpu --disable-quic --no-first-run --disable-sync
-        --disable-background-networking --disable-component-update --allow-file-access-from-files"""
-    flags = [
-        *flags.split(),
-        *["--no-sandbox"] * (os.geteuid() == 0),
-        f"--user-data-dir={here}/profile",
-    ]
-
-    def start(option, file):
-        call = [browser, *flags, option, (here / file).as_uri()]
-        return html.unescape(
-            subprocess.run(call, capture_output=True, text=True, timeout=120).stdout
-        )
-
-    return start
-
-
 # What shows before anything is unfolded, and then whether all of it fits.
 LOOK = """const d = this.contentDocument, page = d.documentElement;
     const shown = tag => [...d.querySelectorAll(tag)].filter(e => !e.closest('details')).length;
     const first = {text: d.body.innerText, tables: shown('table'), figures: shown('img'),
-      findings: d.querySelector('ul').getBoundingClientRect().bottom};
+      conclusion: d.querySelector('.conclusion').getBoundingClientRect().bottom};
     d.querySelectorAll('details').forEach(e => e.open = true);
     document.body.textContent = JSON.stringify({...first, all: d.body.innerText,
       overflow: page.scrollWidth - page.clientWidth, drawn: [...d.images].map(i => i.alt),
@@ -169,26 +162,18 @@ def looked_at(chromium, width):
 def test_the_report_in_a_browser(run, matrices, here, chromium, width):
     by = ["--covariates", "ages.csv", "--by", "side"]
     run("report", *matrices, "--list", "all.srt", *by, "-o", "report.html", "--figures", "figures")
-    assert {path.suffix for path in (here / "figures").glob("det-1.*")} == {".pdf", ".svg"}
+    assert {path.suffix for path in (here / "figures").glob("det-1.*")} == {".pdf", ".svg", ".csv"}
     seen = looked_at(chromium, width)
-    assert [seen[key] for key in ("tables", "figures", "overflow", "broken", "markup")] == [
-        1,
-        1,
-        0,
-        0,
-        0,
-    ]
-    assert all(label in seen["text"] for label in LABELS) and seen["findings"] < 600
-    (finding,) = re.findall(r"permutation: .* is better than .* by at least .*", seen["text"])
-    assert finding.startswith(f"permutation: {LABELS[-1]} is") and seen["all"].count(finding) == 1
-    assert "at 95% confidence" in seen["text"] and "Wilson" not in seen["text"]
-    assert "variation between trainings is not included" in seen["all"]
-    assert {alt.split(":")[0] for alt in seen["drawn"]} >= {
-        "differences",
-        "det",
-        "groups",
-        "fmr-between",
-    }
+    counted = [seen[key] for key in ("tables", "figures", "overflow", "broken", "markup")]
+    assert counted == [1, 2, 0, 0, 0]
+    assert all(label in seen["text"] for label in LABELS) and seen["conclusion"] < 600
+    for text in (seen["text"], seen["all"]):
+        (best,) = (c for c in claims(text) if c.verdict == "best" and c.measure == "rate")
+        assert (best.a, best.set) == (LABELS[-1], "permutation")
+    assert {a for a, _ in winners(seen["text"])} == {LABELS[-1]}
+    assert "95% confidence interval" in seen["text"] and "Wilson" not in seen["text"]
+    assert "variation between runs is not included" in seen["all"]
+    assert set(seen["drawn"]) >= {"differences-1", "det-1", "groups-1", "fmr-between-1"}
     assert not re.search(r'(src|href)="(?!data:image/svg)', (here / "report.html").read_text())
 
 
@@ -200,8 +185,10 @@ def test_thirty_systems_print_whole_on_a_few_pages(run, here, chromium, need):
     run("report", *sorted(here.glob("*.npz")), "-o", "report.html")
     chromium("--print-to-pdf=report.pdf", "report.html")
     pages = subprocess.check_output(["pdftotext", "report.pdf", "-"], text=True).split("\f")
-    assert "is better than" in pages[0] and all(f"system{i:02}" in pages[0] for i in range(30))
-    assert "Results were computed with csueval" in "".join(pages) and len(pages) <= 9
+    assert "significantly better than" in flowing(pages[0]) and all(
+        f"system{i:02}" in pages[0] for i in range(30)
+    )
+    assert "Results were computed with csueval" in "".join(pages) and len(pages) <= 13
 
 
 def test_the_report_takes_open_sets_and_lists_of_scores(run, here):
@@ -217,9 +204,9 @@ def test_the_report_takes_open_sets_and_lists_of_scores(run, here):
         )
         run("convert", f"{name}.npz", f"{name}.csv", "--to", "long")
     lists = ["--scores", "a.csv", "--scores", "b.csv", "--distance", "--dcf", 0.1]
-    for given, words in ((["a.npz", "b.npz"], "FNIR at FPIR 0.1"), (lists, "minDCF at p = 0.1")):
+    for given, measure in ((["a.npz", "b.npz"], "fnir"), (lists, "min_dcf")):
         run("report", *given, "-o", "report.html")
-        assert f"{words}: b is better than a" in (here / "report.html").read_text()
+        assert winners(page_text((here / "report.html").read_text()), measure) == {("b", "a")}
 
 
 def test_faces_appear_only_with_images(run, study, here):

@@ -7,6 +7,7 @@ import pytest
 
 import csueval
 from tests import madeup
+from tests.reading import markdown_tables, shows
 
 
 @pytest.fixture
@@ -19,45 +20,49 @@ def saved(run, here):
     return ["search.tsv", "My 1:1=pairs.tsv"]
 
 
-def cells(run, *arguments):
-    lines = run("table", *arguments, "--format", "markdown").stdout.splitlines()
-    return [
-        line[2:-2].split(" | ") for line in lines if line.startswith("| ") and ":--" not in line
-    ]
+def table(run, *arguments):
+    (only,) = markdown_tables(run("table", *arguments, "--format", "markdown").stdout)
+    return only
 
 
-def test_figures_bold_and_marks(run, saved):
+SEARCH = ["search rank-1 rate (%)", "search rank-5 rate (%)"]
+TAR = "My 1:1 TAR (%) at FAR 1e-2"
+
+
+def test_values_bold_and_marks(run, saved):
     rank, pairs = (csueval.load_results(file) for file in ("search.tsv", "pairs.tsv"))
-
-    def shown(label):
+    shown = table(run, *saved)
+    assert shown.headings == ["algorithm", *SEARCH, TAR]
+    assert [row[0].text for row in shown.rows] == ["(a) old", "(b) new_&", "(c) other"]
+    for label, marks in (("old", ["", "", ""]), ("new_&", ["a", "a", "ac"]), ("other", [""])):
         found = [*rank.select("rate", algorithm=label), *pairs.select("tar", algorithm=label)]
-        return [f"{100 * row.value:.2f}" for row in found]
-
-    new = shown("new_&")
-    assert cells(run, *saved) == [
-        ["system", "search rank 1", "search rank 5", "My 1:1 TAR@0.01"],
-        ["(a) old", *shown("old")],
-        [r"(b) new\_\&", *(f"**{x}**<sup>{m}</sup>" for x, m in zip(new, ["a", "a", "ac"]))],
-        ["(c) other", "–", "–", *shown("other")],
-    ]
+        cells = [cell for cell in shown.row(label).values() if cell.interval]
+        for cell, row, mark in zip(cells, found, marks, strict=True):
+            assert shows(cell.text, row.value, percent=True)
+            assert (cell.bold, cell.marks) == (bool(mark), mark)
+    assert [cell.text for cell in shown.rows[2][1:3]] == ["–", "–"]
 
 
 def test_chosen_measures_and_the_least_error_is_best(run, saved):
-    heading, _, new, _ = cells(run, *saved, "--measure", "EER", "--measure", "fnmr@1e-2")
-    assert heading[1:] == ["search rank 1", "search rank 5", "My 1:1 EER", "My 1:1 FNMR@0.01"]
-    assert all(cell.startswith("**") for cell in new[1:]) and float(new[3].split("**")[1]) < 10
-    assert cells(run, *saved, "--measure", "rank@5")[0][1:] == ["search rank 5", "My 1:1 TAR@0.01"]
+    shown = table(run, *saved, "--measure", "EER", "--measure", "fnmr@1e-2")
+    assert shown.headings[1:] == [*SEARCH, "My 1:1 EER (%)", "My 1:1 FNMR (%) at FMR 1e-2"]
+    _, *new = shown.row("new_&").values()
+    assert all(cell.bold for cell in new) and float(new[2].text) < 10
+    assert table(run, *saved, "--measure", "rank@5").headings[1:] == [SEARCH[1], TAR]
     assert "none of the results has tar@0.5" in run.refused("table", *saved, "--measure", "tar@0.5")
 
 
-def test_headings_and_notes_keep_what_a_figure_depends_on(run, saved):
+def test_headings_and_notes_keep_what_a_value_depends_on(run, saved):
     run("verify", "old.h5", "other.h5", "--dcf", 0.01, "--baseline", "old", "-o", "cost.tsv")
-    assert cells(run, "cost.tsv")[0][1] == "cost minDCF@0.01"
-    text = run("table", *saved, "cost.tsv").stdout
-    assert "cost: Each is compared only with old." in text and "only against" not in text
+    assert table(run, "cost.tsv").headings[1] == "cost minDCF at p = 0.01"
+    note, text = (
+        "Each algorithm is compared only with old.",
+        run("table", *saved, "cost.tsv").stdout,
+    )
+    assert f"cost: {note}" in text and "only against" not in text
     text = run("table", "a=cost.tsv", "b=cost.tsv").stdout
-    assert text.count("compared only") == 1 and "\nEach is compared only with old." in text
-    assert "\na, b: Each is" in run("table", *saved, "a=cost.tsv", "b=cost.tsv").stdout
+    assert text.count("compared only") == 1 and f"\n{note}" in text
+    assert f"\na, b: {note}" in run("table", *saved, "a=cost.tsv", "b=cost.tsv").stdout
 
 
 def test_results_that_do_not_go_together(run, saved):
@@ -79,8 +84,9 @@ def test_unknown_people_get_bold_but_no_marks(run, here):
         lines = (f"{i % 2} {i * 7 % 11 / 3 + shift * (i % 2):.2f}\n" for i in range(400))
         Path(f"{label}.txt").write_text("".join(lines))
     run("verify", "--scores", "a.txt", "--scores", "b.txt", "--similarity", "-o", "x.tsv")
-    assert re.fullmatch(r"\*\*[\d.]+\*\*", cells(run, "x.tsv")[2][1])
-    assert "No marks are possible in x, whose people are not known." in run("table", "x.tsv").stdout
+    best = table(run, "x.tsv").rows[1][1]
+    assert best.bold and not best.marks
+    assert "cannot be tested in x, whose subjects are not known." in run("table", "x.tsv").stdout
 
 
 def test_latex_compiles(run, saved, need):

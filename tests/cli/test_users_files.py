@@ -15,7 +15,7 @@ from csueval.formats.images.folders import scan_images
 from csueval.formats.images.sfi import encode_sfi
 from csueval.formats.scores.bee import _read
 from csueval.report.text import as_text
-from csueval.study import scrapshots, steps
+from csueval.study import demo, steps
 from csueval.tools import preprocessing, reporting
 from tests import madeup
 
@@ -81,9 +81,9 @@ def template(tmp_path_factory, run):
 def tool(template, here, run, monkeypatch):
     shutil.copytree(template, here, dirs_exist_ok=True)
     # Drawing is slow, and tested elsewhere.
-    figure = mock.Mock(encoded=str.encode)
+    figure = mock.Mock(encoded=str.encode, caption="")
     figure.name = "rates-1"
-    monkeypatch.setattr(reporting, "draw_all", lambda *_: {"rates": [figure]})
+    monkeypatch.setattr(reporting, "drawn", lambda *_: {"rates": [figure]})
     monkeypatch.setattr(reporting, "report_page", lambda rates, *_: as_text(rates))
     return lambda line, status=0: run(*line.split(), status=status).stderr
 
@@ -129,11 +129,10 @@ def test_derived_files_of_ours_take_new_contents(tool):
 
 
 def test_the_demo_keeps_an_edited_list(tool, monkeypatch):
-    Path("coords.txt").touch()
-    monkeypatch.setattr(scrapshots, "_fetch", lambda wheel: Path())
-    scrapshots.lay_out_demo(Path("demo"), None)
-    Path("demo/lists/train.srt").write_text("mine")
-    assert "train.srt would be lost" in tool("demo -o demo", status=1)
+    monkeypatch.setattr(demo, "_fetch", lambda wheel: Path("photos"))
+    demo.lay_out_demo(Path("demo"), None)
+    Path("demo/lists/gallery.csv").write_text("mine")
+    assert "gallery.csv would be lost" in tool("demo -o demo", status=1)
 
 
 def test_a_refusal_comes_before_the_other_faces_are_made(tool, monkeypatch):

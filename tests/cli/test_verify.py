@@ -4,6 +4,7 @@ import pytest
 
 import csueval
 from tests import madeup, manual
+from tests.reading import winners
 
 
 @pytest.fixture
@@ -125,7 +126,8 @@ def test_two_lists_are_paired_in_any_order_of_their_lines(run, here):
     given = ["verify", "--scores", "vendor.csv", "--scores", "incumbent.csv", "--similarity"]
     ordered = run(*given, "--details").stdout
     pandas.read_csv("vendor.csv").sample(frac=1, random_state=0).to_csv("vendor.csv", index=False)
-    assert run(*given, "--details").stdout == ordered and "vendor is better" in ordered
+    assert run(*given, "--details").stdout == ordered
+    assert winners(ordered) == {("vendor", "incumbent")}
 
 
 def test_lfws_pairs_through_a_stored_file(run, shared, here):

@@ -150,7 +150,7 @@ def test_a_copy_is_that_picture(run, here):
     run("distances", "lbp", "--images", "photos", "--folders-are-subjects", "-o", "copied.h5")
     for tool in (["rank"], ["verify"], ["permute"], ["crossval", "--list", "photos"]):
         copied = run.json(*tool, "m=copied.h5")
-        assert "copies of other pictures: 8." in run(*tool, "copied.h5").stdout
+        assert "copies of other images: 8." in run(*tool, "copied.h5").stdout
         assert "crossval" in tool or copied == run.json(*tool, "m=clean.h5")
     assert "Leaving out 8 pictures" in run("lists", "photos", "-o", "made").stderr
 

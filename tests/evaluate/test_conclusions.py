@@ -16,6 +16,7 @@ from csueval.core.metric_table import METRICS
 from csueval.metrics.det import midway
 from csueval.tools import reporting
 from tests import madeup
+from tests.reading import claims, group_claims, numbers, shows, terminal_tables, winners
 
 
 def lists(gaps, seed, people=200):
@@ -71,7 +72,7 @@ def test_the_table_corrects_for_the_cells_that_it_shows(run, here):
 
 def test_a_page_concludes_as_its_tool_does_and_is_stricter_below(here, monkeypatch):
     drawn, systems = [], squares(3, 2.6)
-    monkeypatch.setattr(reporting, "draw_all", lambda *both: drawn.extend(both) or {})
+    monkeypatch.setattr(reporting, "all_plots", lambda *both: drawn.extend(both) or {})
     monkeypatch.setattr(reporting, "report_page", lambda *_: "")
     csueval.write_report(systems, "r.html")
     assert drawn[0].comparisons("rate") == csueval.rank(systems).comparisons("rate")
@@ -130,10 +131,10 @@ def test_the_first_sentence_is_about_the_fixed_threshold():
     (fixed,), (retuned,) = results.comparisons("fnmr_at_dev"), results.comparisons("fnmr")
     a, b = results.select("fnmr_at_dev")
     assert (fixed.finding, retuned.finding) == ("b", "a") and fixed.value == a.value - b.value
-    text = " ".join(results.to_text().split())
-    assert (
-        re.search(r"(\w) is better than", text)[1] == "b" and f"[{a.low:.3g}, {a.high:.3g}]" in text
-    )
+    first, *_ = claims(text := results.to_text())
+    assert (first.a, first.verdict, first.measure) == ("b", "better", "fnmr_at_dev")
+    low, high = numbers(terminal_tables(text)[0].cell("a", "FNMR").interval)
+    assert shows(low, a.low, percent=True) and shows(high, a.high, percent=True)
 
 
 @pytest.mark.parametrize("as_pairs", [True, False])
@@ -190,10 +191,12 @@ def test_cross_validation_compares_the_means():
     means = {row.algorithm: row.value for row in results.select("mean")}
     better, equal = results.to_dict()["comparisons"]
     assert better["difference"] == pytest.approx(means["a"] - means["b"])
-    assert (better["finding"], equal["finding"]) == (
-        "a",
-        None,
-    ) and "b is worse than a" in results.to_text()
+    assert (better["finding"], equal["finding"]) == ("a", None)
+    assert winners(results.to_text()) == {("a", "b")}
+
+
+def test_a_vote_of_neighbours_is_not_called_a_rank():
+    assert "rank" not in csueval.crossval(squares(3.5, 2), runs=2, k=3, gap=0.05).to_text()
 
 
 def test_real_feret_matrices_give_the_expected_hits(run, shared, here):
@@ -240,17 +243,19 @@ def test_overlapping_probe_sets_are_not_pooled_and_a_list_of_nobody_hides_no_gro
     assert csueval.verify(scores, pairs=lists, **given).comparisons("group_fnmr_ratio")
 
 
-def test_the_sentence_on_three_groups_names_the_rank():
+def test_the_groups_of_a_search_have_its_rank_and_no_fmr():
     (scores,) = squares(2.5).values()
     covariates = pandas.DataFrame({"image": scores.probes, "kind": np.repeat([*"wxyz"], 40)})
     text = csueval.rank(scores, covariates=covariates, by="kind").to_text()
-    assert "by kind, at rank 1" in text and "FMR" not in text
+    assert [(c.covariate, c.errors) for c in group_claims(text)] == [("kind", "rate")]
+    assert terminal_tables(text)[1].title.startswith("Rank-1") and "FMR" not in text
 
 
 def test_a_cross_validation_that_was_saved_without_intervals_still_prints():
     rows = csueval.crossval(squares(3, 2), runs=2).rows
     older = [row for row in rows if not re.match("rate|confidence|systems", row.measure)]
-    assert (
-        f"{rows[[r.measure for r in rows].index('mean')].value:.3f}"
-        in csueval.Results(older).to_text()
+    (table,), mean = (
+        terminal_tables(csueval.Results(older).to_text()),
+        csueval.Results(rows).figure("mean"),
     )
+    assert shows(table.cell("a", "mean").text, mean, percent=True)

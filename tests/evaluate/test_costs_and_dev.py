@@ -6,6 +6,7 @@ from csueval import metrics
 from csueval.stats.rates import rate_of_cases
 from csueval.stats.thresholds import at_least_cost
 from tests import madeup
+from tests.reading import terminal_tables, winners
 
 
 def systems(seed):
@@ -43,7 +44,7 @@ def test_the_least_cost_of_tied_scores(prior):
             labels, [*genuine, *impostor], prior, similarity=False
         ) == pytest.approx(cost["min_dcf"])
     if prior in (0.05, 0.5):
-        assert f"minDCF at p = {prior}: a is better than b" in results.to_text()
+        assert winners(results.to_text(), "min_dcf") == {("a", "b")}
 
 
 @pytest.mark.parametrize("fmrs", [[], [0.01]])
@@ -52,7 +53,8 @@ def test_each_system_gets_the_threshold_of_its_own_development_set(here, fmrs):
     for label, matrix in dev.items():
         csueval.save(matrix, f"{label}.h5")
     results = csueval.verify(tested, dev={"b": "b.h5", "a": "a.h5"}, fmrs=fmrs)
-    assert results == csueval.verify(tested, dev=["a.h5", "b.h5"], fmrs=fmrs)
+    in_order = csueval.verify(tested, dev=["a.h5", "b.h5"], fmrs=fmrs)
+    assert results.rows == in_order.rows and set(results.notes) == set(in_order.notes)
     for found, label in zip(results.to_dict()["results"], tested):
         there = csueval.verify(dev[label], fmrs=fmrs).to_dict()["results"][0]
         threshold = (there["operating_points"][0] if fmrs else there["eer_point"])["threshold"]
@@ -64,25 +66,21 @@ def test_each_system_gets_the_threshold_of_its_own_development_set(here, fmrs):
             (np.mean(genuine > threshold) + np.mean(impostor <= threshold)) / 2
         )
     text = results.to_text()
-    assert (
-        f"HTER{' at FMR 0.01' * len(fmrs)}: a is better than b" in text and "flatters" not in text
-    )
+    # At a target FMR, the FNMR says it all.
+    assert winners(text, "fnmr_at_dev" if fmrs else "hter") == {("a", "b")}
+    assert terminal_tables(text)[0].cell("a", "HTER").marks == "b" and "flatters" not in text
 
 
 def test_the_table_says_what_each_threshold_was_set_for(here):
     csueval.save(systems(7)["a"], "dev.h5")
 
-    def table(*fmrs):
+    def tables(*fmrs):
         text = csueval.verify({"a": systems(0)["a"]}, dev="dev.h5", fmrs=fmrs).to_text()
-        return text.split("\n\n")[0].splitlines()
+        return [table for table in terminal_tables(text) if "development" in table.title]
 
-    assert table()[0].startswith("At the development set's threshold for its EER")
-    title, headings, _, only, _ = table(0.01)
-    assert "threshold for its FMR 0.01" in title and "set at" not in headings
-    title, headings, _, *rows = table(0.1, 0.01)
-    assert "for its" not in title and "set at" in headings
-    assert [row.split()[1:3] for row in rows[::2]] == [["FMR", "0.1"], ["FMR", "0.01"]]
-    assert rows[2].split()[3:] == only.split()[1:]
+    (at_eer,), (only,), (loose, strict) = tables(), tables(0.01), tables(0.1, 0.01)
+    assert "EER" in at_eer.title and "FMR 1e-2" in only.title and "FMR 1e-1" in loose.title
+    assert strict == only and loose.rows != only.rows
 
 
 def test_a_development_set_that_leaks_or_runs_the_other_way(here):

@@ -1,7 +1,6 @@
 """Groups in verification and in ranks, against plain counts."""
 
 import json
-import re
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +8,7 @@ import pytest
 
 import csueval
 from csueval.stats.inequality import summaries
+from tests.reading import group_claims, html_tables, shows, terminal_tables
 
 RNG = np.random.default_rng(14)
 WHO = np.repeat(np.arange(120), 3)
@@ -83,13 +83,15 @@ def test_the_finding_names_the_worse_group_and_none_is_infinite(run, files):
     )
     for ratio in found["group_comparisons"]:
         assert (ratio["interval"][1] < 1) == bool(ratio["finding"])
-    text = " ".join(run(*given, "--details").stdout.split())
+    text = run(*given, "--details").stdout
     (rest,) = (
         r for r in found["groups_against_rest"] if (r["level"], r["measure"]) == ("A", "fmr")
     )
     others = np.sum([counts(group)[:2] for group in found["groups"][1:3]], axis=0)
     assert rest["ratio"] == pytest.approx(fmr["A"] / (others[0] / others[1]))
-    assert f"The FMR of A is {rest['interval'][0]:.1f} to " in text
+    (claim,) = (each for each in group_claims(text) if each.errors == "fmr")
+    assert (claim.higher, claim.lower, claim.significant) == ("A", "", True)
+    assert all(map(shows, claim.amount, [rest["ratio"], *rest["interval"]]))
     assert f"≥{fmr['A'] / fmr['B']:.2f} (" in text
     assert "inf" not in text + run(*given, "--format", "tsv").stdout.replace("fnmr_ratio", "")
     worst = next(s for s in found["group_summaries"] if s["summary"] == "worst_to_best")
@@ -133,7 +135,8 @@ def test_ranks_compare_their_groups_misses_in_the_same_way(run, files):
     misses = {row["level"]: 1 - row["rate"] for row in found["breakdown"]}
     (ratio,) = (r for r in found["group_comparisons"] if (r["level"], r["against"]) == ("B", "A"))
     assert ratio["ratio"] == pytest.approx(misses["B"] / misses["A"])
-    assert re.search("misses of A is .* times that of the rest", run("rank", *files).stdout)
+    (claim,) = group_claims(run("rank", *files).stdout)
+    assert (claim.errors, claim.higher, claim.lower) == ("rate", "A", "")
 
 
 def test_suspect_labels(run, here):
@@ -148,7 +151,20 @@ def test_suspect_labels(run, here):
     assert [each["people"] for each in found["suspect_people"]] == [["7", "9"]]
     assert [each["picture"] for each in found["suspect_pictures"]] == ["p3/0"]
     text = run("verify", "a.npz", "b.npz", "--suspects").stdout
-    assert text.index("every system confuses") < text.index("\n7 ") < text.index("\np3/0 ")
+    *_, people, images = terminal_tables(text)
+    assert [cell.text for (*names, _) in people.rows + images.rows for cell in names] == [
+        "7",
+        "9",
+        "p3/0",
+    ]
+    assert (
+        len(terminal_tables(run("verify", "a.npz", "b.npz").stdout))
+        == len(terminal_tables(text)) - 2
+    )
+    run("report", "a.npz", "b.npz", "-o", "unasked.html")
+    assert "Suspect" not in Path("unasked.html").read_text()
+    run("report", "a.npz", "b.npz", "--suspects", "-o", "asked.html")
+    assert html_tables(Path("asked.html").read_text())[-2:] == [people, images]
 
 
 def test_groups_share_their_trainings(files):
@@ -172,8 +188,7 @@ def test_a_system_that_was_trained_on_one_group_gets_no_finding(run, files, tool
     }
     np.savez("m.npz", distances=DISTANCES, names=NAMES, **learned)
     text = run(tool, *files).stdout
-    assert "No finding on m's groups: it has seen some probes in training" in text
-    assert "times that of" not in text
+    assert "m's groups are not compared" in text and not group_claims(text)
 
 
 def test_only_scores_become_systems_and_the_rest_is_named(run, files):

@@ -1,5 +1,6 @@
 """Findings come only from probes that neither system has seen in training."""
 
+import re
 import shutil
 from dataclasses import replace
 
@@ -9,6 +10,7 @@ import pytest
 import csueval
 from csueval.core.samples import ImageList, Samples
 from tests import madeup
+from tests.reading import claims, first_screen, flowing, page_text, winners
 
 NAMES, SUBJECTS, _ = madeup.scores(40, 3)
 GALLERY = ImageList(NAMES[::3], SUBJECTS[::3])
@@ -112,7 +114,7 @@ def test_a_comparison_is_that_on_the_unseen_probes_and_the_rates_stay(analysis):
     gallery = GALLERY.take(range(15, 40))
     fewer = analysis(clean, gallery=gallery, probes=PROBES.take(range(30, 80))).to_dict()
     for ours, theirs in zip(leaking["comparisons"], fewer["comparisons"]):
-        assert ours["unseen"] == 50 and "unseen probes only" in ours["conclusion"]
+        assert ours["unseen"] == 50 and claims(ours["conclusion"])[0].untrained_only
         for key in ("difference", "interval", "p_value", "finding"):
             assert ours[key] == pytest.approx(theirs[key])
     whole = analysis(clean, **LISTS).to_dict()["results"][1]
@@ -140,8 +142,12 @@ def test_with_none_left_every_format_says_so_and_names_no_winner(run, here, tool
     for style in ("table", "markdown", "latex"):
         for details in ([], ["--details"]):
             text = " ".join(run(tool, "a.h5", "b.h5", "--format", style, *details).stdout.split())
-            assert "120 of 120" in text and "seen" in text
-            assert not any(sign in text for sign in ("is better", "textbf", "**"))
+            assert "120 of 120" in text and "in training" in text
+            assert (
+                "significantly better than" not in text
+                and "textbf" not in text
+                and "**" not in text
+            )
     pair = run.json(tool, "a.h5", "b.h5")["permutation_" * (tool == "permute") + "comparisons"][0]
     assert pair["finding"] is pair["p_value"] is None and "no probe is left" in pair["conclusion"]
     header, *rows = (
@@ -150,19 +156,18 @@ def test_with_none_left_every_format_says_so_and_names_no_winner(run, here, tool
     )
     rows = [dict(zip(header, row)) for row in rows if row[3] in ("rate", "eer")]
     assert [(row["seen"], row["finding"]) for row in rows] == [("", ""), ("120", ""), ("", "")]
-    text = " ".join(run(tool, "a.h5", "b.h5", "c.h5").stdout.split())
-    assert "c is better than a" in text and "No finding against b: no probe is left" in text
+    text = run(tool, "a.h5", "b.h5", "c.h5").stdout
+    assert winners(text) == {("c", "a")} and "Of those compared, c has the best" in text
+    assert re.search("b cannot be compared with a or c.*: no probe is left", flowing(text))
 
 
 def test_the_report_with_none_left(run, here):
     csueval.save(system(0, 1), "a.h5"), csueval.save(system(1, 6, other_pictures(40)), "b.h5")
     run("report", "a.h5", "b.h5", "-o", "r.html")
     page = (here / "r.html").read_text()
-    assert (
-        "no probe is left" in page
-        and "were seen in training" in page
-        and "is better than" not in page
-    )
+    first = page_text(first_screen(page))
+    assert "no probe is left" in first and "were in training" in first
+    assert not claims(page_text(page))
 
 
 def test_a_renamed_picture_is_known_by_its_content(run, study, here):

@@ -7,6 +7,7 @@ from sklearn.metrics import average_precision_score
 import csueval
 from csueval.metrics.precision import average_precision, gains_without_each
 from tests.evaluate.twins import plain_rank, plain_retrieval
+from tests.reading import claims, shows, terminal_tables
 
 RNG = np.random.default_rng(8)
 WHO, CAMERAS = np.repeat(np.arange(1, 31), 5), RNG.integers(1, 3, 150)
@@ -57,10 +58,11 @@ def test_several_ranks_and_map_with_tied_scores():
         ("map", None, "good"),
     ]
     text = results.to_text()
-    assert all(
-        f"\n{name}: good is better than poor" in text for name in ("rank 1", "rank 5", "mAP")
-    )
-    assert f"{precision:.3f} a" in text.splitlines()[5] and "of mAP" in text
+    assert {(c.a, c.verdict, c.b, c.measure, c.at) for c in claims(text)} == {
+        ("good", "better", "poor", *key) for key in (("rate", 1), ("rate", 5), ("map", None))
+    }
+    cell = terminal_tables(text)[0].cell("good", "mAP")
+    assert shows(cell.text, precision, percent=True) and cell.marks == "a" and cell.interval
 
 
 def test_mates_of_the_same_sitting_do_not_count(here):

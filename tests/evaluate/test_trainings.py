@@ -12,6 +12,7 @@ from csueval.stats.contrast import Contrast
 from csueval.stats.estimate import Estimate
 from csueval.stats.rates import rate_of_cases
 from tests import madeup
+from tests.reading import terminal_tables
 
 GAPS = {"s1": 2.6, "s2": 3.2, "s3": 4.4, "base": 2.4}
 OURS = ["ours=s1.npz", "ours=s2.npz", "ours=s3.npz", "base.npz"]
@@ -43,14 +44,16 @@ def test_a_repeated_label_is_the_mean_of_its_trainings(run, files, tool, key, fi
     ] == {"ours": 3}
     assert joined[key][0][figure] == pytest.approx(np.mean([row[figure] for row in apart[key][:3]]))
     assert joined[key][1] == apart[key][3]
-    assert "means over trainings (3 of ours)" in run(*tool, *OURS).stdout
+    assert "means over runs (3 of ours)" in run(*tool, *OURS).stdout
     if pairs:
         # The middle training alone would win, but the trainings differ as much as the systems.
         assert (
             next(p for p in apart[pairs] if (p["a"], p["b"]) == ("s2", "base"))["finding"] == "s2"
         )
         assert (joined[pairs][0]["a"], joined[pairs][0]["finding"]) == ("ours", None)
-        assert "would take more trainings to show" in joined[pairs][0]["conclusion"]
+        plans = (t for t in terminal_tables(run(*tool, *OURS, "--gap", 0.02).stdout))
+        (plan,) = (table for table in plans if "needed" in table.headings)
+        assert plan.rows[0][-1].text == "more runs"
 
 
 def test_p_greater_is_that_of_a_training_at_random(run, files):
@@ -104,8 +107,10 @@ def test_every_output_takes_trainings(run, files):
     ]
     run("verify", *given, "-o", "v.tsv")
     shown += [run("table", "v.tsv").stdout, Path("v.tsv").read_text(), Path("r.html").read_text()]
-    assert not any("(training" in text for text in shown)
-    assert "(3 of ours), whose spread is included" in shown[-1] and "Any other system" in shown[-1]
+    assert not any("(training" in text or "(run" in text for text in shown)
+    assert (
+        "(3 of ours), whose spread is included" in shown[-1] and "Any other algorithm" in shown[-1]
+    )
     assert csueval.verify({"ours": files[:3], "base": files[3]}).to_dict() == run.json(
         "verify", *OURS
     )
@@ -115,7 +120,7 @@ def test_a_study_trains_with_each_seed(run, study, here):
     data = f'[data]\nimages = "{study}/photos"\neyes = "{study}/eyes.txt"\n'
     data += f'protocol = "{study}/lists"\n'
     Path("s.toml").write_text(data + "[algorithms.lbp]\n[algorithms.texton]\nseeds = [4, 5]\n")
-    assert "means over trainings (2 of texton)" in run("run", "s.toml", "-o", "out").stdout
+    assert "means over runs (2 of texton)" in run("run", "s.toml", "-o", "out").stdout
     seeds = [
         csueval.load(file).provenance["seed"]
         for file in sorted(Path("out/matrices").glob("texton*"))
@@ -141,13 +146,10 @@ def test_planning_for_many_people_is_the_usual_formula():
 def test_planning_in_words(run, files):
     given = ["rank", "s1.npz", "base.npz", "--gap", 0.02]
     (pair,) = run.json(*given)["comparisons"]
-    text = " ".join(run(*given).stdout.split())
+    (row,) = terminal_tables(run(*given).stdout)[-1].rows
     assert pair["finding"] is None and 100 < pair["people"] < pair["people_for_gap"]
-    assert (
-        f"rank 1 s1 base 100 roughly {float(format(pair['people_for_gap'], '.2g')):,.0f} people"
-        in text
-    )
-    assert f"would take roughly {float(format(pair['people'], '.2g')):,.0f} people to show" in text
+    needed = (f"{float(format(pair[key], '.2g')):,.0f}" for key in ("people_for_gap", "people"))
+    assert [cell.text for cell in row] == ["rank-1 rate", "s1", "base", "100", *needed]
     assert "to plan from" in run("rank", "s1.npz", "--gap", 0.02).stdout
 
 

@@ -125,7 +125,7 @@ def test_failing_on_the_hard_pairs_wins_nothing():
     results = csueval.verify(systems, failures="drop")
     assert {pair["difference"] for pair in results.to_dict()["comparisons"]} == {0}
     left_out = (hard & ~np.eye(60, dtype=bool)).sum()
-    assert f"left out for every algorithm: {left_out} in probes for shy" in results.to_text()
+    assert f"left out for every algorithm: {left_out} for shy" in results.to_text()
 
 
 def test_images_that_one_algorithm_lacks_are_refused_or_left_out_and_counted():

@@ -1,92 +1,68 @@
-"""Each figure stands under its own heading, and every output names the better system."""
+"""Each value stands under its own heading, and every output names the better algorithm."""
 
 import csv
-import html
 import re
 from contextlib import chdir
-from decimal import Decimal
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 import pytest
-from markdown_it import MarkdownIt
 
-# All that these tests know of the wording. Keys are patterns, in which # is a rank or a target.
-NAMES = {
-    "accuracy": "accuracy",
-    "mAP": "map",
-    "rank #": "rate",
-    "EER": "eer",
-    "FNMR( at FMR | ?@)#": "fnmr",
-    "TAR( at FAR | ?@)#": "tar",
-    "FNIR( at FPIR | ?@)#": "fnir",
-    "minDCF(( at p = |@)#)?": "min_dcf",
-    "HTER(( at FMR |@)#)?": "hter",
-    **{
-        rf"{rate.upper()}( at the {word}\w* threshold|, {word})(( for FMR |@)#)?": f"{rate}_at_{to}"
-        for rate in ("fmr", "fnmr", "fpir", "fnir")
-        for word, to in (("dev", "dev"), ("given", "threshold"))
-    },
-}
+from tests import reading
+from tests.reading import MEASURES, html_tables, matched, meaning, numbers, shows, winners
+
 # For the tables whose title starts so: each heading's measure in the TSV, and the columns that its
-# numbers come from, if not value, count and of. An interval is headed by its neighbour too.
+# numbers come from, if not the value. A count is of the rate before it. In patterns, # is a rank or
+# a target.
 COLUMNS = {
-    "At the development|Errors at the development": {
+    "Error rates at the threshold set for (FMR #|the EER)": {
         "threshold": "hter threshold",
         "FMR": "fmr_at_dev",
         "FNMR": "fnmr_at_dev",
+        "HTER": "hter",
     },
-    "At the given|Errors at the given": {
+    "Error rates at the given": {
         "threshold": "fmr_at_threshold threshold",
         "FMR": "fmr_at_threshold",
         "FNMR": "fnmr_at_threshold",
     },
-    "Accuracy": {
+    "Verification accuracy": {
         "errors": "accuracy wrong of",
         r"folds' mean ± s\.e\.": "fold_mean value, fold_standard_error value",
     },
-    "Error rates": {
-        "AUC": "auc",
-    },
-    "Verification": {
+    "Verification (error )?rates|For reference": {"AUC": "auc"},
+    "Verification at each": {
         "threshold": "fmr{point} threshold",
         "F[MA]R": "fmr{point}",
         "FNMR": "fnmr{point}",
         "TAR": "tar{point}",
     },
-    "Open-set": {
+    "The threshold at each": {"EER": "fmr_at_eer threshold", "F[MA]R #": "fmr threshold"},
+    "Open-set search at each": {
         "threshold": "fpir{point} threshold",
         "FPIR": "fpir{point}",
         "FNIR": "fnir{point}",
-        "FPIR at [0-9.]+": "fpir_at_threshold",
-        "FNIR at [0-9.]+": "fnir_at_threshold",
     },
-    "Results": {rf"(saved ((?P<set>\w+) )??)?{name}": measure for name, measure in NAMES.items()},
-    "Ranks of the probes": {"probes": "rate of"},
-    "Recognition rates at rank #, by": {"rate": "group_rate", "people": "group_rate people"},
-    "Recognition rates": {
-        "(?P<set>near|far|probes)": "rate",
+    "Results": {rf"saved ((?P<set>\w+) )??{name}": measure for name, measure in MEASURES.items()},
+    "Recognition rates of the probes": {"probes": "rate of"},
+    "Rank-# recognition rate by": {"rate": "group_rate", "subjects": "group_rate people"},
+    "Rank-# recognition rate": {r"(?P<set>near|far) \d+ probes": "rate"},
+    "CSU (?P<set>permutation) test": {
         "lower": "lower",
         "mean": "mean",
         "upper": "upper",
-        "upper: 95% interval": "rate low high",
-        "95% interval of mAP": "map low high",
+        "95% CI of the mean": "rate low high",
+        r"P\(R > R\((?P<against_key>\w+)\)\)": "p_greater",
     },
-    r"P\(R\(row\) > R\(column\)\)": {r"\((?P<against_key>.)\)": "p_greater"},
-    "Counts": {
-        "hits": "{measure} count of",
-        "hits: 95% interval": "{measure} low high",
-        "ties": "ties count",
-    },
-    "Differences": {
-        "a - b": "{measure}",
-        "a / b": "{measure}_ratio",
+    "Numbers of probes": {"correct at rank #": "rate count of", "ties": "ties count"},
+    "Differences( at the (?P<fixed>.*),)?": {
+        "a − b": "{measure}",
+        "errors, a / b": "{errors}_ratio",
         "p": "{measure} p",
         "Holm p": "{measure} p_holm",
     },
-    r"(?P<algorithm>\w+) by \w+, at .*?(FMR # )?for all": {
-        "people": "group_fmr people",
+    r"Error rates by \w+ at (.*?FMR #)?": {
+        "subjects": "group_fmr people",
         "FMR": "group_fmr",
         "FNMR": "group_fnmr",
     },
@@ -95,33 +71,27 @@ COLUMNS = {
         "worst / geomean": "{of}_worst_to_geomean value, {of}_worst_to_geomean_if_equal value high",
         "Gini": "{of}_gini value, {of}_gini_if_equal value high",
     },
-    "Ratios between": {"a / b": "{of}_ratio", "Holm p": "{of}_ratio p_holm"},
-    r"1-nearest-neighbour rates": {
-        "mean": "mean",
-        "std": "std",
-        "std: 95% interval": "rate low high",
-    },
+    "Ratios of the groups": {"a / b": "{of}_ratio", "Holm p": "{of}_ratio p_holm"},
+    "1-nearest-neighbour": {"mean": "mean", "std": "std"},
     "Logistic regression": {"odds ratio": "odds_ratio", "p": "odds_ratio p"},
-    "People whom": {"genuine pairs that they beat": "suspect_people"},
-    "Pictures that": {"impostors that beat its mates": "suspect_pictures"},
 }
 # The columns that say what a row is about.
 LABELS = {
-    "algorithm|system": "(?P<algorithm>.+)",
+    "algorithm": "(?P<algorithm>.+)",
     "set": "(?P<set>.+)",
-    "group|level|one|picture": "(?P<group>.+)",
+    "group": "(?P<group>.+)",
     "a": "(?P<algorithm>good|bad)|(?P<group>.+)",
-    "b|against|the other": "(?P<against>.+)",
-    "at|set at|prior": ".*?(?P<point>EER|given).*|.*?#",
+    "b|against": "(?P<against>.+)",
+    "at": r"(?P<dev>dev\. )?((?P<point>EER|given)|\w+ #)",
     "of": "(?P<of>.+)",
     "measure": "(?P<measure>.+)",
     "by|covariate": ".*?#|.+",
-    "better": "(?P<finding>.*)",
+    "significantly better": "(?P<finding>.*)",
 }
 POINTS = {"EER": "_at_eer", "given": "_at_threshold"}
 GROUP_RATES = {"FMR": "group_fmr", "FNMR": "group_fnmr", "misses": "group_rate"}
-INTERVAL, PERCENT = "(95% |its )?interval", "in percent"
-SENTENCE = r"^(.*): (\w+) is better than (\w+)"
+PERCENT = " (%)"
+NO_INTERVAL = ("auc", "p_greater", "lower", "mean", "upper", "std")
 
 BY_SEX = "--covariates covariates.csv --by sex"
 OPEN_SET = "--gallery some.csv --probes probes.csv"
@@ -191,89 +161,55 @@ def tsv_rows(run, *arguments):
     rows = list(csv.DictReader(text.splitlines(), delimiter="\t"))
     for row in rows:
         row["wrong"] = row["of"] and row["count"] and int(row["of"]) - int(row["count"])
-    return rows + [
-        row
-        | {"measure": row["measure"].replace("fnmr", "tar"), "count": row["wrong"]}
-        | {a: 1 - float(row[b]) for a, b in (("value", "value"), ("low", "high"), ("high", "low"))}
-        for row in rows
-        if row["measure"] == "fnmr_at_eer"
-    ]
+    errors = (row for row in rows if re.fullmatch("fnmr(_at_[a-z]+)?", row["measure"]))
+    return rows + [as_tar(row) for row in errors if row["against"] or row["measure"] != "fnmr"]
 
 
-class Cell(NamedTuple):
-    text: str
-    bold: bool = False
-    marks: str = ""
-
-
-def html_tables(page):
-    """The title, the headings and the rows of each."""
-
-    def cell(markup):
-        marks = "".join(re.findall("<sup.*?>(.*?)</sup>", markup))
-        text = html.unescape(re.sub("<sup.*?</sup>|<.*?>", "", markup))
-        return Cell(text, bool(re.search("<(b|strong)>", markup)), marks)
-
-    *parts, _ = page.split("</table>")
-    for before, table in (part.split("<table>") for part in parts):
-        title = cell(re.findall("<p[ >].*?</p>", before)[-1]).text
-        head, *rows = (
-            list(map(cell, re.findall("<t[hd](?: .*?)?>(.*?)</t[hd]>", row)))
-            for row in table.split("<tr>")[1:]
-        )
-        yield title, [heading.text for heading in head], rows
+def as_tar(row):
+    """A difference changes its sign."""
+    ends = (("value", "value"), ("low", "high"), ("high", "low"))
+    turned = {a: row[b] and (not row["against"]) - float(row[b]) for a, b in ends}
+    return row | turned | {"measure": row["measure"].replace("fnmr", "tar"), "count": row["wrong"]}
 
 
 def markdown_tables(run, *arguments):
-    text = run(*arguments, "--format", "markdown").stdout
-    return list(html_tables(MarkdownIt().enable("table").render(text)))
+    return reading.markdown_tables(run(*arguments, "--format", "markdown").stdout)
 
 
-def matched(pattern, text, how=re.fullmatch):
-    """What the pattern's named groups found, or None."""
-    match = how(pattern.replace("#", "(?P<at>[0-9][0-9.e-]*)"), text)
-    return match and {key: value for key, value in match.groupdict().items() if value}
-
-
-def meaning(table, text, how=re.fullmatch):
-    """The first entry whose pattern fits the text, and what that found."""
-    fitting = ((entry, matched(pattern, text, how)) for pattern, entry in table.items())
-    return next((each for each in fitting if each[1] is not None), (None, {}))
-
-
-def figures(title, headings, rows):
-    """Each cell of figures with its heading, the TSV's measures for it, and what it is about."""
+def values_of(title, headings, rows):
+    """Each cell of numbers with its heading, the TSV's measures for it, what it is about, and
+    whether it is said to be in percent."""
     columns, of_table = meaning(COLUMNS, title, re.match)
-    columns = (columns or {}) | NAMES
-    of_table |= matched(r".* (FMR # )?\((?P<set>\w+)\)", title) or {}
+    columns = (columns or {}) | {k: v for k, v in MEASURES.items() if k not in (columns or ())}
+    of_table |= matched(r".* \((?P<set>\w+)\)", title) or {}
     keys = dict(re.findall(r"\((\w)\) (\w+)", " ".join(c.text for row in rows for c in row[:2])))
-    for above, row in zip([None, *rows], rows):
+    for row in rows:
         about, cells = dict(of_table), []
         for i, (heading, cell) in enumerate(zip(headings, row, strict=True)):
-            if not row[0].text and cell.text.startswith("["):  # the intervals of the row above
-                cells.append((heading, "interval", cell))
-            elif not row[0].text and not meaning(LABELS, heading)[0]:
-                assert not cell.text
-            elif pattern := meaning(LABELS, heading)[0]:
-                text = (row if row[0].text else above)[i].text
-                found = matched(pattern, re.sub(r"\(\w\)", "", text).strip())
+            if pattern := meaning(LABELS, heading)[0]:
+                found = matched(pattern, reading.unkeyed(cell.text))
                 assert found is not None, f"{title}: '{cell.text}' under '{heading}'"
                 about |= found
-            elif cell.text:
+            elif cell.text.strip("–") or cell.interval:
                 cells.append((headings[i - 1], heading, cell))
-        measure, at = meaning(NAMES, about.get("measure", ""))
-        words = {"measure": measure or "rate", "point": POINTS.get(about.get("point"), "")}
+        name = " at the ".join(about[key] for key in ("measure", "fixed") if key in about)
+        measure, at = meaning(MEASURES, name) if name else ("rate", {})
+        point = "_at_dev" if "dev" in about else POINTS.get(about.get("point"), "")
+        words = {"measure": measure, "errors": measure.replace("tar", "fnmr"), "point": point}
         words["of"] = GROUP_RATES.get(about.get("of"))
         for neighbour, heading, cell in cells:
-            source, own = meaning(columns, heading)
-            if re.fullmatch(INTERVAL, heading):
-                source, own = meaning(columns, f"{neighbour}: {heading}")
-                if not source and (beside := meaning(columns, neighbour))[0]:
-                    source, own = f"{beside[0]} low high", beside[1]
+            is_count = heading in ("count", "correct")
+            source, own = meaning(
+                columns, (neighbour if is_count else heading).replace(PERCENT, "")
+            )
             assert source, f"{title}: the heading '{heading}' is unknown"
+            percent = PERCENT in heading or (PERCENT in title and source != "p_greater")
+            if heading == "a − b":  # The note below says so.
+                percent = not re.match("fmr|fpir|min_dcf", measure)
             if "against_key" in own:
                 own = {"against": keys[own["against_key"]]}
-            yield heading, cell, source.format(**words), about | at | own
+            source = source.format(**words) + " count of" * is_count
+            yield heading, cell, source, about | at | own, percent and not is_count
 
 
 def look_up(rows, measure, about):
@@ -289,35 +225,30 @@ def look_up(rows, measure, about):
     return exact or [row for row in own if not (row["at"] and "at" in about)]
 
 
-def shows(number, value, scale):
-    """To the digits shown. A rate whose last zeros were dropped is still good to two places."""
-    if number.startswith("<"):
-        return value < float(number[1:])
-    if not (shown := Decimal(number).scaleb(scale)).is_finite():
-        return float(shown) == value
-    digit = min(shown.as_tuple().exponent, -2 if abs(shown) <= 1 else 0)
-    return abs(float(shown) - value) <= 0.5000001 * 10.0**digit
-
-
 def check(tables, rows):
-    """Compares every figure with the TSV, and returns each cell with its row there."""
+    """Compares every number with the TSV, and returns each cell of a value with its row there."""
+
+    def stated(measure, about, fields):
+        found = {tuple(float(r[field]) for field in fields) for r in look_up(rows, measure, about)}
+        assert len(found) == 1, f"{place}, but {measure} is {found or 'absent'}"
+        return found.pop()
+
     checked = []
-    for title, headings, lines in tables:
-        for heading, cell, source, about in figures(title, headings, lines):
-            place, values = f"{title}: '{cell.text}' under '{heading}', of {about}", []
+    for table in tables:
+        for heading, cell, source, about, percent in values_of(*table):
+            place, values = f"{table.title}: {cell} under '{heading}', of {about}", []
             for measure, *fields in map(str.split, source.split(", ")):
-                found = look_up(rows, measure, about)
-                fields = fields or ["value", "count", "of"][: 3 if "/" in cell.text else 1]
-                stated = {tuple(float(row[field]) for field in fields) for row in found}
-                assert len(stated) == 1, f"{place}, but {measure} is {stated or 'absent'}"
-                values += stated.pop()
-                if fields[0] == "value":
-                    checked.append((cell, found[0]))
-            numbers = re.findall(r"<?[-+]?(?:[0-9.]+(?:e[-+][0-9]+)?|inf)", cell.text)
-            scale = -2 if "%" in cell.text or (PERCENT in title and source != "min_dcf") else 0
-            assert len(numbers) == len(values) and all(
-                shows(number, value, scale) for number, value in zip(numbers, values)
+                values += stated(measure, about, fields or ["value"])
+                if not fields:
+                    checked.append((cell, look_up(rows, measure, about)[0]))
+            if not fields and (cell.interval or measure not in NO_INTERVAL):
+                values += stated("rate" if measure == "mean" else measure, about, ["low", "high"])
+            shown = numbers(f"{cell.text} {cell.interval}")
+            assert len(shown) == len(values) and all(
+                shows(number, value, percent) for number, value in zip(shown, values)
             ), f"{place}, but {source} is {values}"
+            if not fields and re.fullmatch(r"(group_)?(fmr|fpir)(_at_[a-z]+)?", measure):
+                assert all(re.fullmatch(r"[−+]?(\d\.\d(e-\d+)?|0)", each) for each in shown), place
     assert checked
     return checked
 
@@ -330,9 +261,18 @@ def joined(run, arguments, *options):
 @pytest.mark.parametrize("details", [[], ["--details"]], ids=["default", "details"])
 @pytest.mark.parametrize("systems", [BOTH[::-1], BOTH[1:]], ids=["two", "one"])
 @pytest.mark.parametrize("name", RUNS)
-def test_each_cell_of_the_markdown_is_under_its_heading(run, name, systems, details):
+def test_each_cell_of_the_markdown_and_the_terminal_is_under_its_heading(
+    run, name, systems, details
+):
     arguments = command(name, systems)
-    check(markdown_tables(run, *arguments, *details), tsv_rows(run, *arguments))
+    rows, text = tsv_rows(run, *arguments), run(*arguments, *details).stdout
+    markdown, terminal = (
+        sorted(
+            (cell.text, cell.interval, cell.marks, str(row)) for cell, row in check(tables, rows)
+        )
+        for tables in (markdown_tables(run, *arguments, *details), reading.terminal_tables(text))
+    )
+    assert markdown == terminal and max(map(len, text.splitlines())) <= 100
 
 
 @pytest.mark.parametrize("systems", [BOTH, BOTH[1:]], ids=["two", "one"])
@@ -344,20 +284,15 @@ def test_each_cell_of_the_joined_table_is_under_its_heading(run, name, systems):
 
 @pytest.mark.parametrize("name", ["dev", "dev at targets"])
 def test_the_errors_at_the_development_threshold_in_a_terminal(run, name):
-    title, head, _, *lines = run(*command(name)).stdout.split("\n\n")[0].splitlines()
-    rows = [
-        [Cell(re.sub(" [a-z]$", "", text)) for text in re.split("  +", line)]
-        for line in lines
-        if line.startswith(BOTH)
-    ]
-    checked = check([(title, re.split("  +", head), rows)], tsv_rows(run, *command(name)))
+    first = reading.terminal_tables(run(*command(name)).stdout)[0]
+    checked = check([first], tsv_rows(run, *command(name)))
     assert {row["measure"] for _, row in checked} == {"fmr_at_dev", "fnmr_at_dev", "hter"}
 
 
 @pytest.mark.parametrize(
     ("name", "first_screen"),
     [
-        ("protocol", {"rate", "lower", "mean", "upper"}),
+        ("protocol", {"rate"}),
         ("open", {"fmr_at_threshold", "fnmr_at_threshold"}),
         ("pairs", {"fmr_at_threshold", "fnmr_at_threshold"}),
         ("open, tuned", {"fnmr", "fnir"}),
@@ -367,7 +302,7 @@ def test_the_errors_at_the_development_threshold_in_a_terminal(run, name):
     ],
 )
 def test_each_cell_of_the_page_is_under_its_heading(run, name, first_screen):
-    rows = tsv_rows(run, *command("sets" if name == "protocol" else name), "--suspects")
+    rows = tsv_rows(run, *command("sets" if name == "protocol" else name))
     rows += tsv_rows(run, *command(name)) if name == "protocol" else []
     run("report", *command(name)[1:], "-o", "page.html")
     first, *others = html_tables(Path("page.html").read_text(encoding="utf-8"))
@@ -376,7 +311,7 @@ def test_each_cell_of_the_page_is_under_its_heading(run, name, first_screen):
     marked = (row for cell, row in shown if cell.bold or cell.marks)
     assert {row["algorithm"] for row in marked if not row["measure"].startswith("fmr")} == {"good"}
     if name == "protocol":  # There, differences in error rates are corrected with those in ranks.
-        others = [table for table in others if "a / b" not in table[1]]
+        others = [table for table in others if "errors, a / b" not in table.headings]
     check(others, rows)
 
 
@@ -405,10 +340,14 @@ def test_every_output_names_the_better_system(run, shown, name, systems):
     assert {r["finding"] for r in rows if r["measure"] == measure and r["against"]} == {"good"}
     assert {pair["finding"] for pair in compared if pair["measure"] == measure} == {"good"}
 
-    conclusions = "\n".join(pair["conclusion"] for pair in compared)
-    for text in (run(*arguments).stdout, conclusions):
-        sentences = re.findall(SENTENCE, text, re.MULTILINE)
-        assert {(s[1], s[2]) for s in sentences if meaning(NAMES, s[0])[0] == shown} == {BOTH}
+    conclusions = "\n\n".join(pair["conclusion"] for pair in compared)
+    assert winners(conclusions, shown) == {BOTH}
+    text = run(*arguments).stdout  # Its conclusion keeps to the main measures.
+    assert winners(text) == {BOTH}
+    in_text = check(reading.terminal_tables(text), rows)
+    assert {
+        row["algorithm"] for cell, row in in_text if cell.marks and row["measure"] == shown
+    } == {"good"}
 
     key_of_bad = "ab"[systems.index("bad")]
     for tables in (markdown_tables(run, *arguments), joined(run, arguments, "--measure", shown)):

@@ -13,6 +13,7 @@ from scipy.stats import binomtest
 import csueval
 from csueval.evaluate.judging import judged
 from csueval.tools import reporting
+from tests.reading import without_outputs
 
 KEY = ["algorithm", "against", "measure", "at", "covariate", "group"]
 FIGURES = ["value", "low", "high", "p_holm", "count", "of"]
@@ -51,7 +52,7 @@ def assert_agree(found):
 def analysed(run, here, monkeypatch):
     """Runs a command, and gives the error rates that it wrote or drew."""
     drawn = []
-    monkeypatch.setattr(reporting, "draw_all", lambda rates, errors: drawn.append(errors) or {})
+    monkeypatch.setattr(reporting, "all_plots", lambda rates, errors: drawn.append(errors) or {})
     monkeypatch.setattr(reporting, "report_page", lambda *_: "")
     # Below ranks, a page corrects its error rates together with those. tests/report has that.
     monkeypatch.setattr(reporting, "judged", lambda draft, how, following=None: judged(draft, how))
@@ -78,7 +79,8 @@ def printed_commands_agree(run, study):
     files = [file.name for file in Path("ran").iterdir() if file.suffix in (".json", ".txt")]
     files = [name for name in files if not name.startswith(".")]
     for name in files:
-        assert Path("ran", name).read_text() == Path("typed", name).read_text(), name
+        ran, typed = (without_outputs(Path(folder, name)) for folder in ("ran", "typed"))
+        assert ran == typed, name
     return sorted(files)
 
 

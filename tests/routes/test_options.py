@@ -13,6 +13,7 @@ from csueval.cli.main import command
 from csueval.core.options import ANALYSES, SETTINGS, flag, key_of
 from csueval.formats import study
 from tests import madeup
+from tests.reading import html_tables, shows
 
 NOT_IN_PYTHON = {
     "rank": {"details": "Results.to_text has it", "curve": "the results always have it"},
@@ -129,7 +130,8 @@ def test_the_report_has_the_measures_of_retrieval(run, files):
     asked = ["a.h5", "b.h5", "--map", "--rank=1", "--rank=5"]
     asked += ["--covariates=sides.csv", "--exclude-same=side"]
     run("report", *asked, "--per-probe", "-o", "r.html")
-    page = Path("r.html").read_text()
+    table = html_tables(page := Path("r.html").read_text())[0]
     for result in run.json("rank", *asked)["results"]:
-        assert f"{result['map']:.3f}" in page and f"{result['rates'][1]['rate']:.3f}" in page
+        for heading, value in (("mAP", result["map"]), ("rank-5", result["rates"][1]["rate"])):
+            assert shows(table.cell(result["algorithm"], heading).text, value, percent=True)
     assert "00000x0" in page

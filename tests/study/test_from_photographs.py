@@ -51,7 +51,7 @@ def test_a_few_people_with_a_picture_that_fails(run, portraits, yunet, here):
     assert np.isnan(matrices("out")["lbp"]).all(axis=1).sum() == 1
     assert "Missing comparisons, counted as the worst: 5 for lbp, lbp-weighted;" in result.stdout
     for text in (result.stdout, Path("out/report.html").read_text()):
-        assert "Pictures with no score at all, as after a failure to enrol: 1." in text
+        assert "Images with no score at all, as after a failure to enrol: 1." in text
     # The study follows the folder: a picture that is gone is no failure, and a newcomer is tested.
     Path("photos/s3/4.pgm").unlink()
     shutil.copytree(portraits / "s9", "photos/s9")

@@ -68,7 +68,7 @@ def test_the_files_that_count(here, monkeypatch, layout):
 
 
 def test_new_weights_give_the_number_of_a_fresh_folder(run, study, here, monkeypatch):
-    monkeypatch.setattr(reporting, "draw_all", lambda *_: {})
+    monkeypatch.setattr(reporting, "all_plots", lambda *_: {})
     monkeypatch.setattr(reporting, "report_page", lambda rates, *_: as_text(rates))
     for folder in install("loose module")[0]:
         monkeypatch.syspath_prepend(folder)

@@ -7,6 +7,7 @@ import numpy as np
 
 import csueval
 from tests import madeup
+from tests.reading import shows, terminal_tables
 
 STUDY = """
 [data]
@@ -41,9 +42,11 @@ def test_it_ends_in_the_table_that_its_printed_commands_give(run, here, shell_en
         np.savez(f"net/{protocol}.npz", features=features, names=names)
     Path("study.toml").write_text(STUDY)
     table = run("run", "study.toml", "-o", "out").stdout
-    assert table.splitlines()[1].split() == ["search", "probes", "search", "permutation", "folds"]
+    (table,) = terminal_tables(table)
+    starts = [" ".join(heading.split()[:2]) for heading in table.headings[1:]]
+    assert starts == ["search probes", "search permutation", "folds accuracy"]
     accuracy = csueval.verify("net/folds.npz", pairs="made/pairs.csv").figure("accuracy")
-    assert f"{100 * accuracy:.2f}" in table.splitlines()[6].split()[3:]
+    assert shows(table.cell("net", "folds").text, accuracy, percent=True)
     # The faces and the model serve both protocols.
     assert {path.name for path in Path("out/folds").iterdir() if path.is_dir()} == {"matrices"}
     assert run("run", "study.toml", "-o", "out").stderr.count("up to date") == 19
@@ -72,5 +75,6 @@ def test_bare_scores_on_a_list_that_is_the_protocol(run, here):
     entry = 'net = { path = "s.npy", scores = "similarity" }'
     Path("study.toml").write_text(f'[data]\nprotocol = "p.txt"\n[matrices]\n{entry}')
     accuracy = csueval.metrics.fold_accuracies(genuine, scores, similarity=True).mean()
-    assert f"{accuracy:.4f}" in run("run", "study.toml", "-o", "out").stdout.splitlines()[3]
+    table = terminal_tables(run("run", "study.toml", "-o", "out").stdout)[0]
+    assert shows(table.cell("net", "accuracy").text, accuracy, percent=True)
     assert Path("out/report.html").exists()

@@ -16,6 +16,7 @@ from csueval.report.text import as_text
 from csueval.study import runner, steps
 from csueval.tools import reporting
 from tests import madeup
+from tests.reading import without_outputs
 
 DATA = '[data]\nimages = "photos"\neyes = "eyes.csv"\nprotocol = "lists"\n'
 STUDY = f"""{DATA}
@@ -42,6 +43,10 @@ def project(study, here):
     return here
 
 
+def saved(folder):
+    return without_outputs(folder / "results.json")
+
+
 def edit(path, old, new):
     """Changes a file but not its time, which a cache must not rely on."""
     before, text = Path(path).stat(), Path(path).read_text()
@@ -52,7 +57,7 @@ def edit(path, old, new):
 
 def test_only_what_a_change_affects_is_redone_and_nothing_is_stale(run, project, monkeypatch):
     monkeypatch.setattr(
-        reporting, "draw_all", lambda *_: {}
+        reporting, "all_plots", lambda *_: {}
     )  # Drawing is slow, and tested elsewhere.
     monkeypatch.setattr(reporting, "report_page", lambda rates, *_: as_text(rates))
 
@@ -60,9 +65,7 @@ def test_only_what_a_change_affects_is_redone_and_nothing_is_stale(run, project,
         lines = run("run", "study.toml", "-o", "out").stderr.splitlines()
         shutil.rmtree("fresh", ignore_errors=True)
         run("run", "study.toml", "-o", "fresh")
-        assert (project / "out/results.json").read_text() == (
-            project / "fresh/results.json"
-        ).read_text()
+        assert saved(project / "out") == saved(project / "fresh")
         return [
             line.split()[1][4:]
             for line in lines
@@ -133,9 +136,7 @@ def test_the_printed_commands_and_a_killed_run_give_the_same_results(
             if "csueval" not in path.name
         }
 
-    assert (project / "out/results.json").read_text() == (
-        project / "by hand/results.json"
-    ).read_text()
+    assert saved(project / "out") == saved(project / "by hand")
     assert files("out") == files("by hand") and not list(project.rglob("*.partial"))
 
 
@@ -174,7 +175,7 @@ def test_the_example_for_feret_plans_the_papers_rows(run, here, csu_lists):
 def test_an_earlier_result_that_becomes_an_input_is_kept_and_the_mask_counts(
     run, here, monkeypatch
 ):
-    monkeypatch.setattr(reporting, "draw_all", lambda *_: {})
+    monkeypatch.setattr(reporting, "all_plots", lambda *_: {})
     monkeypatch.setattr(reporting, "report_page", lambda rates, *_: as_text(rates))
     names, subjects, distances = madeup.scores(10, 2, gap=9)
     for name, people in (("a", subjects), ("b", subjects[1:] + subjects[:1])):
@@ -189,7 +190,7 @@ def test_an_earlier_result_that_becomes_an_input_is_kept_and_the_mask_counts(
         (here / "study.toml").write_text(f"[matrices]\n{entry}")
         printed.append(run("run", "study.toml", "-o", "out").stdout)
     assert (
-        "(20/20)" in printed[0] and "(0/20)" in printed[1] and (here / "out/matrices/x.h5").exists()
+        " 20/20" in printed[0] and " 0/20" in printed[1] and (here / "out/matrices/x.h5").exists()
     )
 
 
@@ -209,7 +210,7 @@ def test_a_plug_ins_code_includes_its_helpers(here, monkeypatch):
 def test_a_study_is_analysed_once(run, project, monkeypatch):
     calls, run_trials = [], whole_protocol.run_trials
     monkeypatch.setattr(whole_protocol, "run_trials", lambda *a: calls.append(a) or run_trials(*a))
-    monkeypatch.setattr(reporting, "draw_all", lambda *_: {})
+    monkeypatch.setattr(reporting, "all_plots", lambda *_: {})
     monkeypatch.setattr(reporting, "report_page", lambda rates, *_: as_text(rates))
     (project / "study.toml").write_text(f"{DATA}[algorithms.lbp]\n[report]\nconfidence_level = 0.9")
     run("run", "study.toml", "-o", "out")
