@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property, partial
 from typing import Any
@@ -16,6 +17,7 @@ from csueval.core.limits import require_memory
 from csueval.core.names import NameIndex
 from csueval.core.same_picture import same_pictures
 from csueval.core.samples import Samples
+from csueval.core.workers import Workers
 
 _BLOCK_ENTRIES = 1 << 21
 IN_MEMORY = "the matrix"
@@ -139,6 +141,25 @@ class Scores(ABC):
         """Refuse scores that hold only a summary of some of their comparisons."""
 
 
+@dataclass(frozen=True)
+class Embeddings:
+    """What a matrix is computed from: each distance is `offset` less a cosine.
+
+    `rows` and `columns` are the places of its images among the `values`. `workers` opens those that
+    are to compare them.
+    """
+
+    values: Array
+    rows: Array
+    columns: Array
+    workers: Callable[[], AbstractContextManager[Workers]]
+    offset: float = 1
+
+    def __getstate__(self) -> dict[str, Any]:
+        """As it is sent to those workers."""
+        return {**vars(self), "workers": None}
+
+
 @dataclass(frozen=True, repr=False, eq=False)
 class Matrix(Scores):
     """Scores of every probe against every gallery image.
@@ -151,6 +172,7 @@ class Matrix(Scores):
     stream: Callable[[Array], Iterator[Array]]
     # What is yet to be computed can be so for some rows and columns alone, pair by pair.
     compute: Callable[[Array, Array], Array] | None = field(default=None, kw_only=True)
+    embeddings: Embeddings | None = field(default=None, kw_only=True)
 
     @staticmethod
     def from_array(scores: ArrayLike, rows: Samples, columns: Samples, **details: Any) -> "Matrix":
@@ -189,7 +211,7 @@ class Matrix(Scores):
     def __getstate__(self) -> dict[str, Any]:
         # An open file or a computation cannot be pickled, but its numbers can.
         stream = partial(_rows_in_memory, self.to_array(), False)
-        return {**vars(self), "stream": stream, "compute": None}
+        return {**vars(self), "stream": stream, "compute": None, "embeddings": None}
 
 
 def _rows_in_memory(values: Array, negated: bool, rows: Array) -> Iterator[Array]:

@@ -48,7 +48,7 @@ def require_sound_curve(
     # Failures say nothing about the direction of the others.
     if options.allow_worse_than_chance or (area := curve.area(failures=False)) >= 0.6:
         return
-    scored, people = int((curve.genuine.last_run < np.inf).sum()), len(np.unique(owners))
+    scored, people = int((curve.genuine.values < np.inf).sum()), len(np.unique(owners))
     independent = min(people, scored) if people >= 10 else scored
     error = ((1 / max(independent, 1) + 1 / impostors) / 12) ** 0.5
     if _looks_reversed(0.5 - area, error, 0.5, scored):

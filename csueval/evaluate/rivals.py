@@ -7,7 +7,9 @@ from functools import cached_property
 import numpy as np
 
 from csueval.core.arrays import Array
-from csueval.evaluate.search import Search
+from csueval.evaluate.screened_ranks import screened_ranks
+from csueval.evaluate.screening import ScreenedPairs
+from csueval.evaluate.search import Collector, Search
 from csueval.metrics.ranking import ProbeRanks
 from csueval.stats.estimate import Estimate
 from csueval.stats.rates import rate_of_cases, with_gallery
@@ -35,7 +37,18 @@ class Rivals:
         self._found: list[tuple[Array, Array, Array]] = []
         self._numbered = self._unnumbered = 0  # of the distractors
 
-    def add(self, positions: Array, block: Array, ranked: ProbeRanks) -> None:
+    def ranked(self, *also: Collector) -> ProbeRanks:
+        """The search's ranks. Its blocks are handed to the others too."""
+        pairs = None if also else ScreenedPairs.of(self.search)
+        # A mate that does not count is no failure, which only the whole rows can tell.
+        if not pairs or (self.search.sessions and np.isnan(pairs.scales).any()):
+            return self.search.unchecked_ranks(self._add, *also)
+        ranked, (probes, people, images) = screened_ranks(self.search, pairs, self.deepest)
+        self.ahead = ranked.images_nearer if self.images else ranked.rank - 1
+        self._found.append((probes, people, images if self.images else np.sign(images)))
+        return ranked
+
+    def _add(self, positions: Array, block: Array, ranked: ProbeRanks) -> None:
         search, subjects = self.search, self.search.subjects[positions]
         self.ahead[positions] = ranked.images_nearer if self.images else ranked.rank - 1
         near = np.flatnonzero((ranked.rank > 1) & (ranked.rank - 1 <= self.deepest))

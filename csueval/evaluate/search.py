@@ -114,9 +114,14 @@ class Search:
     def mates(self, probe: int) -> Array:
         """The columns of those that count."""
         own = np.arange(*self.starts[self.subjects[probe] + np.arange(2)])
+        return own[self.counts_as_mate(probe, own)]
+
+    def counts_as_mate(self, probes: Array | int, columns: Array) -> Array:
+        """Of pairs of one subject."""
+        counted = columns != self.own_columns[probes]
         if self._session_codes:
-            own = own[self._session_codes[1][own] != self._session_codes[0][probe]]
-        return own[own != self.own_columns[probe]]
+            counted &= self._session_codes[1][columns] != self._session_codes[0][probes]
+        return counted
 
     def require_mates(self) -> None:
         probes, gallery = self.probes.source, self.gallery.source
@@ -204,6 +209,26 @@ class Search:
                 rows, columns = np.nonzero(missing)
                 examples += self.pair_names(positions[rows], columns)
             yield positions, block
+        self._refuse_failures(examples)
+
+    def failed_pairs(self, probes: Array, gallery: Array) -> tuple[int, list[str]]:
+        """How many pairs have one of these images, which failed; and a few of them."""
+        itself = (self.own_columns >= 0) & (probes | gallery[self.own_columns])
+        whole = len(probes) * len(gallery) - int((~probes).sum()) * int((~gallery).sum())
+        examples: list[str] = []
+        for probe in np.flatnonzero(probes | gallery.any())[:3]:
+            columns = np.flatnonzero(gallery | probes[probe])
+            columns = columns[columns != self.own_columns[probe]]
+            examples += self.pair_names(np.full(len(columns), probe), columns)
+        return whole - int(itself.sum()), examples
+
+    def count_failures(self, probes: Array, gallery: Array) -> None:
+        """As `blocks` does, where only these whole images fail."""
+        self.failures, examples = self.failed_pairs(probes, gallery)
+        self._failed = np.where(probes, len(gallery), 0), np.where(gallery, len(probes), 0)
+        self._refuse_failures(examples)
+
+    def _refuse_failures(self, examples: list[str]) -> None:
         if self.failures and self.options.failures != "miss":
             raise InputError(
                 f"{self.scores.source} lacks {counted(self.failures, 'needed distance')} (NaN): "

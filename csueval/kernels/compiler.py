@@ -18,6 +18,11 @@ def summing_kernel(function: Function) -> Function:
     return _compiled(function, {"reassoc", "contract", "nsz"})
 
 
+def symmetric_kernel(function: Function) -> Function:
+    """Free to reorder sums, but not to fuse a product into one, so that f - g stays -(g - f)."""
+    return _compiled(function, {"reassoc", "nsz"})
+
+
 def inlined(function: Function) -> Function:
     """A piece of a kernel. It must be in the kernel's own file, or edits would miss the cache."""
     return numba.njit(function, inline="always")

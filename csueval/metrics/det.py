@@ -12,7 +12,7 @@ import numpy as np
 
 from csueval.core.arrays import Array
 from csueval.core.errors import InputError, UsageError
-from csueval.metrics.sorted_runs import SortedRuns
+from csueval.metrics.sorted_scores import SortedScores, Span
 
 
 def require_target(target: float, impostors: int, what: str, source: str) -> None:
@@ -51,9 +51,9 @@ def midway(accepted: float, refused: float, dtype: np.dtype[Any]) -> float:
 class DetCurve:
     """The scores must be `bounded`."""
 
-    def __init__(self, genuine: Array, impostors: SortedRuns) -> None:
-        self.genuine, self.impostors = SortedRuns.of(genuine), impostors
-        ordered = self.genuine.last_run
+    def __init__(self, genuine: Array, impostors: SortedScores) -> None:
+        self.genuine, self.impostors = SortedScores.of(genuine), impostors
+        ordered = self.genuine.values
         ends = np.flatnonzero(np.append(ordered[1:] != ordered[:-1], True))
         self._scores, self._repeats = ordered[ends], np.diff(ends, prepend=-1)
 
@@ -110,6 +110,19 @@ class DetCurve:
         )
         return float(np.concatenate([[-np.inf], thresholds, [np.inf]])[costs.argmin()])
 
+    def maybe_cheapest(self, prior: float) -> Span:
+        """The thresholds that could be, while the impostors' scores are approximate."""
+        thresholds, _, rejected = self.points()
+        fnmr_weight, fmr_weight = cost_weights(prior)
+        least, most = (
+            fnmr_weight * rejected
+            + fmr_weight * self.impostors.counts(ends)[1] / self.impostors.count
+            for ends in self.impostors.uncertainty(thresholds)
+        )
+        possible = thresholds[least <= most.min(initial=min(fnmr_weight, fmr_weight))]
+        best = self.cheapest_threshold(prior)
+        return float(possible.min(initial=best)), float(possible.max(initial=best))
+
     def allowed(self, target: float) -> int:
         """How many false acceptances a rate of `target` allows."""
         return math.floor(target * self.impostors.count + 1e-6)
@@ -127,7 +140,7 @@ class DetCurve:
     def carried(self, threshold: float) -> float:
         """The one that decides these scores alike, `midway` to the next."""
         kinds = (self.genuine, self.impostors)
-        refused = min(scores.first_where(lambda score: score > threshold) for scores in kinds)
+        refused = min(scores.above(threshold) for scores in kinds)
         return midway(threshold, refused, self.genuine.dtype)
 
     def steps_beside(self, threshold: float) -> list[tuple[float, float, int]]:

@@ -73,10 +73,6 @@ def rank_block(distances: Array, subjects: Array, starts: Array, own_columns: Ar
     others[probes[mated, None], own[mated]] = np.inf
     impostor_column = others.argmin(axis=1)
 
-    # By chance, a subject with n images beats one with m images n / (n + m) of the time.
-    mates = np.maximum(own_sizes - (own_columns >= 0), 1)
-    size, how_many = np.unique(sizes, return_counts=True)
-    beaten_by = (size / (size + mates[:, None])) @ how_many - own_sizes / (own_sizes + mates)
     return ProbeRanks(
         rank=1 + at_least_as_near,
         ties=ties,
@@ -86,5 +82,15 @@ def rank_block(distances: Array, subjects: Array, starts: Array, own_columns: Ar
         impostor=others[probes, impostor_column],
         impostor_column=impostor_column,
         rivals=rivals,
-        chance=1 + beaten_by * rivals / max(len(sizes) - 1, 1),
+        chance=chance_ranks(starts, subjects, own_columns, rivals),
     )
+
+
+def chance_ranks(starts: Array, subjects: Array, own_columns: Array, rivals: Array) -> Array:
+    """By chance, a subject with n images beats one with m images n / (n + m) of the time."""
+    sizes = np.diff(starts)
+    own_sizes = np.where(subjects >= 0, sizes[subjects], 0)
+    mates = np.maximum(own_sizes - (own_columns >= 0), 1)
+    size, how_many = np.unique(sizes, return_counts=True)
+    beaten_by = (size / (size + mates[:, None])) @ how_many - own_sizes / (own_sizes + mates)
+    return 1 + beaten_by * rivals / max(len(sizes) - 1, 1)

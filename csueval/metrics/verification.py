@@ -11,7 +11,7 @@ from csueval.core.errors import InputError, UsageError
 from csueval.core.scores import exact_floats
 from csueval.metrics.det import DetCurve, bounded, cost_weights, require_target
 from csueval.metrics.folds import FOLDS, blocks_of_each_kind, cross_validated
-from csueval.metrics.sorted_runs import SortedRuns
+from csueval.metrics.sorted_scores import SortedScores
 
 
 def equal_error_rate(genuine: ArrayLike, scores: ArrayLike, *, similarity: bool) -> float:
@@ -191,7 +191,7 @@ def _checked(genuine: ArrayLike, scores: ArrayLike, similarity: bool) -> tuple[A
 
 def _curve(genuine: ArrayLike, scores: ArrayLike, similarity: bool) -> DetCurve:
     same, distances = _checked(genuine, scores, similarity)
-    return DetCurve(distances[same], SortedRuns.of(distances[~same]))
+    return DetCurve(distances[same], SortedScores.of(distances[~same]))
 
 
 def _rates(curve: DetCurve, threshold: float) -> tuple[float, float]:

@@ -167,5 +167,6 @@ def as_cosines(distances: ScoresInOrder | Matrix) -> ScoresInOrder | Matrix:
         distances,
         stream=lambda rows: (block - 1 for block in distances.stream(rows)),
         compute=lambda rows, columns: distances.at(rows, columns) - 1,
+        embeddings=distances.embeddings and replace(distances.embeddings, offset=0),
         similarity=True,
     )

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from itertools import chain, compress
@@ -12,7 +13,7 @@ import numpy as np
 from csueval.algorithms.base import Model
 from csueval.algorithms.blocks import Comparer, FeatureSource, gather_rows
 from csueval.algorithms.distractors import count_distractors
-from csueval.algorithms.measures import GENERAL_MEASURES, Measure
+from csueval.algorithms.measures import COSINE, GENERAL_MEASURES, Measure
 from csueval.core.arrays import Array
 from csueval.core.errors import InputError, Option, UsageError, choose, some
 from csueval.core.limits import require_memory
@@ -22,7 +23,14 @@ from csueval.core.options import Options
 from csueval.core.protocol import Protocol
 from csueval.core.same_picture import fingerprint, same_pictures
 from csueval.core.samples import UNKNOWN_CONTENT, ImageList, Samples
-from csueval.core.scores import COMPARED_BY, Matrix, MatrixWithDistractors, row_blocks
+from csueval.core.scores import (
+    COMPARED_BY,
+    Embeddings,
+    Matrix,
+    MatrixWithDistractors,
+    exact_floats,
+    row_blocks,
+)
 from csueval.core.selection import select
 from csueval.core.workers import ALL_CORES, Workers, single_threaded_blas
 from csueval.evaluate.search import Search
@@ -47,6 +55,7 @@ class System:
     subjects: ImageList | None = None
     checksum: Callable[[str], str] | None = None
     failed: frozenset[str] = frozenset()
+    embeddings: Features | None = None  # if they are at hand, and are compared by cosine
 
     def with_failures(self, absent: Sequence[str]) -> "System":
         available = NameIndex([*self.available.names, *absent], self.available.where)
@@ -113,8 +122,20 @@ class System:
             comparer.dtype,
             stream,
             compute=compute,
+            embeddings=self._embeddings(rows, columns, workers),
             training=self.training,
             provenance=provenance,
+        )
+
+    def _embeddings(self, rows: Samples, columns: Samples, workers: Workers) -> Embeddings | None:
+        if not self.embeddings:
+            return None
+        values, known = exact_floats(self.embeddings.values, "features"), self.embeddings.samples
+        if self.failed:  # They share a last row of NaN.
+            values = np.vstack([values, np.full_like(values[:1], np.nan)])
+        places = (np.array(_places(known, side.names)) for side in (rows, columns))
+        return Embeddings(
+            np.ascontiguousarray(values), next(places), next(places), lambda: nullcontext(workers)
         )
 
     def _enrolled(self, samples: Samples) -> list[str]:
@@ -268,9 +289,7 @@ def feature_system(features: Features, measure: str) -> System:
     checksums = dict(zip(samples.names, samples.checksums or ()))
     return System(
         index,
-        lambda chosen: vector_source(
-            features.values[[index.candidates(name)[0] for name in chosen]]
-        ),
+        lambda chosen: vector_source(features.values, np.array(_places(samples, chosen))),
         GENERAL_MEASURES[measure],
         {"algorithm": "features", "parameters": json.dumps({"measure": measure})}
         | {**features.provenance, COMPARED_BY: measure},
@@ -279,14 +298,26 @@ def feature_system(features: Features, measure: str) -> System:
         subjects=ImageList(samples.names, samples.subjects, samples.source)
         if samples.subjects
         else None,
+        embeddings=features if GENERAL_MEASURES[measure] is COSINE else None,
     )
 
 
-def vector_source(values: Array) -> FeatureSource:
+def _places(samples: Samples, names: Sequence[str]) -> Sequence[int]:
+    """Of names as they are spelled there, or -1."""
+    if tuple(names) == samples.names:
+        return range(len(names))
+    places = dict(zip(samples.names, range(len(samples))))
+    return [places.get(name, -1) for name in names]
+
+
+def vector_source(values: Array, places: Array | None = None) -> FeatureSource:
+    """All the rows, or those at these `places`."""
+
     def vectors(span: slice) -> Array:
-        chosen = values[span].astype(np.float64)
-        if not np.isfinite(values[span]).all():  # These faces failed to enrol.
+        stored = values[span if places is None else places[span]]
+        chosen = stored.astype(np.float64)
+        if not np.isfinite(stored).all():  # These faces failed to enrol.
             chosen[~np.isfinite(chosen).all(axis=1)] = np.nan
         return chosen
 
-    return FeatureSource(vectors, len(values), 256)
+    return FeatureSource(vectors, len(values if places is None else places), 256)

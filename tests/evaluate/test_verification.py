@@ -9,7 +9,6 @@ from benchmarks import worlds
 from csueval.core import scores as scores_module
 from csueval.core.samples import Samples
 from csueval.core.scores import PairScores
-from csueval.metrics import sorted_runs
 from tests import madeup
 
 NAMES, SUBJECTS, DISTANCES = madeup.scores(15, 4)
@@ -30,10 +29,8 @@ def as_matrix(distances, order=slice(None)):
 
 
 @pytest.mark.parametrize("seed", range(8))
-def test_against_scikit_learn_also_when_scores_spill_to_disk(seed, monkeypatch):
+def test_against_scikit_learn_also_when_scores_come_in_many_blocks(seed, monkeypatch):
     if seed % 2:
-        monkeypatch.setattr(sorted_runs, "_RUN_BYTES", 2000)
-        monkeypatch.setattr(sorted_runs, "_MARK_EVERY", 16)
         monkeypatch.setattr(scores_module, "_BLOCK_ENTRIES", 300)
     distances = madeup.scores(15, 4, seed)[2].round(1 + seed % 3).astype("f4" if seed < 4 else "f8")
     (ours,) = verified(as_matrix(distances), fmrs=[0.2, 0.01])

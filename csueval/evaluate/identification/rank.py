@@ -150,7 +150,7 @@ class _Searched:
         options = search.options
         rivals = Rivals(search, deepest, images=bool(options.rules))
         precisions = Precisions(search) if options.map or options.rules else None
-        ranked = search.unchecked_ranks(rivals.add, *([precisions.add] if precisions else []))
+        ranked = rivals.ranked(*([precisions.add] if precisions else []))
         if checked:
             search.require_not_reversed(ranked)
         ranked = distractors.with_strangers(search, replace(ranked, rank=1 + rivals.ahead))

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from csueval.core.arrays import Array
+from csueval.core.arrays import Array, looked_up
 from csueval.core.errors import InputError, Option, counted, some
 from csueval.core.options import Options
 from csueval.core.results import Row
@@ -15,35 +15,14 @@ from csueval.core.workers import read_ahead
 from csueval.evaluate.rivals import Rivals
 from csueval.evaluate.search import Search
 from csueval.evaluate.verification.accuracy import Decisions
+from csueval.evaluate.verification.census import Labels
+from csueval.evaluate.verification.comparisons import Pairs
+from csueval.evaluate.verification.impostors import Blocks, Enumerator, Impostors, ImpostorsInMemory
 from csueval.metrics.det import DetCurve, bounded
 from csueval.metrics.ranking import ProbeRanks
-from csueval.metrics.sorted_runs import SortedRuns
+from csueval.metrics.sorted_scores import SortedScores, Span
 from csueval.stats.estimate import Estimate
 from csueval.stats.rates import pair_rate, rate, rate_of_cases
-
-# False matches are counted by dyad only while either are few. Past both limits the
-# dyads' share of the variance is slight, and leaving it in errs on the safe side.
-_FEW_MATCHES, _FEW_PEOPLE = 1_000_000, 200
-
-
-class Block(NamedTuple):
-    """Distances, with NaN for what does not count, and the numbers of their two people.
-
-    `rows` and `columns` number their images. All have two axes, along which the numbers may be
-    broadcast. The reader may overwrite the distances. A list may have `labels`, which then decide
-    what is genuine.
-    """
-
-    distances: Array
-    first: Array
-    second: Array
-    rows: Array
-    columns: Array
-    labels: Array | None = None
-
-    @property
-    def genuine(self) -> Array:
-        return self.first == self.second if self.labels is None else self.labels
 
 
 @dataclass(frozen=True)
@@ -62,16 +41,17 @@ class FixedThreshold:
 class Cases:
     """One system on one set: all that a measure is computed from.
 
-    `owners` has the person of each `genuine` distance, among so many `people`. `blocks` gives all
-    the comparisons again. `own` is a row that names the system and the set.
+    `owners` has the subject of each `genuine` distance, and `mates` its images. `own` is a row that
+    names the system and the set.
     """
 
     genuine: Array
     owners: Array
-    people: int
-    impostors: SortedRuns
-    false_acceptances: Callable[[Sequence[float]], list[Estimate]]
-    blocks: Callable[[], Iterable[Block]]
+    mates: Pairs
+    counted: Impostors
+    false_acceptances: Callable[[Sequence[float]], Iterable[Estimate]]
+    repeated: int = 0  # impostor pairs that are another the other way round
+    searched: SortedScores | None = None  # in a search, the best score of each unmated probe
     own: Row = field(default_factory=Row)
     source: str = ""
     similarity: bool = False
@@ -82,6 +62,23 @@ class Cases:
     fixed: Sequence[FixedThreshold] = ()  # by a development set
     search: Search | None = None  # if the probes are to be ranked too
     misses: Callable[[float], Estimate] | None = None  # of a search, whose gallery counts too
+
+    @classmethod
+    def of(cls, mates: Pairs, counted: Impostors) -> "Cases":
+        owners = looked_up(counted.labels.who[0], mates.rows)
+        return cls(mates.distances, owners, mates, counted, counted.false_match_rates)
+
+    @property
+    def people(self) -> int:
+        return self.counted.labels.people
+
+    @property
+    def impostors(self) -> SortedScores:
+        return self.searched or self.counted.scores
+
+    @property
+    def different_impostors(self) -> int:
+        return self.impostors.count - self.repeated
 
     def row(self, measure: str, **fields: Any) -> Row:
         return replace(self.own, measure=measure, **fields)
@@ -95,8 +92,15 @@ class Cases:
         return len(self.genuine) + self.impostors.count
 
     @cached_property
+    def _curves(self) -> list[DetCurve]:
+        return [DetCurve(self.genuine, self.impostors)]
+
+    @property
     def curve(self) -> DetCurve:
-        return DetCurve(self.genuine, self.impostors)
+        """With the impostors as they were last counted."""
+        if self._curves[0].impostors is not self.impostors:
+            self._curves[0] = DetCurve(self.genuine, self.impostors)
+        return self._curves[0]
 
     def false_rejections(self, thresholds: Sequence[float]) -> list[Estimate]:
         if self.misses:
@@ -110,95 +114,41 @@ class Cases:
         return [found[threshold] for threshold in thresholds]
 
 
-def cases_of_pairs(
-    blocks: Callable[[], Iterable[Block]], people: int, dtype: np.dtype[Any]
+def settle(
+    sets: Sequence[Cases],
+    spans: Callable[[Cases], Sequence[Span]],
+    listed: Callable[[], float] = lambda: -np.inf,
+) -> None:
+    """Count the impostors until they are exact in the `spans`, which move as they are counted."""
+    rough = [cases for cases in sets if not cases.impostors.exact]
+    while not all([each.counted.settle(spans(each), listed()) for each in rough]):  # noqa: C419
+        pass
+
+
+def cases_in_memory(
+    blocks: Blocks, size: int, labels: Labels, dtype: np.dtype[Any], enumerate_pairs: Enumerator
 ) -> Cases:
-    """Comparisons of known people. `blocks` is read now, and again for the false matches."""
-    genuine, owners, involved = [], [], np.zeros(people, np.int64)
-
-    def impostor_scores() -> Iterator[Array]:
-        for block in blocks():
-            (distances, first, second), places = block[:3], _places(block.genuine)
-            scores, distances[places] = _at(places, distances), np.nan
-            genuine.append(scores[~np.isnan(scores)])
-            owners.append(_at(places, first)[~np.isnan(scores)])
-            # Each person is in all of their pairs, less those that hold no impostor's score.
-            absent = _places(np.isnan(distances))
-            for side in (first, second):
-                repeats = distances.size // max(side.size, 1)
-                involved[:] += repeats * np.bincount(side.ravel(), minlength=people)
-                np.subtract.at(involved, _at(absent, side), 1)
-            yield distances
-
-    impostors = SortedRuns.of_parts(impostor_scores(), dtype)
-
-    def false_matches(thresholds: Sequence[float]) -> list[Estimate]:
-        few = [people <= _FEW_PEOPLE or impostors.up_to(t) <= _FEW_MATCHES for t in thresholds]
-        tallies = _count_false_matches(read_ahead(blocks()), thresholds, few, people)
-        return [pair_rate(events, involved, dyads) for events, dyads in tallies]
-
-    return Cases(
-        np.concatenate(genuine), np.concatenate(owners), people, impostors, false_matches, blocks
+    """The `blocks` have `size` cells in all. They are read now, and again for the false matches."""
+    scores, filled, mates = np.empty(size, dtype), 0, []
+    for block in read_ahead(blocks()):
+        mates.append(block.without_mates())
+        scores[filled : filled + block.distances.size] = block.distances.ravel()
+        filled += block.distances.size
+    ordered = SortedScores.of(scores, overwrite=True)
+    return Cases.of(
+        Pairs.joined(mates), ImpostorsInMemory(labels, enumerate_pairs, ordered, blocks)
     )
 
 
-def _places(chosen: Array) -> tuple[Array, ...]:
-    """As `np.nonzero`, but several times as fast."""
-    cells = np.flatnonzero(chosen)
-    rows = cells // chosen.shape[1]
-    return rows, cells - rows * chosen.shape[1]
+def as_independent(cases: Cases) -> Cases:
+    """If each subject takes part in only one comparison."""
+    rows, _, distances = Pairs.joined(cases.counted.pairs(np.inf))
+    owners = cases.counted.labels.who[0][rows]
 
+    def false_matches(thresholds: Sequence[float]) -> Iterator[Estimate]:
+        return (rate_of_cases(distances <= t, owners, cases.people) for t in thresholds)
 
-def _at(places: tuple[Array, ...], values: Array) -> Array:
-    """The entries that an array would have at these places, if it were broadcast."""
-    rows, columns = places
-    if min(values.shape) > 1:
-        return values.take(rows * values.shape[1] + columns)
-    return values.take(rows if values.shape[1] == 1 else columns, mode="clip")
-
-
-def _count_false_matches(
-    blocks: Iterable[Block], thresholds: Sequence[float], by_dyad: Sequence[bool], people: int
-) -> Iterator[tuple[Array, tuple[Array, ...] | None]]:
-    """At each threshold: how many each person is in and, if wanted, how many each dyad is in."""
-    events = np.zeros((len(thresholds), people), np.int64)
-    dyads: list[list[tuple[Array, Array]]] = [[] for _ in thresholds]
-    for block in blocks:
-        places = _places((block.distances <= max(thresholds)) & ~block.genuine)
-        scores, first, second = (_at(places, values) for values in block[:3])
-        for i in np.argsort(thresholds)[::-1]:  # Each stricter threshold sifts what the last left.
-            kept = np.flatnonzero(scores <= thresholds[i])
-            scores, first, second = scores[kept], first[kept], second[kept]
-            for side in (first, second):
-                events[i] += np.bincount(side, minlength=people)
-            if by_dyad[i]:
-                dyads[i].append(tally_dyads(first, second, people))
-    for counts, parts in zip(events, dyads):
-        if parts:
-            keys, repeats = map(np.concatenate, zip(*parts))
-        yield counts, (*np.divmod(keys, people), repeats) if parts else None
-
-
-def tally_dyads(first: Array, second: Array, people: int) -> tuple[Array, Array]:
-    """The different dyads, each as one number, and how often each occurs."""
-    keys = np.minimum(first, second).astype(np.int64) * people + np.maximum(first, second)
-    if len(keys) < people**2 / 4:
-        return np.unique(keys, return_counts=True)
-    counts = np.bincount(keys)
-    return np.flatnonzero(counts), counts[counts > 0]
-
-
-def independent_cases(blocks: Callable[[], Iterable[Block]], people: int) -> Cases:
-    """Comparisons of people who each take part in no other."""
-    parts = ((block.distances, block.first, block.genuine) for block in blocks())
-    distances, owners, genuine = (np.concatenate(each).ravel() for each in zip(*parts))
-    mates, others = (kind & ~np.isnan(distances) for kind in (genuine, ~genuine))
-
-    def false_matches(thresholds: Sequence[float]) -> list[Estimate]:
-        return [rate_of_cases(distances[others] <= t, owners[others], people) for t in thresholds]
-
-    runs = SortedRuns.of(distances[others])
-    return Cases(distances[mates], owners[mates], people, runs, false_matches, blocks)
+    return replace(cases, false_acceptances=false_matches)
 
 
 def cases_of_open_set(pairs: Cases, rivals: Rivals, ranked: ProbeRanks, rank: int) -> Cases:
@@ -233,7 +183,8 @@ def cases_of_open_set(pairs: Cases, rivals: Rivals, ranked: ProbeRanks, rank: in
         misses=misses,
         genuine=found[mated],
         owners=search.probe_people[mated],
-        impostors=SortedRuns.of(best),
+        searched=SortedScores.of(best),
+        repeated=0,
         false_acceptances=lambda thresholds: list(map(false_alarms, thresholds)),
         rates=("fpir", "fnir"),
     )

@@ -7,7 +7,7 @@ import math
 
 from csueval.core.errors import InputError, Option
 from csueval.evaluate.verification.cases import Cases
-from csueval.metrics.sorted_runs import SortedRuns
+from csueval.metrics.sorted_scores import SortedScores
 
 # As distances, where scales end by nature: similarities at 0 or -1, and distances at 1, 2 or 100.
 _NATURAL_ENDS = (0, 1, 2, 100)
@@ -22,7 +22,7 @@ def refuse_cut_off(cases: Cases) -> None:
         )
 
 
-def _cut_off(impostors: SortedRuns) -> float | None:
+def _cut_off(impostors: SortedScores) -> float | None:
     """A tail ends abruptly where it is densest. Scores that merely tie at a floor make a spike."""
     if (count := impostors.count) < 200:
         return None

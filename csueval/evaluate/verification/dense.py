@@ -2,35 +2,56 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from csueval.core.arrays import Array
+from csueval.core.limits import require_memory
 from csueval.core.results import Row, share
 from csueval.core.samples import ImageList
 from csueval.core.scores import Scores
+from csueval.core.workers import read_ahead
+from csueval.evaluate.screening import ScreenedPairs
 from csueval.evaluate.search import Search
 from csueval.evaluate.unseen import Seen, UnseenProbes
 from csueval.evaluate.verification.cases import (
-    Block,
     Cases,
-    cases_of_pairs,
+    cases_in_memory,
     nan_as_worst,
     refuse_missing,
 )
+from csueval.evaluate.verification.census import Census, Labels
+from csueval.evaluate.verification.comparisons import Block, Pairs
+from csueval.evaluate.verification.impostors import (
+    Enumerator,
+    ImpostorsInMemory,
+    enumerate_blocks,
+    pairs_within,
+)
+from csueval.evaluate.verification.sieve import Grid
+from csueval.evaluate.verification.sifted import FromBlocks, FromEmbeddings, SiftedImpostors
+from csueval.metrics.sorted_scores import SampledScores, SortedScores
+
+_MOST_IN_MEMORY = 1 << 23  # scores
+_BYTES_A_MATE = 100
+_SAMPLED_AN_IMAGE = 128
+_UNEVEN, _CELLS_IN_DOUBT = 0.05, 200
 
 
 @dataclass(frozen=True)
 class DensePairs:
     """A `PairSource`. Its probes are `ranked` too if some have no mate, or among several galleries.
 
-    `lacking` has a bit for each pair that is left out, since some system has no score for it.
+    What some system has no score for may be left out for all. Then only the `kept` probes and
+    gallery images count, and `lacking` has a bit for each other pair that does not.
     """
 
     name: str
     searches: Mapping[str, Search]
     subjects: frozenset[str]
     ranked: bool
+    kept: tuple[Array, Array]
     lacking: Array | None
 
     @classmethod
@@ -38,13 +59,21 @@ class DensePairs:
         cls, name: str, searches: Mapping[str, Search], certain: bool, ranked: bool
     ) -> "DensePairs":
         first, lacking = next(iter(searches.values())), None
-        if first.options.failures == "drop":
-            lacking = np.zeros((len(first.rows), -(-len(first.columns) // 8)), np.uint8)
-            for search in searches.values():
-                for probes, distances in search.scores.blocks(search.rows, search.columns):
-                    lacking[probes] |= np.packbits(np.isnan(distances), axis=1)
+        kept = np.ones(len(first.rows), bool), np.ones(len(first.columns), bool)
+        for search in searches.values() if first.options.failures == "drop" else ():
+            if screened := ScreenedPairs.of(search):
+                for own, failed in zip(kept, screened.failed_in_search()):
+                    own &= ~failed
+                continue
+            for probes, distances in search.scores.blocks(search.rows, search.columns):
+                missing = np.isnan(distances)
+                missing[search.own_columns[probes, None] == np.arange(len(search.columns))] = False
+                if missing.any():
+                    if lacking is None:
+                        lacking = np.zeros((len(first.rows), -(-len(first.columns) // 8)), np.uint8)
+                    lacking[probes] |= np.packbits(missing, axis=1)
         subjects = frozenset([*first.probes.subjects, *first.gallery.subjects] if certain else ())
-        return cls(name, searches, subjects, ranked or not first.has_mate.all(), lacking)
+        return cls(name, searches, subjects, ranked or not first.has_mate.all(), kept, lacking)
 
     @property
     def systems(self) -> dict[str, Scores]:
@@ -82,47 +111,128 @@ class DensePairs:
         ]
 
     def cases(self, system: str) -> Cases:
-        search, lacking = self.searches[system], self.lacking
-        order = np.argsort(search.columns)  # As they are stored, the columns need not be copied.
-        own_columns = np.where(search.own_columns >= 0, np.argsort(order)[search.own_columns], -1)
-        # Narrow numbers are quicker to compare.
-        narrow = np.min_scalar_type(search.people)
-        first, second = (
-            search.probe_people.astype(narrow),
-            search.gallery_people[order].astype(narrow),
+        search = self.searches[system]
+        narrow = np.min_scalar_type(search.people)  # Narrow numbers are quicker to compare.
+        who = search.probe_people.astype(narrow), search.gallery_people.astype(narrow)
+        labels, reader = Labels(who, search.people), _Reader(search, self.kept, self.lacking, who)
+        enumerate_pairs = (
+            self._enumerate if self.lacking is None else partial(enumerate_blocks, reader.blocks)
         )
-        failures = left_out = 0
-
-        def blocks() -> Iterator[Block]:
-            nonlocal failures, left_out
-            failures, left_out, examples = 0, 0, []
-            for probes, distances in search.scores.blocks(search.rows, search.columns[order]):
-                present = np.flatnonzero(own_columns[probes] >= 0)
-                themselves = present, own_columns[probes][present]
-                distances[themselves] = 0
-                if not distances.min() > -np.inf:  # One pass finds both NaN and -inf.
-                    rows, columns = np.nonzero(np.isnan(distances))
-                    failures += len(rows)
-                    examples += search.pair_names(probes[rows], order[columns])
-                    distances = nan_as_worst(distances)
-                if lacking is not None:
-                    dropped = np.unpackbits(lacking[probes], axis=1)[:, order].astype(bool)
-                    dropped[themselves] = False
-                    left_out += int(np.count_nonzero(dropped))
-                    distances[dropped] = np.nan
-                distances[themselves] = np.nan
-                yield Block(
-                    distances, first[probes, None], second[None, :], probes[:, None], order[None, :]
-                )
-            refuse_missing(search.scores.source, failures, examples, search.options)
-
-        cases = cases_of_pairs(blocks, search.people, search.scores.dtype)
+        sizes = [np.bincount(side, minlength=search.people) for side in who]
+        require_memory(
+            _BYTES_A_MATE * int(sizes[0] @ sizes[1]),
+            f"the genuine pairs of {search.scores.source}",
+            "Use fewer images of each subject.",
+        )
+        if search.size <= _MOST_IN_MEMORY:
+            size, dtype = len(who[0]) * len(who[1]), search.scores.dtype
+            cases = cases_in_memory(reader.blocks, size, labels, dtype, enumerate_pairs)
+        else:
+            # Printed curves are exact only at edges, where screening would gain nothing.
+            screened = (
+                None
+                if search.options.curve or self.lacking is not None
+                else ScreenedPairs.of(search)
+            )
+            found = screened and self._screened(screened, reader, labels)
+            cases = found or _sifted(reader, labels, enumerate_pairs)
+        left_out = search.size - cases.count
         return replace(
             cases,
+            repeated=self._repeated(search) if self.lacking is None else 0,
             own=Row(system, set=self.name, seen=search.count_seen()),
             source=search.scores.source,
             similarity=search.scores.similarity,
-            failures=failures,
+            failures=reader.failures,
             left_out=left_out,
             search=search if self.ranked and not left_out else None,
         )
+
+    def _enumerate(self, census: Census, labels: Labels) -> None:
+        census.add_all(labels, *map(np.flatnonzero, self.kept))
+
+    def _repeated(self, search: Search) -> int:
+        """How many impostor pairs come both ways round."""
+        shared = np.bincount(search.probe_people[(search.own_columns >= 0) & self.kept[0]])
+        return int(shared.sum() ** 2 - shared @ shared) // 2
+
+    def _screened(self, pairs: ScreenedPairs, reader: "_Reader", labels: Labels) -> Cases | None:
+        """None if the scores are too often tied, or too near each other, for float32."""
+        search = reader.search
+        reader.failures, examples = search.failed_pairs(*pairs.failed_in_search())
+        refuse_missing(search.scores.source, reader.failures, examples, search.options)
+        pairs, census = pairs.only(*self.kept), Census(1, labels.people)
+        self._enumerate(census, labels)
+        if not (count := int(census.involved.sum()) // 2):
+            return None
+        found = Pairs.joined(Pairs(*each) for each in pairs.mates())
+        rows, columns = pairs.probes.positions[found.rows], pairs.gallery.positions[found.columns]
+        mates = Pairs(rows, columns, found.distances).take(columns != search.own_columns[rows])
+        sample = SampledScores(pairs.sample(_sample_size(search)), count)
+        grid = Grid.of(sample, mates.distances[:0])
+        if grid.uneven > _UNEVEN or pairs.doubt * grid.scale > _CELLS_IN_DOUBT:
+            return None
+        return Cases.of(
+            mates, SiftedImpostors(labels, self._enumerate, FromEmbeddings(pairs), sample, grid)
+        )
+
+
+def _sample_size(search: Search) -> int:
+    return int(min(_SAMPLED_AN_IMAGE * search.size**0.5, search.size / 8))
+
+
+def _sifted(reader: "_Reader", labels: Labels, enumerate_pairs: Enumerator) -> Cases:
+    """A first reading finds the genuine pairs, and a sample of the others."""
+    search, rng, mates, samples, count = reader.search, np.random.default_rng(0), [], [], 0
+    for block in read_ahead(reader.blocks()):
+        mates.append(block.without_mates())
+        size = block.distances.size
+        chosen = rng.integers(size, size=1 + size * _sample_size(search) // search.size)
+        samples.append(block.distances.take(np.sort(chosen)))
+        count += size - int(np.count_nonzero(np.isnan(block.distances)))
+    genuine, sample = Pairs.joined(mates), SampledScores(np.concatenate(samples), count)
+    if not sample.count:  # Next to none is left.
+        kept = Pairs.joined(pairs_within(reader.blocks, np.inf)).distances
+        return Cases.of(
+            genuine,
+            ImpostorsInMemory(labels, enumerate_pairs, SortedScores.of(kept), reader.blocks),
+        )
+    grid = Grid.of(sample, genuine.distances)
+    if search.options.curve:
+        grid = replace(grid, further=np.union1d(grid.further, genuine.distances))
+    source = FromBlocks(reader.blocks, (np.arange(len(search.rows)), np.argsort(search.columns)))
+    return Cases.of(genuine, SiftedImpostors(labels, enumerate_pairs, source, sample, grid))
+
+
+@dataclass
+class _Reader:
+    """A search's distances, with its columns as they are stored, so that they need no copying."""
+
+    search: Search
+    kept: tuple[Array, Array]
+    lacking: Array | None
+    who: tuple[Array, Array]
+    failures: int = 0
+
+    def blocks(self) -> Iterator[Block]:
+        search, order = self.search, np.argsort(self.search.columns)
+        own_columns = np.where(search.own_columns >= 0, np.argsort(order)[search.own_columns], -1)
+        failures, examples = 0, list[str]()
+        for probes, distances in search.scores.blocks(search.rows, search.columns[order]):
+            present = np.flatnonzero(own_columns[probes] >= 0)
+            themselves = present, own_columns[probes][present]
+            distances[themselves] = 0
+            if not distances.min() > -np.inf:  # One pass finds both NaN and -inf.
+                rows, columns = np.nonzero(np.isnan(distances))
+                failures += len(rows)
+                examples += search.pair_names(probes[rows], order[columns])
+                distances = nan_as_worst(distances)
+            if self.lacking is not None:
+                distances[np.unpackbits(self.lacking[probes], axis=1)[:, order].view(bool)] = np.nan
+            distances[~self.kept[0][probes]] = np.nan
+            distances[:, ~self.kept[1][order]] = np.nan
+            distances[themselves] = np.nan
+            genuine = self.who[0][probes, None] == self.who[1][order]
+            yield Block(distances, probes[:, None], order[None, :], genuine)
+        self.failures = failures
+        refuse_missing(search.scores.source, failures, examples, search.options)

@@ -12,7 +12,7 @@ from csueval.core.options import Options
 from csueval.core.protocol import Protocol
 from csueval.core.results import Row, settings
 from csueval.core.scores import Matrix
-from csueval.evaluate.verification.cases import Cases, FixedThreshold
+from csueval.evaluate.verification.cases import Cases, FixedThreshold, settle
 from csueval.evaluate.verification.sources import PairSource, pair_sources, sound_cases
 from csueval.metrics.det import require_target
 from csueval.stats.thresholds import threshold_variance
@@ -39,10 +39,15 @@ class Development:
             )
         (source,) = pair_sources({"": scores}, protocol, options).sets
         cases, fixed = sound_cases(source, "", options), []
-        curve, fmrs = cases.curve, options.fmr_targets
+        fmrs = options.fmr_targets
         for wanted in fmrs:
             require_target(wanted, cases.impostors.count, "FMR", scores.source)
-        distances = list(map(curve.threshold_for, fmrs)) or [curve.equal_threshold()]
+
+        def thresholds() -> list[float]:
+            return list(map(cases.curve.threshold_for, fmrs)) or [cases.curve.equal_threshold()]
+
+        settle([cases], lambda _: [(each, each) for each in thresholds()])
+        curve, distances = cases.curve, thresholds()
         rates = cases.false_rejections(distances), cases.false_acceptances(distances)
         targets: list[float | None] = [*fmrs] or [None]
         for target, distance, fnmr, fmr in zip(targets, distances, *rates):
@@ -51,7 +56,7 @@ class Development:
             fixed.append(FixedThreshold(target, curve.carried(distance), added))
         rows = settings(failures=cases.failures, left_out=cases.left_out)
         return cls(
-            scores, fixed, source.subjects, rows, curve.genuine.last_run, cases.impostors.count
+            scores, fixed, source.subjects, rows, curve.genuine.values, cases.impostors.count
         )
 
     def caveats(self, system: str, tested: Sequence[PairSource]) -> list[Row]:
@@ -68,7 +73,7 @@ class Development:
                 "similarities, so no threshold carries over. Score both in one way."
             )
         alike = (len(self.genuine), self.impostors) == (len(cases.genuine), cases.impostors.count)
-        if alike and np.allclose(self.genuine, cases.curve.genuine.last_run, 1e-6, 0):
+        if alike and np.allclose(self.genuine, cases.curve.genuine.values, 1e-6, 0):
             raise InputError(
                 f"{self.scores.source} holds the very scores that are tested. Fix the threshold on "
                 "others."

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -11,14 +12,17 @@ from csueval.core.covariates import MIXED, UNKNOWN, Covariates
 from csueval.core.options import Options
 from csueval.core.results import POOLED, Row
 from csueval.core.samples import ImageList
-from csueval.evaluate.verification.cases import Block, Cases, tally_dyads
+from csueval.evaluate.verification.cases import Cases
+from csueval.evaluate.verification.census import Census, Labels, Sides
+from csueval.evaluate.verification.comparisons import Pairs
+from csueval.evaluate.verification.impostors import DyadCounter
 from csueval.evaluate.verification.measures import Measured
 from csueval.metrics.det import DetCurve
-from csueval.metrics.sorted_runs import SortedRuns
+from csueval.metrics.sorted_scores import SortedScores
 from csueval.stats.rates import pair_rate, rate
 
 _USUAL_FMRS = (0.001, 0.01, 0.1)  # The first that is at least one pair.
-Sides = tuple[Array, Array]  # a number for each probe, and for each gallery image
+_MORE_MATCHES = 10  # Groups share the false matches, so they count so many times more by dyad.
 
 
 @dataclass(frozen=True)
@@ -77,20 +81,28 @@ class Grouping:
 
     def measured(self, sets: Sequence[Cases], options: Options) -> tuple[list[Measured], list[Row]]:
         """The groups' rates, and the FMRs between groups."""
-        points, tallies = _points(sets, options), dict[tuple[str, str], _Tally]()
-        seen = {cases.own.set: cases.own.seen for cases in sets}
+        points, tallies = group_points(sets, options), dict[tuple[str, str], _Tally]()
+        seen, distances = {cases.own.set: cases.own.seen for cases in sets}, [d for _, d in points]
+        by_dyad = [
+            sets[0].counted.by_dyad(sum(c.impostors.up_to(d) for c in sets) // _MORE_MATCHES)
+            for d in distances
+        ]
         for place, cases in enumerate(sets):
             own = []
             for name, column in self.columns.items():
                 pooled = self._apart and column.needs_pooling
                 keys = [(cases.own.set, name)] if column.groups[place] > 1 or not pooled else []
+                labels = Labels(
+                    self.who[place], self.people, column.numbers[place], len(column.levels)
+                )
                 for key in keys + [(POOLED, name)] * pooled:
                     if key not in tallies:
-                        tallies[key] = _Tally(column.levels, self.people, [d for _, d in points])
-                    own.append((tallies[key], column.numbers[place]))
-            for block in _counted(cases, self.who[place]):
-                for tally, numbers in own:
-                    tally.add(block, numbers)
+                        tallies[key] = _Tally(column.levels, self.people, distances, by_dyad)
+                    tallies[key].add_cases(cases, labels)
+                    own.append((tallies[key], labels))
+            for pairs in cases.counted.pairs(max(distances)):
+                for tally, labels in own:
+                    tally.add_false_matches(pairs, labels, cases.impostors.dtype)
         estimates, rows = list[Measured](), list[Row]()
         for i, (target, distance) in enumerate(points):
             for (name, column_name), tally in tallies.items():
@@ -102,14 +114,14 @@ class Grouping:
         return estimates, rows
 
 
-def _points(sets: Sequence[Cases], options: Options) -> list[tuple[float | None, float]]:
+def group_points(sets: Sequence[Cases], options: Options) -> list[tuple[float | None, float]]:
     """The target and the distance of each: fixed beforehand, or else from all the sets' scores."""
     first = sets[0]
     if first.fixed:
         return [(fixed.target, fixed.distance) for fixed in first.fixed]
     curve = first.curve
     if sets[1:]:
-        impostors = SortedRuns.joined([cases.impostors for cases in sets])
+        impostors = SortedScores.joined([cases.impostors for cases in sets])
         curve = DetCurve(np.concatenate([cases.genuine for cases in sets]), impostors)
     targets = options.fmr_targets
     if not targets and options.threshold is None:
@@ -120,71 +132,65 @@ def _points(sets: Sequence[Cases], options: Options) -> list[tuple[float | None,
     return points or [(None, curve.equal_threshold())]
 
 
-def _counted(cases: Cases, who: Sides) -> Iterator[Block]:
-    """The comparisons that count, on one axis, between the people as `who` numbers them."""
-    for block in cases.blocks():
-        counted = ~np.isnan(block.distances)
-        distances, rows, columns, genuine = (
-            np.broadcast_to(each, counted.shape)[counted]
-            for each in (block.distances, block.rows, block.columns, block.genuine)
-        )
-        yield Block(distances, who[0][rows], who[1][columns], rows, columns, genuine)
-
-
 class _Tally:
-    """Counts by group and person. A pair is in a group if both its images are, and else mixed."""
+    """Counts by group and subject, at each of the `distances`."""
 
-    def __init__(self, levels: list[str], people: int, distances: list[float]) -> None:
-        self.levels, self.distances = levels, distances
-        self.shape = groups, _ = len(levels) + 1, people
-        self.genuine, self.involved = np.zeros((2, *self.shape), np.int64)
-        self.missed = np.zeros((len(distances), *self.shape), np.int64)
-        self.pairs = np.zeros((1 + len(distances), groups, groups), np.int64)  # then false matches
-        self.matches: list[list[list[tuple[Array, Array]]]] = [
-            [[] for _ in range(groups)] for _ in distances
+    def __init__(
+        self, levels: list[str], people: int, distances: list[float], by_dyad: list[bool]
+    ) -> None:
+        self.levels, self.distances, self.people = levels, distances, people
+        self.genuine = np.zeros((len(levels) + 1, people), np.int64)
+        self.missed = np.zeros((len(distances), *self.genuine.shape), np.int64)
+        self.pairs, *self.matches = (Census(len(levels), people) for _ in range(1 + len(distances)))
+        self.dyads = [
+            [DyadCounter(people) for _ in self.genuine] if wanted else [] for wanted in by_dyad
         ]
 
-    def add(self, block: Block, levels: Sides) -> None:
-        one, other = levels[0][block.rows], levels[1][block.columns]
-        group, genuine = np.where(one == other, one, len(self.levels)), block.genuine
-        between = np.minimum(one, other), np.maximum(one, other)
-        _count(self.genuine, genuine, group, block.first)
-        _count(self.involved, ~genuine, group, block.first)
-        _count(self.involved, ~genuine, group, block.second)
-        _count(self.pairs[0], ~genuine, *between)
-        for i, distance in enumerate(self.distances):
-            accepted = block.distances <= distance
-            _count(self.missed[i], genuine & ~accepted, group, block.first)
-            _count(self.pairs[1 + i], matched := accepted & ~genuine, *between)
-            first, second, whose = block.first[matched], block.second[matched], group[matched]
-            for k in np.unique(whose):
-                self.matches[i][k].append(
-                    tally_dyads(first[whose == k], second[whose == k], self.shape[1])
-                )
+    def add_cases(self, cases: Cases, labels: Labels) -> None:
+        cases.counted.enumerate_pairs(self.pairs, labels)
+        rows, columns, distances = cases.mates
+        cells = labels.groups_of(rows, columns) * self.people + labels.who[0][rows]
+        np.add.at(self.genuine.ravel(), cells, 1)
+        for missed, distance in zip(self.missed, self.distances):
+            np.add.at(missed.ravel(), cells[distances > distance], 1)
+
+    def add_false_matches(self, pairs: Pairs, labels: Labels, dtype: np.dtype[Any]) -> None:
+        for census, dyads, distance in zip(self.matches, self.dyads, self.distances):
+            rows, columns, _ = pairs.take(pairs.distances <= dtype.type(distance))
+            census.add(labels, rows, columns)
+            whose, (first, second) = (
+                labels.groups_of(rows, columns),
+                labels.subjects_of(rows, columns),
+            )
+            for k in np.unique(whose) if dyads else ():
+                dyads[k].add(first[whose == k], second[whose == k])
 
     def rates(self, i: int, point: Row) -> Iterator[Measured]:
         """Each group's and, of more than two, those of the rest."""
         for k, level in enumerate([*self.levels, MIXED]):
             yield from self._rates(i, [k], replace(point, measure="group", group=level))
         named = [k for k, level in enumerate(self.levels) if level != UNKNOWN]
-        named = [k for k in named if self.genuine[k].any() or self.involved[k].any()]
+        named = [k for k in named if self.genuine[k].any() or self.pairs.involved[k].any()]
         for k in named if len(named) > 2 else ():
             rest = [other for other in named if other != k]
             yield from self._rates(i, rest, replace(point, measure="rest", group=self.levels[k]))
 
     def _rates(self, i: int, groups: list[int], row: Row) -> Iterator[Measured]:
-        people = self.shape[1]
-        genuine, involved, missed = (
-            each[groups].sum(axis=0) for each in (self.genuine, self.involved, self.missed[i])
+        genuine, involved, missed, events = (
+            each[groups].sum(axis=0)
+            for each in (
+                self.genuine,
+                self.pairs.involved,
+                self.missed[i],
+                self.matches[i].involved,
+            )
         )
         row.people = int(np.count_nonzero(genuine + involved))
         if pairs := int(involved.sum()) // 2:
-            matches = (part for k in groups for part in self.matches[i][k])
-            keys, repeats = map(np.concatenate, zip((_NONE, _NONE), *matches))
-            dyads = np.divmod(keys, people)
-            events = np.add(*(np.bincount(side, repeats, people) for side in dyads))
-            fmr = replace(row, measure=f"{row.measure}_fmr", count=int(repeats.sum()), of=pairs)
-            yield fmr, pair_rate(events, involved, (*dyads, repeats))
+            counted = [self.dyads[i][k].counts() for k in groups if self.dyads[i]]
+            dyads = tuple(map(np.concatenate, zip(*counted))) or None
+            fmr = replace(row, measure=f"{row.measure}_fmr", count=int(events.sum()) // 2, of=pairs)
+            yield fmr, pair_rate(events, involved, dyads)
         if pairs := int(genuine.sum()):
             fnmr = replace(row, measure=f"{row.measure}_fnmr", count=int(missed.sum()), of=pairs)
             yield fnmr, rate(missed, genuine)
@@ -198,15 +204,8 @@ class _Tally:
             covariate=point.covariate,
         )
         rows = []
-        for a, b in np.argwhere(self.pairs[0]):
-            count, of = int(self.pairs[1 + i, a, b]), int(self.pairs[0, a, b])
+        for a, b in np.argwhere(self.pairs.between):
+            count, of = int(self.matches[i].between[a, b]), int(self.pairs.between[a, b])
             row = replace(named, group=self.levels[a], against=self.levels[b])
             rows.append(replace(row, value=count / of, count=count, of=of))
         return rows
-
-
-_NONE = np.empty(0, np.int64)
-
-
-def _count(table: Array, chosen: Array, rows: Array, columns: Array) -> None:
-    np.add.at(table.reshape(-1), rows[chosen] * table.shape[1] + columns[chosen], 1)

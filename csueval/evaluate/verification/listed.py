@@ -3,10 +3,11 @@
 from collections.abc import Iterator, Mapping
 from copy import copy
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
-from csueval.core.arrays import Array, codes, looked_up, spans
+from csueval.core.arrays import Array, codes, spans
 from csueval.core.errors import InputError
 from csueval.core.options import Options
 from csueval.core.pair_subjects import identify_pairs
@@ -18,23 +19,22 @@ from csueval.core.samples import OF_AN_EMBEDDING, UNKNOWN_CONTENT, ImageList, Sa
 from csueval.evaluate.unseen import UnseenProbes, training_overlap
 from csueval.evaluate.verification.accuracy import Decisions
 from csueval.evaluate.verification.cases import (
-    Block,
     Cases,
-    cases_of_pairs,
-    independent_cases,
+    as_independent,
+    cases_in_memory,
     nan_as_worst,
     refuse_missing,
 )
+from csueval.evaluate.verification.census import Labels
+from csueval.evaluate.verification.comparisons import Block
+from csueval.evaluate.verification.impostors import enumerate_blocks
 from csueval.metrics.folds import implied_folds
 
 _BLOCK = 1 << 18
 
 
 class ListedPairs:
-    """A `PairSource`. `rows` say how the list was read, and `rule` who is who.
-
-    `who` has the numbers of the people on each side of the pairs.
-    """
+    """A `PairSource`. `rows` say how the list was read, and `rule` who is who."""
 
     def __init__(
         self,
@@ -52,16 +52,16 @@ class ListedPairs:
             frozenset(subjects.labels if subjects.certain else ()),
         )
         self.sides: tuple[ImageList, ImageList] | None = None
-        self.who, self.people, self.alone = [pairs.first // 2] * 2, len(pairs), True
+        self.alone, people = True, np.arange(2 * len(pairs), dtype=np.int32) // 2
         if pairs.named:
             images, people = (
                 ImageList(pairs.samples.names, subjects.labels, pairs.source),
                 codes(subjects.labels),
             )
-            self.sides, self.people = (images, images), int(people.max()) + 1
-            narrow = people.astype(np.min_scalar_type(self.people))
-            self.who = [looked_up(narrow, side) for side in (pairs.first, pairs.second)]
+            self.sides = images, images
             self.alone = not subjects.certain and len(images) == 2 * len(pairs)
+        count = int(people.max()) + 1
+        self.labels = Labels((people.astype(np.min_scalar_type(count)),) * 2, count)
         self.counted = self._of_two_pictures(stored)
         self.kept, self.failures = self.counted.copy(), dict[str, int]()
         for system, scores in systems.items():
@@ -157,17 +157,17 @@ class ListedPairs:
                 values = scores.read(span)
                 values = values if values.min() > -np.inf else nan_as_worst(values)
                 values[~kept[span]] = np.nan
-                columns = *self.who, pairs.first, pairs.second, self.genuine
+                columns = pairs.first, pairs.second, self.genuine
                 yield Block(values[:, None], *(column[span, None] for column in columns))
 
         decisions = None
         if self.folds is not None:
             judged = nan_as_worst(scores.distances[kept]), self.genuine[kept], self.folds[kept]
-            decisions = Decisions.of(*judged, np.stack(self.who)[:, kept], self.people, self.alone)
-        if self.alone:
-            cases = independent_cases(blocks, self.people)
-        else:
-            cases = cases_of_pairs(blocks, self.people, scores.read(slice(1)).dtype)
+            who = self.labels.subjects_of(pairs.first[kept], pairs.second[kept])
+            decisions = Decisions.of(*judged, np.stack(who), self.labels.people, self.alone)
+        dtype, count = scores.read(slice(1)).dtype, partial(enumerate_blocks, blocks)
+        cases = cases_in_memory(blocks, len(kept), self.labels, dtype, count)
+        cases = as_independent(cases) if self.alone else cases
         seen = int(np.count_nonzero(self.seen[system][0])) if scores.training else None
         return replace(
             cases,

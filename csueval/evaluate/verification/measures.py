@@ -13,6 +13,7 @@ from csueval.evaluate.rivals import Rivals, ranks_with_bounds
 from csueval.evaluate.verification.cases import Cases, cases_of_open_set
 from csueval.evaluate.verification.plotted import along_the_scores, det_curve, trade_off
 from csueval.metrics.det import cost_weights, require_target
+from csueval.metrics.sorted_scores import Span
 from csueval.stats import thresholds
 from csueval.stats.estimate import Estimate
 
@@ -32,6 +33,7 @@ class Point(NamedTuple):
     measure: str = ""
     estimate: Callable[[Estimate, Estimate], Estimate] | None = None
     threshold_variances: Sequence[float] = (0, 0)  # of the FNMR and the FMR, in comparisons
+    chosen_among: Span | None = None  # the thresholds whose counts decided it, if not just its own
 
 
 Measured = tuple[Row, Estimate]
@@ -56,7 +58,14 @@ def min_dcf(cases: Cases, options: Options) -> Iterator[Point]:
         distance = cases.curve.cheapest_threshold(prior)
         weights, slope = cost_weights(prior), _elasticity(cases, distance)
         estimate = partial(thresholds.at_least_cost, weights=weights, elasticity=slope)
-        yield Point(distance, "_at_cost", prior, "min_dcf", estimate)
+        yield Point(
+            distance,
+            "_at_cost",
+            prior,
+            "min_dcf",
+            estimate,
+            chosen_among=cases.curve.maybe_cheapest(prior),
+        )
 
 
 def hter(cases: Cases, options: Options) -> Iterator[Point]:
@@ -73,7 +82,7 @@ def at_targets(cases: Cases, options: Options) -> Iterator[Point]:
     for target in given or _DEFAULT_TARGETS[accepted]:
         if given and not options.where_possible:
             require_target(target, count, accepted.upper(), cases.source)
-        if target * count >= 1 - 1e-6:
+        if target * (count if given else cases.different_impostors) >= 1 - 1e-6:
             yield _at_target(cases, target, "")
 
 
@@ -96,7 +105,7 @@ def open_set(cases: Cases, options: Options) -> Iterator[Measured | Row]:
     search.scores.require_every_distance("open-set search")
     ranks = sorted({*options.rank, *(r for r in _CLOSED_SET_RANKS if r < search.enrolled)})
     rivals, mated = Rivals(search, ranks[-1]), np.flatnonzero(search.has_mate)
-    ranked = search.unchecked_ranks(rivals.add)
+    ranked = rivals.ranked()
     if len(mated) < len(search.probes):
         searches = cases_of_open_set(cases, rivals, ranked, options.rank[0])
         yield from measured(searches, options, (at_targets, at_threshold, det_band, trade_off))
@@ -109,19 +118,22 @@ def open_set(cases: Cases, options: Options) -> Iterator[Measured | Row]:
             yield replace(row, measure="rate"), estimate
 
 
+# Those that yield points, at which the impostors are first counted exactly.
+AT_POINTS: Sequence[Measure] = (equal_error_rate, min_dcf, hter, at_targets, det_band, at_threshold)
 MEASURES: Sequence[Measure] = (
     accuracy,
-    equal_error_rate,
-    min_dcf,
-    hter,
-    at_targets,
-    det_band,
-    at_threshold,
+    *AT_POINTS,
     open_set,
     det_curve,
     trade_off,
     along_the_scores,
 )
+
+
+def deciding_spans(cases: Cases, options: Options) -> list[Span]:
+    """Where the impostors' scores must be exact."""
+    points = (each for measure in AT_POINTS for each in measure(cases, options))
+    return [p.chosen_among or (p.distance, p.distance) for p in points if isinstance(p, Point)]
 
 
 def measured(

@@ -9,7 +9,7 @@ from csueval.core.results import Row
 from csueval.core.samples import ImageList
 from csueval.evaluate.verification.cases import Cases
 from csueval.evaluate.verification.sources import PairSource
-from csueval.metrics.sorted_runs import SortedRuns
+from csueval.metrics.sorted_scores import SortedScores
 
 _WORST_MATCHES, _LISTED = 5000, 10
 _GROSS = 0.05  # Milder errors are what any system makes.
@@ -29,18 +29,13 @@ class GrossErrors:
     @classmethod
     def of(cls, cases: Cases, probes: ImageList, gallery: ImageList) -> "GrossErrors":
         curve, threshold = cases.curve, cases.curve.equal_threshold()
-        limit = min(threshold, curve.threshold_for(_WORST_MATCHES / cases.impostors.count))
+        limit = gross_limit(cases)
         dyads, best = dict[tuple[str, str], float](), dict[tuple[str, str], float]()
         nearest = [np.full(len(side), np.nan) for side in (probes, gallery)]
-        for block in cases.blocks():
-            shape, genuine = block.distances.shape, block.genuine
-            images = [np.broadcast_to(side, shape) for side in (block.rows, block.columns)]
-            for numbers, found in zip(images, nearest):
-                np.fmin.at(found, numbers[genuine], block.distances[genuine])
-            matched = np.nonzero((block.distances <= limit) & ~genuine)
-            for i, j, distance in zip(
-                *(each[matched].tolist() for each in (*images, block.distances))
-            ):
+        for numbers, found in zip(cases.mates[:2], nearest):
+            np.fmin.at(found, numbers, cases.mates.distances)
+        for pairs in cases.counted.pairs(limit):
+            for i, j, distance in zip(*(each.tolist() for each in pairs)):
                 one, other = sorted((probes.subjects[i], gallery.subjects[j]))
                 dyads[one, other] = min(distance, dyads.get((one, other), np.inf))
         for side, found in zip((probes, gallery), nearest):
@@ -51,8 +46,13 @@ class GrossErrors:
         return cls(beaten, _shares(failed, cases.impostors))
 
 
+def gross_limit(cases: Cases) -> float:
+    """The distance up to which false matches are looked at."""
+    return min(cases.curve.equal_threshold(), cases.curve.threshold_for(_WORST_MATCHES / cases.impostors.count))
+
+
 def _shares(
-    distances: dict[tuple[str, str], float], among: SortedRuns
+    distances: dict[tuple[str, str], float], among: SortedScores
 ) -> dict[tuple[str, str], float]:
     """For each, the share of those scores that are at least as near."""
     keys = sorted(distances, key=distances.__getitem__)

@@ -1,5 +1,6 @@
 """Verification and open-set search: error rates at thresholds, and who has fewer errors."""
 
+import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -19,12 +20,13 @@ from csueval.evaluate import distractors
 from csueval.evaluate.finishing import finished
 from csueval.evaluate.inference import Inference
 from csueval.evaluate.unseen import UnseenProbes, unseen_probes
-from csueval.evaluate.verification.cases import Cases
+from csueval.evaluate.verification.cases import Cases, settle
 from csueval.evaluate.verification.development import Development
-from csueval.evaluate.verification.groups import Grouping
-from csueval.evaluate.verification.measures import Measured, measured
+from csueval.evaluate.verification.groups import Grouping, group_points
+from csueval.evaluate.verification.measures import Measured, deciding_spans, measured
 from csueval.evaluate.verification.sources import PairSource, pair_sources, sound_cases
-from csueval.evaluate.verification.suspects import GrossErrors, suspect_rows
+from csueval.evaluate.verification.suspects import GrossErrors, gross_limit, suspect_rows
+from csueval.metrics.sorted_scores import Span
 from csueval.stats.estimate import Estimate
 
 _SOUNDS = (".wav", ".flac", ".m4a", ".mp3", ".ogg", ".opus", ".sph")
@@ -64,6 +66,7 @@ def verification(
     def figures(job: tuple[_Batch, str]) -> list[_Figures]:
         (sources, grouping), system = job
         cases = [with_thresholds(sound_cases(source, system, options)) for source in sources]
+        _settle(cases, options, bool(grouping))
         found = [_figures(*each, options) for each in zip(sources, cases)]
         return [*found, _Figures(*grouping.measured(cases, options), [])] if grouping else found
 
@@ -73,9 +76,10 @@ def verification(
             job[0].cases(job[1]),
             replace(options, where_possible=True, for_report=False),
         )
-        both_kinds = len(cases.genuine) and cases.impostors.count
-        found = measured(with_thresholds(cases), lenient) if both_kinds else ()
-        return [each for each in found if not isinstance(each, Row)]
+        if not (len(cases.genuine) and cases.impostors.count):
+            return []
+        _settle([cases := with_thresholds(cases)], lenient, False)
+        return [each for each in measured(cases, lenient) if not isinstance(each, Row)]
 
     batches = _batches(sets, covariates, bool(protocol.pairs))
     if len(batches) < len(sets) and not development and options.threshold is None:
@@ -137,6 +141,19 @@ def _batches(
     if lists or together.pooled or len(sets) == 1:
         return [_Batch(sets, together)]
     return [_Batch([each], Grouping(covariates, [own])) for each, own in zip(sets, sides)]
+
+
+def _settle(sets: Sequence[Cases], options: Options, grouped: bool) -> None:
+    """Count the impostors exactly wherever a value turns on them."""
+
+    def of_groups() -> list[float]:
+        return [distance for _, distance in group_points(sets, options)] if grouped else []
+
+    def spans(cases: Cases) -> list[Span]:
+        others = [*of_groups(), *([gross_limit(cases)] if options.suspects else [])]
+        return [*deciding_spans(cases, options), *((each, each) for each in others)]
+
+    settle(sets, spans, lambda: max(of_groups(), default=-math.inf))
 
 
 def _figures(source: PairSource, cases: Cases, options: Options) -> _Figures:
