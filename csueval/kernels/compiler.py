@@ -1,6 +1,9 @@
 """How every kernel is compiled."""
 
+import pickle
 from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
@@ -31,6 +34,16 @@ def inlined(function: Function) -> Function:
 def _compiled(function: Function, fastmath: Any) -> Function:
     options = {"nogil": True, "error_model": "numpy", "fastmath": fastmath}
     try:
-        return numba.njit(function, cache=True, **options)
+        compiled = numba.njit(function, cache=True, **options)
     except RuntimeError:  # Neither the package's folder nor the user's cache can be written.
         return numba.njit(function, **options)
+    _remove_damaged(Path(compiled.stats.cache_path), function.__name__)
+    return compiled
+
+
+def _remove_damaged(cache: Path, name: str) -> None:
+    """A crash can leave a file cut short, and numba would fail on it for ever. Each is a pickle."""
+    for path in cache.glob(f"*.{name}-*.nb[ic]"):
+        with suppress(OSError):
+            if not path.read_bytes().endswith(pickle.STOP):
+                path.unlink()
