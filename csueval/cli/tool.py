@@ -1,8 +1,10 @@
 """What every executable does alike: messages, errors, exit status and progress."""
 
 import atexit
+import ctypes
 import gc
 import logging
+import math
 import os
 import shlex
 import signal
@@ -10,7 +12,7 @@ import sys
 import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -18,6 +20,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from csueval.core.errors import InputError, UsageError
+from csueval.core.limits import size_text
+from csueval.core.machine import address_space, available_memory
 from csueval.core.options import as_flag
 from csueval.version import __version__
 
@@ -26,6 +30,7 @@ if TYPE_CHECKING:
 
 log = logging.getLogger("csueval")
 _OWN_PROCESS = object()
+_LIBRARIES, _EACH_THREAD, _M_ARENA_MAX = 700e6, 40e6, -8
 HELP = {"help_option_names": ["-h", "--help"], "max_content_width": 100}
 
 
@@ -96,6 +101,8 @@ class Tool(_Executable):
             os.environ["POLARS_MAX_THREADS"] = str(jobs or ALL_CORES.width)
         try:
             with _messages_shown(context.params.pop("quiet", False)), at_most(jobs):
+                if context.obj is _OWN_PROCESS:
+                    _fit_address_space(jobs or ALL_CORES.width)
                 return super().invoke(context)
         except UsageError as error:
             raise click.UsageError(error.spelled(as_flag), context) from None
@@ -108,10 +115,27 @@ class Tool(_Executable):
             where = error.filename or "input or output failed"
             raise click.ClickException(f"{where}: {error.strerror or error}.{cure}") from None
         except MemoryError:
-            raise click.ClickException("out of memory. Use fewer or smaller images.") from None
+            memory, whose = available_memory()
+            cure = "Allow more, or use fewer images or pairs."
+            raise click.ClickException(
+                f"out of memory: {whose} {size_text(memory)}. {cure}"
+            ) from None
         except KeyboardInterrupt:
             click.echo("\nInterrupted.", err=True)
             sys.exit(130)
+
+
+def _fit_address_space(threads: int) -> None:
+    """Libraries reserve far more of it than they use, and some abort if they cannot."""
+    if (allowed := address_space()) == math.inf:
+        return
+    if allowed < (needed := _LIBRARIES + _EACH_THREAD * threads):
+        raise InputError(
+            f"ulimit -v allows {size_text(allowed)} of address space, and the libraries reserve "
+            f"{size_text(needed)}, though they use far less. Raise that limit."
+        )
+    with suppress(AttributeError):  # Only glibc has it, and reserves 64 MB for each thread.
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
 
 
 @contextmanager

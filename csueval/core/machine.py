@@ -38,6 +38,15 @@ def available_memory() -> tuple[float, str]:
     return min(limit for limit in limits if limit[0] > 0)
 
 
+def address_space() -> float:
+    """The bytes that ``ulimit -v`` allows."""
+    if sys.platform != "linux":
+        return math.inf
+    import resource
+
+    return limit if (limit := resource.getrlimit(resource.RLIMIT_AS)[0]) > 0 else math.inf
+
+
 def _variable(name: str) -> int:
     text = os.environ.get(name, "")
     return int(text) if text.isdecimal() else 0
