@@ -1,12 +1,14 @@
 """The main face of a photograph, and its five points. docs/photographs.md has the method."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 from PIL import Image
 
-from csueval.core.arrays import Array
+from csueval.core.arrays import Array, spans
 from csueval.preprocess.geometry import Eyes, MainFace, NoFace, view
 from csueval.preprocess.yunet import Detection, YuNet, overlapping
 
@@ -16,6 +18,8 @@ _SEARCHES = ((400, 800), (160, 1600), (3200,))
 _LOOKS = ((140, 160, 192), (175, 192, 256), (220, 224, 288))
 _POSSIBLE, _PLAIN, _TRUSTED, _UNMISTAKABLE = 0.3, 0.7, 0.86, 0.915  # confidences
 _NARROW_SPREAD, _WIDEST_SPREAD = 0.1, 0.12
+# A search past this side is for small faces alone, and takes far less memory in tiles.
+_WHOLE, _TILE, _MARGIN = 1600, 800, 64
 _LEVEL_DEGREES, _MOST_ROUNDS = 5, 6
 _MOST_TRIED = 8  # of the faces that are only possible
 # A gamma of 0.4, which shows a face at 5 % of its brightness.
@@ -103,8 +107,27 @@ class _Finder:
         width, height = (max(1, round(length / step)) for length in self.picture.size)
         small = self.picture.resize((width, height), Image.Resampling.BILINEAR, reducing_gap=2)
         corner = {1: 0, 1j: width - 1, -1j: 1j * (height - 1)}[turn]
-        found = self.detector.detect(np.rot90(np.asarray(small), int(turn.imag)), least)
+        pixels = np.rot90(np.asarray(small), int(turn.imag))
+        found = (
+            self.detector.detect(pixels, least) if side <= _WHOLE else self._in_tiles(pixels, least)
+        )
         return [face.moved(step * turn, step * corner) for face in found]
+
+    def _in_tiles(self, pixels: Array, least: float) -> Iterator[Detection]:
+        """Each tile answers for the faces whose centres it holds, and sees a margin beyond."""
+        for rows, columns in product(*(spans(length, _TILE) for length in pixels.shape[:2])):
+            top, left = (max(span.start - _MARGIN, 0) for span in (rows, columns))
+            seen = pixels[top : rows.stop + _MARGIN, left : columns.stop + _MARGIN]
+            for face in (
+                each.moved(1, complex(left, top)) for each in self.detector.detect(seen, least)
+            ):
+                x, y = face.centre.real, face.centre.imag
+                # One on the border is found twice, and `search` joins those.
+                if (
+                    columns.start - 8 <= x < columns.stop + 8
+                    and rows.start - 8 <= y < rows.stop + 8
+                ):
+                    yield face
 
     def examine(self, face: Detection) -> _Examined:
         """Level the face by the smallest look, and then take them all."""
