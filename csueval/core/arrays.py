@@ -1,6 +1,7 @@
 """Array types, and small helpers on arrays and ranges."""
 
 from collections.abc import Iterable
+from itertools import count
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -24,5 +25,11 @@ def looked_up(values: Array, places: Array) -> Array:
 
 def codes(labels: Iterable[str]) -> Array:
     """Number the labels from 0, in order of first appearance."""
-    numbers: dict[str, int] = {}
-    return np.array([numbers.setdefault(label, len(numbers)) for label in labels], dtype=np.intp)
+    return numbered(labels)[1]
+
+
+def numbered(labels: Iterable[str]) -> tuple[list[str], Array]:
+    """The different labels in order of first appearance, and each label's place among them."""
+    listed = labels if isinstance(labels, list | tuple) else list(labels)
+    numbers = dict(zip(dict.fromkeys(listed), count()))
+    return list(numbers), np.fromiter(map(numbers.__getitem__, listed), np.intp, len(listed))

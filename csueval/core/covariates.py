@@ -40,7 +40,8 @@ class Key:
         if not self.by_subject:
             return NameIndex(self.labels, "").match(probes.names)
         row_of = {label: row for row, label in enumerate(self.labels)}
-        return [row_of.get(plain_label(subject), -1) for subject in probes.subjects]
+        rows = {subject: row_of.get(plain_label(subject), -1) for subject in set(probes.subjects)}
+        return list(map(rows.__getitem__, probes.subjects))
 
 
 @dataclass(frozen=True)
@@ -51,8 +52,13 @@ class Covariates:
     columns: Mapping[str, Sequence[str | float | None]]
     source: str
 
-    def levels(self, *lists: ImageList) -> Levels:
-        """Of the images of all the lists in turn, with numbers cut at the same quartiles."""
+    def levels(self, images: ImageList) -> Levels:
+        numbered = self.numbered_levels(images).items()
+        return {name: (order, np.array(order)[numbers]) for name, (order, numbers) in numbered}
+
+    def numbered_levels(self, *lists: ImageList) -> Levels:
+        """With each level's place in the order. They are of the images of all the lists in turn,
+        with numbers cut at the same quartiles."""
         found = list(map(self._values, lists))
         return {
             name: self._levels(name, [value for each in found for value in each[name]])
@@ -68,15 +74,18 @@ class Covariates:
 
     def _values(self, probes: ImageList) -> dict[str, list[str | float | None]]:
         # The key is the column without repeats that finds most of the probes.
-        found = [(key, key.rows(probes)) for key in self.keys]
-        key, rows = min(
-            found,
+        large = (key for key in self.keys if key.by_subject or len(key.cells) >= len(probes))
+        whole = ((key, rows) for key in large if min(rows := key.rows(probes)) >= 0)
+        perfect = next(((key, rows) for key, rows in whole if not self._twice(key)), None)
+        key, rows = perfect or min(
+            ((key, key.rows(probes)) for key in self.keys),
             key=lambda each: (max(each[1]) < 0, bool(self._twice(each[0])), each[1].count(-1)),
         )
         index = NameIndex(key.labels, self.source)
         wanted = probes.subjects if key.by_subject else probes.names
         lost = (name for name, row in zip(wanted, rows) if row < 0)
-        if doubtful := [n for n in lost if max(rows) < 0 or len(index.candidates(n)) > 1]:
+        none_found = max(rows) < 0
+        if doubtful := [n for n in lost if none_found or len(index.candidates(n)) > 1]:
             same_labels = f"Give {Option('subjects')} a list with the same labels"
             cure = same_labels if key.by_subject else "Correct the names"
             raise InputError(f"{index.complaint(doubtful[0])}. {cure}.")
@@ -86,7 +95,7 @@ class Covariates:
                 f"{self.source} has several rows for {some(twice)}. Keep one{by_image}."
             )
         return {
-            name: [column[row] if row >= 0 else None for row in rows]
+            name: list(map([*column, None].__getitem__, rows))
             for name, column in self.columns.items()
         }
 
@@ -95,20 +104,24 @@ class Covariates:
         return [label for label, times in Counter(key.labels).items() if label and times > 1]
 
     def _levels(self, name: str, values: list[str | float | None]) -> tuple[list[str], Array]:
-        numbers = [value for value in values if isinstance(value, float)]
-        label = {number: f"{number:.10g}" for number in sorted(set(numbers))}
+        different = set(values)
+        label = {n: f"{n:.10g}" for n in sorted(v for v in different if isinstance(v, float))}
         if len(label) > NUMBERS_AS_LEVELS:
+            numbers = [value for value in values if isinstance(value, float)]
             edges = [-np.inf, *np.quantile(numbers, [0.25, 0.5, 0.75, 1], method="lower")]
             for low, high in pairwise(edges):
                 quarter = [number for number in label if low < number <= high]
                 if len(quarter) > 1:  # Where most values are alike, a quarter has one or none.
                     label |= dict.fromkeys(quarter, f"{quarter[0]:g} to {quarter[-1]:g}")
-        words = sorted({value for value in values if isinstance(value, str)})
-        unknown = [UNKNOWN] if None in values else []
+        words = sorted(value for value in different if isinstance(value, str))
+        unknown = [UNKNOWN] if None in different else []
         order = list(dict.fromkeys([*label.values(), *words, *unknown]))
         if len(order) > limits.LEVELS:
             raise InputError(
                 f"{self.source}: {name} has {len(order):,} different values, and a breakdown "
                 f"takes {limits.LEVELS}. Group them in a new column."
             )
-        return order, np.array([label[v] if isinstance(v, float) else v or UNKNOWN for v in values])
+        level = {
+            v: order.index(label[v] if isinstance(v, float) else v or UNKNOWN) for v in different
+        }
+        return order, np.fromiter(map(level.__getitem__, values), np.intp, len(values))

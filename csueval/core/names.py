@@ -10,10 +10,31 @@ from itertools import islice
 
 from csueval.core.errors import InputError, counted, some
 
-_EXTENSIONS = re.compile(
-    r"(?<=[^/])(\.(sfi|nrm|p[bgpn]m|png|jpe?g|jp2|tiff?|gif|bmp|webp|hei[cf]|avif)(\.bz2)?)+\Z",
-    re.IGNORECASE,
+_FORMATS: tuple[str, ...] = (
+    "sfi",
+    "nrm",
+    "pbm",
+    "pgm",
+    "ppm",
+    "pnm",
+    "png",
+    "jpg",
+    "jpeg",
+    "jp2",
+    "tif",
+    "tiff",
 )
+_FORMATS += ("gif", "bmp", "webp", "heic", "heif", "avif")
+_EXTENSIONS = re.compile(rf"(?<=[^/])(\.({'|'.join(_FORMATS)})(\.bz2)?)+\Z", re.IGNORECASE)
+_LAST_PARTS = {*_FORMATS, "bz2"}
+
+
+class Names(tuple[str, ...]):
+    """Those that `distinct_names` gave, which it need not look at again."""
+
+    @cached_property
+    def depths(self) -> set[int]:
+        return {name.count("/") for name in self}
 
 
 def has_image_extension(file_name: str) -> bool:
@@ -33,11 +54,17 @@ def plain_text(text: str) -> str:
 
 def image_name(spelling: str) -> str:
     r"""The name that a path stands for: ``.\s1\3.pgm`` is ``s1/3``."""
-    if spelling.isascii() and "." not in spelling and "\\" not in spelling:
-        return spelling
-    name = plain_text(spelling).replace("\\", "/")
-    while name.startswith("./"):
-        name = name[2:]
+    name = spelling
+    if not name.isascii() or "\\" in name or name[:2] == "./":
+        name = plain_text(name).replace("\\", "/")
+        while name.startswith("./"):
+            name = name[2:]
+    # The pattern is slow, and most names have no extension or one.
+    stem, _, last = name.rpartition(".")
+    if last.lower() not in _LAST_PARTS:
+        return name
+    if "." not in stem and last in _FORMATS and stem[-1:] not in ("", "/"):
+        return stem
     return _EXTENSIONS.sub("", name)
 
 
@@ -45,9 +72,11 @@ def base_name(name: str) -> str:
     return name.rpartition("/")[2]
 
 
-def distinct_names(spellings: Sequence[str], where: str) -> tuple[str, ...]:
+def distinct_names(spellings: Sequence[str], where: str) -> Names:
     """Image names for `spellings`, which must all be different images."""
-    names = tuple(image_name(str(spelling)) for spelling in spellings)
+    if isinstance(spellings, Names):
+        return spellings
+    names = Names(map(image_name, map(str, spellings)))
     if "" in names:
         raise InputError(f"{where}: image number {names.index('') + 1} has no name. Give it one.")
     if len(set(names)) < len(names):
@@ -72,7 +101,18 @@ class NameIndex:
     def __init__(self, names: Sequence[str], where: str) -> None:
         self.names = names
         self.where = where
-        self._exact = {name: position for position, name in enumerate(names)}
+
+    @cached_property
+    def _exact(self) -> dict[str, int]:
+        return dict(zip(self.names, range(len(self.names))))
+
+    def _all_exactly(self, names: Sequence[str]) -> list[int] | None:
+        if isinstance(names, Names) and names == self.names:
+            return list(range(len(names)))
+        try:
+            return list(map(self._exact.__getitem__, names))
+        except KeyError:
+            return None
 
     @cached_property
     def _by_ending(self) -> dict[str, list[int]]:
@@ -96,6 +136,8 @@ class NameIndex:
 
     def match(self, names: Sequence[str]) -> list[int]:
         """The position of each, or -1 unless it finds one name that no other of them finds."""
+        if exact := self._all_exactly(names):
+            return exact
         found = [places[0] if len(places) == 1 else -1 for places in map(self.candidates, names)]
         times = Counter(found)
         return [at if times[at] == 1 or name in self else -1 for name, at in zip(names, found)]
@@ -113,6 +155,8 @@ class NameIndex:
         cure: str = "if they are not wanted, leave them out",
     ) -> list[int]:
         """The position of each of `names`, which `source` asks for."""
+        if exact := self._all_exactly(names):
+            return exact
         found = [self.candidates(name) for name in names]
         if lost := [name for name, positions in zip(names, found) if len(positions) != 1]:
             raise InputError(

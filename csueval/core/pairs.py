@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from csueval.core import limits
-from csueval.core.arrays import Array, codes, looked_up
+from csueval.core.arrays import Array, looked_up, numbered
 from csueval.core.errors import InputError
-from csueval.core.names import image_name
+from csueval.core.names import Names, image_name
 from csueval.core.same_picture import same_pictures
 from csueval.core.samples import Samples
 
@@ -39,11 +39,13 @@ class PairList:
         cls, probes: Sequence[str], first: Array, gallery: Sequence[str], second: Array, source: str
     ) -> "PairList":
         """From the spellings of each side, and each pair's places among them. It has no labels."""
-        names = list(map(image_name, [*probes, *gallery]))
-        numbers = codes(names)
+        names, numbers = numbered([*map(image_name, probes), *map(image_name, gallery)])
         rows, columns = np.split(numbers.astype(np.min_scalar_type(numbers.max())), [len(probes)])
-        samples = Samples(list(dict.fromkeys(names)), source=source)
-        sides = tuple(np.array([*dict.fromkeys(side.tolist())]) for side in (rows, columns))
+        samples = Samples(names if "" in names else Names(names), source=source)
+        sides = [
+            side[np.sort(np.unique(side, return_index=True)[1])].astype(np.intp)
+            for side in (rows, columns)
+        ]
         first, second = looked_up(rows, first), looked_up(columns, second)
         return cls(samples, first, second, None, sides=(sides[0], sides[1]))
 
@@ -71,7 +73,7 @@ class PairList:
     def pictures(self) -> Array:
         """A number for each sample. A probe and a gallery image that are one picture share it."""
         numbers = np.arange(len(self.samples))
-        if self.sides and len({name.count("/") for name in self.samples.names}) > 1:
+        if self.sides and len(self.samples.depths) > 1:
             probes, gallery = self.sides
             found = same_pictures(*(self.samples.take(side.tolist()) for side in self.sides))
             numbers[probes[found >= 0]] = gallery[found[found >= 0]]
@@ -85,7 +87,7 @@ class PairList:
     def possible(self) -> int:
         """How many pairs of two pictures its probes and gallery images could make."""
         probes, gallery = (self.pictures[side] for side in self.sides or ())
-        return len(probes) * len(gallery) - len(np.intersect1d(probes, gallery))
+        return len(probes) * len(gallery) - int(np.isin(probes, gallery, kind="table").sum())
 
     def is_whole(self) -> bool:
         """Whether it has every probe against every gallery image."""

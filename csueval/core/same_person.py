@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Callable, Sequence
+from functools import cache
+from string import digits
 
 import numpy as np
 
@@ -24,15 +26,18 @@ def folder_rule(level: int) -> NameRule:
     if not level:
         raise UsageError(f"{Option('subject_folder')} counts from 1, or back from -1.")
 
-    def subject(name: str) -> str:
-        folders = name.lstrip("/").split("/")[:-1]
+    @cache
+    def of_path(path: str) -> str:
+        folders = path.lstrip("/").split("/")
         return folders[level - (level > 0)] if abs(level) <= len(folders) else ""
 
-    return subject
+    return lambda name: of_path(name.rpartition("/")[0])
 
 
 def folder_levels(names: Sequence[str]) -> list[int]:
     """The levels that could name the person. Of those that group the names alike, only one."""
+    # One name of each folder stands for all.
+    names = list({name.rpartition("/")[0]: name for name in names}.values())
     depths = {name.lstrip("/").count("/") for name in names}
     levels = [*range(1, min(depths) + 1), *range(-min(depths), 0)]
     groupings: dict[bytes, int] = {}
@@ -73,14 +78,15 @@ def prefix_rule(width: int | None) -> NameRule:
         file = base_name(name)
         if width:
             return file[:width]
-        return file[:CSU_WIDTH] if re.match(r"\d(?!\d)", file[CSU_WIDTH - 1 :]) else ""
+        last, following = file[CSU_WIDTH - 1 : CSU_WIDTH], file[CSU_WIDTH : CSU_WIDTH + 1]
+        return file[:CSU_WIDTH] if last.isdecimal() and not following.isdecimal() else ""
 
     return subject
 
 
 def without_last_number(name: str) -> str:
     """As in Ann_Lee_0001."""
-    return re.sub(r"\d+$", "", base_name(name))
+    return name.rpartition("/")[2].rstrip(digits)
 
 
 def name_rules(names: Sequence[str]) -> dict[str, NameRule]:

@@ -137,7 +137,8 @@ def _top_folders(names: Sequence[str]) -> str:
 
 def require_one_extension(probes: Sequence[str], gallery: Sequence[str], source: str) -> None:
     """Names lose their extensions, which must not make one picture of ann.png and ann.jpg."""
-    if len({spelling[-4:] for spelling in (*probes, *gallery) if "." in spelling[-5:]}) < 2:
+    endings = {spelling[-5:] for spelling in (probes if probes is gallery else (*probes, *gallery))}
+    if len({ending[-4:] for ending in endings if "." in ending}) < 2:
         return
     enrolled = {image_name(spelling): spelling for spelling in gallery}
     pairs = ((spelling, enrolled.get(image_name(spelling), "")) for spelling in probes)

@@ -7,7 +7,7 @@ from typing import Self
 
 from csueval.core import limits
 from csueval.core.errors import InputError
-from csueval.core.names import NameIndex, distinct_names, image_name
+from csueval.core.names import NameIndex, Names, distinct_names, image_name
 
 UNKNOWN_CONTENT = "-"  # in place of the checksum of a picture that could not be had
 OF_AN_EMBEDDING = "="  # before the checksum of an embedding that recurs
@@ -42,13 +42,20 @@ class Samples:
     def index(self) -> NameIndex:
         return NameIndex(self.names, self.source)
 
+    @property
+    def depths(self) -> set[int]:
+        """In how many folders the names lie."""
+        assert isinstance(self.names, Names)
+        return self.names.depths
+
     def take(self, rows: Sequence[int]) -> Self:
         def chosen(values: Sequence[str]) -> list[str]:
             return [values[row] for row in rows]
 
+        names = chosen(self.names)
         return replace(
             self,
-            names=chosen(self.names),
+            names=Names(names) if len(set(rows)) == len(names) else names,
             subjects=self.subjects and chosen(self.subjects),
             checksums=self.checksums and chosen(self.checksums),
         )

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, takewhile
 from typing import Protocol
 
 from csueval.core.same_person import NameRule, prefix_rule
@@ -53,8 +53,9 @@ def resolve_subjects(
         return first
     fitting, faults = [], []
     for source, rule in evidence.name_rules().items():
-        labels = list(map(rule, evidence.names))
-        if fault := evidence.misfit(labels) if all(labels) else "some images have no subject":
+        labels = list(takewhile(bool, map(rule, evidence.names)))
+        whole = len(labels) == len(evidence.names)
+        if fault := evidence.misfit(labels) if whole else "some images have no subject":
             faults.append(f"Taken {source}, {fault}.")
         else:
             fitting.append(Subjects(labels, source, stated=False))

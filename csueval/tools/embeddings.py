@@ -16,7 +16,7 @@ from csueval.core.pairs import PairList, ScoresInOrder, Templates
 from csueval.core.protocol import Protocol
 from csueval.core.samples import Samples
 from csueval.core.scores import Matrix
-from csueval.core.workers import Workers
+from csueval.core.workers import ALL_CORES, Workers
 from csueval.formats.in_memory import InMemory
 from csueval.formats.scores.features import FeatureRows, Features
 from csueval.tools.systems import vector_source
@@ -134,7 +134,14 @@ def in_pair_order(
         return None
     source = vector_source(rows.values)
     comparer = Comparer(measure, source, source, workers)
-    distances = comparer.listed(*np.arange(len(samples)).reshape(-1, 2).T)
+
+    def of_rows(span: slice) -> Array:
+        prepared = source.prepared(measure, span)
+        return measure.of_pairs(
+            prepared, prepared, *np.arange(len(prepared)).reshape(-1, 2).T.copy()
+        )
+
+    distances = np.concatenate(list(ALL_CORES.map(of_rows, spans(len(samples), source.batch))))
     _require_repeats_alike(comparer, samples, distances, pairs, rows)
     log.info("Rows 1 and 2 of %s are taken as the first pair, and so on.", rows.path)
     found = ScoresInOrder.of(distances, str(rows.path), False, by_position=not named)

@@ -9,6 +9,7 @@ import numpy as np
 
 from csueval.core.arrays import Array, codes
 from csueval.core.covariates import MIXED, UNKNOWN, Covariates
+from csueval.core.names import Names
 from csueval.core.options import Options
 from csueval.core.results import POOLED, Row
 from csueval.core.samples import ImageList
@@ -55,11 +56,16 @@ class Grouping:
     ) -> None:
         # Probe sets that overlap would count some pairs twice.
         asked = [name for probes, _ in sets for name in probes.names]
-        self._apart = of_pairs or len(set(asked)) == len(asked)
+        self._apart = of_pairs or len(sets) == 1 or len(set(asked)) == len(asked)
         lists, places, start = [], [], 0
         for probes, gallery in sets:
-            who = dict(zip([*probes.names, *gallery.names], [*probes.subjects, *gallery.subjects]))
-            lists.append(images := ImageList(list(who), list(who.values()), probes.source))
+            images = probes
+            if probes is not gallery:
+                who = dict(
+                    zip([*probes.names, *gallery.names], [*probes.subjects, *gallery.subjects])
+                )
+                images = ImageList(Names(who), list(who.values()), probes.source)
+            lists.append(images)
             places.append(
                 [start + np.array(images.index.match(s.names)) for s in (probes, gallery)]
             )
@@ -70,9 +76,7 @@ class Grouping:
 
         people = codes(label for images in lists for label in images.subjects)
         self.people, self.who, self.columns = int(people.max()) + 1, by_side(people), {}
-        for column, (order, levels) in covariates.levels(*lists).items():
-            different, which = np.unique(levels, return_inverse=True)
-            numbers = np.array(list(map(order.index, different)))[which]
+        for column, (order, numbers) in covariates.numbered_levels(*lists).items():
             self.columns[column] = _Column(order, by_side(numbers))
 
     @property

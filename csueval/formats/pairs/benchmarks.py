@@ -51,7 +51,7 @@ def read_lfw(table: TextTable) -> PairList | None:
     rows = [row for row in rows if not is_comment(row)]
     start = next((i for i, row in enumerate(rows[:5]) if _images(row)), len(rows))
     counts = [[*map(int, row.cells[: row.width])] for row in rows[:start] if _is_count(row)]
-    widths = {row.width for row in rows[start:] if _images(row)}
+    widths = {n for n in (3, 4) if any(row.width == n and _images(row) for row in rows[start:])}
     if widths != {3, 4} and not (widths == {3} and counts and len(rows) > 1000):
         return None
     names, header = [], rows[start - 1] if start else None

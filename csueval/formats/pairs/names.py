@@ -24,14 +24,20 @@ log = logging.getLogger(__name__)
 APART = " (template)"  # ends the gallery's names, where a probe of the same name is another picture
 
 
-def pair_list(table: PairTable, apart: bool | None = None) -> PairList:
+def pair_list(
+    table: PairTable, apart: bool | None = None, earlier: tuple[PairTable, PairList] | None = None
+) -> PairList:
     """Every line, though pairs may repeat.
 
-    A table that scores another list must be told whether that list names its sides `apart`.
+    A table that scores another list must be told whether that list names its sides `apart`. It
+    often has the very pairs of an `earlier` table, which then need no second look.
     """
     texts, path = table.texts, table.path
     genuine = genuine_by(texts["label"], table.lines, path) if "label" in texts else None
-    if has_sides(table):
+    # Where a name is on both sides, each table's scores show whether that is one picture.
+    if earlier and _has_same_pairs(table, earlier[0]) and not _meets_itself(earlier[1]):
+        pairs = replace(earlier[1], samples=replace(earlier[1].samples, source=str(path)))
+    elif has_sides(table):
         pairs = _named(table, genuine, apart)
     else:
         pairs = PairList.of_labels(np.asarray(genuine), str(path))
@@ -42,6 +48,22 @@ def pair_list(table: PairTable, apart: bool | None = None) -> PairList:
     else:
         log.info("Read %s: %s.", path, pairs.extent)
     return pairs
+
+
+def _meets_itself(pairs: PairList) -> bool:
+    return bool(pairs.of_one_picture().any()) or pairs.samples.names[-1].endswith(APART)
+
+
+def _has_same_pairs(table: PairTable, other: PairTable) -> bool:
+    return (
+        table.texts.keys() == other.texts.keys()
+        and has_sides(table)
+        and all(
+            own.different == other.texts[role].different
+            and np.array_equal(own.codes, other.texts[role].codes)
+            for role, own in table.texts.items()
+        )
+    )
 
 
 def has_sides(table: PairTable) -> bool:

@@ -48,6 +48,7 @@ class SystemReader:
     probes: Sequence[str] = ()  # that will be read, if not all
     direction_used: bool = False
     columns_used: bool = False
+    _last: "tuple[PairTable, PairList] | None" = None
 
     def open_system(self, path: Path, as_list: bool = False) -> Found:
         """`as_list` if the user says that it has a line for each pair."""
@@ -181,7 +182,8 @@ class SystemReader:
 
         names = [each.samples.names for each in self.lists.values() if each.named]
         apart = any(each[-1].endswith(APART) for each in names) if self.lists else None
-        pairs, found = replace(pair_list(table, apart), own=True), {}
+        pairs, found = replace(pair_list(table, apart, self._last), own=True), {}
+        self._last = replace(table, scores={}), pairs
         for heading, scores in table.scores.items():
             _refuse_hidden_self_matches(pairs, scores)
             found[heading if len(table.scores) > 1 else ""] = replace(

@@ -1,8 +1,8 @@
 """The columns of a table of any length, as arrays. Its text is never held whole."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import starmap
+from itertools import count, filterfalse, starmap
 from pathlib import Path
 from typing import NamedTuple
 
@@ -24,6 +24,7 @@ from csueval.formats.text.tables import (
     rows_in,
 )
 
+_WAITING_CELLS = 600_000
 _LARGEST_NAME = 1 << 24  # of the whole numbers that are looked up in an array
 
 
@@ -153,10 +154,17 @@ class _Numbering:
 
     def __init__(self, narrow: bool) -> None:
         self.narrow, self.known, self.parts = narrow, dict[str, int](), list[Array]()
+        self.waiting = list[pl.Series]()  # Each cell is looked up once for many blocks.
         self.of_number = np.zeros(0, np.int32)  # each code plus one, so that 0 is none yet
 
-    def _numbers(self, cells: Iterable[str]) -> Array:
-        return np.array([self.known.setdefault(cell, len(self.known)) for cell in cells], np.int32)
+    def _numbers(self, cells: list[str]) -> Array:
+        """Of different cells."""
+        self.known.update(
+            zip(list(filterfalse(self.known.__contains__, cells)), count(len(self.known)))
+        )
+        if len(self.known) == len(cells) and not self.parts:
+            return np.arange(len(cells), dtype=np.int32)
+        return np.fromiter(map(self.known.__getitem__, cells), np.int32, len(cells))
 
     def _keep(self, codes: Array) -> None:
         self.parts.append(
@@ -165,10 +173,18 @@ class _Numbering:
 
     def add(self, column: pl.Series) -> None:
         if column.dtype == pl.Int64:
+            self._add_waiting()
             return self._add_numbers(column.to_numpy())
-        different = column.unique(maintain_order=True)
-        places = column.cast(pl.Enum(different)).to_physical().to_numpy()
-        self._keep(self._numbers(different.to_list())[places])
+        self.waiting.append(column)
+        if sum(map(len, self.waiting)) >= _WAITING_CELLS:
+            self._add_waiting()
+
+    def _add_waiting(self) -> None:
+        if self.waiting:
+            column, self.waiting = pl.concat(self.waiting), []
+            different = column.unique(maintain_order=True)
+            places = column.cast(pl.Enum(different)).to_physical().to_numpy()
+            self._keep(self._numbers(different.to_list())[places])
 
     def _add_numbers(self, column: Array) -> None:
         if not len(self.of_number):  # Its last entry is for -1.
@@ -176,11 +192,12 @@ class _Numbering:
         if not (codes := self.of_number[column]).all():
             runs = column[(codes == 0) & np.append(True, column[1:] != column[:-1])]
             new = list(dict.fromkeys(runs.tolist()))
-            self.of_number[new] = 1 + self._numbers(map(str, new))
+            self.of_number[new] = 1 + self._numbers(list(map(str, new)))
             codes = self.of_number[column]
         self._keep(codes - 1)
 
     def texts(self) -> Texts:
+        self._add_waiting()
         return Texts(list(map(from_spreadsheet, self.known)), _joined(self.parts))
 
 

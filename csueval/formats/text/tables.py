@@ -37,7 +37,10 @@ class TextRow(NamedTuple):
     @property
     def width(self) -> int:
         """Without the empty cells at the end."""
-        return next((i for i in range(len(self.cells), 0, -1) if self.cells[i - 1]), 0)
+        width = len(self.cells)
+        while width and not self.cells[width - 1]:
+            width -= 1
+        return width
 
 
 def number(cell: str) -> float | None:
@@ -107,7 +110,7 @@ def _swallows_rows(cells: list[str], separator: str) -> bool:
 
 
 def is_comment(row: TextRow) -> bool:
-    return re.match("#( |$)", row.cells[0]) is not None
+    return row.cells[0][:2] in ("#", "# ", "#\n")
 
 
 @dataclass(frozen=True)
@@ -180,7 +183,7 @@ class TextTable:
     def separators(self) -> Iterator[tuple[str, list[TextRow]]]:
         """Each that parts most of the first rows, with those rows. Last, the lines as they are."""
         lines = (line.strip(" ") for line in _QUOTED.sub("x", self._top).split("\n"))
-        filled = [line for line in lines if line.strip() and not re.match("#( |$)", line)]
+        filled = [line for line in lines if line.strip() and line[:2] not in ("#", "# ")]
         # Nothing parts the cells of a frame's only column, such as vectors.
         alone = self.held and self.held.frame is not None and self.held.frame.width == 1
         for separator in "" if alone else SEPARATORS:
