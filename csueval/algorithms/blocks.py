@@ -78,6 +78,9 @@ class Comparer:
     def stream(self, rows: Array) -> Iterator[Array]:
         """The distances of these increasing `rows`, in blocks."""
         needed, stripes = np.unique(rows // TILE).tolist(), spans(self.probes.count, TILE)
+        if 4 * len(rows) < len(needed) * TILE and len(needed) > 1:
+            yield from self._stripes(self._scattered(rows), 0, "")
+            return
         if self.square:
             mirrored = self.measure.symmetric and len(needed) == len(stripes)
             reach = _reach(len(needed)) if mirrored else 0
@@ -103,6 +106,16 @@ class Comparer:
         for distances, span in zip(computed, pieces):
             found[span] = distances
         return found
+
+    def _scattered(self, rows: Array) -> list[Any]:
+        """Tiles of these rows alone, of which the usual tiles would hold few."""
+
+        def tile(some: slice) -> Array:
+            parts = [self.probes.features(slice(row, row + 1)) for row in rows[some].tolist()]
+            source = FeatureSource(np.concatenate(parts).__getitem__, len(parts))
+            return source.prepared(self.measure, slice(0, len(parts)))
+
+        return self.workers.keep(tile, spans(len(rows), TILE), label="")
 
     def _in_groups(self, stripes: list[slice]) -> Iterator[Array]:
         for group in spans(len(stripes), max(self._tiles_at_once, self.workers.width)):

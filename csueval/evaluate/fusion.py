@@ -14,10 +14,12 @@ from csueval.core.pairs import PairList
 from csueval.core.same_picture import same_pictures
 from csueval.core.samples import UNKNOWN_CONTENT, ImageList, Samples
 from csueval.core.scores import Matrix, PairScores, Scores, row_blocks
+from csueval.evaluate.fused_embeddings import FusedEmbeddings, Moments
 
 log = logging.getLogger(__name__)
 _TRAINING_IMPOSTORS = 1_000_000
 # Pieces of the comparisons: each system's distances along the first axis, their rows and columns.
+# The reader may overwrite the distances.
 _Pieces = Callable[[], Iterator[tuple[Array, Array, Array]]]
 
 
@@ -36,17 +38,29 @@ def fused(systems: Sequence[Scores], train: ImageList | None, failures: str) -> 
     )
     if isinstance(first, PairScores):
         listed = _at_pairs(systems, first, failures), *first.places()
-        pieces: _Pieces = partial(iter, [listed])
+        pieces: _Pieces = partial(_one_piece, *listed)
     else:
         stacked = _aligned(systems, first)
         pieces = partial(_rows_of_matrices, stacked, first.shape)
     train = train and _with_stored_people(train, first)
-    mean, spread = _moments(pieces, first, systems)
+    people = codes(
+        [*(first.rows.subjects or first.probes), *(first.columns.subjects or first.gallery)]
+    )
+    who = people[: len(first.rows)], people[len(first.rows) :]
+    of_cosines = all(isinstance(each, Matrix) and each.embeddings for each in systems)
+    cosines = FusedEmbeddings(systems, first) if of_cosines else None
+    moments = cosines.moments(who) if cosines else _moments(pieces, first, who)
+    mean, spread = moments.mean, _checked_spread(moments, first, systems)
     weights, offset = _logistic(pieces, first, train, mean, spread) if train else (1 / spread, 0)
 
     def combined(values: Array) -> Array:
         with np.errstate(invalid="ignore"):
-            return offset + (weights * (np.moveaxis(values, 0, -1) - mean)).sum(axis=-1)
+            total = np.full(values.shape[1:], float(offset))
+            for own, weight, middle in zip(values, weights, mean):
+                own -= middle
+                own *= weight
+                total += own
+            return total
 
     details: dict[str, Any] = first.described() | {
         "dtype": np.dtype(np.float64),
@@ -60,6 +74,10 @@ def fused(systems: Sequence[Scores], train: ImageList | None, failures: str) -> 
     }
     if isinstance(first, PairScores):
         return PairScores(**details, cells=first.cells, distances=combined(listed[0]))
+    if cosines:
+        return Matrix(
+            **details, stream=partial(cosines.stream, weights, float(offset - weights @ mean))
+        )
     return Matrix(
         **details,
         stream=lambda rows: (combined(stacked(some)) for some in row_blocks(rows, first.shape[1])),
@@ -96,6 +114,10 @@ def _aligned(systems: Sequence[Scores], first: Scores) -> Callable[[Array], Arra
     return stacked
 
 
+def _one_piece(values: Array, rows: Array, columns: Array) -> Iterator[tuple[Array, Array, Array]]:
+    yield values.copy(), rows, columns
+
+
 def _rows_of_matrices(
     stacked: Callable[[Array], Array], shape: tuple[int, int]
 ) -> Iterator[tuple[Array, Array, Array]]:
@@ -114,39 +136,47 @@ def _usable(
         yield values[:, kept], (one == other)[kept]
 
 
-def _moments(pieces: _Pieces, first: Scores, systems: Sequence[Scores]) -> tuple[Array, Array]:
-    """Each system's mean and standard deviation. Its mates must be nearer than that mean."""
-    people = codes(
-        [*(first.rows.subjects or first.probes), *(first.columns.subjects or first.gallery)]
-    )
-    counts, means, variances, of_mates, mates = [], [], [], np.zeros(len(systems)), 0
-    for values, genuine in _usable(
-        pieces, first, (people[: len(first.rows)], people[len(first.rows) :])
-    ):
-        if values.size:
-            counts.append(values.shape[1])
-            means.append(values.mean(axis=1))
-            variances.append(values.var(axis=1))
-            of_mates, mates = of_mates + values[:, genuine].sum(axis=1), mates + int(genuine.sum())
-    if not counts:
+def _moments(pieces: _Pieces, first: Scores, who: tuple[Array, Array]) -> Moments:
+    own, parts = same_pictures(first.rows, first.columns), []
+    for values, rows, columns in pieces():
+        values = values.reshape(len(values), -1)
+        unusable = ~np.isfinite(values).all(axis=0) | (own[rows] == columns).ravel()
+        values[:, unusable] = 0
+        genuine = np.flatnonzero((who[0][rows] == who[1][columns]).ravel() & ~unusable)
+        count, of_mates = len(unusable) - int(unusable.sum()), values[:, genuine].sum(axis=1)
+        mean = values.sum(axis=1) / max(count, 1)
+        values -= mean[:, None]
+        values[:, unusable] = 0
+        variance = np.einsum("ij,ij->i", values, values) / max(count, 1)
+        parts.append(Moments(count, mean, variance, len(genuine), of_mates))
+    counts, means, variances, mates, of_mates = map(np.array, zip(*parts))
+    mean = counts @ means / max(counts.sum(), 1)
+    variance = counts @ (variances + (means - mean) ** 2) / max(counts.sum(), 1)
+    return Moments(int(counts.sum()), mean, variance, int(mates.sum()), of_mates.sum(axis=0))
+
+
+def _checked_spread(moments: Moments, first: Scores, systems: Sequence[Scores]) -> Array:
+    """Each system's standard deviation. Its mates must be nearer than its mean."""
+    if not moments.pairs:
         raise InputError(f"no pair has a score in all of {some(s.source for s in systems)}.")
     made = len(first.cells) if isinstance(first, PairScores) else first.shape[0] * first.shape[1]
-    if (failed := made - _self_matches(first) - sum(counts)) > 0:
+    if (failed := made - _self_matches(first) - moments.pairs) > 0:
         log.warning(
             "Comparisons that are missing or infinite in some system, and so in the fusion: %d.",
             failed,
         )
-    mean = np.average(means, 0, counts)
-    spread = np.sqrt(np.average(np.add(variances, (means - mean) ** 2), 0, counts))
-    for scores, scale, excess in zip(systems, spread, of_mates - mates * mean):
+    spread = np.sqrt(moments.variance)
+    for scores, scale, excess in zip(
+        systems, spread, moments.of_mates - moments.mates * moments.mean
+    ):
         if not 0 < scale < np.inf:
             raise InputError(f"the scores of {scores.source} are all alike. Leave it out.")
-        if excess > 4 * scale * mates**0.5:
+        if excess > 4 * scale * moments.mates**0.5:
             raise InputError(
                 f"{scores.source} is far worse than chance. It most likely holds similarities "
                 "given as distances, or the reverse. Read it again with the right direction."
             )
-    return mean, spread
+    return spread
 
 
 def _self_matches(scores: Scores) -> int:
