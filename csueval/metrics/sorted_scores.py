@@ -21,7 +21,9 @@ class SortedScores:
         self, values: Array, repeats: Array | None = None, dtype: np.dtype[Any] | None = None
     ) -> None:
         self.values, self.dtype = values, dtype or values.dtype
-        self._before = None if repeats is None else np.concatenate([[0], np.cumsum(repeats)])
+        self._before = None if repeats is None else np.zeros(len(values) + 1, np.int64)
+        if self._before is not None:
+            np.cumsum(np.asarray(repeats), out=self._before[1:])
         self.count = int(self._among(len(values)))
 
     @staticmethod
@@ -115,7 +117,8 @@ class SampledScores(SortedScores):
 
 
 class BinnedScores(SortedScores):
-    """A histogram, but for the `kept` scores. Each of those stands for `weight` scores.
+    """A histogram, but for the `kept` scores, which increase. Each of those stands for `weight`
+    scores.
 
     `counts[2i + 1]` is of the scores that equal `edges[i]`, and `counts[2i]` of those between it
     and the edge before. Every score within the `exact` spans is kept, or is at an edge. A score was
@@ -140,10 +143,10 @@ class BinnedScores(SortedScores):
         places = np.column_stack([middles, edges]).ravel()
         self._between = np.cumsum(counts[::2]) * weight
         self._middles = SortedScores(middles, counts[::2] * weight)
-        values = np.concatenate([places[counts > 0], kept])
-        repeats = np.concatenate([counts[counts > 0], np.ones(len(kept), np.int64)]) * weight
-        order = np.argsort(values, kind="stable")
-        super().__init__(values[order], repeats[order], dtype)
+        places, counts = places[counts > 0], counts[counts > 0]
+        positions = kept.searchsorted(places)
+        repeats = np.insert(np.broadcast_to(weight, len(kept)), positions, counts * weight)
+        super().__init__(np.insert(kept, positions, places), repeats, dtype)
 
     def counts(self, limits: Array) -> tuple[Array, Array]:
         """The scores between two edges are taken to be evenly spread."""

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from scipy.special import stdtrit
 
-from csueval.core.arrays import Array
+from csueval.core.arrays import Array, looked_up
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -19,6 +19,7 @@ Interval = tuple[float, float]
 _EXTRA_PERSON = 0.25
 # Past this, as with about one subject, the data say nothing and the interval is the whole range.
 _HOPELESS_QUANTILE = 38
+_FEW_LEVELS = 6
 
 
 def quantile(df: float, alpha: float) -> float:
@@ -66,6 +67,34 @@ def spread_of(trainings: Sequence[float]) -> tuple[float, int]:
     """The variance of their mean, and its degrees of freedom."""
     count = len(trainings)
     return (float(np.var(trainings, ddof=1)) / count, count - 1) if count else (0.0, 1)
+
+
+class Packed(NamedTuple):
+    """An estimate that is put by. Its influence has the `places` among a few levels, if it can.
+
+    Where each case is a subject of its own, that takes a byte a case in place of eight.
+    """
+
+    estimate: "Estimate"
+    places: Array | None = None
+
+    @classmethod
+    def of(cls, estimate: "Estimate") -> "Packed":
+        influence, levels = estimate.influence, list[float]()
+        places = np.zeros(len(influence), np.uint8)
+        waiting = np.ones(len(influence), bool)
+        while waiting.any():
+            if len(levels) == _FEW_LEVELS:
+                return cls(estimate)
+            levels.append(influence[waiting.argmax()])
+            waiting &= influence != levels[-1]
+            places += waiting
+        return cls(replace(estimate, influence=np.array(levels)), places)
+
+    def unpacked(self) -> "Estimate":
+        if self.places is None:
+            return self.estimate
+        return replace(self.estimate, influence=looked_up(self.estimate.influence, self.places))
 
 
 class ErrorClusters(NamedTuple):

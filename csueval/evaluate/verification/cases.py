@@ -9,6 +9,7 @@ import numpy as np
 
 from csueval.core.arrays import Array, looked_up
 from csueval.core.errors import InputError, Option, counted, some
+from csueval.core.limits import require_memory
 from csueval.core.options import Options
 from csueval.core.results import Row
 from csueval.core.workers import read_ahead
@@ -102,16 +103,15 @@ class Cases:
             self._curves[0] = DetCurve(self.genuine, self.impostors)
         return self._curves[0]
 
-    def false_rejections(self, thresholds: Sequence[float]) -> list[Estimate]:
+    def false_rejections(self, thresholds: Sequence[float]) -> Iterator[Estimate]:
         if self.misses:
-            return list(map(self.misses, thresholds))
+            return map(self.misses, thresholds)
         sizes = np.bincount(self.owners, minlength=self.people)
-        scores, owners, found = self.genuine, self.owners, {}
-        for threshold in sorted(thresholds):  # Each more lenient one sifts what the last left.
-            rejected = np.flatnonzero(scores > threshold)
-            scores, owners = scores[rejected], owners[rejected]
-            found[threshold] = rate(np.bincount(owners, minlength=self.people), sizes)
-        return [found[threshold] for threshold in thresholds]
+        rejected = np.flatnonzero(self.genuine > min(thresholds, default=np.inf))
+        scores, owners = self.genuine[rejected], self.owners[rejected]
+        return (
+            rate(np.bincount(owners[scores > t], minlength=self.people), sizes) for t in thresholds
+        )
 
 
 def settle(
@@ -129,6 +129,7 @@ def cases_in_memory(
     blocks: Blocks, size: int, labels: Labels, dtype: np.dtype[Any], enumerate_pairs: Enumerator
 ) -> Cases:
     """The `blocks` have `size` cells in all. They are read now, and again for the false matches."""
+    require_memory(3 * size * dtype.itemsize, f"{size:,} scores", "Compare fewer pairs.")
     scores, filled, mates = np.empty(size, dtype), 0, []
     for block in read_ahead(blocks()):
         mates.append(block.without_mates())

@@ -165,9 +165,11 @@ class DensePairs:
         self._enumerate(census, labels)
         if not (count := int(census.involved.sum()) // 2):
             return None
-        found = Pairs.joined(Pairs(*each) for each in pairs.mates())
-        rows, columns = pairs.probes.positions[found.rows], pairs.gallery.positions[found.columns]
-        mates = Pairs(rows, columns, found.distances).take(columns != search.own_columns[rows])
+        probes, gallery = (
+            side.positions.astype(np.int32) for side in (pairs.probes, pairs.gallery)
+        )
+        parts = (Pairs(probes[i], gallery[j], distances) for i, j, distances in pairs.mates())
+        mates = Pairs.joined(p.take(p.columns != search.own_columns[p.rows]) for p in parts)
         sample = SampledScores(pairs.sample(_sample_size(search)), count)
         grid = Grid.of(sample, mates.distances[:0])
         if grid.uneven > _UNEVEN or pairs.doubt * grid.scale > _CELLS_IN_DOUBT:

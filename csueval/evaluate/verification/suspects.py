@@ -48,7 +48,10 @@ class GrossErrors:
 
 def gross_limit(cases: Cases) -> float:
     """The distance up to which false matches are looked at."""
-    return min(cases.curve.equal_threshold(), cases.curve.threshold_for(_WORST_MATCHES / cases.impostors.count))
+    return min(
+        cases.curve.equal_threshold(),
+        cases.curve.threshold_for(_WORST_MATCHES / cases.impostors.count),
+    )
 
 
 def _shares(

@@ -14,24 +14,25 @@ from csueval.core.metric_table import METRICS
 from csueval.core.options import Options
 from csueval.core.protocol import Protocol
 from csueval.core.results import Note, Results, Row, as_tar, settings
-from csueval.core.trainings import by_system
+from csueval.core.trainings import by_system, system_of
 from csueval.core.workers import ALL_CORES, Workers
 from csueval.evaluate import distractors
 from csueval.evaluate.finishing import finished
-from csueval.evaluate.inference import Inference
+from csueval.evaluate.inference import Inference, row_values
 from csueval.evaluate.unseen import UnseenProbes, unseen_probes
 from csueval.evaluate.verification.cases import Cases, settle
 from csueval.evaluate.verification.development import Development
 from csueval.evaluate.verification.groups import Grouping, group_points
-from csueval.evaluate.verification.measures import Measured, deciding_spans, measured
+from csueval.evaluate.verification.measures import deciding_spans, measured
 from csueval.evaluate.verification.sources import PairSource, pair_sources, sound_cases
 from csueval.evaluate.verification.suspects import GrossErrors, gross_limit, suspect_rows
 from csueval.metrics.sorted_scores import Span
-from csueval.stats.estimate import Estimate
+from csueval.stats.estimate import Estimate, Packed
 
 _SOUNDS = (".wav", ".flac", ".m4a", ".mp3", ".ogg", ".opus", ".sph")
 # For each measure and target, the estimate of each system.
-Topics = dict[tuple[str, float | None], dict[str, Estimate]]
+Topics = dict[tuple[str, float | None], dict[str, Packed]]
+Compared = tuple[Row, Packed]
 
 
 def verification(
@@ -67,10 +68,15 @@ def verification(
         (sources, grouping), system = job
         cases = [with_thresholds(sound_cases(source, system, options)) for source in sources]
         _settle(cases, options, bool(grouping))
-        found = [_figures(*each, options) for each in zip(sources, cases)]
-        return [*found, _Figures(*grouping.measured(cases, options), [])] if grouping else found
+        found = [_figures(*each, options, inference) for each in zip(sources, cases)]
+        if grouping:
+            rates, others = grouping.measured(cases, options)
+            found.append(
+                _Figures([*(inference.with_interval(*each) for each in rates), *others], [], [])
+            )
+        return found
 
-    def again(job: tuple[PairSource, str]) -> list[Measured]:
+    def again(job: tuple[PairSource, str]) -> list[Compared]:
         """On the cases that two systems have not seen, which may be too few."""
         cases, lenient = (
             job[0].cases(job[1]),
@@ -79,17 +85,18 @@ def verification(
         if not (len(cases.genuine) and cases.impostors.count):
             return []
         _settle([cases := with_thresholds(cases)], lenient, False)
-        return [each for each in measured(cases, lenient) if not isinstance(each, Row)]
+        found = (each for each in measured(cases, lenient) if not isinstance(each, Row))
+        return [(row, Packed.of(estimate)) for row, estimate in found]
 
     batches = _batches(sets, covariates, bool(protocol.pairs))
     if len(batches) < len(sets) and not development and options.threshold is None:
         rows += settings(groups_share_thresholds=1)
-    estimates: dict[str, list[Measured]] = defaultdict(list)
+    estimates: dict[str, list[Compared]] = defaultdict(list)
     errors: dict[str, list[GrossErrors]] = defaultdict(list)
     work = [(batch, system) for system in systems for batch in batches]
     for found in chain.from_iterable(workers.map(figures, work, "Verifying")):
-        rows += [*(inference.with_interval(*each) for each in found.estimates), *found.others]
-        estimates[found.set] += [each for each in found.estimates if each[0].measure in METRICS]
+        rows += found.rows
+        estimates[found.set] += found.compared
         errors[found.set] += found.errors
     if options.rank != (1,) and not any(row.measure == "rate" for row in rows):
         raise UsageError(
@@ -103,9 +110,9 @@ def verification(
             jobs = [(fewer, system) for system in systems if fewer and subset.involves(system)]
             unseen[subset] = _topics([each for part in workers.map(again, jobs) for each in part])
         for (measure, at), each in _topics(estimates[source.name]).items():
-            theirs = {subset: topics[measure, at] for subset, topics in unseen.items()}
+            theirs = {subset: _unpacked(topics[measure, at]) for subset, topics in unseen.items()}
             row = Row(set=source.name, measure=measure, at=at)
-            rows += inference.compare(row, each, bool(source.subjects), theirs)
+            rows += inference.compare(row, _unpacked(each), bool(source.subjects), theirs)
         rows += suspect_rows(source, errors[source.name]) if options.suspects else []
     rows += [row for name, fixed in development.items() for row in fixed.caveats(name, sets)]
     results = finished(rows, inference, [Note("identity", rule)], people_known)
@@ -116,10 +123,11 @@ def verification(
 
 
 class _Figures(NamedTuple):
-    """One system on one set: the rows with `estimates`, the `others`, and any suspect `errors`."""
+    """One system on one set: its `rows`, the estimates to be `compared`, and any suspect
+    `errors`."""
 
-    estimates: list[Measured]
-    others: list[Row]
+    rows: list[Row]
+    compared: list[Compared]
     errors: list[GrossErrors]
     set: str = ""
 
@@ -156,9 +164,17 @@ def _settle(sets: Sequence[Cases], options: Options, grouped: bool) -> None:
     settle(sets, spans, lambda: max(of_groups(), default=-math.inf))
 
 
-def _figures(source: PairSource, cases: Cases, options: Options) -> _Figures:
-    found = list(measured(cases, options))
-    estimates = [each for each in found if not isinstance(each, Row)]
+def _figures(source: PairSource, cases: Cases, options: Options, inference: Inference) -> _Figures:
+    rows, curves, compared = [], [], []
+    # An estimate may be large, and is kept whole only to be joined with those of other runs.
+    is_one_run = system_of(cases.own.algorithm) == cases.own.algorithm
+    for each in measured(cases, options):
+        if isinstance(each, Row):
+            curves.append(each)
+            continue
+        row = inference.with_interval(*each)
+        rows.append(Row(*row_values(row)) if is_one_run else row)
+        compared += [(each[0], Packed.of(each[1]))] if row.measure in METRICS else []
     if options.fpirs and not (cases.search and not cases.search.has_mate.all()):
         raise InputError(
             f"there is no open-set search in '{source.name}': every probe has a mate in the "
@@ -166,11 +182,11 @@ def _figures(source: PairSource, cases: Cases, options: Options) -> _Figures:
             "search with people who are not enrolled."
         )
     counts = {"auc": cases.curve.area(), "failures": cases.failures, "left_out": cases.left_out}
-    rows = [cases.row(measure, value=value) for measure, value in counts.items()]
-    rows += [*source.facts(cases), *(each for each in found if isinstance(each, Row))]
+    rows += [cases.row(measure, value=value) for measure, value in counts.items()]
+    rows += [*source.facts(cases), *curves]
     rows += cases.decisions.by_fold(cases.own, cases.similarity) if cases.decisions else []
     errors = [GrossErrors.of(cases, *source.sides)] if options.suspects and source.sides else []
-    return _Figures(estimates, rows, errors, source.name)
+    return _Figures(rows, compared, errors, source.name)
 
 
 def _samples(source: PairSource, protocol: Protocol) -> Row:
@@ -182,7 +198,11 @@ def _samples(source: PairSource, protocol: Protocol) -> Row:
     return Row(set=source.name, measure="samples", group=kind, value=count)
 
 
-def _topics(estimates: list[Measured]) -> Topics:
+def _unpacked(estimates: Mapping[str, Packed]) -> dict[str, Estimate]:
+    return {system: each.unpacked() for system, each in estimates.items()}
+
+
+def _topics(estimates: list[Compared]) -> Topics:
     found: Topics = defaultdict(dict)
     for row, estimate in estimates:
         found[row.measure, row.at][row.algorithm] = estimate
