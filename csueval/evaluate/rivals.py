@@ -7,9 +7,10 @@ from functools import cached_property
 import numpy as np
 
 from csueval.core.arrays import Array
+from csueval.evaluate.precisions import Precisions
 from csueval.evaluate.screened_ranks import screened_ranks
 from csueval.evaluate.screening import ScreenedPairs
-from csueval.evaluate.search import Collector, Search
+from csueval.evaluate.search import Search
 from csueval.metrics.ranking import ProbeRanks
 from csueval.stats.estimate import Estimate
 from csueval.stats.rates import rate_of_cases, with_gallery
@@ -37,13 +38,15 @@ class Rivals:
         self._found: list[tuple[Array, Array, Array]] = []
         self._numbered = self._unnumbered = 0  # of the distractors
 
-    def ranked(self, *also: Collector) -> ProbeRanks:
-        """The search's ranks. Its blocks are handed to the others too."""
-        pairs = None if also else ScreenedPairs.of(self.search)
+    def ranked(self, precisions: Precisions | None = None) -> ProbeRanks:
+        """The search's ranks. The same reading fills in the `precisions`."""
+        pairs = ScreenedPairs.of(self.search)
         # A mate that does not count is no failure, which only the whole rows can tell.
         if not pairs or (self.search.sessions and np.isnan(pairs.scales).any()):
-            return self.search.unchecked_ranks(self._add, *also)
-        ranked, (probes, people, images) = screened_ranks(self.search, pairs, self.deepest)
+            return self.search.unchecked_ranks(self._add, *([precisions.add] if precisions else []))
+        ranked, (probes, people, images) = screened_ranks(
+            self.search, pairs, self.deepest, precisions
+        )
         self.ahead = ranked.images_nearer if self.images else ranked.rank - 1
         self._found.append((probes, people, images if self.images else np.sign(images)))
         return ranked
@@ -70,7 +73,9 @@ class Rivals:
 
     @cached_property
     def _listed(self) -> list[Array]:
-        return [np.concatenate(each) for each in zip(*self._found)]
+        probes, *others = map(np.concatenate, zip(*self._found))
+        order = np.argsort(probes, kind="stable")  # as threads may have found them in any
+        return [each[order] for each in (probes, *others)]
 
     def rate(self, rank: int, chosen: Array, accepted: Array | None = None) -> Estimate:
         """Of the `chosen` probes. A hit must also be among the `accepted` ones, if they are

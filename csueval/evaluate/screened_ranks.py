@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from csueval.core.arrays import Array
+from csueval.evaluate.precisions import Precision, Precisions, precision
 from csueval.evaluate.screening import FAILED, ScreenedPairs, Task
 from csueval.evaluate.search import Search
 from csueval.metrics.ranking import ProbeRanks, chance_ranks
@@ -25,7 +26,9 @@ class _Ahead(NamedTuple):
     rivals: Array
 
 
-def screened_ranks(search: Search, pairs: ScreenedPairs, deepest: int) -> tuple[ProbeRanks, Array]:
+def screened_ranks(
+    search: Search, pairs: ScreenedPairs, deepest: int, precisions: Precisions | None
+) -> tuple[ProbeRanks, Array]:
     """The ranks; and the rivals of the probes that have at most `deepest`, as `_Ahead` lists them.
 
     The nearest impostor is known only for a miss, and the rank only for a probe that has a mate.
@@ -33,11 +36,16 @@ def screened_ranks(search: Search, pairs: ScreenedPairs, deepest: int) -> tuple[
     positions, subjects = pairs.probes.positions, search.subjects[pairs.probes.positions]
     failed = pairs.failed(pairs.probes), pairs.failed(pairs.gallery)
     search.count_failures(*pairs.failed_in_search())
-    mate, mate_column = _nearest_mates(search, pairs)
+    mate, mate_column, every_mate = _mates(search, pairs, bool(precisions))
+    pairs = pairs.in_whole_rows() if precisions else pairs
     bars = np.where(search.has_mate[positions], mate, np.nan)
     counts, rivals = np.zeros((3, len(mate)), np.int64), [np.empty((3, 0), np.int64)]
     nearest, nearest_column = np.full(len(mate), np.inf), np.full(len(mate), len(failed[1]) - 1)
-    for _, tiles in pairs.map(partial(_in_task, pairs, bars, deepest), "Ranking"):
+    for _, (tiles, of_rows) in pairs.map(
+        partial(_in_task, pairs, bars, every_mate, deepest), "Ranking"
+    ):
+        if precisions:
+            precisions.of_probes |= {int(positions[row]): each for row, each in of_rows.items()}
         for found in tiles:
             probes, distances, columns = found.probes, found.nearest, found.nearest_column
             counts[:, probes] += found.counts
@@ -70,14 +78,17 @@ def screened_ranks(search: Search, pairs: ScreenedPairs, deepest: int) -> tuple[
     return ranked[np.argsort(positions)], listed[:, np.lexsort(listed[1::-1])]
 
 
-def _nearest_mates(search: Search, pairs: ScreenedPairs) -> tuple[Array, Array]:
-    positions = pairs.probes.positions
+def _mates(search: Search, pairs: ScreenedPairs, every: bool) -> tuple[Array, Array, list[Array]]:
+    """Each row's nearest, and its column; and, if they are wanted, the distances of `every` one."""
+    positions, of_rows = pairs.probes.positions, list[Array]()
     mate, mate_column = np.full(len(positions), np.inf), np.zeros(len(positions), np.intp)
     for rows, columns, distances in pairs.mates():
-        distances[~search.counts_as_mate(positions[rows], columns)] = np.inf
+        counted = search.counts_as_mate(positions[rows], columns)
+        distances[~counted] = np.inf
         first = _least_of_each(rows, distances)
         mate[rows[first]], mate_column[rows[first]] = distances[first], columns[first]
-    return mate, mate_column
+        of_rows += np.split(distances[counted], _starts(rows[counted])[1:]) if every else []
+    return mate, mate_column, of_rows
 
 
 def _starts(keys: Array) -> Array:
@@ -92,13 +103,29 @@ def _least_of_each(rows: Array, distances: Array) -> Array:
     return places[_starts(rows[places])]
 
 
-def _in_task(pairs: ScreenedPairs, mates: Array, deepest: int, task: Task) -> list[_Ahead]:
-    found = []
+def _in_task(
+    pairs: ScreenedPairs, mates: Array, every_mate: list[Array], deepest: int, task: Task
+) -> tuple[list[_Ahead], dict[int, Precision]]:
+    found, of_rows = [], {}
     for rows, columns, cosines in pairs.products(task):
         found.append(_in_tile(pairs, mates, deepest, rows, columns, cosines))
         if pairs.symmetric and rows != columns:
             found.append(_in_tile(pairs, mates, deepest, columns, rows, cosines.T))
-    return found
+        for row, (own, values) in enumerate(zip(every_mate[rows], cosines), rows.start):
+            of_rows[row] = _precision(pairs, row, own, values)
+    return found, of_rows
+
+
+def _precision(pairs: ScreenedPairs, row: int, mates: Array, cosines: Array) -> Precision:
+    offset, subjects = pairs.embeddings.offset, pairs.gallery.subjects
+    near = np.flatnonzero(cosines >= np.float32(max(offset - mates.max() - pairs.doubt, FAILED)))
+    distances = np.subtract(offset, cosines[near], dtype=np.float64)
+    distances[distances == offset - FAILED] = np.inf
+
+    def exact(some: Array) -> Array:
+        return pairs.exact(np.full(len(some), row), near[some])
+
+    return precision(mates, distances, subjects[near], pairs.doubt, exact)
 
 
 def _in_tile(

@@ -65,6 +65,7 @@ class ScreenedPairs:
     probes: Side
     gallery: Side
     symmetric: bool
+    whole_rows: Array | None = None  # the gallery at length 1, if no tile may cut it
 
     @classmethod
     def of(cls, search: Search) -> "ScreenedPairs | None":
@@ -87,6 +88,9 @@ class ScreenedPairs:
         """With these of the search's probes and gallery images."""
         sides = self.probes.take(probes[self.probes.positions]), self.gallery.take(gallery)
         return replace(self, probes=sides[0], gallery=sides[1])
+
+    def in_whole_rows(self) -> "ScreenedPairs":
+        return replace(self, symmetric=False, whole_rows=self._unit(self.gallery))
 
     @property
     def doubt(self) -> float:
@@ -119,6 +123,7 @@ class ScreenedPairs:
             sizes = ends[span] - firsts[span]
             rows = np.repeat(np.arange(span.start, span.stop), sizes)
             columns = np.arange(len(rows)) + np.repeat(ends[span] - np.cumsum(sizes), sizes)
+            rows, columns = rows.astype(np.int32), columns.astype(np.int32)
             return rows, columns, self.exact(rows, columns)
 
         return ALL_CORES.map(of_rows, spans(len(firsts), _TILE))
@@ -142,6 +147,9 @@ class ScreenedPairs:
     def map(self, work: Callable[[Task], Result], label: str) -> Iterator[tuple[Task, Result]]:
         """Each task and its result, from the embeddings' workers."""
         rows, columns = self.probes.tiles(), self.gallery.tiles()
+        if self.whole_rows is not None:
+            height = int(np.clip(8 * _TILE**2 // len(self.whole_rows), 16, _TILE // 4))
+            rows, columns = spans(len(self.probes.places), height), [slice(0, len(self.whole_rows))]
         step = int(np.clip((len(rows) * len(columns)) ** 0.5 // 10, 1, _TILES_A_TASK))
         tasks = [
             Task(rows[i], columns[j])
@@ -154,7 +162,10 @@ class ScreenedPairs:
 
     def products(self, task: Task) -> Iterator[tuple[slice, slice, Array]]:
         """The rows, columns and cosines of each tile, with NaN for all but the impostors' pairs."""
-        units = [self._unit(self.gallery.take(columns)) for columns in task.columns]
+        units = [
+            self._unit(self.gallery.take(columns)) if self.whole_rows is None else self.whole_rows
+            for columns in task.columns
+        ]
         for rows in task.rows:
             left = self._unit(probes := self.probes.take(rows))
             for columns, right in zip(task.columns, units):
@@ -162,9 +173,11 @@ class ScreenedPairs:
                     continue
                 found = self._products(left, right, probes, gallery := self.gallery.take(columns))
                 first, second = probes.subjects, gallery.subjects
-                if first[0] <= second[-1] and second[0] <= first[-1]:
-                    same = np.greater_equal if self.symmetric else np.equal
-                    np.putmask(found, same(first[:, None], second), np.nan)
+                shared = slice(
+                    second.searchsorted(first[0]), second.searchsorted(first[-1], "right")
+                )
+                same = np.greater_equal if self.symmetric else np.equal
+                np.copyto(found[:, shared], np.nan, where=same(first[:, None], second[shared]))
                 yield rows, columns, found
 
     def _unit(self, side: Side) -> Array:

@@ -17,6 +17,7 @@ from csueval.core.same_person import require_clear_labels
 from csueval.core.same_picture import same_pictures
 from csueval.core.samples import ImageList
 from csueval.core.scores import PairScores, Scores
+from csueval.core.workers import ALL_CORES
 from csueval.evaluate.chance import require_sound_ranks
 from csueval.evaluate.unseen import TrainingOverlap, training_overlap
 from csueval.metrics.ranking import ProbeRanks, rank_block
@@ -265,13 +266,16 @@ class Search:
         return positions, rank_block(block, subjects, self.starts, own_columns)
 
     def unchecked_ranks(self, *also: Collector) -> ProbeRanks:
-        """Each block is handed to the others too, so that the scores are read once."""
-        parts = []
-        for positions, block in self.blocks():
-            parts.append(self.rank(positions, block))
+        """Each block is handed to the others too, in any thread, so that the scores are read
+        once."""
+
+        def ranked(found: tuple[Array, Array]) -> tuple[Array, ProbeRanks]:
+            positions, ranks = self.rank(*found)
             for collect in also:
-                collect(positions, block, parts[-1][1])
-        return ProbeRanks.joined(parts)
+                collect(*found, ranks)
+            return positions, ranks
+
+        return ProbeRanks.joined(list(ALL_CORES.stream(ranked, self.blocks())))
 
     def ranked(self, *also: Collector) -> ProbeRanks:
         ranked = self.unchecked_ranks(*also)

@@ -51,7 +51,7 @@ def test_a_rivals_influence_is_what_the_rate_loses_to_that_person(rank, images):
         scores, *(worlds.listed(*each) for each in ((WHO, "p"), (gallery, "g"))), OPTIONS
     )
     rivals = Rivals(search, rank, images)
-    search.ranked(rivals.add)
+    rivals.ranked()
     hits, lost = plain_hits(distances, gallery, rank, images), []
     for person in range(80):
         without = plain_hits(

@@ -90,7 +90,9 @@ def assert_same(found, expected):
             close = 1e-4 if one.measure in APPROXIMATE else 1e-12
             assert one.value == pytest.approx(other.value, abs=close), one
         slope = one.measure.startswith(("eer", "fnmr", "min_dcf")) and "_at_" not in one.measure
-        bounds = pytest.approx(other.interval or (), rel=0.02 if slope else 1e-9, abs=1e-3 * slope + 1e-12)
+        bounds = pytest.approx(
+            other.interval or (), rel=0.02 if slope else 1e-9, abs=1e-3 * slope + 1e-12
+        )
         assert (one.interval or ()) == bounds, one
 
 
@@ -140,7 +142,7 @@ def test_screened_ranks_equal_a_plain_count_in_float64(seed, as_large, here):
     distances = plain_distances(values)
     np.savez("a", features=values, names=names, subjects=who)
     np.savez("plain", distances=distances, names=names, subjects=who)
-    options = {"rank": [1, 5], "failures": "miss", "per_probe": True, **lists}
+    options = {"rank": [1, 5], "failures": "miss", "per_probe": True, "map": seed > 5, **lists}
     if seed % 3 == 0:
         lines = (f"{name},{i % 2}\n" for i, name in enumerate(names))
         (here / "cameras.csv").write_text("image,camera\n" + "".join(lines))
@@ -241,6 +243,28 @@ def test_neither_threads_nor_order_change_a_bit(as_large):
         system = csueval.from_features(values[order], names[order].tolist(), subjects=who[order])
         found.append([tool(system, jobs=jobs).rows for tool in (csueval.verify, csueval.rank)])
     assert found[0] == found[1]
+
+
+@pytest.mark.parametrize("rule", ["sum", "logistic"])
+@pytest.mark.parametrize("measure", ["Cosine", "L2"])
+def test_embeddings_in_another_order_fuse_as_their_matrices_do(measure, rule):
+    rng, who = np.random.default_rng(0), np.repeat(np.arange(1000), 2)
+    names, direct, stored = np.array([f"i{i}" for i in range(2000)]), [], []
+    for order in (np.arange(2000), rng.permutation(2000)):
+        values = rng.normal(size=(1000, 8))[who] + rng.normal(size=(2000, 8))
+        values[rng.integers(2000)] = np.nan
+        given = values[order], names[order].tolist()
+        direct.append(csueval.from_features(*given, subjects=who[order], measure=measure))
+        stored.append(
+            csueval.from_distances(
+                direct[-1].to_array(), direct[-1].probes, subjects=direct[-1].rows.subjects
+            )
+        )
+    train = csueval.ImageList(names[:200].tolist(), who[:200]) if rule == "logistic" else None
+    found, expected = (
+        csueval.fuse(each, rule=rule, train=train).to_array() for each in (direct, stored)
+    )
+    np.testing.assert_allclose(found, expected, atol=1e-7)
 
 
 def test_default_fmrs_go_no_lower_than_the_different_pairs_allow():

@@ -5,7 +5,8 @@ import pytest
 from sklearn.metrics import average_precision_score
 
 import csueval
-from csueval.metrics.precision import average_precision, gains_without_each
+from csueval.evaluate.precisions import precision as with_gains
+from csueval.metrics.precision import average_precision
 from tests.evaluate.twins import plain_rank, plain_retrieval
 from tests.reading import claims, shows, terminal_tables
 
@@ -31,10 +32,11 @@ def test_average_precision_is_scikit_learns_without_ties():
 
 def test_the_gain_without_a_rival_is_what_leaving_them_out_gives():
     mates, impostors, people = GOOD[0, 1:5] + 1.5, GOOD[0, 5:], WHO[5:]
-    rivals, gains = gains_without_each(mates, impostors, people)
+    ours, rivals, gains = with_gains(mates, impostors, people)
     whole = average_precision(mates, impostors)
-    plain = [average_precision(mates, impostors[people != rival]) - whole for rival in rivals]
-    assert gains == pytest.approx(plain) and len(rivals) == 29 and max(plain) > 0
+    plain = [average_precision(mates, impostors[people != rival]) - whole for rival in range(2, 31)]
+    assert np.bincount(rivals, gains)[2:] == pytest.approx(plain[: rivals.max() - 1])
+    assert ours == pytest.approx(whole) and not any(plain[rivals.max() - 1 :]) and max(plain) > 0
 
 
 def test_several_ranks_and_map_with_tied_scores():

@@ -20,12 +20,12 @@ from csueval.evaluate import distractors
 from csueval.evaluate.finishing import finished
 from csueval.evaluate.identification.breakdown import breakdown, odds_ratios
 from csueval.evaluate.identification.retrieval import (
-    Precisions,
     cameras,
     market_protocol,
     with_mates,
 )
 from csueval.evaluate.inference import Inference
+from csueval.evaluate.precisions import Precisions
 from csueval.evaluate.rivals import Rivals, ranks_with_bounds
 from csueval.evaluate.search import Search, Sessions, require_rank
 from csueval.evaluate.unseen import UnseenProbes, unseen_probes
@@ -150,7 +150,7 @@ class _Searched:
         options = search.options
         rivals = Rivals(search, deepest, images=bool(options.rules))
         precisions = Precisions(search) if options.map or options.rules else None
-        ranked = rivals.ranked(*([precisions.add] if precisions else []))
+        ranked = rivals.ranked(precisions)
         if checked:
             search.require_not_reversed(ranked)
         ranked = distractors.with_strangers(search, replace(ranked, rank=1 + rivals.ahead))

@@ -1,24 +1,17 @@
-"""Search as retrieval: several ranks, average precision, and mates that would be too easy."""
+"""Search as retrieval: Market-1501's rules, and mates that would be too easy."""
 
 import re
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
 
-import numpy as np
-
-from csueval.core.arrays import Array
 from csueval.core.errors import InputError, Option, UsageError, some
 from csueval.core.list_subjects import LabelledLists
 from csueval.core.names import base_name
 from csueval.core.protocol import Protocol
 from csueval.core.samples import ImageList, Samples
 from csueval.core.scores import Scores
-from csueval.evaluate.search import Search, Sessions
-from csueval.metrics.precision import average_precision, gains_without_each
-from csueval.metrics.ranking import ProbeRanks
-from csueval.stats.estimate import Estimate
-from csueval.stats.rates import rate_of_cases, with_rivals
+from csueval.evaluate.search import Sessions
 
 _MARKET_NAME = re.compile(r"(-1|\d+)_c(\d+)")
 _JUNK, _DISTRACTOR = -1, 0
@@ -80,32 +73,3 @@ def market_protocol(protocol: Protocol, scores: Scores) -> Protocol:
 
     probes = {name: labelled(images) for name, images in sets.items()}
     return Protocol(labelled(protocol.gallery or scores.columns), probes, source=protocol.source)
-
-
-class Precisions:
-    """Each probe's average precision, and what it would gain without each other person."""
-
-    def __init__(self, search: Search) -> None:
-        search.scores.require_every_distance("average precision")
-        self.search, self.of_probes = search, np.zeros(len(search.probes))
-        self._gains: dict[int, tuple[Array, Array]] = {}
-
-    def add(self, positions: Array, block: Array, ranked: ProbeRanks) -> None:
-        search = self.search
-        for probe, distances in zip(positions.tolist(), block):
-            mates = distances[search.mates(probe)]
-            near = np.flatnonzero(distances <= mates.max())
-            near = near[search.gallery_people[near] != search.subjects[probe]]
-            self.of_probes[probe] = average_precision(mates, distances[near])
-            people, gains = gains_without_each(mates, distances[near], search.gallery_people[near])
-            self._gains[probe] = people.astype(np.int32), gains.astype(np.float32)
-
-    def estimate(self, chosen: Array) -> Estimate:
-        from scipy.sparse import csr_array
-
-        owners, people = self.search.probe_people[chosen], self.search.people
-        rivals, gains = zip(*map(self._gains.__getitem__, chosen.tolist()))
-        places = np.repeat(owners.astype(np.int32), list(map(len, rivals))), np.concatenate(rivals)
-        by_person = csr_array((np.concatenate(gains), places), (people, people)).astype(np.float64)
-        own = rate_of_cases(self.of_probes[chosen], owners, people, of_hits=True)
-        return with_rivals(own, by_person / len(chosen))
