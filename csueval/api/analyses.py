@@ -37,6 +37,7 @@ def rank(
     id_width: int | None = None,
     subject_folder: int | None = None,
     jobs: int | None = None,
+    scheduler: str | None = None,
 ) -> Results:
     """Compare recognition rates for a gallery and probe sets, as csu-rank.
 
@@ -64,6 +65,8 @@ def rank(
         5, if a number ends there.
     subject_folder : int, optional
         The folder of each name that is its subject: 1 is the top one, and -1 the file's own.
+    scheduler : str, optional
+        The address of a Dask cluster, which is to compare the embeddings.
     jobs : int, optional
         Threads; by default, all cores.
     gallery : ImageList or path, optional
@@ -178,6 +181,7 @@ def verify(
     id_width: int | None = None,
     subject_folder: int | None = None,
     jobs: int | None = None,
+    scheduler: str | None = None,
 ) -> Results:
     """Compare error rates for verification and open-set search, as csu-verify.
 
@@ -185,6 +189,7 @@ def verify(
     ----------
     matrices, protocol, probes, subjects, names, templates
     baseline, confidence_level, gap, allow_worse_than_chance, id_width, subject_folder, jobs
+    scheduler
         As for `rank`. A list of pairs from `load` serves as a matrix.
     gallery : ImageList or path, or a dict of them, optional
         Several are searched one by one.

@@ -21,6 +21,7 @@ from csueval.cli.tool import tool
 @options.per_probe
 @options.rules
 @options.results
+@options.scheduler
 @options.jobs
 def command(**given: Any) -> None:
     """Compare recognition rates for a gallery and probe sets.

@@ -32,6 +32,7 @@ from csueval.cli.tool import command_line, log, tool, workers
 @options.levels
 @options.columns("--covariates or of the scores", "subject=who", True)
 @verifying.rules
+@options.scheduler
 @options.jobs
 def command(**given: Any) -> None:
     """Write one self-contained HTML page with the conclusion, tables and plots.

@@ -25,6 +25,7 @@ from csueval.cli.tool import tool
 @options.switch("--curve", "Print the ROC and DET curves.")
 @verifying.rules
 @options.results
+@options.scheduler
 @options.jobs
 def command(**given: Any) -> None:
     """Compare error rates for verification and for open-set search.

@@ -74,6 +74,7 @@ class Options:
     curve: bool = _input(_COMPARING, bool, False)
     per_probe: bool = _input("rank permute", bool, False)
     jobs: int | None = _input("", int)
+    scheduler: str | None = _input("rank verify", str)
 
     # These two are the program's own. A report needs the rows that its figures are drawn from.
     for_report: bool = False

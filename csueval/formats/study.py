@@ -52,6 +52,7 @@ LEFT_OUT = (
     | dict.fromkeys(("names", "scores", "genuine", "impostor", "histogram"), "[matrices]")
     | dict.fromkeys(("folds", "runs", "k"), "nothing, since it does not cross-validate")
     | {"curve": "the report's figures", "jobs": "csu-run's own"}
+    | {"scheduler": "csu-run's own"}
 )
 _KEYWORDS = {key_of(name): name for name in SETTINGS if name not in LEFT_OUT}
 _REPORT: dict[str, type] = {key: SETTINGS[name].metadata["kind"] for key, name in _KEYWORDS.items()}

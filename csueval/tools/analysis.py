@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from csueval.core import limits
@@ -93,7 +94,28 @@ def open_inputs(systems: Systems, options: Options, workers: Workers = ALL_CORES
     files += [*map(Path, protocol.sources()), *paths_in(options.given())]
     protocol = with_subject_folder(protocol, options.subject_folder, [*opened.values()])
     opened = with_matrices(opened, protocol, options.id_width)
+    opened = _on_cluster(opened, options.scheduler, workers) if options.scheduler else opened
     return Inputs(opened, protocol, levels, sessions, development, files)
+
+
+def _on_cluster(
+    systems: Mapping[str, OpenedSystem], address: str, local: Workers
+) -> dict[str, OpenedSystem]:
+    from csueval.tools.cluster import connect
+
+    cluster = partial(connect, address, local.jobs, local.progress)
+    moved = {
+        label: replace(each, embeddings=replace(each.embeddings, workers=cluster))
+        for label, each in systems.items()
+        if isinstance(each, Matrix) and each.embeddings
+    }
+    if not moved:
+        raise UsageError(
+            f"{Option('scheduler')} compares embeddings by cosine, and there are none. Leave it "
+            "out."
+        )
+    with cluster():  # A wrong address is refused before the work.
+        return {**systems, **moved}
 
 
 def analyse(kind: str, inputs: Inputs, options: Options, workers: Workers = ALL_CORES) -> Results:
