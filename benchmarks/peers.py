@@ -149,5 +149,68 @@ def bare_product(probes: np.ndarray, gallery: np.ndarray) -> None:
         np.matmul(probes, gallery[start : start + 2000].T, out=block)
 
 
+def _unit_rows(file: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    stored = np.load(file)
+    features = stored["features"]
+    return (
+        features / np.linalg.norm(features, axis=1, keepdims=True),
+        stored["names"],
+        stored["subjects"],
+    )
+
+
+def upper_triangle(file: str) -> None:
+    """Prints the seconds of the products alone."""
+    unit, block = _unit_rows(file)[0], np.empty((2000, 2000), np.float32)
+    start = time.perf_counter()
+    for top in range(0, len(unit), 2000):
+        for left in range(top, len(unit), 2000):
+            np.matmul(unit[top : top + 2000], unit[left : left + 2000].T, out=block)
+    print(time.perf_counter() - start)
+
+
+def score_analysis(file: str) -> None:
+    from score_analysis import embedding_distances
+
+    stored = np.load(file)
+    scores = embedding_distances(
+        stored["features"], stored["subjects"], dist="cosine", neg_limit=0.05
+    )
+    print(scores.eer(), scores.fnr(scores.threshold_at_fpr(10.0 ** -np.arange(2, 7))))
+
+
+def numpy_map(file: str, probes: str) -> None:
+    (unit, _, who), count, precisions = _unit_rows(file), int(probes), []
+    for subject, scores in zip(who, unit[:count] @ unit[count:].T):
+        places = 1 + np.flatnonzero(who[count:][np.argsort(-scores)] == subject)
+        precisions.append(np.mean(np.arange(1, len(places) + 1) / places))
+    print(np.mean(precisions))
+
+
+def numpy_fusion(*files: str) -> None:
+    total = 0
+    for unit, names, _ in map(_unit_rows, files[:-1]):
+        unit = unit[np.argsort(names)].astype(np.float64)
+        scores = unit @ unit.T
+        others = scores[~np.eye(len(scores), dtype=bool)]
+        total = total + (scores - others.mean()) / others.std()
+    np.save(files[-1], total)
+
+
+def pandas_groups(meta: str, *files: str) -> None:
+    """The EER, and each group's error rates at an FMR of 1e-3."""
+    import pandas
+    from sklearn.metrics import roc_curve
+
+    speakers = pandas.read_csv(meta, sep="\t", index_col=0)
+    for trials in map(pandas.read_csv, files):
+        fmr, tar, thresholds = roc_curve(trials.lab, trials.sc)
+        print(fmr[np.abs(fmr + tar - 1).argmin()])
+        wrong = (trials.sc >= thresholds[fmr.searchsorted(1e-3, "right") - 1]) != (trials.lab == 1)
+        speaker = trials.ref_file.str[:7]
+        for column in ("Gender", "Nationality"):
+            print(wrong.groupby([speaker.map(speakers[column]), trials.lab]).mean())
+
+
 if __name__ == "__main__":
     globals()[sys.argv[1]](*sys.argv[2:])

@@ -11,6 +11,7 @@ import numpy as np
 
 import csueval
 from benchmarks import peers
+from benchmarks.embeddings import all_pairs, by_groups, fusion, retrieval, two_workers
 from benchmarks.ijb import ijb
 from benchmarks.timing import ROOT, Cost, best, in_process, once, row
 from csueval.algorithms.blocks import FeatureSource
@@ -332,6 +333,11 @@ CASES = {
         few_people,
         distractors,
         ijb,
+        all_pairs,
+        two_workers,
+        retrieval,
+        fusion,
+        by_groups,
     )
 }
 
