@@ -78,8 +78,8 @@ def first_screen(page):
 
 
 def without_outputs(file):
-    """A study's results, less the folder's name and the checksums of its files, which are dated."""
-    own = rf'"sha256": "\w+", "name": "{re.escape(file.parent.name)}/'
+    """A study's results, less the checksums of its matrices, which record their commands."""
+    own = r'"sha256": "\w+", "name": "matrices/'
     return re.sub(own, '"name": "', file.read_text())
 
 
@@ -318,7 +318,8 @@ _GROUP_ERRORS = {"fails to identify": "rate", "falsely accepts": "fmr", "falsely
 def group_claims(text):
     group, found = r"(?:group “(.*?)”|the rest)", []
     clause = (
-        rf"({'|'.join(_GROUP_ERRORS)}) {group} (?:(\S+) times as often as|but never) {group}, "
+        rf"({'|'.join(_GROUP_ERRORS)}) (?:some of )?{group} "
+        rf"(?:(\S+) times as often as|and none of) {group}, "
         r"(a significant|but that) difference.*?CI (.*?)\)(?:; (\d+) of the (\d+))?"
     )
     for paragraph in map(flowing, text.split("\n\n")):

@@ -54,7 +54,7 @@ def test_feret_at_full_size_against_a_plain_count(run, csu_lists, here, shell_en
     assert len(lines) <= 60 and max(map(len, lines)) <= 100
     assert sum(line.startswith("P(R(row) > R(column))") for line in lines) == 1
     lines = run("verify", "--protocol", csu_lists, *files[:2]).stdout.splitlines()
-    assert len(lines) <= 85 and max(map(len, lines)) <= 100
+    assert len(lines) <= 60 and max(map(len, lines)) <= 100
 
 
 @pytest.mark.parametrize("launcher", sorted(BIN.glob("csu-*")), ids=lambda path: path.name)

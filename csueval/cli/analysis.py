@@ -8,7 +8,7 @@ from csueval.cli.tool import log, workers
 from csueval.core.errors import UsageError
 from csueval.core.options import Options
 from csueval.core.results import Results
-from csueval.formats.checksums import input_notes
+from csueval.formats.checksums import input_notes, named_beside
 from csueval.formats.labels import label_systems, split_label
 from csueval.formats.output import protect_inputs, require_writable, write_lines
 from csueval.formats.result_files import style_of
@@ -39,7 +39,9 @@ def print_analysis(
     protect_inputs(output, inputs.files)
     results = analyse(kind, inputs, options, workers(options.jobs))
     if output != STANDARD_STREAM and style in ("json", "tsv", "csv"):
-        results += Results([], input_notes(inputs.files, workers(options.jobs)))
+        results += Results(
+            [], named_beside(output, input_notes(inputs.files, workers(options.jobs)))
+        )
     write_lines(output, [as_asked(results, style, options)])
     if style in ("tsv", "csv", "latex"):  # They have no place for these.
         shown = sheet(results)

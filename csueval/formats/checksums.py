@@ -1,8 +1,10 @@
 """The SHA-256 of each input, by which an auditor can tell what a result was made from."""
 
 import hashlib
+import shlex
 from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 from csueval.core.results import Note
@@ -29,3 +31,15 @@ def input_notes(inputs: Iterable[Path | str], workers: Workers) -> list[Note]:
             whole = hashlib.sha256(listing.encode(errors="surrogateescape")).hexdigest()
             lines.append(f"{whole}  {folder}/ ({len(digests):,} files)")
     return [Note("input", line) for line in lines]
+
+
+def named_beside(saved: Path, notes: Iterable[Note]) -> list[Note]:
+    """Inputs in the folder of the `saved` results are named from there, wherever that folder is."""
+    folder = f"  {saved.parent}/"
+    return [replace(note, text=note.text.replace(folder, "  ", 1)) for note in notes]
+
+
+def as_recorded(command: str, output: Path | str) -> str:
+    """Without the output's own folder, so that a file's checksum does not depend on its place."""
+    words = shlex.split(command)
+    return shlex.join(Path(word).name or word if word == str(output) else word for word in words)

@@ -89,9 +89,12 @@ def planning_tables(results: Results) -> list[Table]:
             plans = map(_subjects_needed, (needed, companion(results, pair, "people")))
             rows.append((pair.set, [*names, f"{needed.people:,}", *plans]))
     title = f"Subjects needed to find a difference of {100 * gap:g} points, with 80% power"
-    note = "Take these as rough minimums, for subjects with as many comparisons each as here."
-    headings: list[Heading] = ["measure", "a", "b", "tested", "needed"]
-    headings.append(("needed for the", "difference seen"))
+    note = (
+        "Take these as rough minimums, for subjects with as many comparisons each as here. The "
+        "last column is empty where the difference is already significant."
+    )
+    headings: list[Heading] = ["measure", "algorithm", "against", ("subjects", "tested")]
+    headings += [("needed for", f"{100 * gap:g} points"), ("needed for their", "own difference")]
     return [by_set("planning", title, headings, rows, 3, [note])] if rows else []
 
 

@@ -69,7 +69,8 @@ def _about(results: Results, pairs: list[Row]) -> str:
         bounds = f"{times(pair.low)} times or more"
     claim = f"{verb} {higher} {times(pair.value)} times as often as {lower}"
     if pair.value is None or math.isinf(pair.value):
-        claim, bounds = f"{verb} {higher} but never {lower}", f"{bounds} as often"
+        claim = f"{verb} some of {higher} and none of {lower}"
+        bounds = f"of the ratio: {bounds.replace(' times', '')}"
     bounds = f"({level(results)} CI {bounds})"
     if not differing:
         others = ", nor is any other group's" if pairs[1:] else ""

@@ -26,17 +26,20 @@ from csueval.report.suspects import suspect_notes, suspect_tables
 from csueval.report.table import COUNT, Cell, Heading, Sheet, Table, by_set
 from csueval.report.tested import tested
 
+_FEW_TARGETS = 3
+
 
 def verification_sheet(results: Results, view: str) -> Sheet:
     notes = [*directions(results), *verification_notes(results), *caveats(results)]
     if view == "curve":
         return Sheet([_curve_table(results)], (), notes, inputs(results), tested(results))
     details = view == "details"
-    tables = Marks(results).explained(main_tables(results))
+    shown = results if details else _with_few_targets(results)
+    tables = Marks(results).explained(main_tables(shown))
     if details or len(results.select("similarity")) == 1:
         tables += point_tables(results)
     elif not results.select("hter", "fmr_at_threshold"):
-        tables.append(_threshold_table(results))
+        tables.append(_threshold_table(shown))
     tables += comparison_tables(results) if details else []
     tables += [*planning_tables(results), *groups.error_tables(results)]
     tables += groups.detail_tables(results) if details else []
@@ -44,6 +47,17 @@ def verification_sheet(results: Results, view: str) -> Sheet:
     paragraphs = [*conclusion(results), *group_paragraphs(results), *suspect_notes(results)]
     words = terms(line for table in tables for each in table.heading_lines() for line in each)
     return Sheet(tables, paragraphs, notes, [words, *inputs(results)], tested(results))
+
+
+def _with_few_targets(results: Results) -> Results:
+    """Of the default FMRs, the strictest few that every set has."""
+    sets, rates = distinct(results.select("eer"), "set"), results.select("fnmr")
+    if results.select("asked", group="fnmr"):
+        return results
+    everywhere = [own[0].at for own in families(rates, "at") if distinct(own, "set") == sets]
+    main = [at for name in sets for _, at in headlines(results, name)]
+    kept = {*everywhere[-_FEW_TARGETS:], *main}
+    return Results([r for r in results.rows if r.measure not in VERIFICATION or r.at in kept])
 
 
 def main_tables(results: Results) -> list[Table]:
@@ -60,7 +74,7 @@ def headline_table(results: Results) -> Table:
         for measure, at in headlines(results, name)
         for row in results.select(measure, set=name, at=at)
     ]
-    first, marks = main_tables(results)[0], Marks(results)
+    first, marks = main_tables(_with_few_targets(results))[0], Marks(results)
     if len(distinct(rows, "measure")) == 1 or rows[0].metric.at_fixed_threshold:
         return first
     title = f"The main measures {with_intervals(results)}"

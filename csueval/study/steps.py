@@ -90,6 +90,7 @@ class Step:
 
 def _analyse(report: Call, tables: list[Call], workers: Workers) -> None:
     """One analysis serves the page and the tables."""
+    from csueval.formats.checksums import named_beside
     from csueval.formats.output import write_lines
     from csueval.formats.result_files import style_of
     from csueval.report.text import as_asked
@@ -113,7 +114,8 @@ def _analyse(report: Call, tables: list[Call], workers: Workers) -> None:
         results = found[table.tool]
         unused = {*paths_in(report.options)} - {*paths_in(table.options)}
         notes = [note for note in results.notes if note.kind != "input"]
-        notes += [note for note in read if Path(note.text.partition("  ")[2]) not in unused]
+        own = (note for note in read if Path(note.text.partition("  ")[2]) not in unused)
+        notes += named_beside(path, own)
         rows = [row for row in results.rows if not row.measure.startswith(FOR_PLOTS)]
         write_lines(path, [as_asked(Results(rows, notes), style_of(path), options)])
 

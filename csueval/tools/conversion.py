@@ -16,6 +16,7 @@ from csueval.core.protocol import Protocol
 from csueval.core.same_person import by_folder
 from csueval.core.samples import Samples
 from csueval.core.scores import Matrix, PairScores, Scores
+from csueval.formats.checksums import as_recorded
 from csueval.formats.lists.protocol import open_protocol, with_folders_as_subjects
 from csueval.formats.lists.samples import Listed, open_list
 from csueval.formats.scores import files
@@ -72,7 +73,11 @@ def convert(
 ) -> None:
     files.output_format(target, to)
     scores, read = open_converted(source, **options)
-    provenance = {"version": __version__, "command": command, **scores.provenance}
+    provenance = {
+        "version": __version__,
+        "command": as_recorded(command, target),
+        **scores.provenance,
+    }
     scores = replace(scores, provenance=provenance)
     files.save_scores(_in_single_precision(scores) if float32 else scores, target, to, read)
     log.info("Wrote %s: %s.", target, scores.extent)

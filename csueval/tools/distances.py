@@ -19,6 +19,7 @@ from csueval.core.samples import ImageList, Samples
 from csueval.core.scores import Scores
 from csueval.core.selection import absent_images
 from csueval.core.workers import ALL_CORES, Workers
+from csueval.formats.checksums import as_recorded
 from csueval.formats.images.folders import scan_images
 from csueval.formats.lists.protocol import ProbeSets, open_protocol, with_folders_as_subjects
 from csueval.formats.lists.samples import Listed
@@ -190,6 +191,9 @@ def write_distances(
         require_writable(Path(output))
     matrix, read = open_distances(model, **options)
     save_scores(
-        replace(matrix, provenance={**matrix.provenance, "command": command}), output, to, read
+        replace(matrix, provenance={**matrix.provenance, "command": as_recorded(command, output)}),
+        output,
+        to,
+        read,
     )
     log.info("Wrote %s: %s.", output, matrix.extent)

@@ -11,6 +11,7 @@ from csueval.core.lookup import as_pair_scores, in_order
 from csueval.core.options import Options
 from csueval.core.scores import PairScores, Scores
 from csueval.evaluate.fusion import fused
+from csueval.formats.checksums import as_recorded
 from csueval.formats.lists.protocol import open_protocol
 from csueval.formats.lists.samples import Listed, open_list
 from csueval.formats.scores.files import files_of, output_format, save_scores
@@ -70,7 +71,11 @@ def write_fusion(
     read += filter(
         None, [options["train"], options["names"], *(options.get("pairs") or {}).values()]
     )
-    provenance = {**scores.provenance, "version": __version__, "command": command}
+    provenance = {
+        **scores.provenance,
+        "version": __version__,
+        "command": as_recorded(command, output),
+    }
     save_scores(replace(scores, provenance=provenance), output, to, read)
     log.info(
         "Wrote %s: %s. The z-scores' weights are %s.", output, scores.extent, provenance["weights"]

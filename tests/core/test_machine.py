@@ -172,3 +172,13 @@ def test_jobs_bind_the_reading_of_a_matrix(directory, run, monkeypatch, name):
     run(name, "d", "-j1")
     getattr(csueval, name)(["d"], jobs=1)
     assert sizes == {1} and os.environ == environment
+
+
+@pytest.mark.parametrize("kilobytes", [400_000, 800_000])
+def test_a_limit_on_address_space_is_kept_or_named(kilobytes, here, shell_environment):
+    lines = (f"{i % 2},{3 * (i % 2) + i % 7}\n" for i in range(2000))
+    (here / "s.csv").write_text("label,score\n" + "".join(lines))
+    command = f"ulimit -v {kilobytes}; csu-verify -j 2 --scores s.csv --similarity"
+    found = subprocess.run(["bash", "-c", command], env=shell_environment, capture_output=True)
+    refused = kilobytes == 400_000
+    assert (found.returncode, b"ulimit -v allows" in found.stderr) == (refused, refused)

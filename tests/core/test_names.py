@@ -1,3 +1,6 @@
+import random
+import re
+
 import pytest
 
 from csueval.core.errors import InputError
@@ -34,3 +37,12 @@ def test_a_bare_name_finds_the_one_file_in_a_subfolder():
 def test_one_image_under_two_extensions_is_a_repeat():
     with pytest.raises(InputError, match="more than once: a"):
         distinct_names(["a.pgm", "b", "a.sfi"], "list")
+
+
+def test_the_quick_ways_to_a_name_agree_with_the_pattern():
+    rng = random.Random(0)
+    parts = ["a", "é", ".", "/", "./", "\\", ".jpg", ".JPG", "jpg", ".bz2", ".wav", ".pgm", " "]
+    for spelling in ("".join(rng.choices(parts, k=rng.randint(1, 5))) for _ in range(5000)):
+        plain = re.sub(r"\A(\./)+", "", spelling.replace("\\", "/"))
+        expected = re.sub(r"(?i)(?<=[^/])(\.(jpg|pgm)(\.bz2)?)+\Z", "", plain)
+        assert image_name(spelling) == expected, spelling

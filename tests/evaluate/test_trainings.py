@@ -52,7 +52,7 @@ def test_a_repeated_label_is_the_mean_of_its_trainings(run, files, tool, key, fi
         )
         assert (joined[pairs][0]["a"], joined[pairs][0]["finding"]) == ("ours", None)
         plans = (t for t in terminal_tables(run(*tool, *OURS, "--gap", 0.02).stdout))
-        (plan,) = (table for table in plans if "needed" in table.headings)
+        (plan,) = (table for table in plans if "subjects tested" in table.headings)
         assert plan.rows[0][-1].text == "more runs"
 
 

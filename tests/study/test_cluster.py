@@ -128,3 +128,17 @@ def test_eyes_and_a_network_give_the_same_numbers(run, client, portraits, yunet,
     assert Path("there/eyes.csv").read_text() == Path("local/eyes.csv").read_text()
     there, local = (csueval.load(f"{p}/matrices/network.h5") for p in ("there", "local"))
     np.testing.assert_array_equal(there.to_array(), local.to_array())
+
+
+@pytest.mark.parametrize("tool", [["verify"], ["rank"], ["rank", "--map"]])
+def test_all_pairs_give_the_same_numbers(run, client, here, tool):
+    rng, who = np.random.default_rng(0), np.arange(3000) // 4
+    features = rng.normal(size=(750, 32))[who] + rng.normal(size=(3000, 32))
+    np.savez("a", features=features, names=[f"i{i}" for i in range(3000)], subjects=who)
+
+    def executed():
+        return sum(client.run(lambda dask_worker: dask_worker.state.executed_count).values())
+
+    client.wait_for_workers(2)
+    before, there = executed(), run.json(*tool, "a.npz", "--scheduler", client.scheduler.address)
+    assert executed() > before + 5 and there == run.json(*tool, "a.npz")
