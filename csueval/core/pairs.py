@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,13 @@ from csueval.core.errors import InputError
 from csueval.core.names import Names, image_name
 from csueval.core.same_picture import same_pictures
 from csueval.core.samples import Samples
+
+
+@lru_cache(1)
+def _in_turn(pairs: int) -> tuple[Array, Array]:
+    """Each pair has two samples of its own. Several systems' lists share these numbers."""
+    first = np.arange(0, 2 * pairs, 2, dtype=np.uint32)
+    return first, first + 1
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -51,8 +58,7 @@ class PairList:
 
     @classmethod
     def of_labels(cls, genuine: Array, source: str, **more: Any) -> "PairList":
-        first = np.arange(0, 2 * len(genuine), 2, dtype=np.uint32)
-        return cls(Samples([], source=source), first, first + 1, genuine, **more)
+        return cls(Samples([], source=source), *_in_turn(len(genuine)), genuine, **more)
 
     @property
     def named(self) -> bool:

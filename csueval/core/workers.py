@@ -63,6 +63,14 @@ def single_threaded_blas() -> Any:
     return _blas().limit(limits=1, user_api="blas")
 
 
+def in_background(work: Callable[[], Result]) -> "Future[Result]":
+    """Start it in another thread or, with only one to use, do it now."""
+    pool = ThreadPoolExecutor(1, initializer=_MOST.set, initargs=(_MOST.get(),))
+    future = pool.submit(work)
+    pool.shutdown(wait=ALL_CORES.width == 1)
+    return future
+
+
 def read_ahead(items: Iterable[Item]) -> Iterator[Item]:
     """The same items, while another thread makes the next. None may be None."""
     remaining = iter(items)

@@ -1,7 +1,9 @@
 """Fusing cosines. Their moments have a closed form, and their weighted sum is one product."""
 
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,7 +12,7 @@ from csueval.core.same_picture import same_pictures
 from csueval.core.scores import Matrix, Scores
 from csueval.core.workers import ALL_CORES, single_threaded_blas
 from csueval.evaluate.screening import scales_of
-from csueval.kernels.products import WHOLE_TILES, inner_products, padded
+from csueval.kernels.products import WHOLE_TILES, inner_products
 
 _BLOCK_ENTRIES = 1 << 22
 
@@ -26,35 +28,48 @@ class Moments(NamedTuple):
 
 
 class FusedEmbeddings:
-    """Each system's probes and gallery at length 1, in the order of the `first` system."""
+    """The systems' embeddings at length 1, side by side, in the order of the `first` system."""
 
     def __init__(self, systems: Sequence[Scores], first: Scores) -> None:
-        self._first, self._units, offsets = first, list[list[Array]](), []
-        for scores in systems:
-            assert isinstance(scores, Matrix) and scores.embeddings
-            own = scores.embeddings
-            places = (
-                own.rows[scores.find_rows(first.rows)],
-                own.columns[scores.find_columns(first.columns)],
-            )
-            unit = own.values * scales_of(own.values)[:, None]
-            rows = unit[places[0]]
-            self._units.append([rows, rows if np.array_equal(*places) else unit[places[1]]])
-            offsets.append(own.offset)
-        self._offsets = np.array(offsets, float)
+        own = [each.embeddings for each in systems if isinstance(each, Matrix) and each.embeddings]
+        ends = np.cumsum([0, *(each.values.shape[1] for each in own)])
+        self._first, self._parts = first, [slice(*pair) for pair in pairwise(ends)]
+        self._offsets = np.array([each.offset for each in own], float)
+
+        def side_by_side(places: list[Array]) -> Array:
+            """With rows of zeros after them, up to whole tiles."""
+            count = len(places[0])
+            found = np.zeros((count + -count % WHOLE_TILES, ends[-1]))
+
+            def fill(span: slice) -> None:
+                for embeddings, chosen, part in zip(own, places, self._parts):
+                    values = embeddings.values[chosen[span]]
+                    np.multiply(values, scales_of(values)[:, None], out=found[span, part])
+
+            list(ALL_CORES.map(fill, spans(count, 512)))
+            return found
+
+        rows = [e.rows[s.find_rows(first.rows)] for e, s in zip(own, systems)]
+        columns = [e.columns[s.find_columns(first.columns)] for e, s in zip(own, systems)]
+        self._gallery = side_by_side(columns)
+        self._probes = self._gallery if np.array_equal(rows, columns) else side_by_side(rows)
 
     def moments(self, who: tuple[Array, Array]) -> Moments:
         """Over the pairs of two images that failed in no system. `who` numbers their subjects."""
-        usable = [np.isfinite(sum(each[side][:, 0] for each in self._units)) for side in (0, 1)]
+        whole = self._probes[: len(who[0])], self._gallery[: len(who[1])]
+        usable: list[Any] = [
+            np.isfinite(each[:, [part.start for part in self._parts]]).all(axis=1) for each in whole
+        ]
         own = same_pictures(self._first.rows, self._first.columns)
         itself = np.flatnonzero(usable[0] & (own >= 0) & usable[1][own])
         people = [side[kept] for side, kept in zip(who, usable)]
         sizes = [np.bincount(side, minlength=1 + max(map(max, who))) for side in people]
 
-        def sums(units: list[Array]) -> tuple[float, float, float]:
+        def sums(part: slice) -> tuple[float, float, float]:
             """Of the cosines, their squares, and the mates' cosines."""
             from scipy.sparse import csr_array
 
+            units = [each[:, part] for each in whole]
             sides = [unit if kept.all() else unit[kept] for unit, kept in zip(units, usable)]
             by_subject = [
                 csr_array(
@@ -67,7 +82,7 @@ class FusedEmbeddings:
             selves = np.einsum("ij,ij->i", units[0][itself], units[1][own[itself]])
             return (
                 by_subject[0].sum(axis=0) @ by_subject[1].sum(axis=0) - selves.sum(),
-                np.vdot(gram, gram if sides[1] is sides[0] else sides[1].T @ sides[1])
+                np.vdot(gram, gram if self._probes is self._gallery else sides[1].T @ sides[1])
                 - selves @ selves,
                 np.vdot(*by_subject) - selves.sum(),
             )
@@ -76,7 +91,7 @@ class FusedEmbeddings:
             len(people[0]) * len(people[1]) - len(itself),
             int(sizes[0] @ sizes[1]) - len(itself),
         )
-        total, squares, of_mates = np.transpose(list(ALL_CORES.map(sums, self._units)))
+        total, squares, of_mates = np.transpose(list(ALL_CORES.map(sums, self._parts)))
         mean = total / max(count, 1)
         variance = squares / max(count, 1) - mean**2
         # What is left of scores that are all alike is rounding.
@@ -85,15 +100,20 @@ class FusedEmbeddings:
             count, self._offsets - mean, variance, mates, self._offsets * mates - of_mates
         )
 
-    def stream(self, weights: Array, constant: float, rows: Array) -> Iterator[Array]:
-        """These rows of the `constant` plus the weighted sum of the distances."""
-        roots, width = np.sqrt(abs(weights)), self._first.shape[1]
-        right = padded(np.hstack([root * units[1] for root, units in zip(roots, self._units)]))
+    def weighed(self, weights: Array, constant: float) -> Callable[[Array], Iterator[Array]]:
+        """The stream of the `constant` plus the weighted sum of the distances. Call it once."""
+        factors = np.repeat(weights, [part.stop - part.start for part in self._parts])
+        # Each side takes the root, so that a pair is rounded alike both ways round.
+        for side in {id(each): each for each in (self._probes, self._gallery)}.values():
+            side *= np.sqrt(abs(factors))
+        return partial(self._stream, -np.sign(factors), constant + weights @ self._offsets)
+
+    def _stream(self, signs: Array, constant: float, rows: Array) -> Iterator[Array]:
+        width = self._first.shape[1]
 
         def block(span: slice) -> Array:
-            signed = zip(-np.sign(weights) * roots, self._units)
-            left = np.hstack([root * units[0][rows[span]] for root, units in signed])
-            return inner_products(left, right)[:, :width] + (constant + weights @ self._offsets)
+            found = inner_products(self._probes[rows[span]] * signs, self._gallery)[:, :width]
+            return np.add(found, constant, out=found)
 
         height = WHOLE_TILES * int(np.clip(_BLOCK_ENTRIES // (WHOLE_TILES * width), 1, 8))
         with single_threaded_blas():

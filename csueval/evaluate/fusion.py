@@ -75,9 +75,7 @@ def fused(systems: Sequence[Scores], train: ImageList | None, failures: str) -> 
     if isinstance(first, PairScores):
         return PairScores(**details, cells=first.cells, distances=combined(listed[0]))
     if cosines:
-        return Matrix(
-            **details, stream=partial(cosines.stream, weights, float(offset - weights @ mean))
-        )
+        return Matrix(**details, stream=cosines.weighed(weights, float(offset - weights @ mean)))
     return Matrix(
         **details,
         stream=lambda rows: (combined(stacked(some)) for some in row_blocks(rows, first.shape[1])),

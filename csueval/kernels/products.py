@@ -14,10 +14,10 @@ def inner_products(left: Array, right: Array) -> Array:
     left, right = left.astype(np.float64, copy=False), right.astype(np.float64, copy=False)
     if np.may_share_memory(left, right):
         right = right.copy()  # numpy would take a routine for symmetric results.
-    return (padded(left) @ padded(right).T)[: len(left), : len(right)]
+    return (_padded(left) @ _padded(right).T)[: len(left), : len(right)]
 
 
-def padded(rows: Array) -> Array:
+def _padded(rows: Array) -> Array:
     missing = -len(rows) % WHOLE_TILES
     return (
         np.concatenate([rows, np.zeros((missing, rows.shape[1]), rows.dtype)]) if missing else rows

@@ -100,7 +100,7 @@ class SampledScores(SortedScores):
         ordered = SortedScores.of(sample, overwrite=True).values
         self._size, step = len(ordered), max(1, len(ordered) // self._QUANTILES)
         tail = np.arange(min(self._WHOLE_TAIL, self._size))
-        places = np.unique(np.append(tail, np.arange(self._size - 1, -1, -step)))
+        places = np.append(tail, np.arange(self._size - 1, len(tail) - 1, -step)[::-1])
         ends = np.ceil((places + 1) / max(self._size, 1) * count).astype(np.int64)
         super().__init__(ordered[places], np.diff(ends, prepend=0))
 

@@ -19,7 +19,7 @@ _LOOKS = ((140, 160, 192), (175, 192, 256), (220, 224, 288))
 _POSSIBLE, _PLAIN, _TRUSTED, _UNMISTAKABLE = 0.3, 0.7, 0.86, 0.915  # confidences
 _NARROW_SPREAD, _WIDEST_SPREAD = 0.1, 0.12
 # A search past this side is for small faces alone, and takes far less memory in tiles.
-_WHOLE, _TILE, _MARGIN = 1600, 800, 64
+_WHOLE, _TILE, _MARGIN = 1600, 800, 96
 _LEVEL_DEGREES, _MOST_ROUNDS = 5, 6
 _MOST_TRIED = 8  # of the faces that are only possible
 # A gamma of 0.4, which shows a face at 5 % of its brightness.

@@ -15,14 +15,17 @@ if TYPE_CHECKING:
 def effective_count(weights: Array) -> float:
     """How many equal weights would carry as much (Kish, Survey Sampling, 1965)."""
     weights = weights.astype(np.float64)
-    return float(weights.sum() ** 2 / np.square(weights).sum())
+    return float(weights.sum() ** 2 / np.square(weights, out=weights).sum())
 
 
 def _influence(events: Array, sizes: Array, cases: float) -> Array:
     # A large person draws the mean towards themselves, which shrinks their residual. The root
     # restores it (Bell and McCaffrey, 2002).
     residuals = events - events.sum() / sizes.sum() * sizes
-    return residuals / cases / np.sqrt(np.maximum(1 - sizes / cases, 1e-12))
+    residuals /= cases
+    left = 1 - sizes / cases
+    residuals /= np.sqrt(np.maximum(left, 1e-12, out=left), out=left)
+    return residuals
 
 
 def _clusters(errors: Array, all_wrong: float) -> ErrorClusters:

@@ -11,7 +11,7 @@ from PIL import Image
 
 import csueval
 from csueval.formats.learned.networks import read_detector
-from csueval.preprocess.finding import find_main_face
+from csueval.preprocess.finding import _Finder, find_main_face
 from csueval.preprocess.geometry import MainFace, NoFace
 from tests import graphs, scenes
 
@@ -169,3 +169,12 @@ def test_rates_on_muct_with_found_eyes(run, shared, yunet, here):
     found = run.json("permute", "--protocol", lists, "lbp.h5", "pca.h5", "lbp-wpca.h5")
     means = [row["mean"] for row in found["permutation"]]
     assert means == pytest.approx([0.790, 0.844, 0.972], abs=0.005)
+
+
+@pytest.mark.parametrize("left", [500, 980])
+def test_the_finest_search_finds_a_tiny_face_once_on_a_tiles_border_too(detector, some, left):
+    """A tile ends at 1,000 pixels."""
+    scene = Image.new("RGB", (4000, 3000), (120, 120, 120))
+    scene.paste(some[0].resize((56, 60), Image.Resampling.LANCZOS), (left, 970))
+    ((face, *_),) = _Finder(scene, detector).search({3200}, sideways=False)
+    assert abs(face.centre - complex(left + 28, 1000)) < 8 and face.confidence > 0.7

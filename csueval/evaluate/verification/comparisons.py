@@ -19,8 +19,10 @@ class Pairs(NamedTuple):
     def joined(cls, parts: Iterable["Pairs"]) -> "Pairs":
         return cls(*map(np.concatenate, zip(*parts)))
 
-    def take(self, chosen: Array | slice) -> "Pairs":
-        return Pairs(*(each[chosen] for each in self))
+    def take(self, chosen: Array) -> "Pairs":
+        """Those that the mask has."""
+        places = np.flatnonzero(chosen)
+        return Pairs(*(each[places] for each in self))
 
 
 class Block(NamedTuple):

@@ -11,7 +11,7 @@ from csueval.core.limits import require_memory
 from csueval.core.results import Row, share
 from csueval.core.samples import ImageList
 from csueval.core.scores import Scores
-from csueval.core.workers import read_ahead
+from csueval.core.workers import in_background, read_ahead
 from csueval.evaluate.screening import ScreenedPairs
 from csueval.evaluate.search import Search
 from csueval.evaluate.unseen import Seen, UnseenProbes
@@ -165,13 +165,14 @@ class DensePairs:
         self._enumerate(census, labels)
         if not (count := int(census.involved.sum()) // 2):
             return None
+        # The sample is drawn while the kernels load.
+        sampling = in_background(lambda: SampledScores(pairs.sample(_sample_size(search)), count))
         probes, gallery = (
             side.positions.astype(np.int32) for side in (pairs.probes, pairs.gallery)
         )
         parts = (Pairs(probes[i], gallery[j], distances) for i, j, distances in pairs.mates())
         mates = Pairs.joined(p.take(p.columns != search.own_columns[p.rows]) for p in parts)
-        sample = SampledScores(pairs.sample(_sample_size(search)), count)
-        grid = Grid.of(sample, mates.distances[:0])
+        grid = Grid.of(sample := sampling.result(), mates.distances[:0])
         if grid.uneven > _UNEVEN or pairs.doubt * grid.scale > _CELLS_IN_DOUBT:
             return None
         return Cases.of(

@@ -188,7 +188,7 @@ class SiftedImpostors(Impostors):
         )
 
     def _accepted(self, pairs: Pairs, threshold: float) -> Pairs:
-        return pairs.take(np.flatnonzero(pairs.distances <= float(self._dtype.type(threshold))))
+        return pairs.take(pairs.distances <= float(self._dtype.type(threshold)))
 
     def pairs(self, limit: float) -> Iterator[Pairs]:
         parts = iter([self._kept])

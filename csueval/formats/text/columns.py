@@ -182,9 +182,12 @@ class _Numbering:
     def _add_waiting(self) -> None:
         if self.waiting:
             column, self.waiting = pl.concat(self.waiting), []
-            different = column.unique(maintain_order=True)
-            places = column.cast(pl.Enum(different)).to_physical().to_numpy()
-            self._keep(self._numbers(different.to_list())[places])
+            rows = column.to_frame("cell").with_row_index()
+            firsts = rows.select(pl.col("index").first().over("cell")).to_series().to_numpy()
+            new = np.flatnonzero(firsts == np.arange(len(firsts)))
+            numbers = np.empty(len(firsts), np.int32)
+            numbers[new] = self._numbers(column.gather(new).to_list())
+            self._keep(numbers[firsts])
 
     def _add_numbers(self, column: Array) -> None:
         if not len(self.of_number):  # Its last entry is for -1.
