@@ -19,7 +19,7 @@ from csueval.kernels.products import squared_norms
 
 Result = TypeVar("Result")
 FAILED = -3.0  # in place of the product with an image that failed, and below any other
-_TILE, _TILES_A_TASK = 1024, 3
+_TILE, _TILES_A_TASK = 1024, 8
 _LARGEST_SUBJECT = 4096  # images, which must share a tile
 _FEW_PAIRS = 1 << 23  # These take less time in float64 than the kernels take to load.
 
@@ -150,7 +150,7 @@ class ScreenedPairs:
         if self.whole_rows is not None:
             height = int(np.clip(8 * _TILE**2 // len(self.whole_rows), 16, _TILE // 4))
             rows, columns = spans(len(self.probes.places), height), [slice(0, len(self.whole_rows))]
-        step = int(np.clip((len(rows) * len(columns)) ** 0.5 // 10, 1, _TILES_A_TASK))
+        step = int(np.clip((len(rows) * len(columns)) ** 0.5 // 8, 1, _TILES_A_TASK))
         tasks = [
             Task(rows[i], columns[j])
             for i in spans(len(rows), step)
@@ -166,12 +166,15 @@ class ScreenedPairs:
             self._unit(self.gallery.take(columns)) if self.whole_rows is None else self.whole_rows
             for columns in task.columns
         ]
+        # New memory is slow to touch, so each tile takes the place of the last.
+        room = np.empty(np.prod([max(t.stop - t.start for t in side) for side in task]), np.float32)
         for rows in task.rows:
             left = self._unit(probes := self.probes.take(rows))
             for columns, right in zip(task.columns, units):
                 if self.symmetric and columns.start < rows.start:
                     continue
-                found = self._products(left, right, probes, gallery := self.gallery.take(columns))
+                found = room[: len(left) * len(right)].reshape(len(left), len(right))
+                self._products(left, right, probes, gallery := self.gallery.take(columns), found)
                 first, second = probes.subjects, gallery.subjects
                 shared = slice(
                     second.searchsorted(first[0]), second.searchsorted(first[-1], "right")
@@ -186,9 +189,11 @@ class ScreenedPairs:
             return np.multiply(values, scales.astype(np.float32), out=values)
         return (values * scales).astype(np.float32)
 
-    def _products(self, left: Array, right: Array, probes: Side, gallery: Side) -> Array:
+    def _products(
+        self, left: Array, right: Array, probes: Side, gallery: Side, out: Array | None = None
+    ) -> Array:
         with np.errstate(invalid="ignore"):
-            found = left @ right.T
+            found = np.matmul(left, right.T, out=out)
         found[self.failed(probes)] = FAILED
         found[:, self.failed(gallery)] = FAILED
         return found
