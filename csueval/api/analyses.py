@@ -1,6 +1,6 @@
 """The analyses."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -167,7 +167,7 @@ def verify(
     fars: Sequence[float] = (),
     dcfs: Sequence[float] = (),
     fpirs: Sequence[float] = (),
-    threshold: float | None = None,
+    threshold: float | Mapping[str, float] | None = None,
     rank: int = 1,
     covariates: Data = None,
     by: Sequence[str] = (),
@@ -215,8 +215,8 @@ def verify(
         As `fmrs`, but shown as the TAR at a FAR.
     dcfs : sequence of float
         The priors at which to report the minDCF.
-    threshold : float, optional
-        Also report at this score. A score at a threshold is accepted.
+    threshold : float, or a dict of them, optional
+        Report at this score, or at each algorithm's own. A score at a threshold is accepted.
     rank : int
         In open-set search, a probe is correct up to this rank.
     covariates : path, optional

@@ -4,6 +4,17 @@ import click
 
 from csueval.cli import options
 
+
+def _thresholds(
+    context: click.Context, option: click.Parameter, given: tuple[str, ...]
+) -> float | dict[str, float] | None:
+    parts = (text.rpartition("=") for text in given)
+    found = {label: click.FLOAT(number, option, context) for label, _, number in parts}
+    if len(found) < len(given) or ("" in found and given[1:]):
+        raise click.BadParameter("give one for all algorithms, or one NAME=T for each.")
+    return found.get("", found or None)
+
+
 systems = click.argument("matrices", metavar="[[NAME=]SYSTEM]...", nargs=-1)
 score_lists = options.together(
     options.value(
@@ -52,9 +63,11 @@ operating_points = options.together(
     ),
     options.value(
         "--threshold",
-        "T",
-        "Also report at this score, on the scale that the scores came in.",
-        float,
+        "[NAME=]T",
+        "Report at this score, on the scale that the scores came in: one for all algorithms, or "
+        "one for each.",
+        multiple=True,
+        callback=_thresholds,
     ),
 )
 rules = options.together(

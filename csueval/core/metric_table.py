@@ -113,7 +113,7 @@ _TABLE = (
             title=f"{rate.upper()} at the given threshold",
             lower_is_better=True,
             unit="rate",
-            method="The given threshold is the same for all algorithms.",
+            method="Each algorithm's threshold was given, and is taken as fixed before the test.",
             at_fixed_threshold=True,
         )
         for rate in ("fnmr", "fmr", "fnir", "fpir")

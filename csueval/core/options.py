@@ -3,10 +3,12 @@
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
 from csueval.core.errors import Option, UsageError, choose
+from csueval.core.trainings import system_of
 
 ANALYSES = ("rank", "permute", "crossval", "verify")
 _COMPARING = "rank permute verify"
@@ -63,7 +65,7 @@ class Options:
     fars: Sequence[float] = _question("verify", float, (), "far")
     fpirs: Sequence[float] = _question("verify", float, (), "fpir")
     dcfs: Sequence[float] = _question("verify", float, (), "dcf")
-    threshold: float | None = _question("verify", float)
+    threshold: float | Mapping[str, float] | None = _question("verify", float)
     suspects: bool = _question("verify", bool, False)
     by: Sequence[str] = _question(_COMPARING, str, ())
     baseline: str | None = _question("", str)
@@ -100,8 +102,9 @@ class Options:
             raise UsageError(f"{Option('id_width')} must be at least 1.")
         if self.rank[0] < 1 or any(rank % 1 for rank in self.rank):
             raise UsageError(f"{Option('rank')} counts from 1, in whole numbers.")
-        if self.threshold is not None and not math.isfinite(self.threshold):
-            raise UsageError("the threshold must be a finite number.")
+        each = self.threshold.values() if isinstance(self.threshold, Mapping) else [self.threshold]
+        if self.threshold is not None and not all(map(_is_finite, each)):
+            raise UsageError("each threshold must be a finite number.")
         if self.rules:
             choose(self.rules, ["market1501"], "rules")
         if len(self.genuine or ()) != len(self.impostor) or (self.histogram and not self.impostor):
@@ -111,6 +114,11 @@ class Options:
     def fmr_targets(self) -> list[float]:
         """A FAR is an FMR."""
         return list(dict.fromkeys([*self.fmrs, *self.fars]))
+
+    def threshold_of(self, run: str) -> float | None:
+        """On that system's own scale."""
+        given = self.threshold
+        return float(given[system_of(run)]) if isinstance(given, Mapping) else given
 
     @property
     def asks_more(self) -> bool:
@@ -138,6 +146,10 @@ class Options:
 def _plain(value: Any) -> Any:
     """Python's own numbers and lists, in place of numpy's."""
     return value.tolist() if hasattr(value, "tolist") else value
+
+
+def _is_finite(value: Any) -> bool:
+    return isinstance(value, Real) and math.isfinite(value)
 
 
 def _is(value: object, default: object) -> bool:

@@ -112,10 +112,11 @@ def read_study(path: Path) -> Study:
 
 
 def _report(table: dict[str, Any], path: Path) -> dict[str, Any]:
-    """Under the keywords of the analyses. `dev` may be a table of labels, as [matrices] is."""
+    """Under the keywords of the analyses. `dev` and `threshold` may be tables of labels."""
     found: dict[str, Any] = {}
     for key, given in table.items():
-        labelled = given.items() if key == "dev" and isinstance(given, dict) else [(None, given)]
+        by_label = key in ("dev", "threshold") and isinstance(given, dict) and bool(given)
+        labelled = given.items() if by_label else [(None, given)]
         several = key in _SEVERAL or key == "measures"
         values = [
             (label, _value(key, one, _REPORT[key], path, "report"))
@@ -123,7 +124,9 @@ def _report(table: dict[str, Any], path: Path) -> dict[str, Any]:
             for one in (value if several and isinstance(value, list) else [value])
         ]
         plain = values if key == "dev" else [value for _, value in values]
-        found[_KEYWORDS.get(key, key)] = plain if several else plain[0]
+        found[_KEYWORDS.get(key, key)] = (
+            plain if several else dict(values) if by_label else plain[0]
+        )
     return found
 
 

@@ -131,8 +131,8 @@ def group_points(sets: Sequence[Cases], options: Options) -> list[tuple[float | 
     if not targets and options.threshold is None:
         targets = [fmr for fmr in _USUAL_FMRS if curve.allowed(fmr)][:1]
     points: list[tuple[float | None, float]] = [(fmr, curve.threshold_for(fmr)) for fmr in targets]
-    if options.threshold is not None:
-        points.append((None, first.on_users_scale(options.threshold)))
+    if (threshold := options.threshold_of(first.own.algorithm)) is not None:
+        points.append((None, first.on_users_scale(threshold)))
     return points or [(None, curve.equal_threshold())]
 
 

@@ -94,8 +94,8 @@ def det_band(cases: Cases, options: Options) -> Iterator[Point]:
 
 
 def at_threshold(cases: Cases, options: Options) -> Iterator[Point]:
-    if options.threshold is not None:
-        yield Point(cases.on_users_scale(options.threshold), "_at_threshold")
+    if (threshold := options.threshold_of(cases.own.algorithm)) is not None:
+        yield Point(cases.on_users_scale(threshold), "_at_threshold")
 
 
 def open_set(cases: Cases, options: Options) -> Iterator[Measured | Row]:

@@ -68,6 +68,8 @@ def verification(
         (sources, grouping), system = job
         cases = [with_thresholds(sound_cases(source, system, options)) for source in sources]
         _settle(cases, options, bool(grouping))
+        for each in cases if len(by_system(systems)) > 1 else ():
+            _require_on_its_scale(each, options)
         found = [_figures(*each, options, inference) for each in zip(sources, cases)]
         if grouping:
             rates, others = grouping.measured(cases, options)
@@ -213,15 +215,37 @@ def _with_tar(row: Row) -> list[Row]:
     return [row, as_tar(row)] if row.measure == "fnmr" and not row.against else [row]
 
 
+def _require_on_its_scale(cases: Cases, options: Options) -> None:
+    """One threshold for several systems must not decide all of one's comparisons alike."""
+    if options.threshold is None or isinstance(options.threshold, Mapping):
+        return
+    distance = cases.on_users_scale(options.threshold)
+    kinds = cases.curve.genuine, cases.impostors
+    any_accepted = any(scores.up_to(distance) for scores in kinds)
+    any_beyond = any(scores.above(scores.below(distance)) < math.inf for scores in kinds)
+    if not (any_accepted and any_beyond):
+        raise UsageError(
+            f"the threshold {options.threshold:g} lies outside the scores of {cases.source}, so "
+            f"the algorithms do not share a scale. Give each its own {Option('threshold')}, with "
+            "its label."
+        )
+
+
 def _refuse_unsuitable(
     systems: Mapping[str, OpenedSystem], options: Options, grouped: bool, named: bool
 ) -> None:
     if options.curve and len(by_system(systems)) < len(systems):
         raise UsageError("trainings have no one curve. Give each a label of its own.")
-    if options.threshold is not None and len({each.similarity for each in systems.values()}) > 1:
+    labels = list(by_system(systems))
+    if isinstance(options.threshold, Mapping):
+        if options.threshold.keys() != set(labels):
+            raise UsageError(
+                f"give {Option('threshold')} once for each of {', '.join(labels)}, with that label."
+            )
+    elif options.threshold is not None and len({s.similarity for s in systems.values()}) > 1:
         raise UsageError(
             f"some of these are distances and some similarities, so no one {Option('threshold')} "
-            "suits all. Give them one at a time."
+            "suits all. Give each algorithm its own, with its label."
         )
     if (grouped or options.suspects) and not named:
         unused = Option("by") if grouped else Option("suspects", True)
