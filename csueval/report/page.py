@@ -15,6 +15,7 @@ from csueval.report import caveats, groups, identification, verification
 from csueval.report.columns import Marks
 from csueval.report.comparisons import comparison_tables, planning_tables
 from csueval.report.conclusion import conclusion, only_algorithm
+from csueval.report.failures import failure_tables
 from csueval.report.group_sentences import GroupSentence, group_sentences
 from csueval.report.measures import terms
 from csueval.report.methods import methods, versions
@@ -175,7 +176,8 @@ def _sections(
         yield Section("CSU's permutation test", (), plots("permutation"), tables)
         yield Section("The rank of each probe", tables=identification.probe_tables(ranked))
     if verified.rows:
-        tables = [*verification.main_tables(verified), *verification.point_tables(verified)]
+        tables = [*verification.main_tables(verified), *failure_tables(verified)]
+        tables += verification.point_tables(verified)
         tables += comparison_tables(verified) if ranked.rows else []
         words = terms(" ".join(each) for table in tables for each in table.heading_lines())
         paragraphs = [*(conclusion(verified) if ranked.rows else ()), words]

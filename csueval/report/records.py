@@ -242,7 +242,7 @@ def verification_record(results: Results) -> Record:
         "groups": [
             _named(fmr)
             | {"covariate": fmr.covariate, "level": fmr.group, "subjects": fmr.people}
-            | _point((fmr, fnmr), VERIFICATION)
+            | _point(results, (fmr, fnmr))
             for fmr, fnmr in group_points(results)
         ],
         **_of_any_tool(results),
@@ -255,14 +255,17 @@ def _verified(results: Results, row: Row) -> Record:
         "scores": "similarities" if similarity else "distances",
         "eer": row.value,
         "eer_interval": _interval(row),
-        "eer_point": _point(points(results, VERIFICATION, row, "_at_eer")[0], VERIFICATION),
+        "eer_point": _point(results, points(results, VERIFICATION, row, "_at_eer")[0]),
         "subject_aware": bool(results.figure("people_known")),
         "seen": row.seen,
         **_counts(results, row, "auc", "failures", "left_out", "in_training"),
+        **_optional(results, row, "fta"),
+        **_optional(results, row, "fte"),
     }
     for key, kind in (("operating_points", VERIFICATION), ("open_set", OPEN_SET)):
         record[key] = [
-            _point(point, kind) for point in points(results, kind, row, "", "_at_threshold")
+            _point(results, point, kind)
+            for point in points(results, kind, row, "", "_at_threshold")
         ]
     record |= _of_benchmarks(results, row)
     if curve := _beside(results, row, "det_curve"):
@@ -274,7 +277,7 @@ def _verified(results: Results, row: Row) -> Record:
 def _of_benchmarks(results: Results, row: Row) -> Record:
     def point(figure: Row, ending: str) -> Record:
         accepted, rejected = (beside(results, figure, rate + ending) for rate in VERIFICATION)
-        return _point((accepted, rejected), VERIFICATION)
+        return _point(results, (accepted, rejected))
 
     at_dev = [
         point(r, "_at_dev") | {"hter": r.value, "hter_interval": _interval(r)}
@@ -296,11 +299,15 @@ def _of_benchmarks(results: Results, row: Row) -> Record:
     }
 
 
-def _point(rows: tuple[Row, Row], kind: tuple[str, str]) -> Record:
+def _point(results: Results, rows: tuple[Row, Row], kind: tuple[str, str] = VERIFICATION) -> Record:
     record: Record = {"target": rows[0].at, "threshold": _finite(rows[0].threshold)}
     for key, row in zip(kind, rows):
         record |= {key: row.value, f"{key}_errors": row.count, f"{key}_cases": row.of}
         record[f"{key}_interval"] = _interval(row)
+        for made in _beside(results, row, f"completed_{row.measure}"):
+            if made.at == row.at:
+                name = f"completed_{key}"
+                record |= {name: made.value, f"{name}_interval": _interval(made)}
     if kind == VERIFICATION:
         tar = as_tar(rows[1]) if rows[1].of else Row()
         record |= {"tar": tar.value, "tar_interval": _interval(tar)}

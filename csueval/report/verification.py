@@ -10,6 +10,7 @@ from csueval.report.caveats import caveats, directions, inputs, verification_not
 from csueval.report.columns import Column, Marks
 from csueval.report.comparisons import comparison_tables, planning_tables
 from csueval.report.conclusion import conclusion
+from csueval.report.failures import failure_tables
 from csueval.report.group_sentences import group_paragraphs
 from csueval.report.measures import measure_name, terms, without_own_place
 from csueval.report.numbers import (
@@ -36,6 +37,7 @@ def verification_sheet(results: Results, view: str) -> Sheet:
     details = view == "details"
     shown = results if details else _with_few_targets(results)
     tables = Marks(results).explained(main_tables(shown))
+    tables += failure_tables(results)
     if details or len(results.select("similarity")) == 1:
         tables += point_tables(results)
     elif not results.select("hter", "fmr_at_threshold"):

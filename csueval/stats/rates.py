@@ -54,6 +54,20 @@ def rate_of_cases(events: Array, owners: Array, people: int = 0, of_hits: bool =
     return rate(np.bincount(owners, events, people), sizes, of_hits)
 
 
+def conditional(event: Estimate, given: Estimate) -> Estimate:
+    """The rate of an `event` among the cases that are `given`, which include all of its own. It
+    is their ratio, by the delta method."""
+    value = event.value / given.value
+    return replace(
+        event,
+        value=value,
+        influence=(event.influence - value * given.influence) / given.value,
+        dyads=event.dyads and event.dyads.times(1 / given.value),
+        cluster_weight=event.cluster_weight / given.value,
+        cases=event.cases * given.value,
+    )
+
+
 def with_gallery(
     own: Estimate, losers: Array, rivals: Array, gains: Array, enrolled: int, unnumbered: int = 0
 ) -> Estimate:

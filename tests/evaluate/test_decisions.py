@@ -7,6 +7,8 @@ import pandas
 import pytest
 
 import csueval
+from csueval.evaluate.verification import dense
+from tests.reading import html_tables, shows
 
 PEOPLE = 120
 SAME = np.eye(PEOPLE, dtype=bool)
@@ -19,7 +21,7 @@ def similarities(seed, gap=4.0):
 def matrix(values, similar=True):
     who = [f"s{i}" for i in range(PEOPLE)]
     sides = (csueval.ImageList([f"{side}{i}" for i in range(PEOPLE)], who) for side in "pg")
-    return (csueval.from_similarities if similar else csueval.from_distances)(values, *sides)
+    return csueval.Matrix.from_array(values, *sides, similarity=similar)
 
 
 def at_threshold(result):
@@ -68,3 +70,39 @@ def test_one_threshold_is_refused_outside_any_algorithms_scores(shift):
     with pytest.raises(csueval.InputError, match="'b'"):
         csueval.verify(systems, threshold=2, failures="miss")
     assert csueval.verify(systems["b"], threshold=2, failures="miss").summary()
+
+
+@pytest.mark.parametrize("route", ["in memory", "sifted", "listed"])
+def test_failures_have_rates_of_their_own_and_both_identities_hold(route, monkeypatch):
+    monkeypatch.setattr(dense, "_MOST_IN_MEMORY", 0 if route == "sifted" else 1 << 23)
+    values = similarities(0, 3)
+    values[:24] = np.nan
+    given = {"matrices": matrix(values)}
+    if route == "listed":
+        frame = pandas.DataFrame({"label": SAME.ravel(), "score": values.ravel()})
+        given = {"scores": frame, "similarity": True}
+    (result,) = csueval.verify(**given, threshold=2, failures="miss").to_dict()["results"]
+    point, made = at_threshold(result), values[24:]
+    assert result["fta"] == 0.2 and result["fte"] == (None if route == "listed" else 0)
+    assert point["completed_fnmr"] == pytest.approx((made[SAME[24:]] < 2).mean())
+    assert point["completed_fmr"] == pytest.approx((made[~SAME[24:]] >= 2).mean())
+    assert point["fnmr"] == pytest.approx(0.2 + 0.8 * point["completed_fnmr"])
+    assert point["fmr"] == pytest.approx(0.8 * point["completed_fmr"])
+
+    (dropped,) = csueval.verify(**given, threshold=2, failures="drop").to_dict()["results"]
+    for rate in ("fmr", "fnmr"):
+        expected = at_threshold(dropped)[f"{rate}_interval"]
+        assert point[f"completed_{rate}_interval"] == pytest.approx(expected, rel=0.02)
+
+
+def test_a_failure_to_enrol_is_no_failure_to_acquire():
+    values = similarities(0, 3)
+    values[:, 100:], values[:10] = np.nan, np.nan
+    systems = {"a": matrix(values), "b": matrix(similarities(1))}
+    results = csueval.verify(systems, threshold=2, failures="miss")
+    a, b = results.to_dict()["results"]
+    assert (a["fte"], a["fta"], b["fte"], b["fta"]) == (20 / 120, 0.1, 0, 0)
+    (table,) = (t for t in html_tables(results.to_text("html")) if "FTA (%)" in t.headings)
+    fnmr = (np.diag(values)[10:100] < 2).mean()
+    rates = {"FTE": 1 / 6, "FTA": 0.1, "FNMR": fnmr, "GFRR": 1 - (1 - fnmr) * 0.9 * 5 / 6}
+    assert all(shows(table.cell("a", name).text, v, percent=True) for name, v in rates.items())

@@ -57,6 +57,7 @@ class Cases:
     source: str = ""
     similarity: bool = False
     failures: int = 0
+    not_enrolled: Array | None = None  # of a gallery of its own, the images that have no score
     left_out: int = 0
     rates: tuple[str, str] = ("fmr", "fnmr")  # what the two kinds of error are called
     decisions: Decisions | None = None  # if the pairs have folds
@@ -80,6 +81,11 @@ class Cases:
     @property
     def different_impostors(self) -> int:
         return self.impostors.count - self.repeated
+
+    @property
+    def worst_score(self) -> float:
+        """Only a failure lies beyond it."""
+        return float(np.finfo(self.impostors.dtype).max)
 
     def row(self, measure: str, **fields: Any) -> Row:
         return replace(self.own, measure=measure, **fields)

@@ -144,6 +144,7 @@ class DensePairs:
             source=search.scores.source,
             similarity=search.scores.similarity,
             failures=reader.failures,
+            not_enrolled=reader.not_enrolled if (search.own_columns < 0).all() else None,
             left_out=left_out,
             search=search if self.ranked and not left_out else None,
         )
@@ -159,7 +160,8 @@ class DensePairs:
     def _screened(self, pairs: ScreenedPairs, reader: "_Reader", labels: Labels) -> Cases | None:
         """None if the scores are too often tied, or too near each other, for float32."""
         search = reader.search
-        reader.failures, examples = search.failed_pairs(*pairs.failed_in_search())
+        not_acquired, reader.not_enrolled = pairs.failed_in_search()
+        reader.failures, examples = search.failed_pairs(not_acquired, reader.not_enrolled)
         refuse_missing(search.scores.source, reader.failures, examples, search.options)
         pairs, census = pairs.only(*self.kept), Census(1, labels.people)
         self._enumerate(census, labels)
@@ -216,18 +218,19 @@ class _Reader:
     lacking: Array | None
     who: tuple[Array, Array]
     failures: int = 0
+    not_enrolled: Array | None = None
 
     def blocks(self) -> Iterator[Block]:
         search, order = self.search, np.argsort(self.search.columns)
         own_columns = np.where(search.own_columns >= 0, np.argsort(order)[search.own_columns], -1)
-        failures, examples = 0, list[str]()
+        failures, examples = np.zeros(len(order), np.int64), list[str]()
         for probes, distances in search.scores.blocks(search.rows, search.columns[order]):
             present = np.flatnonzero(own_columns[probes] >= 0)
             themselves = present, own_columns[probes][present]
             distances[themselves] = 0
             if not distances.min() > -np.inf:  # One pass finds both NaN and -inf.
                 rows, columns = np.nonzero(np.isnan(distances))
-                failures += len(rows)
+                failures += np.bincount(order[columns], minlength=len(order))
                 examples += search.pair_names(probes[rows], order[columns])
                 distances = nan_as_worst(distances)
             if self.lacking is not None:
@@ -237,5 +240,5 @@ class _Reader:
             distances[themselves] = np.nan
             genuine = self.who[0][probes, None] == self.who[1][order]
             yield Block(distances, probes[:, None], order[None, :], genuine)
-        self.failures = failures
-        refuse_missing(search.scores.source, failures, examples, search.options)
+        self.failures, self.not_enrolled = int(failures.sum()), failures == len(search.rows)
+        refuse_missing(search.scores.source, self.failures, examples, search.options)

@@ -11,6 +11,7 @@ from csueval.core.options import Options
 from csueval.core.results import Row
 from csueval.evaluate.rivals import Rivals, ranks_with_bounds
 from csueval.evaluate.verification.cases import Cases, cases_of_open_set
+from csueval.evaluate.verification.failures import completed, failure_rates
 from csueval.evaluate.verification.plotted import along_the_scores, det_curve, trade_off
 from csueval.metrics.det import cost_weights, require_target
 from csueval.metrics.sorted_scores import Span
@@ -98,6 +99,16 @@ def at_threshold(cases: Cases, options: Options) -> Iterator[Point]:
         yield Point(cases.on_users_scale(threshold), "_at_threshold")
 
 
+def without_failures(cases: Cases, options: Options) -> Iterator[Measured]:
+    if options.failures == "miss":
+        usual = (equal_error_rate, hter, at_targets, at_threshold)
+        points = (point for measure in usual for point in measure(cases, options))
+        yield from failure_rates(cases)
+        yield from completed(
+            cases, {(p.ending, p.at): min(p.distance, cases.worst_score) for p in points}
+        )
+
+
 def open_set(cases: Cases, options: Options) -> Iterator[Measured | Row]:
     """The error rates of a search, and the ranks of its mated probes."""
     if not (search := cases.search):
@@ -123,6 +134,7 @@ AT_POINTS: Sequence[Measure] = (equal_error_rate, min_dcf, hter, at_targets, det
 MEASURES: Sequence[Measure] = (
     accuracy,
     *AT_POINTS,
+    without_failures,
     open_set,
     det_curve,
     trade_off,
@@ -133,7 +145,8 @@ MEASURES: Sequence[Measure] = (
 def deciding_spans(cases: Cases, options: Options) -> list[Span]:
     """Where the impostors' scores must be exact."""
     points = (each for measure in AT_POINTS for each in measure(cases, options))
-    return [p.chosen_among or (p.distance, p.distance) for p in points if isinstance(p, Point)]
+    spans = [p.chosen_among or (p.distance, p.distance) for p in points if isinstance(p, Point)]
+    return spans + [(cases.worst_score, cases.worst_score)] * (options.failures == "miss")
 
 
 def measured(
