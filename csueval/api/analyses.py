@@ -32,6 +32,7 @@ def rank(
     baseline: str | None = None,
     confidence_level: float = 0.95,
     gap: float | None = None,
+    require: str | Sequence[str] = (),
     failures: str = "refuse",
     allow_worse_than_chance: bool = False,
     id_width: int | None = None,
@@ -56,6 +57,9 @@ def rank(
         Of the confidence intervals and significance tests. CSU's lower and upper stay at 95%.
     gap : float, optional
         Estimate how many subjects it takes to detect this difference; 0.01 is one point.
+    require : str, or a list of them
+        Requirements, such as ``rank@1>=0.9``, ``fnmr@1e-3<=15%`` or ``eer<=1.1*old``. Their
+        verdicts are in `Results.to_dict`.
     failures : {"refuse", "miss"}
         Refuse missing scores, or count them as the worst.
     allow_worse_than_chance : bool
@@ -119,6 +123,7 @@ def permute(
     baseline: str | None = None,
     confidence_level: float = 0.95,
     gap: float | None = None,
+    require: str | Sequence[str] = (),
     failures: str = "refuse",
     allow_worse_than_chance: bool = False,
     id_width: int | None = None,
@@ -131,7 +136,7 @@ def permute(
     ----------
     matrices, protocol, subjects, names, templates, rank, map, per_probe, covariates, by, columns
     baseline, confidence_level, gap, failures, allow_worse_than_chance, id_width, subject_folder
-    jobs
+    require, jobs
         As for `rank`. A protocol's probe sets are ranked too. The test is at the lowest rank.
     images : ImageList or path, optional
         Two or more of each subject. By default, all that the first matrix knows the subjects of.
@@ -176,6 +181,7 @@ def verify(
     baseline: str | None = None,
     confidence_level: float = 0.95,
     gap: float | None = None,
+    require: str | Sequence[str] = (),
     failures: str = "refuse",
     allow_worse_than_chance: bool = False,
     id_width: int | None = None,
@@ -189,7 +195,7 @@ def verify(
     ----------
     matrices, protocol, probes, subjects, names, templates
     baseline, confidence_level, gap, allow_worse_than_chance, id_width, subject_folder, jobs
-    scheduler
+    require, scheduler
         As for `rank`. A list of pairs from `load` serves as a matrix.
     gallery : ImageList or path, or a dict of them, optional
         Several are searched one by one.
@@ -295,6 +301,7 @@ def compare(
     baseline: str | None = None,
     confidence_level: float = 0.95,
     gap: float | None = None,
+    require: str | Sequence[str] = (),
     failures: str = "refuse",
     allow_worse_than_chance: bool = False,
     id_width: int | None = None,
@@ -305,7 +312,7 @@ def compare(
 
     Parameters
     ----------
-    matrices, protocol, subjects, rank, trials, seed, baseline, confidence_level, gap
+    matrices, protocol, subjects, rank, trials, seed, baseline, confidence_level, gap, require
     failures, allow_worse_than_chance, id_width, subject_folder, jobs
         As for `rank` and `permute`.
 

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from csueval.cli.options import join_direction
-from csueval.cli.tool import log, workers
+from csueval.cli.tool import exit_if_unmet, log, workers
 from csueval.core.errors import UsageError
 from csueval.core.options import Options
 from csueval.core.results import Results
@@ -51,3 +51,4 @@ def print_analysis(
             *(shown.caveats if style != "latex" else ()),
         ):
             log.info("%s", line)
+    exit_if_unmet(len(results.unmet))

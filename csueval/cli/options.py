@@ -182,6 +182,13 @@ inference = together(
         float,
     ),
 )
+require = value(
+    "--require",
+    "CLAIM",
+    "Such as 'fnmr@1e-3<=15%', 'rank@1>=0.9' or 'eer<=1.1*old'; repeatable. The exit status is 3 "
+    "unless all are met.",
+    multiple=True,
+)
 details = switch("--details", "Also print the counts, and every comparison with its p-value.")
 levels = together(
     path("--covariates", "FILE", "A table of properties of the images or subjects."),

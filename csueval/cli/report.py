@@ -3,7 +3,7 @@
 from typing import Any
 
 from csueval.cli import options, verifying
-from csueval.cli.tool import command_line, log, tool, workers
+from csueval.cli.tool import command_line, exit_if_unmet, log, tool, workers
 
 
 @tool("report")
@@ -29,6 +29,7 @@ from csueval.cli.tool import command_line, log, tool, workers
 @options.per_probe
 @verifying.suspects
 @options.inference
+@options.require
 @options.levels
 @options.columns("--covariates or of the scores", "subject=who", True)
 @verifying.rules
@@ -48,5 +49,8 @@ def command(**given: Any) -> None:
         key: given.pop(key) for key in ("output", "figures", "images", "no_permutation", "title")
     }
     threads = workers(given["jobs"])
-    write_report(*systems_and_options(**given), **page, command=command_line(), workers=threads)
+    found = write_report(
+        *systems_and_options(**given), **page, command=command_line(), workers=threads
+    )
     log.info("Wrote %s.", page["output"])
+    exit_if_unmet(sum(len(each.unmet) for each in found.values()))

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from csueval.cli import options
-from csueval.cli.tool import log, tool, workers
+from csueval.cli.tool import exit_if_unmet, log, tool, workers
 from csueval.core.errors import UsageError, options_spelled
 from csueval.core.options import as_flag, flag
 
@@ -39,6 +39,7 @@ def command(
     """
     from csueval.formats.study import read_study
     from csueval.study.plan import plan
+    from csueval.study.runner import unmet_requirements
 
     given = [flag(key) for key, value in for_photos.items() if value not in (None, {})]
     is_table = study.suffix.lower() in (".csv", ".tsv") and not study.is_dir()
@@ -61,6 +62,7 @@ def command(
     else:
         pages = list(map(str, run_and_print(opened, output, scheduler, jobs)))
         log.info("\nThe %s %s.", "reports are" if pages[1:] else "report is", ", ".join(pages))
+        exit_if_unmet(unmet_requirements(opened, output))
 
 
 def run_and_print(

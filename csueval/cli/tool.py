@@ -178,6 +178,13 @@ def tool(name: str) -> Callable[[Callable[..., None]], click.Command]:
     return declare
 
 
+def exit_if_unmet(requirements: int) -> None:
+    """After the results are written, so that a pipeline can stop and still show them."""
+    if requirements:
+        log.info("Requirements that are not met, or are undecided: %d.", requirements)
+        click.get_current_context().exit(3)
+
+
 def command_line() -> str:
     """This command as it was typed, for the record."""
     program = Path(sys.argv[0]).name

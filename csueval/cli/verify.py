@@ -19,6 +19,7 @@ from csueval.cli.tool import tool
 @verifying.operating_points
 @options.rank
 @options.inference
+@options.require
 @options.levels
 @verifying.suspects
 @options.details

@@ -1,9 +1,8 @@
 """Which measures head a set's results. They are shown first, and weigh most in the correction."""
 
-from csueval.core.metric_table import METRICS
+from csueval.core.metric_table import METRICS, Key
 from csueval.core.results import Results
 
-Key = tuple[str, float | None]  # a measure, and its rank or target
 _USUAL_TARGETS = {"fnmr": 1e-4, "fnir": 0.01}
 
 

@@ -1,8 +1,15 @@
 """The measures on which algorithms are compared. Tables, sentences and JSON all follow this one."""
 
+import math
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import Literal
+
+from csueval.core.errors import UsageError, choose
+
+Key = tuple[str, float | None]  # a measure, and its rank or target
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -128,3 +135,24 @@ _TABLE = (
     ),
 )
 METRICS = {metric.key: metric for metric in _TABLE}
+# How users spell the measures, beside their own names.
+SPELLINGS = {m.name.lower(): key for key, m in METRICS.items() if not m.at_fixed_threshold}
+SPELLINGS |= {key: key for key in METRICS} | {"tar": "fnmr"}
+
+
+def parsed_measure(text: str, spellings: Mapping[str, str] = SPELLINGS) -> tuple[Key, bool]:
+    """Of ``MEASURE[@AT]``: the measure, and whether it is wanted as a TAR."""
+    word, _, at = text.partition("@")
+    word = choose(word.strip(), spellings, "measure")
+    try:
+        return (spellings[word], fraction(at) if at else None), word == "tar"
+    except ValueError:
+        raise UsageError(f"'{text}' needs a number after its @, as in tar@1e-4.") from None
+
+
+def fraction(text: str) -> float:
+    """Of a finite number or a percentage, such that 0.07% is exactly 0.0007."""
+    number, percent = text.strip().removesuffix("%"), text.strip().endswith("%")
+    if not math.isfinite(value := float(number)):
+        raise ValueError(text)
+    return float(Decimal(number) / 100) if percent else value

@@ -7,6 +7,7 @@ from numbers import Real
 from pathlib import Path
 from typing import Any
 
+from csueval.core.claims import Claim
 from csueval.core.errors import Option, UsageError, choose
 from csueval.core.trainings import system_of
 
@@ -71,6 +72,7 @@ class Options:
     baseline: str | None = _question("", str)
     confidence_level: float = _question("", float, 0.95)
     gap: float | None = _question("", float)
+    require: Sequence[str] = _question(_COMPARING, str, ())
 
     details: bool = _input("", bool, False)
     curve: bool = _input(_COMPARING, bool, False)
@@ -105,6 +107,8 @@ class Options:
         each = self.threshold.values() if isinstance(self.threshold, Mapping) else [self.threshold]
         if self.threshold is not None and not all(map(_is_finite, each)):
             raise UsageError("each threshold must be a finite number.")
+        for text in self.require:
+            Claim.of(text)
         if self.rules:
             choose(self.rules, ["market1501"], "rules")
         if len(self.genuine or ()) != len(self.impostor) or (self.histogram and not self.impostor):
@@ -114,6 +118,22 @@ class Options:
     def fmr_targets(self) -> list[float]:
         """A FAR is an FMR."""
         return list(dict.fromkeys([*self.fmrs, *self.fars]))
+
+    @property
+    def claims(self) -> list[Claim]:
+        return list(map(Claim.of, self.require))
+
+    def claimed(self, measure: str) -> list[float]:
+        """The targets at which a requirement needs it to be measured."""
+        return [claim.at for claim in self.claims if claim.measure == measure and claim.at]
+
+    def is_claimed(self, *measures: str) -> bool:
+        return any(claim.measure in measures for claim in self.claims)
+
+    @property
+    def ranks(self) -> list[int]:
+        """Those that were asked for or are required."""
+        return sorted({*self.rank, *map(int, self.claimed("rate"))})
 
     def threshold_of(self, run: str) -> float | None:
         """On that system's own scale."""

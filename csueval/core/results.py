@@ -8,6 +8,7 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
+from csueval.core.claims import MET
 from csueval.core.metric_table import METRICS, Metric
 
 PERMUTED = "permutation"  # the set that stands for the permutation test
@@ -145,6 +146,11 @@ class Results:
     def figure(self, measure: str, **wanted: object) -> Any:
         """The value of the first such row, or None."""
         return next((row.value for row in self.select(measure, **wanted)), None)
+
+    @property
+    def unmet(self) -> list[Row]:
+        """The requirements that are not met, or are undecided."""
+        return [row for row in self.select("requirement") if row.finding != MET]
 
     def note(self, kind: str) -> str | None:
         return next((note.text for note in self.notes if note.kind == kind), None)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, fields, replace
 from itertools import combinations
 from operator import attrgetter
 
+from csueval.core.claims import Claim
 from csueval.core.errors import Option, UsageError
 from csueval.core.metric_table import METRICS
 from csueval.core.options import Options
@@ -47,6 +48,7 @@ class Inference:
     confidence_level: float = 0.95
     baseline: str | None = None
     gap: float | None = None
+    claims: Sequence[Claim] = ()
 
     def __post_init__(self) -> None:
         if not 0.5 <= self.confidence_level < 1:
@@ -58,7 +60,7 @@ class Inference:
 
     @classmethod
     def of(cls, options: Options) -> "Inference":
-        return cls(options.confidence_level, options.baseline, options.gap)
+        return cls(options.confidence_level, options.baseline, options.gap, options.claims)
 
     @property
     def alpha(self) -> float:
@@ -71,6 +73,17 @@ class Inference:
         rows = settings(confidence_level=self.confidence_level)
         algorithms = list(by_system(algorithms))
         rows += settings(gap=self.gap) if self.gap else []
+        for name in (claim.reference for claim in self.claims if claim.reference):
+            if name not in algorithms or not algorithms[1:]:
+                raise UsageError(
+                    f"a requirement names '{name}', which must be one of several labels: "
+                    f"{', '.join(algorithms)}."
+                )
+            if self.baseline not in (None, name):
+                raise UsageError(
+                    f"a requirement names '{name}', with which the others are not compared. Leave "
+                    f"out {Option('baseline')}."
+                )
         if self.baseline is None:
             return rows
         if self.baseline not in algorithms:
@@ -92,6 +105,8 @@ class Inference:
         found = EstimatedRow(*row_values(row))
         found.value, found.low, found.high, found.estimate = value, low, high, estimate
         found.confidence = self.confidence_level
+        if self.claims and row.people is None:  # One that is undecided says how many it would take.
+            found.people = estimate.people
         return found
 
     def compare(

@@ -10,6 +10,7 @@ from functools import cache, partial
 from csueval.core.headlines import headlines
 from csueval.core.results import Results, Row, settings
 from csueval.evaluate.inference import ComparedRow, Inference, row_values
+from csueval.evaluate.requirements import requirement_rows
 from csueval.stats.contrast import Contrast
 from csueval.stats.multiplicity import holm
 
@@ -39,6 +40,7 @@ def judged(draft: Results, inference: Inference, following: Results | None = Non
             found[id(row)] = write(named, row.contrast, level, inference)
         counts |= {name: len(family)} if _family(draft, of_groups) else {}
     rows = [each for row in draft.rows for each in found.get(id(row), [row])]
+    rows += requirement_rows(draft, inference)
     return Results([*rows, *settings(**counts)], draft.notes)
 
 

@@ -99,7 +99,11 @@ def planning_tables(results: Results) -> list[Table]:
 
 
 def _subjects_needed(plan: Row | None) -> str:
-    """To two digits, since another pilot could give three times as many."""
     if not plan or math.isinf(plan.number):
         return "more runs" if plan else ""
-    return f"{round(plan.number, 2 - len(str(int(plan.number)))):,.0f}"
+    return roughly(plan.number)
+
+
+def roughly(subjects: float) -> str:
+    """To two digits, since another pilot could give three times as many."""
+    return f"{round(subjects, 2 - len(str(int(subjects)))):,.0f}"

@@ -4,19 +4,15 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from csueval.core.errors import InputError, UsageError, choose, some
-from csueval.core.headlines import Key, headlines, in_tar, measured
-from csueval.core.metric_table import METRICS
+from csueval.core.errors import InputError, UsageError, some
+from csueval.core.headlines import headlines, in_tar, measured
+from csueval.core.metric_table import METRICS, Key, parsed_measure
 from csueval.core.results import Results, Row, distinct, settings
 from csueval.report.caveats import failure_notes, run_notes, training_notes
 from csueval.report.columns import Column, Marks
 from csueval.report.numbers import Notation, with_intervals
 from csueval.report.table import Sheet
 from csueval.stats.multiplicity import holm
-
-# How users spell the measures, beside their own names.
-_SPELLINGS = {m.name.lower(): key for key, m in METRICS.items() if not m.at_fixed_threshold}
-_SPELLINGS |= {key: key for key in METRICS} | {"tar": "fnmr"}
 
 
 @dataclass(frozen=True)
@@ -72,16 +68,6 @@ def _corrected_again(rows: list[Row], alpha: float) -> list[Row]:
     for row, p_holm in zip(tested, holm([row.p or 0 for row in tested], alpha)[0]):
         row.finding = row.leader if p_holm < alpha else ""
     return [*rows, *settings(systems_compared=len(tested))]
-
-
-def parsed_measure(spelling: str) -> tuple[Key, bool]:
-    """The measure, and whether it is wanted as a TAR."""
-    word, _, at = spelling.partition("@")
-    word = choose(word.strip(), _SPELLINGS, "measure")
-    try:
-        return (_SPELLINGS[word], float(at) if at else None), word == "tar"
-    except ValueError:
-        raise UsageError(f"'{spelling}' needs a number after its @, as in tar@1e-4.") from None
 
 
 def _fits(wanted: Key, key: Key) -> bool:

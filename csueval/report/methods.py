@@ -62,6 +62,11 @@ def _statistics(rates: Results, errors: Results) -> Iterator[str]:
             "that the sample shows the worst kind of subject: S subjects may miss a kind that is "
             "rarer than 3 in S."
         )
+    if both.select("requirement"):
+        yield (
+            "A requirement was taken as met only if the whole confidence interval satisfied it; "
+            "for a ratio of errors, that is a one-sided test."
+        )
     if any(pair.of for pair in pairs):
         yield "Comparisons leave out whatever either algorithm had in training."
     if both.select("groups_compared"):

@@ -2,8 +2,8 @@
 
 import math
 import re
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from statistics import median
 from typing import Literal
 
@@ -35,6 +35,11 @@ class Notation:
         finest = 100 * min((step for step in steps if step > 1e-12), default=1)
         return cls("percent", min(max(1, math.ceil(-math.log10(finest) - 1e-9)), _MOST_DECIMALS))
 
+    def telling_apart(self, limit: float, values: Sequence[float]) -> "Notation":
+        """With enough decimals that none of the values reads as the limit."""
+        finer = (replace(self, decimals=n) for n in range(self.decimals, _MOST_DECIMALS + 1))
+        return next((n for n in finer if n.text(limit) not in map(n.text, values)), self)
+
     @property
     def unit(self) -> str:
         """For a heading."""
@@ -44,7 +49,7 @@ class Notation:
         if value is None:
             return ""
         if self.kind == "scientific":
-            return scientific(value)
+            return scientific(value, self.decimals)
         return f"{self._scaled(value):.{self.decimals}f}"
 
     def in_words(self, value: float) -> str:
@@ -79,9 +84,9 @@ def is_false_match_rate(measure: str) -> bool:
     return bool({"fmr", "fpir"} & set(measure.split("_")))
 
 
-def scientific(rate: float) -> str:
+def scientific(rate: float, decimals: int = 1) -> str:
     """A measured FMR: 1.1e-3."""
-    return re.sub(r"e-0", "e-", f"{rate:.1e}").removesuffix("e+00") if rate else "0"
+    return re.sub(r"e-0", "e-", f"{rate:.{decimals}e}").removesuffix("e+00") if rate else "0"
 
 
 def target(rate: float) -> str:

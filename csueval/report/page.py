@@ -24,6 +24,7 @@ from csueval.report.plots.choice import algorithms, best_few
 from csueval.report.plots.drawing import Drawing
 from csueval.report.plots.shapes import Lines
 from csueval.report.render import html_table, html_text
+from csueval.report.requirements import requirement_paragraphs, requirement_tables
 from csueval.report.suspects import suspect_notes, suspect_tables
 from csueval.report.table import Table
 from csueval.report.tested import tested
@@ -70,7 +71,7 @@ def report_page(
     answer = _answer(ranked, verified, drawn)
     later = [each.text for each in of_groups if each.text not in first_of_groups]
     sections = [_without(each, answer) for each in _sections(ranked, verified, drawn, later)]
-    warnings = _warnings(main)
+    warnings, both = _warnings(main), Results([*ranked.rows, *verified.rows])
     sample = next((row.group for row in verified.select("samples")), "images").removesuffix("s")
     return environment.from_string(source).render(
         title=origin.title or _title(algorithms(main)),
@@ -81,6 +82,8 @@ def report_page(
         level=level(main),
         answer=answer,
         of_groups=first_of_groups,
+        verdicts=requirement_paragraphs(both),
+        requirements=requirement_tables(both),
         compared=Marks(main).shown,
         warnings=warnings,
         terms=terms([tested(main), *_words(answer)]).replace("image", sample),

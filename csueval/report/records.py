@@ -4,6 +4,7 @@ import math
 from itertools import pairwise
 from typing import Any
 
+from csueval.core.claims import Claim
 from csueval.core.metric_table import METRICS
 from csueval.core.results import PERMUTED, Results, Row, as_tar
 from csueval.report.comparisons import companion
@@ -121,6 +122,7 @@ def _of_any_tool(results: Results) -> Record:
     ]
     found = {
         "trainings": {row.algorithm: row.value for row in results.select("trainings")},
+        "requirements": list(map(_requirement, results.select("requirement"))),
         "group_comparisons": list(map(_of_two_groups, group_ratios(results))),
         "groups_against_rest": list(map(_of_two_groups, rest_ratios(results))),
         "group_summaries": summaries,
@@ -134,6 +136,13 @@ def _of_any_tool(results: Results) -> Record:
         ],
     }
     return {key: value for key, value in found.items() if value}
+
+
+def _requirement(row: Row) -> Record:
+    bound = row.high if Claim.of(row.group).at_most else row.low
+    record = _named(row) | {"requirement": row.group, "bound": _finite(bound)}
+    record |= {"verdict": row.finding, "value": _finite(row.value), "interval": _interval(row)}
+    return record | {"subjects_needed": row.people}
 
 
 def _of_two_groups(row: Row) -> Record:

@@ -78,6 +78,8 @@ _LATEX = str.maketrans(
         "−": "$-$",
         "±": r"$\pm$",
         "≥": r"$\geq$",
+        "≤": r"$\leq$",
+        "×": r"$\times$",
         "∞": r"$\infty$",
         "†": r"\dag{}",
         "“": "``",

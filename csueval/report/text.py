@@ -10,6 +10,7 @@ from csueval.report import records
 from csueval.report.crossval import crossval_sheet
 from csueval.report.identification import identification_sheet
 from csueval.report.render import RENDERERS
+from csueval.report.requirements import requirement_paragraphs, requirement_tables
 from csueval.report.table import Sheet
 from csueval.report.tidy import SEPARATORS, delimited, tidy_rows, with_notes
 from csueval.report.verification import verification_sheet
@@ -27,11 +28,12 @@ def sheet(results: Results, view: str = "answer", with_answer: bool = False) -> 
     if results.select("folds"):
         return crossval_sheet(results, view)
     draw = verification_sheet if results.select("eer") else identification_sheet
-    shown = draw(results, view)
-    if not (with_answer and view in ("curve", "probes")):
-        return shown
-    answer = draw(results, "answer")
-    return replace(answer, tables=[*answer.tables, *shown.tables])
+    after_answer = with_answer and view in ("curve", "probes")
+    shown = draw(results, "answer" if after_answer else view)
+    tables = [*shown.tables, *requirement_tables(results)]
+    tables += draw(results, view).tables if after_answer else []
+    paragraphs = [*shown.conclusion, *requirement_paragraphs(results)]
+    return replace(shown, tables=tables, conclusion=paragraphs)
 
 
 def record(results: Results) -> records.Record:

@@ -83,15 +83,17 @@ class Contrast:
             self.ceiling, self.difference + above
         )
 
-    def ratio_interval(self, alpha: float) -> Interval:
-        """For a / b, if they are error rates: each R with (a - R b)² ≤ R h²."""
+    def ratio_interval(self, alpha: float, complements: bool = False) -> Interval:
+        """For a / b, or for the ratio of their `complements`: each R with (a - R b)² ≤ R h²."""
         if self.df < 1:
             return 0.0, math.inf
         least = quantile(self.df, alpha) * math.sqrt(self.variance_if_equal)
-        widths = (max(width, least) for width in self._half_widths(alpha))
-        below, above = (h + math.sqrt(h**2 + 4 * self.a * self.b) for h in widths)
-        low = (2 * self.a / below) ** 2 if self.a else 0.0
-        high = (above / (2 * self.b)) ** 2 if self.b else math.inf
+        a, b, widths = self.a, self.b, [max(width, least) for width in self._half_widths(alpha)]
+        if complements:
+            a, b, widths = 1 - a, 1 - b, widths[::-1]
+        below, above = (h + math.sqrt(h**2 + 4 * a * b) for h in widths)
+        low = (2 * a / below) ** 2 if a else 0.0
+        high = (above / (2 * b)) ** 2 if b else math.inf
         return low if low > 1 / _WIDEST_RATIO else 0.0, high if high < _WIDEST_RATIO else math.inf
 
     def margin(self, alpha: float) -> float:

@@ -12,6 +12,7 @@ from csueval.algorithms.network import Network
 from csueval.algorithms.parameters import declaration
 from csueval.algorithms.registry import algorithm_class
 from csueval.core.errors import InputError, UsageError, options_spelled
+from csueval.core.metric_table import parsed_measure
 from csueval.core.options import Options, as_flag
 from csueval.core.protocol import Protocol
 from csueval.core.samples import ImageList
@@ -22,7 +23,6 @@ from csueval.formats.scores.files import files_of
 from csueval.formats.study import FIND, Study, Variant, as_key
 from csueval.kernels.graphs import runtime_version_file
 from csueval.preprocess.settings import PRESETS
-from csueval.report.joined import parsed_measure
 from csueval.study.result_names import file_name, folder_name
 from csueval.study.steps import Call, Step, code_of
 from csueval.tools.analysis import analyses_for, paths_in, with_subject_folder
@@ -222,7 +222,10 @@ class _Planner:
         tools = {"results": first}
         if others and self.lists.opened.pairs:
             tools["pairs"] = "verify"
-        elif others and self.asked.used_by("verify").given().keys() - self.chosen[first].given():
+        elif others and (
+            self.chosen["verify"].require
+            or self.asked.used_by("verify").given().keys() - self.chosen[first].given()
+        ):
             tools["verification"] = "verify"
         calls = [
             Call.of(
@@ -234,6 +237,7 @@ class _Planner:
         given = self.chosen[others[0]].given() if others else {}
         given.pop("allow_worse_than_chance", None)  # The report decides that again.
         given |= self.chosen[first].given() | {"details": None}
+        given["require"] = [text for each in self.chosen.values() for text in each.require]
         figures = self.output / "figures" if report.get("figures") else None
         shown = self.data.get("images") if report.get("faces") and first != "verify" else None
         page = {"title": report.get("title"), "figures": figures, "images": shown}
@@ -255,7 +259,8 @@ class _Planner:
         options = replace(self.asked, protocol=self.lists.protocol, subject_folder=level)
         chosen = analyses_for(protocol, systems, replace(options, seed=self.data.get("seed", 0)))
         if protocol.pairs and "verify" in chosen:  # Another protocol may have a use for a rank.
-            chosen["verify"] = replace(chosen["verify"], rank=(1,))
+            others = [claim.text for claim in chosen["verify"].claims if not claim.of_ranks]
+            chosen["verify"] = replace(chosen["verify"], rank=(1,), require=others)
         return chosen
 
     def everything(self, for_table: bool) -> list[Path]:
@@ -303,6 +308,9 @@ def _steps(study: Study, output: Path) -> list[Step]:
     for name, planner in planners.items():
         saved |= dict(zip([name, f"{name} pairs"], planner.everything(for_table=bool(name))))
     planner.asked.refuse_unused(own for p in planners.values() for own in p.chosen.values())
+    judged = {c for p in planners.values() for own in p.chosen.values() for c in own.require}
+    if unjudged := [claim for claim in planner.asked.require if claim not in judged]:
+        raise InputError(f"{study.path}: no protocol has ranks, for '{unjudged[0]}'. Delete it.")
     if study.report.get("faces") and all(list(p.chosen) == ["verify"] for p in planners.values()):
         raise InputError(f"{study.path}: only a closed-set search has a use for faces. Delete it.")
     if saved:

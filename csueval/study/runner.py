@@ -14,6 +14,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from csueval.core.arrays import spans
+from csueval.core.claims import MET
 from csueval.core.errors import InputError
 from csueval.core.workers import Workers
 from csueval.formats.output import vetting
@@ -76,6 +77,17 @@ def run_study(study: Study, output: Path, local: Workers, cluster: Workers) -> l
     with study_keys(study):
         _run_steps(steps, output, local, cluster)
     return [path for step in steps for path in step.writes if path.name == "report.html"]
+
+
+def unmet_requirements(study: Study, output: Path) -> int:
+    """From the results of a study that has run, now or earlier."""
+    if not study.report.get("require"):
+        return 0
+    files = (path for step in plan(study, output) for path in step.writes if path.suffix == ".json")
+    found = (
+        each for file in files for each in json.loads(file.read_bytes()).get("requirements", ())
+    )
+    return sum(each["verdict"] != MET for each in found)
 
 
 def _run_steps(steps: Sequence[Step], output: Path, local: Workers, cluster: Workers) -> None:

@@ -182,8 +182,11 @@ def analyses_for(
     if protocol.pairs or not (ranks_only or not all(isinstance(s, Matrix) for s in systems)):
         # The ranks settle the direction, over all probe sets at once.
         settled = options.allow_worse_than_chance or not protocol.pairs
+        of_ranks = [claim.text for claim in options.claims if claim.of_ranks]
+        others = [text for text in options.require if text not in of_ranks]
+        found[kind] = replace(found[kind], require=of_ranks)
         found["verify"] = replace(
-            options.used_by("verify"), rank=(1,), allow_worse_than_chance=settled
+            options.used_by("verify"), rank=(1,), allow_worse_than_chance=settled, require=others
         )
     return found
 

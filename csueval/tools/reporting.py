@@ -60,12 +60,13 @@ def write_report(
     used = [replace(each, curve=False, details=False) for each in chosen.values()]
     replace(options, listed=None).refuse_unused(used)
     drafts = {kind: draft(kind, opened, own, workers) for kind, own in chosen.items()}
-    inference, main = Inference.of(options), next(iter(drafts))
-    found = {kind: judged(each, inference) for kind, each in drafts.items()}
+    inferences, main = {k: Inference.of(own) for k, own in chosen.items()}, next(iter(drafts))
+    found = {kind: judged(each, inferences[kind]) for kind, each in drafts.items()}
     rates, errors = Results([]), found.get("verify", Results([]))
     if main != "verify":
         rates = found[main]
-        errors = judged(drafts.get("verify", errors), inference, following=drafts[main])
+        if "verify" in drafts:
+            errors = judged(drafts["verify"], inferences["verify"], following=drafts[main])
     if folder and not rates.rows:
         raise UsageError(
             f"only a closed-set search has hardest probes. Leave out {Option('images')}."

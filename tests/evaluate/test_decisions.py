@@ -1,14 +1,17 @@
 """Thresholds of each algorithm's own, failures to enrol and acquire, and requirements."""
 
+import json
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas
 import pytest
+from statsmodels.stats.proportion import proportion_confint
 
 import csueval
 from csueval.evaluate.verification import dense
-from tests.reading import html_tables, shows
+from tests.reading import first_screen, html_tables, numbers, shows
 
 PEOPLE = 120
 SAME = np.eye(PEOPLE, dtype=bool)
@@ -106,3 +109,106 @@ def test_a_failure_to_enrol_is_no_failure_to_acquire():
     fnmr = (np.diag(values)[10:100] < 2).mean()
     rates = {"FTE": 1 / 6, "FTA": 0.1, "FNMR": fnmr, "GFRR": 1 - (1 - fnmr) * 0.9 * 5 / 6}
     assert all(shows(table.cell("a", name).text, v, percent=True) for name, v in rates.items())
+
+
+def verdicts(found):
+    return {(each["algorithm"], each["requirement"]): each for each in found["requirements"]}
+
+
+def test_a_limit_is_judged_by_the_ends_of_the_usual_interval(products):
+    given = {"matrices": "b.h5", "threshold": 250}
+    point = at_threshold(csueval.verify(**given).to_dict()["results"][0])
+    low, high = proportion_confint(point["fnmr_errors"], PEOPLE, method="wilson")
+    limits = {high + 1e-6: "met", high - 1e-6: "undecided", low + 1e-6: "undecided"}
+    limits[low - 1e-6] = "not met"
+    for spelled in ("fnmr<={}", "FRR ≤ {percent} %", "tar>={rest}"):
+        claims = [spelled.format(x, percent=100 * x, rest=1 - x) for x in limits]
+        found = csueval.verify(**given, require=claims).to_dict()["requirements"]
+        assert [each["verdict"] for each in found] == list(limits.values())
+        assert found[0]["bound"] == pytest.approx(1 - high if "tar" in spelled else high)
+        assert [bool(each["subjects_needed"]) for each in found] == [False, True, True, False]
+
+
+def test_the_subjects_that_an_undecided_claim_asks_for_settle_it_four_times_in_five(products):
+    found = csueval.verify("b.h5", threshold=250, require="fnmr<=40%").to_dict()
+    (claim,) = found["requirements"]
+    needed = claim["subjects_needed"]
+    errors = np.random.default_rng(0).binomial(needed, claim["value"], 4000)
+    assert 0.7 < np.mean(proportion_confint(errors, needed, method="wilson")[1] <= 0.4) < 0.9
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_factor_of_another_algorithm_is_judged_by_the_ratios_interval(products, order):
+    both, claims = ["a.h5", "b.h5"][::order], ["eer<=1.1*b", "eer<=1.1*a", "tar@0.01>=0.99*b"]
+    found = verdicts(csueval.verify(both, require=claims).to_dict())
+    assert {key: each["verdict"] for key, each in found.items()} == {
+        ("a", "eer<=1.1*b"): "met",
+        ("b", "eer<=1.1*a"): "not met",
+        ("a", "tar@0.01>=0.99*b"): "met",
+    }
+    rates = csueval.verify(both, fars=[0.01]).summary()
+    assert found["a", claims[2]]["value"] == pytest.approx(
+        rates["a/tar@0.01"] / rates["b/tar@0.01"]
+    )
+    low, high = found["a", claims[0]]["interval"]
+    assert low < rates["a/eer"] / rates["b/eer"] < high
+    assert found["b", claims[1]]["interval"] == pytest.approx([1 / high, 1 / low])
+
+
+@pytest.mark.parametrize(
+    ("tool", "claim", "status"),
+    [
+        ("verify", "fnmr@2e-3<=60%", 0),
+        ("verify", "mindcf@0.05<=0.01", 3),
+        ("rank", "rank@5>=0.9", 0),
+        ("rank", "map>=0.92", 3),
+    ],
+)
+def test_every_route_gives_the_verdict_and_the_status(run, products, tool, claim, status):
+    asked = ["a.h5", "--require", claim]
+    (found,) = json.loads(run(tool, *asked, "--format=json", status=status).stdout)["requirements"]
+    assert (found["verdict"] == "met") == (not status)
+    run(tool, *asked, "-o", "saved.tsv", status=status)
+    assert csueval.load_results("saved.tsv").to_dict()["requirements"] == [found]
+    run("report", *asked, "-o", "r.html", status=status)
+    Path("s.toml").write_text(f'matrices.a = "a.h5"\nreport.require = ["{claim}"]')
+    for _ in ("run", "up to date"):
+        run("run", "s.toml", "-o", "out", status=status)
+    for page in (Path("r.html"), Path("out/report.html")):
+        table = html_tables(first_screen(page.read_text()))[0]
+        assert table.cell("a", "verdict").text == found["verdict"]
+        ends = zip(numbers(table.cell("a", "measured").interval), found["interval"])
+        assert all(shows(*end, percent="dcf" not in claim) for end in ends)
+    for style in ("table", "markdown", "latex"):
+        assert found["verdict"] in run(tool, *asked, "--format", style, status=status).stdout
+
+
+def test_nothing_is_met_on_unknown_subjects_or_on_those_in_training():
+    frame = pandas.DataFrame({"label": SAME.ravel(), "score": similarities(0).ravel()})
+    scores = matrix(similarities(0))
+    trained = replace(scores, training=scores.rows.take([0, 1]))
+    for given in ({"scores": frame, "similarity": True}, {"matrices": trained}):
+        (claim,) = csueval.verify(**given, require="eer<=40%").to_dict()["requirements"]
+        assert claim["bound"] < 0.4 and claim["verdict"] == "undecided"
+
+
+@pytest.mark.parametrize(
+    "claim",
+    [
+        "fnmr",
+        "eer<15%",
+        "eer<=15",
+        "eer<=0",
+        "eer<=nan",
+        "auc>=0.9",
+        "eer<=1.1*c",
+        "eer<=1.1*a",
+        "fmr<=0.1",
+        "accuracy>=0.9",
+        "rank@0.5>=0.9",
+        "fta<=1%",
+        "eer@0.1<=0.5",
+    ],
+)
+def test_a_claim_that_cannot_be_judged_is_refused(run, products, claim):
+    run.refused("verify", "a.h5", "--require", claim, status=2)

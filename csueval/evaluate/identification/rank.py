@@ -61,7 +61,7 @@ def rank_probes(
         (column,) = exclude_same.columns
         sessions = partial(exclude_same.stated, column)
     rows = [*settings(rank=rank), *inference.begin(list(systems))]
-    rows += settings(several_ranks=len(options.rank)) if options.rank[1:] else []
+    rows += settings(several_ranks=len(options.ranks)) if options.ranks[1:] else []
     lists, left_out = _lists(systems, protocol, options, sessions, column)
     probes, strangers = lists.all_probes(), distractors.common_number(systems)
     enrolled = len(set(lists.gallery.subjects))
@@ -69,10 +69,10 @@ def rank_probes(
     rows += [*settings(copies=lists.copies, images_ranked=int(market)), *left_out]
     entries = len(lists.gallery) if market else enrolled
     # A curve to the last distractor would be a million numbers.
-    curve_length = min(entries + strangers, max(entries, *options.rank, 1000))
+    curve_length = min(entries + strangers, max(entries, *options.ranks, 1000))
     sets = [_ProbeSet.of(name, images, probes, covariates) for name, images in lists.probes.items()]
 
-    bounded = ranks_with_bounds(options.rank)
+    bounded = ranks_with_bounds(options.ranks)
     if options.for_report:  # Enough to draw the bands.
         drawn = np.geomspace(1, min(curve_length, 100), 30).round().astype(int)
         bounded = sorted({*bounded, *drawn.tolist()})
@@ -80,7 +80,7 @@ def rank_probes(
     for algorithm, scores in systems.items():
         search = Search(scores, probes, lists.gallery, options, protocol.subjects, sessions)
         search.require_mates()
-        for each in options.rank:
+        for each in options.ranks:
             require_rank(each, entries + strangers, "images" if market else "subjects")
         found = searched[algorithm] = _Searched.of(search, bounded[-1], known)
         rows += search.failure_rows(algorithm=algorithm)
@@ -149,14 +149,15 @@ class _Searched:
         """Rates can be estimated to the `deepest` rank. The `known` distractors are numbered."""
         options = search.options
         rivals = Rivals(search, deepest, images=bool(options.rules))
-        precisions = Precisions(search) if options.map or options.rules else None
+        wanted = options.map or options.rules or options.is_claimed("map")
+        precisions = Precisions(search) if wanted else None
         ranked = rivals.ranked(precisions)
         if checked:
             search.require_not_reversed(ranked)
         ranked = distractors.with_strangers(search, replace(ranked, rank=1 + rivals.ahead))
         distractors.join_rivals(rivals, known)
         estimators: dict[tuple[str, int | None], _Estimator] = {
-            ("rate", rank): partial(rivals.rate, rank) for rank in options.rank
+            ("rate", rank): partial(rivals.rate, rank) for rank in options.ranks
         }
         if precisions:
             estimators["map", None] = precisions.estimate
@@ -208,7 +209,7 @@ def _searched_again(
         return {}
     return {
         name: _Searched.of(
-            each.only(subset.kept, subset.gallery), each.options.rank[-1], known, False
+            each.only(subset.kept, subset.gallery), each.options.ranks[-1], known, False
         )
         for name, each in searches.items()
     }

@@ -17,7 +17,8 @@ from csueval.stats.rates import conditional, rate_of_cases
 
 
 def failure_rates(cases: Cases) -> Iterator[tuple[Row, Estimate]]:
-    """The FTE is of the gallery's images, and the FTA of the genuine comparisons with the others."""
+    """The FTE is of the gallery's images, and the FTA of the genuine comparisons with the
+    others."""
     attempts = np.ones(len(cases.genuine), bool)
     if (lost := cases.not_enrolled) is not None:
         row = cases.row("fte", count=int(lost.sum()), of=len(lost))

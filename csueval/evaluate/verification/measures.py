@@ -55,7 +55,7 @@ def equal_error_rate(cases: Cases, options: Options) -> Iterator[Point]:
 
 
 def min_dcf(cases: Cases, options: Options) -> Iterator[Point]:
-    for prior in options.dcfs:
+    for prior in dict.fromkeys([*options.dcfs, *options.claimed("min_dcf")]):
         distance = cases.curve.cheapest_threshold(prior)
         weights, slope = cost_weights(prior), _elasticity(cases, distance)
         estimate = partial(thresholds.at_least_cost, weights=weights, elasticity=slope)
@@ -80,10 +80,12 @@ def at_targets(cases: Cases, options: Options) -> Iterator[Point]:
     """The FNMR at each FMR, or the FNIR at each FPIR. Each target must be at least one case."""
     accepted, count = cases.rates[0], cases.impostors.count
     given = options.fmr_targets if accepted == "fmr" else options.fpirs
-    for target in given or _DEFAULT_TARGETS[accepted]:
-        if given and not options.where_possible:
+    needed = [*given, *options.claimed(cases.rates[1])]
+    with_defaults = sorted([*_DEFAULT_TARGETS[accepted], *needed], reverse=True)
+    for target in dict.fromkeys(needed if given else with_defaults):
+        if target in needed and not options.where_possible:
             require_target(target, count, accepted.upper(), cases.source)
-        if target * (count if given else cases.different_impostors) >= 1 - 1e-6:
+        if target * (count if target in needed else cases.different_impostors) >= 1 - 1e-6:
             yield _at_target(cases, target, "")
 
 
@@ -114,7 +116,7 @@ def open_set(cases: Cases, options: Options) -> Iterator[Measured | Row]:
     if not (search := cases.search):
         return
     search.scores.require_every_distance("open-set search")
-    ranks = sorted({*options.rank, *(r for r in _CLOSED_SET_RANKS if r < search.enrolled)})
+    ranks = sorted({*options.ranks, *(r for r in _CLOSED_SET_RANKS if r < search.enrolled)})
     rivals, mated = Rivals(search, ranks[-1]), np.flatnonzero(search.has_mate)
     ranked = rivals.ranked()
     if len(mated) < len(search.probes):
