@@ -20,6 +20,8 @@ MEASURES = {
     "FNMR at FMR #": "fnmr",
     "TAR at FAR #": "tar",
     "FNIR at FPIR #": "fnir",
+    "Cllr": "cllr",
+    "minCllr": "min_cllr",
     "minDCF at p = #": "min_dcf",
     **{
         rf"{name} at (the )?{word}\S* threshold( for FMR #)?": measure

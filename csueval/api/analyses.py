@@ -173,6 +173,8 @@ def verify(
     dcfs: Sequence[float] = (),
     fpirs: Sequence[float] = (),
     threshold: float | Mapping[str, float] | None = None,
+    cllr: bool = False,
+    llr: str | int | None = None,
     rank: int = 1,
     covariates: Data = None,
     by: Sequence[str] = (),
@@ -223,6 +225,10 @@ def verify(
         The priors at which to report the minDCF.
     threshold : float, or a dict of them, optional
         Report at this score, or at each algorithm's own. A score at a threshold is accepted.
+    cllr : bool
+        Report the minCllr and, with `dev` or folds to calibrate on, the Cllr.
+    llr : {"e", 10}, optional
+        The scores are log-likelihood ratios to this base. Report their Cllr.
     rank : int
         In open-set search, a probe is correct up to this rank.
     covariates : path, optional

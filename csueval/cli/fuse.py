@@ -16,7 +16,8 @@ from csueval.cli.tool import command_line, tool
     "--rule",
     type=options.one_of("sum", "logistic"),
     default="sum",
-    help="Add the z-scores, or weigh them by a logistic regression.  [default: sum]",
+    help="Add the z-scores, or write natural log-likelihood ratios by a logistic regression.  "
+    "[default: sum]",
 )
 @options.path(
     "--train", "LIST", "The images to fit that on. Their subjects then count as in training."
@@ -31,7 +32,8 @@ def command(scores: tuple[Path, ...], output: str, **given: Any) -> None:
     """Fuse several algorithms' scores into one algorithm's.
 
     SCORES are matrices, embeddings or lists of pairs, and all cover the same comparisons. To see
-    whether fusion helps, compare OUT with its parts.
+    whether fusion helps, compare OUT with its parts. The logistic rule also calibrates a single
+    algorithm.
     """
     from csueval.tools.fusing import write_fusion
 

@@ -16,6 +16,7 @@ from csueval.cli.tool import command_line, exit_if_unmet, log, tool, workers
 @verifying.score_lists
 @options.direction
 @verifying.operating_points
+@verifying.calibration
 @options.identity
 @options.path("-o --output", "FILE.html", "The report.", required=True)
 @options.path("--figures", "DIR", "Also write each plot there: PDF, SVG, and its points as CSV.")

@@ -17,6 +17,7 @@ from csueval.cli.tool import tool
 @options.score_columns
 @options.direction
 @verifying.operating_points
+@verifying.calibration
 @options.rank
 @options.inference
 @options.require

@@ -70,6 +70,16 @@ operating_points = options.together(
         callback=_thresholds,
     ),
 )
+calibration = options.together(
+    options.switch(
+        "--cllr", "Report the minCllr and, with --dev or folds to calibrate on, the Cllr."
+    ),
+    click.option(
+        "--llr",
+        type=options.one_of("e", "10"),
+        help="The scores are log-likelihood ratios to this base. Report their Cllr.",
+    ),
+)
 rules = options.together(
     click.option(
         "--failures",

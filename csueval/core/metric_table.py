@@ -102,6 +102,22 @@ _TABLE = (
         "all or none.",
         normalised=True,
     ),
+    Metric(
+        key="cllr",
+        title="Cllr",
+        lower_is_better=True,
+        unit="bits",
+        method="The Cllr is the mean logarithmic cost of the likelihood ratios, with both kinds of "
+        "pair weighing the same. Scores that were not yet such ratios were mapped to them by a "
+        "logistic regression on other pairs.",
+    ),
+    Metric(
+        key="min_cllr",
+        title="minCllr",
+        lower_is_better=True,
+        unit="bits",
+        method="The minCllr is the Cllr after the best monotone map on the test data.",
+    ),
     *(
         Metric(
             key=f"{rate}_at_dev",

@@ -67,6 +67,8 @@ class Options:
     fpirs: Sequence[float] = _question("verify", float, (), "fpir")
     dcfs: Sequence[float] = _question("verify", float, (), "dcf")
     threshold: float | Mapping[str, float] | None = _question("verify", float)
+    cllr: bool = _question("verify", bool, False)
+    llr: str | None = _question("verify", str)
     suspects: bool = _question("verify", bool, False)
     by: Sequence[str] = _question(_COMPARING, str, ())
     baseline: str | None = _question("", str)
@@ -109,6 +111,13 @@ class Options:
             raise UsageError("each threshold must be a finite number.")
         for text in self.require:
             Claim.of(text)
+        if self.llr is not None:
+            object.__setattr__(self, "llr", choose(str(self.llr), ("e", "10"), "base"))
+            if self.similarity is False:
+                raise UsageError(
+                    "a larger likelihood ratio is more alike. Leave out "
+                    f"{Option('similarity', False)}."
+                )
         if self.rules:
             choose(self.rules, ["market1501"], "rules")
         if len(self.genuine or ()) != len(self.impostor) or (self.histogram and not self.impostor):
@@ -129,6 +138,10 @@ class Options:
 
     def is_claimed(self, *measures: str) -> bool:
         return any(claim.measure in measures for claim in self.claims)
+
+    @property
+    def calibrates(self) -> bool:
+        return bool(self.cllr or self.llr) or self.is_claimed("cllr", "min_cllr")
 
     @property
     def ranks(self) -> list[int]:

@@ -22,6 +22,7 @@ _CAVEATS |= {"surplus", "people_in_development", "compared", "unmated", "in_gall
 _CAVEATS |= {"rivals_unknown"}
 _EXAMPLES = {"hardest_mate", "hardest_impostor"}
 _EXAMPLES |= {"plotted_fmr_at_threshold", "plotted_fnmr_at_threshold"}
+_EXAMPLES |= {"plotted_calibration", "calibration_slope", "calibration_offset"}
 _JOINS: dict[str, Callable[[list[Any]], Any]] = dict.fromkeys(("value", "low", "high"), fmean)
 _JOINS |= {"count": sum, "of": sum, "seen": max}
 

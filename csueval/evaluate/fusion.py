@@ -15,6 +15,7 @@ from csueval.core.same_picture import same_pictures
 from csueval.core.samples import UNKNOWN_CONTENT, ImageList, Samples
 from csueval.core.scores import Matrix, PairScores, Scores, row_blocks
 from csueval.evaluate.fused_embeddings import FusedEmbeddings, Moments
+from csueval.metrics.calibration import logistic
 
 log = logging.getLogger(__name__)
 _TRAINING_IMPOSTORS = 1_000_000
@@ -24,7 +25,8 @@ _Pieces = Callable[[], Iterator[tuple[Array, Array, Array]]]
 
 
 def fused(systems: Sequence[Scores], train: ImageList | None, failures: str) -> Scores:
-    """Similarities: the sum of the z-scores or, given people to `train` on, the log of the odds.
+    """Similarities: the sum of the z-scores or, given people to `train` on, natural
+    log-likelihood ratios.
 
     A comparison fails if it fails in any system.
     """
@@ -51,7 +53,7 @@ def fused(systems: Sequence[Scores], train: ImageList | None, failures: str) -> 
     cosines = FusedEmbeddings(systems, first) if of_cosines else None
     moments = cosines.moments(who) if cosines else _moments(pieces, first, who)
     mean, spread = moments.mean, _checked_spread(moments, first, systems)
-    weights, offset = _logistic(pieces, first, train, mean, spread) if train else (1 / spread, 0)
+    weights, offset = _logistic(pieces, first, train, mean) if train else (1 / spread, 0)
 
     def combined(values: Array) -> Array:
         with np.errstate(invalid="ignore"):
@@ -203,13 +205,8 @@ def _with_stored_people(train: ImageList, scores: Scores) -> ImageList:
     return ImageList(list(listed), people, train.source) if listed else train
 
 
-def _logistic(
-    pieces: _Pieces, first: Scores, train: ImageList, mean: Array, spread: Array
-) -> tuple[Array, float]:
-    """The weights and the offset of a distance, with both kinds of pair weighing the same."""
-    from scipy.optimize import minimize
-    from scipy.special import expit
-
+def _logistic(pieces: _Pieces, first: Scores, train: ImageList, mean: Array) -> tuple[Array, float]:
+    """The weights of the centred distances, and the offset, of minus the log-likelihood ratio."""
     people = np.append(codes(train.subjects), -1)
     rows, columns = (people[train.index.match(side.names)] for side in (first.rows, first.columns))
     pairs = (
@@ -227,18 +224,8 @@ def _logistic(
             f"{first.source} lacks genuine or impostor pairs among the images of {train.source}. "
             "Score those images too, in every system."
         )
-    sign = np.where(genuine, 1, -1)
-    design = np.column_stack([(values - mean) / spread, np.ones(len(values))])
-    weight = 0.5 / np.where(genuine, genuine.sum(), (~genuine).sum())
-    ridge = 0.001 / genuine.sum()  # so that pairs that are all told apart give finite weights
-
-    def loss(fitted: Array) -> tuple[float, Array]:
-        wrong = sign * (design @ fitted)
-        value = weight @ np.logaddexp(0, wrong) + ridge * fitted @ fitted
-        return value, (weight * sign * expit(wrong)) @ design + 2 * ridge * fitted
-
-    fitted = minimize(loss, np.zeros(design.shape[1]), jac=True, options={"gtol": 1e-9}).x
-    return fitted[:-1] / spread, float(fitted[-1])
+    weights, offset = logistic(values, genuine, np.ones(len(values)))
+    return -weights, -float(offset + weights @ mean)
 
 
 def _joined(trainings: Sequence[Samples | None]) -> Samples | None:

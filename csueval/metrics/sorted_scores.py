@@ -82,6 +82,19 @@ class SortedScores:
         place = bisect_left(self.values, True, key=reached)
         return float(self.values[place]) if place < len(self.values) else np.inf
 
+    def thinned(self, most: int) -> tuple[Array, Array]:
+        """The finite ones as at `most` so many means, with how many each stands for. The runs that
+        are averaged are shortest at both ends."""
+        finite = np.abs(self.values) < np.finfo(self.dtype).max
+        values = self.values[finite].astype(np.float64)
+        repeats = np.diff(self._among(np.arange(len(self.values) + 1)))[finite]
+        if (count := len(values)) <= most:
+            return values, repeats
+        starts = np.geomspace(1, count / 2, most // 2).astype(int)
+        starts = np.unique([starts - 1, count - starts])
+        sums, repeats = (np.add.reduceat(each, starts) for each in (values * repeats, repeats))
+        return sums / np.maximum(repeats, 1), repeats
+
     def uncertainty(self, limits: Array) -> tuple[Array, Array]:
         """Two scores round each limit, whose counts here enclose the limit's true count."""
         return limits, limits

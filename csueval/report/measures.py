@@ -29,6 +29,8 @@ _TERMS = {
     "FPIR": "the share of searches for unenrolled subjects that find a match",
     "FNIR": "the share of searches for enrolled subjects that miss",
     "minDCF": "the least detection cost at any threshold",
+    "Cllr": "the cost of the likelihood ratios, which is 0 if they are perfect and 1 if useless",
+    "minCllr": "the Cllr after the best calibration",
     "AUC": "area under the ROC curve",
 }
 

@@ -12,6 +12,7 @@ from csueval.core.errors import some
 from csueval.core.headlines import in_tar
 from csueval.core.results import Results, distinct
 from csueval.report import caveats, groups, identification, verification
+from csueval.report.calibration import map_tables
 from csueval.report.columns import Marks
 from csueval.report.comparisons import comparison_tables, planning_tables
 from csueval.report.conclusion import conclusion, only_algorithm
@@ -191,6 +192,7 @@ def _sections(
             tables,
         )
         yield Section("Scores and thresholds", (), plots("histogram", "threshold"))
+        yield Section("Calibration", (), plots("calibration"), list(map_tables(verified)))
     tables = [*groups.rate_tables(ranked), *groups.error_tables(verified)]
     tables += [*groups.detail_tables(ranked), *groups.detail_tables(verified)]
     yield Section("Groups", of_groups, plots("breakdown", "groups", "fmr-between"), tables)

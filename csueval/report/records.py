@@ -277,6 +277,9 @@ def _verified(results: Results, row: Row) -> Record:
             for point in points(results, kind, row, "", "_at_threshold")
         ]
     record |= _of_benchmarks(results, row)
+    if slope := _beside(results, row, "calibration_slope"):
+        offset = beside(results, slope[0], "calibration_offset")
+        record["calibration"] = {"slope": slope[0].value, "offset": offset.value}
     if curve := _beside(results, row, "det_curve"):
         fields = {"threshold": "threshold", "fmr": "at", "fnmr": "value"}
         record["curve"] = {k: [_finite(getattr(p, f)) for p in curve] for k, f in fields.items()}

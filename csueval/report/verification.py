@@ -6,6 +6,7 @@ from dataclasses import replace
 from csueval.core.headlines import headlines, in_tar
 from csueval.core.results import Results, Row, as_tar, distinct, families
 from csueval.report import groups
+from csueval.report.calibration import cost_tables, map_tables
 from csueval.report.caveats import caveats, directions, inputs, verification_notes
 from csueval.report.columns import Column, Marks
 from csueval.report.comparisons import comparison_tables, planning_tables
@@ -37,7 +38,7 @@ def verification_sheet(results: Results, view: str) -> Sheet:
     details = view == "details"
     shown = results if details else _with_few_targets(results)
     tables = Marks(results).explained(main_tables(shown))
-    tables += failure_tables(results)
+    tables += [*failure_tables(results), *map_tables(results)]
     if details or len(results.select("similarity")) == 1:
         tables += point_tables(results)
     elif not results.select("hter", "fmr_at_threshold"):
@@ -64,7 +65,7 @@ def _with_few_targets(results: Results) -> Results:
 
 def main_tables(results: Results) -> list[Table]:
     """Every measure that is compared, the foremost first."""
-    marks, kinds = Marks(results), (_fixed, _accuracy, _others, _error_rates, _search)
+    marks, kinds = Marks(results), (_fixed, _accuracy, cost_tables, _others, _error_rates, _search)
     return [table for kind in kinds for table in kind(results, marks)]
 
 
@@ -135,7 +136,9 @@ def _accuracy(results: Results, marks: Marks) -> Iterator[Table]:
 
 def _others(results: Results, marks: Marks) -> Iterator[Table]:
     """One for each further measure."""
-    for rows in families(results.select(*without_own_place("accuracy")), "measure"):
+    for rows in families(
+        results.select(*without_own_place("accuracy", "cllr", "min_cllr")), "measure"
+    ):
         name = measure_name(rows[0]).partition(" at ")[0]
         better = "lower" if rows[0].metric.lower_is_better else "higher"
         title = f"{name} {with_intervals(results)}; {better} is better"

@@ -56,8 +56,8 @@ def open_fusion(
             )
         systems.append(each)
     require_used(reader)
-    if len(systems) < 2:
-        raise UsageError("give the scores of at least two systems.")
+    if len(systems) < (1 if train else 2):
+        raise UsageError("give the scores of at least two algorithms, or one to calibrate.")
     return fused(systems, open_list(train) if train else None, options.failures)
 
 

@@ -25,9 +25,10 @@ Systems: TypeAlias = Mapping[str, Scores | Path]
 def system_reader(protocol: Protocol, options: Options, columns: str | None) -> SystemReader:
     expected = bool(options.names or protocol.templates)
     needed = [] if protocol.pairs else protocol.row_names()
-    return SystemReader(
+    reader = SystemReader(
         protocol.pairs, options.similarity, columns, options.names, expected, needed
     )
+    return replace(reader, similarity=True, direction_used=True) if options.llr else reader
 
 
 def open_systems(

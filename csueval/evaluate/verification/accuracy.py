@@ -14,10 +14,13 @@ from csueval.stats.thresholds import cross_validated_accuracy
 
 @dataclass(frozen=True)
 class Decisions:
-    """Which pairs are `wrong` at the `thresholds` of their `folds`."""
+    """The pairs of a list with `folds`, and which are `wrong` at the `thresholds` of those."""
 
-    wrong: Array
+    distances: Array
+    genuine: Array
     folds: Array
+    who: Array
+    wrong: Array
     thresholds: Array
     estimate: Estimate
 
@@ -42,7 +45,8 @@ class Decisions:
         else:
             fmr = pair_rate(events, involved, (*matched, np.ones(matched.shape[1])))
         fnmr = rate_of_cases(wrong[genuine], who[0, genuine], people)
-        return cls(wrong, folds, thresholds, cross_validated_accuracy(fnmr, fmr, fewest))
+        accuracy = cross_validated_accuracy(fnmr, fmr, fewest)
+        return cls(distances, genuine, folds, who, wrong, thresholds, accuracy)
 
     def accuracy(self, own: Row) -> tuple[Row, Estimate]:
         right, pairs = int(np.count_nonzero(~self.wrong)), len(self.wrong)

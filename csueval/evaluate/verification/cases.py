@@ -39,6 +39,16 @@ class FixedThreshold:
 
 
 @dataclass(frozen=True)
+class Calibration:
+    """A map from distances to natural log-likelihood ratios. Its own error adds the `variance` to
+    that of a Cllr."""
+
+    slope: float
+    offset: float
+    variance: float = 0
+
+
+@dataclass(frozen=True)
 class Cases:
     """One system on one set: all that a measure is computed from.
 
@@ -62,6 +72,8 @@ class Cases:
     rates: tuple[str, str] = ("fmr", "fnmr")  # what the two kinds of error are called
     decisions: Decisions | None = None  # if the pairs have folds
     fixed: Sequence[FixedThreshold] = ()  # by a development set
+    calibration: Calibration | None = None  # by a development set
+    alone: bool = False  # Each subject takes part in only one comparison.
     search: Search | None = None  # if the probes are to be ranked too
     misses: Callable[[float], Estimate] | None = None  # of a search, whose gallery counts too
 
@@ -155,7 +167,7 @@ def as_independent(cases: Cases) -> Cases:
     def false_matches(thresholds: Sequence[float]) -> Iterator[Estimate]:
         return (rate_of_cases(distances <= t, owners, cases.people) for t in thresholds)
 
-    return replace(cases, false_acceptances=false_matches)
+    return replace(cases, false_acceptances=false_matches, alone=True)
 
 
 def cases_of_open_set(pairs: Cases, rivals: Rivals, ranked: ProbeRanks, rank: int) -> Cases:

@@ -12,7 +12,8 @@ from csueval.core.options import Options
 from csueval.core.protocol import Protocol
 from csueval.core.results import Row, settings
 from csueval.core.scores import Matrix
-from csueval.evaluate.verification.cases import Cases, FixedThreshold, settle
+from csueval.evaluate.verification.calibration import fitted
+from csueval.evaluate.verification.cases import Calibration, Cases, FixedThreshold, settle
 from csueval.evaluate.verification.sources import PairSource, pair_sources, sound_cases
 from csueval.metrics.det import require_target
 from csueval.stats.thresholds import threshold_variance
@@ -28,6 +29,7 @@ class Development:
     rows: Sequence[Row]
     genuine: Array  # in order of size
     impostors: int
+    calibration: Calibration | None
 
     @classmethod
     def of(cls, scores: OpenedSystem, protocol: Protocol, options: Options) -> "Development":
@@ -55,8 +57,9 @@ class Development:
             added = [threshold_variance(fnmr, fmr, target, slope, steps, w) for w in (1, 0, 0.5)]
             fixed.append(FixedThreshold(target, curve.carried(distance), added))
         rows = settings(failures=cases.failures, left_out=cases.left_out)
+        line = fitted(cases) if options.calibrates and not options.llr else None
         return cls(
-            scores, fixed, source.subjects, rows, curve.genuine.values, cases.impostors.count
+            scores, fixed, source.subjects, rows, curve.genuine.values, cases.impostors.count, line
         )
 
     def caveats(self, system: str, tested: Sequence[PairSource]) -> list[Row]:
@@ -78,4 +81,4 @@ class Development:
                 f"{self.scores.source} holds the very scores that are tested. Fix the threshold on "
                 "others."
             )
-        return replace(cases, fixed=self.thresholds)
+        return replace(cases, fixed=self.thresholds, calibration=self.calibration)

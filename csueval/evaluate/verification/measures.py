@@ -10,6 +10,7 @@ import numpy as np
 from csueval.core.options import Options
 from csueval.core.results import Row
 from csueval.evaluate.rivals import Rivals, ranks_with_bounds
+from csueval.evaluate.verification.calibration import costs
 from csueval.evaluate.verification.cases import Cases, cases_of_open_set
 from csueval.evaluate.verification.failures import completed, failure_rates
 from csueval.evaluate.verification.plotted import along_the_scores, det_curve, trade_off
@@ -137,6 +138,7 @@ MEASURES: Sequence[Measure] = (
     accuracy,
     *AT_POINTS,
     without_failures,
+    costs,
     open_set,
     det_curve,
     trade_off,

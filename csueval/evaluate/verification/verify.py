@@ -14,6 +14,7 @@ from csueval.core.metric_table import METRICS
 from csueval.core.options import Options
 from csueval.core.protocol import Protocol
 from csueval.core.results import Note, Results, Row, as_tar, settings
+from csueval.core.scores import COMPARED_BY
 from csueval.core.trainings import by_system, system_of
 from csueval.core.workers import ALL_CORES, Workers
 from csueval.evaluate import distractors
@@ -247,6 +248,12 @@ def _refuse_unsuitable(
             f"some of these are distances and some similarities, so no one {Option('threshold')} "
             "suits all. Give each algorithm its own, with its label."
         )
+    for each in systems.values() if options.llr else ():
+        if not each.similarity or COMPARED_BY in each.provenance:
+            raise UsageError(
+                f"{each.source} holds distances or embeddings, and no likelihood ratios. Give "
+                f"{Option('cllr', True)} in place of {Option('llr')}."
+            )
     if (grouped or options.suspects) and not named:
         unused = Option("by") if grouped else Option("suspects", True)
         raise UsageError(f"these scores name no images, and {unused} needs names. Leave it out.")

@@ -22,6 +22,7 @@ def all_plots(ranked: Results, verified: Results) -> dict[str, list[Plot]]:
         "fnir": of_verification.open_set(verified),
         "histogram": of_verification.histograms(verified),
         "threshold": of_verification.by_threshold(verified),
+        "calibration": of_verification.calibration(verified),
         "breakdown": of_comparisons.groups(ranked),
         "groups": of_comparisons.groups(verified),
         "fmr-between": of_comparisons.fmr_between_groups(verified),

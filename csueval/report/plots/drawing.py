@@ -148,6 +148,8 @@ def _lines(axes: Axes, plot: Lines, letters: Lettering) -> float:
     entries += [(name, Line2D([], [], ls="", marker=m, color="#555")) for name, m in kinds.items()]
     for number, (name, at) in enumerate(plot.rules.items(), 1):
         entries.append((name, axes.axvline(at, color="#333", lw=0.9, ls=_DASHES[number % 4])))
+    if plot.diagonal:
+        entries.append((plot.diagonal, axes.axline((0, 0), slope=1, color="#333", lw=0.7)))
     set_up(axes, "x", plot.x, across)
     set_up(axes, "y", plot.y, down)
     axes.grid()

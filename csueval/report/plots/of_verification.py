@@ -96,6 +96,26 @@ def open_set(results: Results) -> Iterator[Lines]:
         )
 
 
+def calibration(results: Results) -> Iterator[Lines]:
+    for rows in families(results.select("plotted_calibration"), "set"):
+        shown, looks = best_few(results, rows[0].set, _MOST_HISTOGRAMS), algorithms(results)
+        curves = [
+            Curve(name, looks.index(name), *np.transpose([(row.at, row.value) for row in own]))
+            for own in families(rows, "algorithm")
+            if (name := own[0].algorithm) in shown
+        ]
+        yield Lines(
+            f"Calibration{on_set(rows[0].set)}: each stated likelihood ratio (LR) against the one "
+            "that the test data bear out. A curve flatter than the diagonal overstates the "
+            f"evidence.{of_whom(results, shown)}",
+            Axis("stated", "stated log₁₀ LR"),
+            Axis("found", "log₁₀ LR in the test data"),
+            curves,
+            "markers",
+            diagonal="perfect calibration",
+        )
+
+
 def by_threshold(results: Results) -> Iterator[Lines]:
     """Both error rates against the threshold, for each of the best few algorithms."""
     for whose, x, thresholds, fmr, fnmr, rules in _scores(results):

@@ -45,6 +45,7 @@ class Lines:
     curves: Sequence[Curve]
     style: Literal["line", "markers", "outline", "histogram"] = "line"
     rules: Mapping[str, float] = field(default_factory=dict)
+    diagonal: str = ""  # the name of the line y = x, if it is drawn
 
     def labels(self) -> list[str]:
         return [curve.label for curve in self.curves]
