@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from csueval.core.claims import MET, Claim
 from csueval.core.covariates import Covariates
 from csueval.core.lookup import OpenedSystem
 from csueval.core.options import Options
@@ -58,6 +59,7 @@ class Figure:
     truths: tuple[float, float] | None = None
     usual: Mapping[str, bool] | None = None
     bootstrap: Mapping[str, np.ndarray] | None = None  # its interval of a less each other system
+    claims: Sequence[Row] = ()  # about a, or about a and c
 
     @classmethod
     def of(cls, results: Results, measure: str, at: float | None, truths=None) -> "Figure":
@@ -118,6 +120,18 @@ def simulate(
     return {measure: _shares(figures) for measure, figures in studies.items()}
 
 
+def _false_claims(studies: list[Sequence[Row]], a: float, c: float) -> dict[str, float]:
+    """With each limit put at the truth. Of several claims of one kind, the worst."""
+    shares = defaultdict(float)
+    for rows in zip(*studies):
+        claim = Claim.of(rows[0].group)
+        truths = {"a": 1 - a, "c": 1 - c} if claim.as_tar else {"a": a, "c": c}
+        claim = replace(claim, limit=truths[rows[0].algorithm] / truths.get(claim.reference, 1))
+        key = "false ratio claims" if claim.reference else "false claims"
+        shares[key] = max(shares[key], np.mean([claim.verdict(*r.interval) == MET for r in rows]))
+    return shares
+
+
 def _shares(figures: list[Figure]) -> dict[str, float]:
     a, c = figures[0].truths or (np.mean([f.row(name).value for f in figures]) for name in "ac")
     shares = {}
@@ -136,6 +150,8 @@ def _shares(figures: list[Figure]) -> dict[str, float]:
         pairs = [f.row("a", "c") for f in figures]
         shares["power"] = np.mean([pair.finding == "a" for pair in pairs])
         shares["width"] = np.median([pair.high - pair.low for pair in pairs])
+    if figures[0].claims:
+        shares |= _false_claims([f.claims for f in figures], a, c)
     if figures[0].bootstrap:
         low, high = np.transpose([f.bootstrap["c"] for f in figures])
         shares["bootstrap gap"] = np.mean((low <= a - c) & (a - c <= high))
