@@ -24,6 +24,8 @@ def in_order(
     system: OpenedSystem, lists: Mapping[str, PairList], failures: str
 ) -> dict[str, ScoresInOrder]:
     """A pair may be either way round. A matrix may hold other pairs too, but a list may not."""
+    if isinstance(system, ScoresInOrder) and system.parts:
+        return dict(system.parts)
     if isinstance(system, ScoresInOrder) and not (system.pairs and system.pairs.named):
         name, pairs = only_list(lists, system.source)
         return {name: _by_position(system, pairs)}

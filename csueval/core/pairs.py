@@ -152,7 +152,8 @@ class ScoresInOrder:
 
     They may stay in their file: `read` gives a new array of any span of them.
     `stored` is the list's samples as the system knows them, if it has names. So many `surplus`
-    scores were left out. Scores that came as a table follow its own list of `pairs`.
+    scores were left out. Scores that came as a table follow its own list of `pairs`. With a
+    file for each of several lists, it is the `parts` that hold the scores.
     """
 
     read: Callable[[slice], Array]
@@ -167,6 +168,7 @@ class ScoresInOrder:
     best_candidates: bool = False
     may_be_untrained: bool = False  # They are held in memory, as in a training loop.
     pairs: PairList | None = None
+    parts: Mapping[str, "ScoresInOrder"] = field(default_factory=dict)
 
     @classmethod
     def of(cls, distances: Array, *details: Any, **more: Any) -> "ScoresInOrder":

@@ -6,8 +6,16 @@ from pathlib import Path
 from csueval.core.errors import UsageError
 from csueval.core.trainings import name_trainings
 
+EACH_LIST = "{protocol}"  # In a system's path it stands for each list's name.
+
 
 def label_of(path: Path) -> str:
+    if EACH_LIST in str(path):
+        parts = (
+            part.replace(EACH_LIST, "").strip("-_. ")
+            for part in (path.stem, *path.parent.parts[::-1])
+        )
+        return next(filter(None, parts), "scores")
     return path.absolute().name if path.is_dir() else path.stem
 
 

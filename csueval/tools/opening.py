@@ -16,8 +16,9 @@ from csueval.core.selection import absent_images
 from csueval.core.trainings import require_distinct_labels, system_of
 from csueval.core.workers import ALL_CORES, Workers
 from csueval.formats.scores.features import FeatureRows
-from csueval.formats.scores.opening import SystemReader
+from csueval.formats.scores.opening import Found, SystemReader
 from csueval.formats.scores.raw import ReadOptions, as_scores
+from csueval.tools.by_list import is_by_list, open_by_list
 
 Systems: TypeAlias = Mapping[str, Scores | Path]
 
@@ -40,6 +41,15 @@ def open_systems(
 ) -> dict[str, OpenedSystem]:
     """With those that the options give as lists of scores. A table's are labelled by heading."""
     found: dict[str, OpenedSystem | FeatureRows] = {}
+
+    def one_file(path: Path, lists: Protocol) -> dict[str, OpenedSystem]:
+        own = replace(reader, lists=lists.pairs, probes=[] if lists.pairs else lists.row_names())
+        alone = replace(options, scores=None, genuine=None, impostor=(), histogram=False)
+        opened = open_systems({"": path}, lists, alone, own, workers)
+        reader.direction_used, reader.columns_used = own.direction_used, own.columns_used
+        return with_matrices(opened, lists, options.id_width)
+
+    systems_there: Found
     for given, as_list in ((systems, False), (options.scores or {}, True)):
         require_distinct_labels(found, given)
         for label, source in given.items():
@@ -51,7 +61,11 @@ def open_systems(
                 )
                 found[label] = replace(source, source=named)
                 continue
-            for heading, system in reader.open_system(source, as_list).items():
+            if is_by_list(source):
+                systems_there = open_by_list(source, protocol, options, one_file)
+            else:
+                systems_there = reader.open_system(source, as_list)
+            for heading, system in systems_there.items():
                 name = f"{system_of(label)} {heading}" if len(given) > 1 else heading
                 found[label.replace(system_of(label), name, 1) if heading else label] = system
     require_distinct_labels(found, options.genuine or {})
@@ -71,7 +85,8 @@ def open_systems(
     unused = (
         "names" if options.names else "templates" if options.templates and not tell_subjects else ""
     )
-    if unused and not any(isinstance(each, FeatureRows) for each in found.values()):
+    of_embeddings = any(isinstance(each, FeatureRows) for each in found.values())
+    if unused and not (of_embeddings or any(map(is_by_list, systems.values()))):
         raise UsageError(f"{Option(unused)} is for embeddings, and there are none. Leave it out.")
     return {
         label: _compared(each, protocol, options, reader, workers)
