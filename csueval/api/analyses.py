@@ -32,6 +32,8 @@ def rank(
     baseline: str | None = None,
     confidence_level: float = 0.95,
     gap: float | None = None,
+    mean: bool = False,
+    select: bool = False,
     require: str | Sequence[str] = (),
     failures: str = "refuse",
     allow_worse_than_chance: bool = False,
@@ -57,6 +59,11 @@ def rank(
         Of the confidence intervals and significance tests. CSU's lower and upper stay at 95%.
     gap : float, optional
         Estimate how many subjects it takes to detect this difference; 0.01 is one point.
+    mean : bool
+        Also give the mean over the sets, with its interval and tests.
+    select : bool
+        Choose among checkpoints or settings: give those that cannot be told from the best, and its
+        lead over the baseline, corrected for the choice.
     require : str, or a list of them
         Requirements, such as ``rank@1>=0.9``, ``fnmr@1e-3<=15%`` or ``eer<=1.1*old``. Their
         verdicts are in `Results.to_dict`.
@@ -123,6 +130,8 @@ def permute(
     baseline: str | None = None,
     confidence_level: float = 0.95,
     gap: float | None = None,
+    mean: bool = False,
+    select: bool = False,
     require: str | Sequence[str] = (),
     failures: str = "refuse",
     allow_worse_than_chance: bool = False,
@@ -136,7 +145,7 @@ def permute(
     ----------
     matrices, protocol, subjects, names, templates, rank, map, per_probe, covariates, by, columns
     baseline, confidence_level, gap, failures, allow_worse_than_chance, id_width, subject_folder
-    require, jobs
+    mean, select, require, jobs
         As for `rank`. A protocol's probe sets are ranked too. The test is at the lowest rank.
     images : ImageList or path, optional
         Two or more of each subject. By default, all that the first matrix knows the subjects of.
@@ -183,6 +192,8 @@ def verify(
     baseline: str | None = None,
     confidence_level: float = 0.95,
     gap: float | None = None,
+    mean: bool = False,
+    select: bool = False,
     require: str | Sequence[str] = (),
     failures: str = "refuse",
     allow_worse_than_chance: bool = False,
@@ -197,7 +208,7 @@ def verify(
     ----------
     matrices, protocol, probes, subjects, names, templates
     baseline, confidence_level, gap, allow_worse_than_chance, id_width, subject_folder, jobs
-    require, scheduler
+    mean, select, require, scheduler
         As for `rank`. A list of pairs from `load` serves as a matrix.
     gallery : ImageList or path, or a dict of them, optional
         Several are searched one by one.
@@ -307,6 +318,8 @@ def compare(
     baseline: str | None = None,
     confidence_level: float = 0.95,
     gap: float | None = None,
+    mean: bool = False,
+    select: bool = False,
     require: str | Sequence[str] = (),
     failures: str = "refuse",
     allow_worse_than_chance: bool = False,
@@ -318,8 +331,8 @@ def compare(
 
     Parameters
     ----------
-    matrices, protocol, subjects, rank, trials, seed, baseline, confidence_level, gap, require
-    failures, allow_worse_than_chance, id_width, subject_folder, jobs
+    matrices, protocol, subjects, rank, trials, seed, baseline, confidence_level, gap
+    mean, select, require, failures, allow_worse_than_chance, id_width, subject_folder, jobs
         As for `rank` and `permute`.
 
     Examples

@@ -182,12 +182,20 @@ inference = together(
         float,
     ),
 )
-require = value(
-    "--require",
-    "CLAIM",
-    "Such as 'fnmr@1e-3<=15%', 'rank@1>=0.9' or 'eer<=1.1*old'; repeatable. The exit status is 3 "
-    "unless all are met.",
-    multiple=True,
+decisions = together(
+    switch("--mean", "Also give the mean over the lists, with its interval and tests."),
+    switch(
+        "--select",
+        "Choose among checkpoints or settings: give those that cannot be told from the best, and "
+        "its lead over --baseline, corrected for the choice.",
+    ),
+    value(
+        "--require",
+        "CLAIM",
+        "Such as 'fnmr@1e-3<=15%', 'rank@1>=0.9' or 'eer<=1.1*old'; repeatable. The exit status is "
+        "3 unless all are met.",
+        multiple=True,
+    ),
 )
 details = switch("--details", "Also print the counts, and every comparison with its p-value.")
 levels = together(

@@ -16,7 +16,7 @@ from csueval.cli.tool import tool
 @options.seed
 @options.ranks
 @options.inference
-@options.require
+@options.decisions
 @options.breakdown
 @options.details
 @options.switch("--curve", "Print lower, mean and upper at every rank.")

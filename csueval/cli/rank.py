@@ -15,7 +15,7 @@ from csueval.cli.tool import tool
 @options.ranks
 @options.retrieval
 @options.inference
-@options.require
+@options.decisions
 @options.breakdown
 @options.details
 @options.switch("--curve", "Print the CMC: the rate at every rank.")

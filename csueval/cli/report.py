@@ -30,7 +30,7 @@ from csueval.cli.tool import command_line, exit_if_unmet, log, tool, workers
 @options.per_probe
 @verifying.suspects
 @options.inference
-@options.require
+@options.decisions
 @options.levels
 @options.columns("--covariates or of the scores", "subject=who", True)
 @verifying.rules

@@ -20,7 +20,7 @@ from csueval.cli.tool import tool
 @verifying.calibration
 @options.rank
 @options.inference
-@options.require
+@options.decisions
 @options.levels
 @verifying.suspects
 @options.details

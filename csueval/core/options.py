@@ -74,6 +74,8 @@ class Options:
     baseline: str | None = _question("", str)
     confidence_level: float = _question("", float, 0.95)
     gap: float | None = _question("", float)
+    mean: bool = _question(_COMPARING, bool, False)
+    select: bool = _question(_COMPARING, bool, False)
     require: Sequence[str] = _question(_COMPARING, str, ())
 
     details: bool = _input("", bool, False)

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, TypeVar
 
 import numpy as np
 
@@ -15,6 +15,7 @@ PERMUTED = "permutation"  # the set that stands for the permutation test
 CROSS_VALIDATED = "cross-validation"
 UNNAMED = "probes"  # an only probe set, where no list names it
 LISTED = "scores"  # the set of scores that came as a list, with no protocol
+MEAN = "mean"  # the set that stands for the mean over the others
 POOLED = "all sets"  # where groups that have a set each are compared
 GROUP_MEASURES = ("group_rate", "group_fmr", "group_fnmr")
 # Those with a row for each rank or threshold.
@@ -80,16 +81,22 @@ class Row:
         return None if self.low is None or self.high is None else (self.low, self.high)
 
 
+AnyRow = TypeVar("AnyRow", bound=Row)
+
+
 def share(count: int, of: int, **fields: Any) -> Row:
     return Row(value=count / of, count=count, of=of, **fields)
 
 
 def as_tar(fnmr: Row) -> Row:
     """The same figure, as the share of the genuine pairs that are accepted."""
-    assert fnmr.interval and fnmr.of and fnmr.count is not None
-    (low, high), accepted = fnmr.interval, fnmr.of - fnmr.count
-    row = replace(fnmr, measure="tar", value=accepted / fnmr.of, count=accepted)
-    return replace(row, low=1 - high, high=1 - low)
+    assert fnmr.interval
+    low, high = fnmr.interval
+    row = replace(fnmr, measure="tar", value=1 - fnmr.number, low=1 - high, high=1 - low)
+    if fnmr.of and fnmr.count is not None:
+        row.count = fnmr.of - fnmr.count
+        row.value = row.count / fnmr.of
+    return row
 
 
 def settings(**values: float) -> list[Row]:
@@ -148,6 +155,19 @@ class Results:
         return next((row.value for row in self.select(measure, **wanted)), None)
 
     @property
+    def averaged(self) -> bool:
+        """Whether the set `MEAN` is the mean of the others. Else a user's list may have that
+        name."""
+        return bool(self.select("sets_averaged"))
+
+    @cached_property
+    def without_mean(self) -> "Results":
+        if not self.averaged:
+            return self
+        kept = (row for row in self.rows if row.set != MEAN and row.measure != "sets_averaged")
+        return Results(list(kept), self.notes)
+
+    @property
     def unmet(self) -> list[Row]:
         """The requirements that are not met, or are undecided."""
         return [row for row in self.select("requirement") if row.finding != MET]
@@ -161,7 +181,7 @@ def distinct(rows: Iterable[Row], field: str) -> list[Any]:
     return list(dict.fromkeys(getattr(row, field) for row in rows))
 
 
-def families(rows: Iterable[Row], *fields: str) -> list[list[Row]]:
+def families(rows: Iterable[AnyRow], *fields: str) -> list[list[AnyRow]]:
     """The rows that agree in these fields, in order of first appearance."""
     found = defaultdict(list)
     for row in rows:

@@ -14,6 +14,7 @@ from csueval.core.results import Note, Results, Row, families
 from csueval.core.trainings import by_system, system_of
 from csueval.evaluate.fairness import compare_groups
 from csueval.evaluate.inference import EstimatedRow, Inference, row_values
+from csueval.evaluate.overall import mean_rows, spread_rows
 from csueval.stats.estimate import Estimate
 
 # Of these a system has its worst training's row, and of the next its first's.
@@ -30,7 +31,9 @@ _JOINS |= {"count": sum, "of": sum, "seen": max}
 def finished(
     rows: Sequence[Row], inference: Inference, notes: Sequence[Note] = (), people_known: bool = True
 ) -> Results:
+    rows = [*rows, *(mean_rows(rows, inference) if inference.mean else ())]
     rows = _with_trainings_joined(rows, inference)
+    rows += spread_rows(rows) if inference.mean else []
     _raise_bounds_with_the_rank(rows)
     rows += compare_groups(rows, inference) if people_known else []
     return Results([Row(*row_values(r)) if isinstance(r, EstimatedRow) else r for r in rows], notes)

@@ -35,6 +35,20 @@ class ComparedRow(Row):
     main: bool = True
 
 
+@dataclass(slots=True, kw_only=True)
+class TopicRow(Row):
+    """The estimates of all the runs on one set and measure, which its `group` names. They are kept
+    for a mean over the sets or a choice of the best, until the results are `judged`."""
+
+    estimates: Mapping[str, Estimate]
+    unseen: Mapping[UnseenProbes, Mapping[str, Estimate]]
+    people_known: bool
+
+    @property
+    def topic(self) -> Row:
+        return Row(set=self.set, measure=self.group, at=self.at)
+
+
 row_values = attrgetter(*(field.name for field in fields(Row)))
 
 
@@ -49,6 +63,8 @@ class Inference:
     baseline: str | None = None
     gap: float | None = None
     claims: Sequence[Claim] = ()
+    mean: bool = False
+    select: bool = False
 
     def __post_init__(self) -> None:
         if not 0.5 <= self.confidence_level < 1:
@@ -60,7 +76,8 @@ class Inference:
 
     @classmethod
     def of(cls, options: Options) -> "Inference":
-        return cls(options.confidence_level, options.baseline, options.gap, options.claims)
+        asked = options.gap, options.claims, options.mean, options.select
+        return cls(options.confidence_level, options.baseline, *asked)
 
     @property
     def alpha(self) -> float:
@@ -73,6 +90,11 @@ class Inference:
         rows = settings(confidence_level=self.confidence_level)
         algorithms = list(by_system(algorithms))
         rows += settings(gap=self.gap) if self.gap else []
+        if self.select and len(set(algorithms) - {self.baseline}) < 2:
+            raise UsageError(
+                f"{Option('select', True)} needs two algorithms or more, beside any baseline. "
+                "Leave it out."
+            )
         for name in (claim.reference for claim in self.claims if claim.reference):
             if name not in algorithms or not algorithms[1:]:
                 raise UsageError(
@@ -122,9 +144,9 @@ class Inference:
         too few are left to give those, the row has no value.
         """
         rows = {(a, b): replace(topic, algorithm=a, against=b) for a, b in self.pairs([*estimates])}
-        sources = dict.fromkeys(rows, _of_systems(topic, estimates))
+        sources = dict.fromkeys(rows, of_systems(topic, estimates))
         for subset, theirs in (unseen or {}).items():
-            theirs = _of_systems(topic, theirs)
+            theirs = of_systems(topic, theirs)
             for pair in subset.pairs:
                 rows[pair].count, rows[pair].of = int(subset.kept.sum()), len(subset.kept)
                 sources[pair] = theirs
@@ -135,14 +157,18 @@ class Inference:
                     contrast=Contrast(found[a], found[b]),
                     people_known=people_known,
                 )
-        return list(rows.values())
+        if not (self.mean or self.select):
+            return list(rows.values())
+        kept = TopicRow(estimates=estimates, unseen=unseen or {}, people_known=people_known)
+        kept = replace(kept, set=topic.set, measure="topic", group=topic.measure, at=topic.at)
+        return [*rows.values(), kept]
 
 
 def _on_its_scale(row: Row, estimate: Estimate) -> Estimate:
     return estimate if row.measure not in METRICS or row.metric.bounded else estimate.as_cost()
 
 
-def _of_systems(topic: Row, estimates: Mapping[str, Estimate]) -> dict[str, Estimate]:
+def of_systems(topic: Row, estimates: Mapping[str, Estimate]) -> dict[str, Estimate]:
     return {
         label: _on_its_scale(topic, Estimate.mean_of([estimates[name] for name in names]))
         for label, names in by_system(estimates).items()

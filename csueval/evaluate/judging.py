@@ -9,8 +9,10 @@ from functools import cache, partial
 
 from csueval.core.headlines import headlines
 from csueval.core.results import Results, Row, settings
-from csueval.evaluate.inference import ComparedRow, Inference, row_values
+from csueval.evaluate.inference import ComparedRow, Inference, TopicRow, row_values
+from csueval.evaluate.overall import require_mean
 from csueval.evaluate.requirements import requirement_rows
+from csueval.evaluate.selection import selection_rows
 from csueval.stats.contrast import Contrast
 from csueval.stats.multiplicity import holm
 
@@ -20,6 +22,8 @@ def judged(draft: Results, inference: Inference, following: Results | None = Non
 
     A draft that is shown `following` another joins that one's families, with the lesser weight.
     """
+    if inference.mean:
+        require_mean(draft)
     leading, found = following or draft, dict[int, list[Row]]()
     headlines_of = cache(partial(headlines, leading))
 
@@ -40,6 +44,8 @@ def judged(draft: Results, inference: Inference, following: Results | None = Non
             found[id(row)] = write(named, row.contrast, level, inference)
         counts |= {name: len(family)} if _family(draft, of_groups) else {}
     rows = [each for row in draft.rows for each in found.get(id(row), [row])]
+    rows = [row for row in rows if not isinstance(row, TopicRow)]
+    rows += selection_rows(draft, inference) if inference.select else []
     rows += requirement_rows(draft, inference)
     return Results([*rows, *settings(**counts)], draft.notes)
 

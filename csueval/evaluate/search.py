@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from csueval.core.arrays import Array, codes
+from csueval.core.arrays import Array, codes, numbered
 from csueval.core.errors import InputError, Option, UsageError, counted, some
 from csueval.core.lookup import OpenedSystem, own_list
 from csueval.core.options import Options
@@ -47,7 +47,7 @@ class Search:
         self.scores, self.options, self.known, self.sessions = scores, options, known, sessions
         self.probes, self.gallery = probes, gallery.grouped()
         self.rows, self.columns = scores.find_rows(probes), scores.find_columns(self.gallery)
-        people = codes([*self.gallery.subjects, *probes.subjects])
+        self.labels, people = numbered([*self.gallery.subjects, *probes.subjects])
         self.gallery_people, self.probe_people = people[: len(gallery)], people[len(gallery) :]
         self.people = int(people.max()) + 1
         self.starts = np.concatenate([[0], np.cumsum(np.bincount(self.gallery_people))])

@@ -6,10 +6,18 @@ from dataclasses import replace
 from csueval.core.errors import counted
 from csueval.core.headlines import headlines, in_tar
 from csueval.core.metric_table import METRICS
-from csueval.core.results import PERMUTED, Results, Row, distinct, families
+from csueval.core.results import MEAN, PERMUTED, Results, Row, distinct, families
 from csueval.report.comparisons import companion
-from csueval.report.measures import as_shown, case_noun, fixed_threshold, measure_name, negated
+from csueval.report.measures import (
+    as_shown,
+    case_noun,
+    fixed_threshold,
+    measure_name,
+    negated,
+    on_set,
+)
 from csueval.report.numbers import is_false_match_rate, level, listed, notation, times
+from csueval.report.selection import selection_sentences
 from csueval.report.table import is_named
 
 _FEW = 3  # measures, or algorithms, that a sentence names
@@ -20,6 +28,14 @@ Topic = list[Row]  # the comparisons on one set and measure
 def conclusion(results: Results) -> list[str]:
     """One paragraph, if anything was compared. A fixed threshold is named only once, and so is
     what training leaves out."""
+    if results.select("selected"):
+        return [" ".join(selection_sentences(results))]
+    if results.averaged:
+        others = {row.set for row in results.select(*METRICS)} - {MEAN}
+        mean = Results(
+            [r for r in results.rows if r.set not in others and r.measure != "sets_averaged"]
+        )
+        return [" ".join(each) for each in zip(conclusion(mean), conclusion(results.without_mean))]
     topics, sentences, named = main_topics(results), [], ""
     for key in dict.fromkeys(_key(topic[0]) for topic in topics):
         own = [topic for topic in topics if _key(topic[0]) == key]
@@ -180,7 +196,7 @@ def _about_leader(results: Results, ranked: Sequence[list[Row]], brief: bool) ->
         ]
         if not close[1:]:
             level_with = [pair for pair in close[0] if not _wins(pair)]
-            parts = [f"{_rivals(results, level_with, 'or')} {_on_set(level_with[0])}"]
+            parts = [f"{_rivals(results, level_with, 'or')} {on_set(level_with[0].set)}"]
         sentences.append(f"It is not significantly better than {listed(parts, 'or')}.")
         wins = families((pair for pairs in close for pair in pairs if _wins(pair)), "against")
         if close[1:] and (always := [own for own in wins if len(own) == len(close)]):
@@ -211,21 +227,16 @@ def _on_each(
     conjunction: str = "and",
 ) -> str:
     parts = (
-        f"{_on_set(pair)} ({_difference(results, pair, with_interval, not i)}{'' if i else over})"
+        f"{on_set(pair.set)} "
+        f"({_difference(results, pair, with_interval, not i)}{'' if i else over})"
         for i, pair in enumerate(pairs)
     )
     return listed(parts, conjunction)
 
 
-def _on_set(pair: Row) -> str:
-    if pair.set == PERMUTED:
-        return "in the permutation test"
-    return f"on {pair.set}" if is_named(pair.set) else f"on the {pair.set}"
-
-
 def _measure(results: Results, *pairs: Row) -> str:
     """The measure and the sets, unless the only set has no name."""
-    places = list(map(_on_set, pairs))
+    places = [on_set(pair.set) for pair in pairs]
     if not is_named(pairs[0].set) and len(distinct(results.select(*METRICS), "set")) == 1:
         places = []
     places[1:] = [place.removeprefix("on ") for place in places[1:]]
@@ -315,7 +326,7 @@ def _not_compared(results: Results, pairs: Sequence[Row]) -> str:
                 others = [own[0].other_than(name) for own in different]
                 who = name
                 whom = f" with {f'{len(others)} others' if others[_FEW:] else listed(others, 'or')}"
-    where = [_on_set(own[0]) for own in families(pairs, "set") if is_named(own[0].set)]
+    where = [on_set(own[0].set) for own in families(pairs, "set") if is_named(own[0].set)]
     return (
         f"{who} cannot be compared{whom}{' ' + listed(where) if where else ''}: {left} left that "
         "neither had in training."

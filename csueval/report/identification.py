@@ -12,6 +12,8 @@ from csueval.report.conclusion import conclusion
 from csueval.report.group_sentences import group_paragraphs
 from csueval.report.measures import without_own_place
 from csueval.report.numbers import Notation, counts, level, notation, number, with_intervals
+from csueval.report.overall import mean_tables
+from csueval.report.selection import selection_tables
 from csueval.report.table import Cell, Heading, Sheet, Table, by_set
 from csueval.report.tested import of_one_run, tested
 
@@ -24,6 +26,7 @@ def identification_sheet(results: Results, view: str) -> Sheet:
         return Sheet(tables, (), caveats(results), inputs(results), tested(results))
     details = view == "details"
     tables = [*rate_tables(results), *permutation_tables(results, aside=not details)]
+    tables += selection_tables(results)
     tables += [count_table(results), *comparison_tables(results)] if details else []
     tables += [*planning_tables(results), *size_tables(results), *groups.rate_tables(results)]
     tables += groups.detail_tables(results) if details else []
@@ -34,6 +37,8 @@ def identification_sheet(results: Results, view: str) -> Sheet:
 
 def rate_tables(results: Results) -> list[Table]:
     """Of the probe sets. With one measure, each set is a column, as in FERET's papers."""
+    if results.averaged:
+        return list(mean_tables(results))
     rows = [row for row in results.select("rate", *without_own_place()) if row.set != PERMUTED]
     if not rows:
         return []
@@ -102,7 +107,7 @@ def _probabilities(marks: Marks) -> list[Column]:
 
 def count_table(results: Results) -> Table:
     """What the tables of rates have no room for."""
-    rates = [row for row in results.select("rate") if row.set != PERMUTED]
+    rates = [row for row in results.without_mean.select("rate") if row.set != PERMUTED]
     columns = [
         Column.of(("correct", f"at rank {own[0].at}"), own, counts) for own in families(rates, "at")
     ]

@@ -6,8 +6,9 @@ from dataclasses import replace
 
 from csueval.core.headlines import in_tar
 from csueval.core.metric_table import METRICS
-from csueval.core.results import CROSS_VALIDATED, Results, Row, as_tar
+from csueval.core.results import CROSS_VALIDATED, MEAN, PERMUTED, Results, Row, as_tar
 from csueval.report.numbers import target
+from csueval.report.table import is_named
 
 _TERMS = {
     "probes": "the images to identify, by searching a gallery of known subjects",
@@ -92,6 +93,13 @@ def terms(texts: Iterable[str]) -> str:
         f"{term[0].upper() + term[1:] if term.islower() else term}: {meaning}."
         for term, meaning in _TERMS.items()
         if term in words
+    )
+
+
+def on_set(probe_set: str) -> str:
+    places = {PERMUTED: "in the permutation test", MEAN: "in the mean"}
+    return places.get(
+        probe_set, f"on {probe_set}" if is_named(probe_set) else f"on the {probe_set}"
     )
 
 

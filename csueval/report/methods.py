@@ -62,6 +62,17 @@ def _statistics(rates: Results, errors: Results) -> Iterator[str]:
             "that the sample shows the worst kind of subject: S subjects may miss a kind that is "
             "rarer than 3 in S."
         )
+    if main.averaged:
+        yield (
+            "In the mean, each set weighs the same, and a subject of the same name in several sets "
+            "counts as one."
+        )
+    if main.select("selected"):
+        yield (
+            "Contenders are the candidates that no other beats in Bonferroni-corrected one-sided "
+            "tests. Any lead of the best over the baseline has a simultaneous (Dunnett) bound, and "
+            "its value is corrected for the choice by randomised data splitting."
+        )
     if both.select("requirement"):
         yield (
             "A requirement was taken as met only if the whole confidence interval satisfied it; "

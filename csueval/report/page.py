@@ -21,11 +21,13 @@ from csueval.report.group_sentences import GroupSentence, group_sentences
 from csueval.report.measures import terms
 from csueval.report.methods import methods, versions
 from csueval.report.numbers import level, listed
+from csueval.report.overall import mean_tables
 from csueval.report.plots.choice import algorithms, best_few
 from csueval.report.plots.drawing import Drawing
 from csueval.report.plots.shapes import Lines
 from csueval.report.render import html_table, html_text
 from csueval.report.requirements import requirement_paragraphs, requirement_tables
+from csueval.report.selection import selection_tables
 from csueval.report.suspects import suspect_notes, suspect_tables
 from csueval.report.table import Table
 from csueval.report.tested import tested
@@ -84,7 +86,7 @@ def report_page(
         answer=answer,
         of_groups=first_of_groups,
         verdicts=requirement_paragraphs(both),
-        requirements=requirement_tables(both),
+        decisions=[*requirement_tables(both), *selection_tables(main)],
         compared=Marks(main).shown,
         warnings=warnings,
         terms=terms([tested(main), *_words(answer)]).replace("image", sample),
@@ -172,7 +174,7 @@ def _sections(
     tables = [*planning_tables(main), *comparison_tables(main)]
     yield Section("Every comparison", (), plots("differences", "rates"), tables)
     if ranked.rows:
-        tables = [identification.count_table(ranked)]
+        tables = [*mean_tables(ranked), identification.count_table(ranked)]
         yield Section("CMC curves and counts", (), plots("match-curves"), tables)
         tables = identification.size_tables(ranked)
         yield Section("The size of the gallery", (), plots("gallery-size"), tables)
@@ -180,8 +182,8 @@ def _sections(
         yield Section("CSU's permutation test", (), plots("permutation"), tables)
         yield Section("The rank of each probe", tables=identification.probe_tables(ranked))
     if verified.rows:
-        tables = [*verification.main_tables(verified), *failure_tables(verified)]
-        tables += verification.point_tables(verified)
+        tables = [*mean_tables(verified), *verification.main_tables(verified.without_mean)]
+        tables += [*failure_tables(verified), *verification.point_tables(verified.without_mean)]
         tables += comparison_tables(verified) if ranked.rows else []
         words = terms(" ".join(each) for table in tables for each in table.heading_lines())
         paragraphs = [*(conclusion(verified) if ranked.rows else ()), words]

@@ -5,14 +5,16 @@ from itertools import pairwise
 from typing import Any
 
 from csueval.core.claims import Claim
+from csueval.core.headlines import headlines
 from csueval.core.metric_table import METRICS
-from csueval.core.results import PERMUTED, Results, Row, as_tar
+from csueval.core.results import MEAN, PERMUTED, Results, Row, as_tar
 from csueval.report.comparisons import companion
 from csueval.report.conclusion import sentence
 from csueval.report.crossval import crossval_rate
 from csueval.report.groups import group_points, group_ratios, rest_ratios
 from csueval.report.measures import without_own_place
 from csueval.report.points import OPEN_SET, VERIFICATION, beside, points
+from csueval.report.selection import contenders, lead
 
 Record = dict[str, Any]
 
@@ -62,7 +64,8 @@ def _comparison(results: Results, pair: Row) -> Record:
 
 def rates_record(results: Results) -> Record:
     record = {key: results.figure(key) for key in ("rank", "confidence_level")}
-    if fixed := [row for row in results.select("rate", at=record["rank"]) if row.set != PERMUTED]:
+    rates = results.without_mean.select("rate", at=record["rank"])
+    if fixed := [row for row in rates if row.set != PERMUTED]:
         pairs = [
             pair
             for pair in results.comparisons("rate", *without_own_place())
@@ -71,7 +74,7 @@ def rates_record(results: Results) -> Record:
         record |= {
             "identity": results.note("identity"),
             "failures": {row.algorithm: row.value for row in results.select("failures", set="")},
-            "results": [_probe_set(results, row) for row in fixed],
+            "results": [_probe_set(results, row) for row in fixed] + _means(results, "rate"),
             "comparisons": [_comparison(results, pair) for pair in pairs],
         }
     if permuted := results.select("rate", set=PERMUTED):
@@ -122,6 +125,7 @@ def _of_any_tool(results: Results) -> Record:
     ]
     found = {
         "trainings": {row.algorithm: row.value for row in results.select("trainings")},
+        "selection": [_selection(results, row) for row in results.select("selected")],
         "requirements": list(map(_requirement, results.select("requirement"))),
         "group_comparisons": list(map(_of_two_groups, group_ratios(results))),
         "groups_against_rest": list(map(_of_two_groups, rest_ratios(results))),
@@ -136,6 +140,37 @@ def _of_any_tool(results: Results) -> Record:
         ],
     }
     return {key: value for key, value in found.items() if value}
+
+
+def _means(results: Results, measure: str) -> list[Record]:
+    """Under the keys that each set has. `std` is that of the foremost measure."""
+    at, records = results.figure("rank") if measure == "rate" else None, []
+    for row in results.select(measure, set=MEAN, at=at) if results.averaged else ():
+        foremost, target = headlines(results, MEAN)[0]
+        spread = results.figure(f"{foremost}_std", algorithm=row.algorithm, at=target)
+        record = _named(row) | {"std": spread, "seen": row.seen} | _others(results, row)
+        if measure == "rate":
+            record |= {"rate": row.value, "interval": _interval(row)}
+            record["rates"] = _at_each_rank(results, row)
+        else:
+            record |= _optional(results, row, "eer") | _optional(results, row, "hter")
+            record["operating_points"] = [
+                {"target": r.at, "fnmr": r.value, "fnmr_interval": _interval(r)}
+                | {"tar": as_tar(r).value, "tar_interval": _interval(as_tar(r))}
+                for kind in ("fnmr", "fnmr_at_threshold")
+                for r in _beside(results, row, kind)
+            ]
+        records.append(record)
+    return records
+
+
+def _selection(results: Results, row: Row) -> Record:
+    record: Record = {"probe_set": row.set, "measure": row.group, "target": row.at}
+    record |= {"contenders": contenders(results, row), "best": row.algorithm or None}
+    if pair := lead(results, row):
+        record |= {"difference": pair.value, "interval": _interval(pair)}
+        record["finding"] = pair.finding or None
+    return record
 
 
 def _requirement(row: Row) -> Record:
@@ -246,7 +281,8 @@ def verification_record(results: Results) -> Record:
         "rank": results.figure("rank"),
         "confidence_level": results.figure("confidence_level"),
         "identity": results.note("identity"),
-        "results": [_verified(results, row) for row in results.select("eer")],
+        "results": [_verified(results, row) for row in results.without_mean.select("eer")]
+        + _means(results, "eer"),
         "comparisons": [_comparison(results, pair) for pair in results.comparisons(*METRICS)],
         "groups": [
             _named(fmr)

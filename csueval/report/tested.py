@@ -8,6 +8,7 @@ from csueval.report.table import is_named
 
 def tested(results: Results, sample: str = "image") -> str:
     """`sample` is what a gallery holds."""
+    results = results.without_mean
     if results.select("eer"):
         return _verification(results)
     if results.select("folds"):

@@ -23,7 +23,9 @@ from csueval.report.numbers import (
     target,
     with_intervals,
 )
+from csueval.report.overall import mean_tables
 from csueval.report.points import OPEN_SET, VERIFICATION, beside, points
+from csueval.report.selection import selection_tables
 from csueval.report.suspects import suspect_notes, suspect_tables
 from csueval.report.table import COUNT, Cell, Heading, Sheet, Table, by_set
 from csueval.report.tested import tested
@@ -36,13 +38,15 @@ def verification_sheet(results: Results, view: str) -> Sheet:
     if view == "curve":
         return Sheet([_curve_table(results)], (), notes, inputs(results), tested(results))
     details = view == "details"
-    shown = results if details else _with_few_targets(results)
-    tables = Marks(results).explained(main_tables(shown))
+    sets = results.without_mean
+    shown = sets if details else _with_few_targets(sets)
+    tables = Marks(results).explained([*mean_tables(results), *main_tables(shown)])
     tables += [*failure_tables(results), *map_tables(results)]
     if details or len(results.select("similarity")) == 1:
-        tables += point_tables(results)
+        tables += point_tables(sets)
     elif not results.select("hter", "fmr_at_threshold"):
         tables.append(_threshold_table(shown))
+    tables += selection_tables(results)
     tables += comparison_tables(results) if details else []
     tables += [*planning_tables(results), *groups.error_tables(results)]
     tables += groups.detail_tables(results) if details else []
@@ -71,6 +75,8 @@ def main_tables(results: Results) -> list[Table]:
 
 def headline_table(results: Results) -> Table:
     """For a first screen: the first of those, unless it lacks some of the main measures."""
+    if results.averaged:
+        return next(mean_tables(results))
     rows = [
         row
         for name in distinct(results.select("eer"), "set")

@@ -130,6 +130,7 @@ class Estimate:
     people: int = 0  # how many took part
     trainings: Sequence[float] = ()  # the values that it is the mean of
     ceiling: float = 1  # infinite for a cost, whose variance then grows with its value
+    subjects: Sequence[str] = ()  # whose the first influences are, if sets are to be averaged
 
     @classmethod
     def mean_of(cls, trainings: Sequence["Estimate"]) -> "Estimate":

@@ -27,6 +27,7 @@ from csueval.formats.lists.covariates import read_covariates
 from csueval.formats.lists.protocol import open_protocol, with_folders_as_subjects
 from csueval.formats.scores.files import files_of
 from csueval.formats.text.whose_columns import whose_columns
+from csueval.tools.by_list import files_by_list, is_by_list
 from csueval.tools.development import open_development
 from csueval.tools.opening import (
     Systems,
@@ -90,7 +91,11 @@ def open_inputs(systems: Systems, options: Options, workers: Workers = ALL_CORES
         levels = read_covariates(covariates, options.by, of_covariates)
     if options.exclude_same:
         sessions = read_covariates(covariates, [options.exclude_same], of_covariates)
-    files = [file for each in opened.values() for file in files_of(Path(each.source))]
+    sources = [Path(each.source) for each in opened.values()]
+    sources = [
+        f for s in sources for f in (files_by_list(s, protocol, options) if is_by_list(s) else [s])
+    ]
+    files = [file for source in sources for file in files_of(source)]
     files += [*map(Path, protocol.sources()), *paths_in(options.given())]
     protocol = with_subject_folder(protocol, options.subject_folder, [*opened.values()])
     opened = with_matrices(opened, protocol, options.id_width)
@@ -185,9 +190,8 @@ def analyses_for(
         of_ranks = [claim.text for claim in options.claims if claim.of_ranks]
         others = [text for text in options.require if text not in of_ranks]
         found[kind] = replace(found[kind], require=of_ranks)
-        found["verify"] = replace(
-            options.used_by("verify"), rank=(1,), allow_worse_than_chance=settled, require=others
-        )
+        errors = replace(options.used_by("verify"), rank=(1,), mean=False, select=False)
+        found["verify"] = replace(errors, allow_worse_than_chance=settled, require=others)
     return found
 
 

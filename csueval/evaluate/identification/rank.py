@@ -222,7 +222,7 @@ def _comparisons(
     inference: Inference,
     people_known: bool,
 ) -> list[Row]:
-    if len(searched) < 2:
+    if len(searched) < 2 and not inference.mean:
         return []
     chosen, rows = probe_set.places, []
     for key in next(iter(searched.values())).estimators:
@@ -244,7 +244,10 @@ def _comparisons(
 def _estimates(
     searched: Mapping[str, _Searched], key: tuple[str, int | None], chosen: Array
 ) -> dict[str, Estimate]:
-    return {name: each.estimators[key](chosen) for name, each in searched.items()}
+    return {
+        name: replace(each.estimators[key](chosen), subjects=each.search.labels)
+        for name, each in searched.items()
+    }
 
 
 def _lists(

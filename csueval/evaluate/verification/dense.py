@@ -1,6 +1,6 @@
 """Every probe against every gallery image, from matrices."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -49,7 +49,7 @@ class DensePairs:
 
     name: str
     searches: Mapping[str, Search]
-    subjects: frozenset[str]
+    subjects: Sequence[str]
     ranked: bool
     kept: tuple[Array, Array]
     lacking: Array | None
@@ -72,7 +72,7 @@ class DensePairs:
                     if lacking is None:
                         lacking = np.zeros((len(first.rows), -(-len(first.columns) // 8)), np.uint8)
                     lacking[probes] |= np.packbits(missing, axis=1)
-        subjects = frozenset([*first.probes.subjects, *first.gallery.subjects] if certain else ())
+        subjects = first.labels if certain else ()
         return cls(name, searches, subjects, ranked or not first.has_mate.all(), kept, lacking)
 
     @property

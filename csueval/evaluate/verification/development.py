@@ -57,15 +57,14 @@ class Development:
             added = [threshold_variance(fnmr, fmr, target, slope, steps, w) for w in (1, 0, 0.5)]
             fixed.append(FixedThreshold(target, curve.carried(distance), added))
         rows = settings(failures=cases.failures, left_out=cases.left_out)
+        subjects = frozenset(source.subjects)
         line = fitted(cases) if options.calibrates and not options.llr else None
-        return cls(
-            scores, fixed, source.subjects, rows, curve.genuine.values, cases.impostors.count, line
-        )
+        return cls(scores, fixed, subjects, rows, curve.genuine.values, cases.impostors.count, line)
 
     def caveats(self, system: str, tested: Sequence[PairSource]) -> list[Row]:
         rows = [replace(row, algorithm=system, set="development") for row in self.rows]
         for each in tested:
-            shared = len(self.subjects & each.subjects)
+            shared = len(self.subjects.intersection(each.subjects))
             rows.append(Row(system, set=each.name, measure="people_in_development", value=shared))
         return rows
 

@@ -47,10 +47,8 @@ class ListedPairs:
         stored = [scores.stored for scores in systems.values() if scores.stored]
         pairs, subjects = identify_pairs(pairs, protocol, stored, options.id_width)
         self.name, self.pairs, self.systems, self.rule = name, pairs, systems, subjects.source
-        self.genuine, self.subjects = (
-            np.asarray(pairs.genuine),
-            frozenset(subjects.labels if subjects.certain else ()),
-        )
+        self.genuine = np.asarray(pairs.genuine)
+        self.subjects = list(dict.fromkeys(subjects.labels)) if subjects.certain else []
         self.sides: tuple[ImageList, ImageList] | None = None
         self.alone, people = True, np.arange(2 * len(pairs), dtype=np.int32) // 2
         if pairs.named:

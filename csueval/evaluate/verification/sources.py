@@ -39,8 +39,8 @@ class PairSource(typing.Protocol):
     def systems(self) -> Mapping[str, OpenedSystem]: ...
 
     @property
-    def subjects(self) -> frozenset[str]:
-        """Their labels, if they are known."""
+    def subjects(self) -> Sequence[str]:
+        """Their labels, in the order of their numbers, if they are known."""
 
     @property
     def sides(self) -> tuple[ImageList, ImageList] | None:

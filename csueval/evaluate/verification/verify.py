@@ -14,6 +14,7 @@ from csueval.core.metric_table import METRICS
 from csueval.core.options import Options
 from csueval.core.protocol import Protocol
 from csueval.core.results import Note, Results, Row, as_tar, settings
+from csueval.core.same_person import plain_label
 from csueval.core.scores import COMPARED_BY
 from csueval.core.trainings import by_system, system_of
 from csueval.core.workers import ALL_CORES, Workers
@@ -107,15 +108,16 @@ def verification(
         )
 
     for source in sets:
-        unseen: dict[UnseenProbes, Topics] = {}
+        unseen: dict[UnseenProbes, tuple[Topics, PairSource]] = {}
         for subset in unseen_probes(source.seen, inference.pairs(list(systems))):
             fewer = source.subset(subset) if subset.kept.any() else None
             jobs = [(fewer, system) for system in systems if fewer and subset.involves(system)]
-            unseen[subset] = _topics([each for part in workers.map(again, jobs) for each in part])
-        for (measure, at), each in _topics(estimates[source.name]).items():
-            theirs = {subset: _unpacked(topics[measure, at]) for subset, topics in unseen.items()}
-            row = Row(set=source.name, measure=measure, at=at)
-            rows += inference.compare(row, _unpacked(each), bool(source.subjects), theirs)
+            recounted = [each for part in workers.map(again, jobs) for each in part]
+            unseen[subset] = _topics(recounted), fewer or source
+        for key, each in _topics(estimates[source.name]).items():
+            theirs = {s: _unpacked(t[key], own, inference) for s, (t, own) in unseen.items()}
+            row, known = Row(set=source.name, measure=key[0], at=key[1]), bool(source.subjects)
+            rows += inference.compare(row, _unpacked(each, source, inference), known, theirs)
         rows += suspect_rows(source, errors[source.name]) if options.suspects else []
     rows += [row for name, fixed in development.items() for row in fixed.caveats(name, sets)]
     results = finished(rows, inference, [Note("identity", rule)], people_known)
@@ -201,8 +203,12 @@ def _samples(source: PairSource, protocol: Protocol) -> Row:
     return Row(set=source.name, measure="samples", group=kind, value=count)
 
 
-def _unpacked(estimates: Mapping[str, Packed]) -> dict[str, Estimate]:
-    return {system: each.unpacked() for system, each in estimates.items()}
+def _unpacked(
+    estimates: Mapping[str, Packed], source: PairSource, inference: Inference
+) -> dict[str, Estimate]:
+    """Benchmarks may spell one subject a little differently."""
+    labels = [plain_label(s).replace(" ", "_") for s in source.subjects] if inference.mean else ()
+    return {system: replace(each.unpacked(), subjects=labels) for system, each in estimates.items()}
 
 
 def _topics(estimates: list[Compared]) -> Topics:

@@ -7,7 +7,8 @@ import numpy as np
 from csueval.core.arrays import Array
 from csueval.core.headlines import headlines
 from csueval.core.metric_table import METRICS
-from csueval.core.results import PERMUTED, Results, Row, distinct
+from csueval.core.results import Results, Row, distinct
+from csueval.report import measures
 from csueval.report.numbers import level
 from csueval.report.table import is_named
 
@@ -46,9 +47,7 @@ def band_of(rows: Sequence[Row]) -> Array:
 
 
 def on_set(probe_set: str) -> str:
-    if probe_set == PERMUTED:
-        return " in the permutation test"
-    return f" on {probe_set}" if is_named(probe_set) else ""
+    return f" {measures.on_set(probe_set)}" if is_named(probe_set) else ""
 
 
 def of_whom(results: Results, shown: Sequence[str]) -> str:
