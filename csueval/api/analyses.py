@@ -23,6 +23,9 @@ def rank(
     templates: Several = (),
     rank: int | Sequence[int] = 1,
     map: bool = False,
+    ranked: str | None = None,
+    gallery_size: int | Sequence[int] = (),
+    distractors: Several = (),
     exclude_same: str | None = None,
     rules: str | None = None,
     per_probe: bool = False,
@@ -91,6 +94,12 @@ def rank(
         A probe is correct up to this rank. Ties count against the probe.
     map : bool
         Also give the mean average precision.
+    ranked : {"subjects", "images"}
+        What a rank counts. By default it is subjects, each by its nearest image.
+    gallery_size : int, or a list of them
+        Also give the mean rate in galleries of only so many subjects.
+    distractors : embeddings or path, or a list or dict of them
+        Each algorithm's embeddings of other subjects, to enlarge the gallery.
     exclude_same : str, optional
         A column of `covariates`. A mate does not count if it has its probe's value there.
     rules : {"market1501"}, optional
@@ -121,6 +130,8 @@ def permute(
     templates: Several = (),
     rank: int | Sequence[int] = 1,
     map: bool = False,
+    ranked: str | None = None,
+    gallery_size: int | Sequence[int] = (),
     per_probe: bool = False,
     trials: int = 10_000,
     seed: int = 0,
@@ -145,7 +156,7 @@ def permute(
     ----------
     matrices, protocol, subjects, names, templates, rank, map, per_probe, covariates, by, columns
     baseline, confidence_level, gap, failures, allow_worse_than_chance, id_width, subject_folder
-    mean, select, require, jobs
+    ranked, gallery_size, mean, select, require, jobs
         As for `rank`. A protocol's probe sets are ranked too. The test is at the lowest rank.
     images : ImageList or path, optional
         Two or more of each subject. By default, all that the first matrix knows the subjects of.

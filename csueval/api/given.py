@@ -46,16 +46,14 @@ def sources(keywords: Mapping[str, Any]) -> dict[str, Any]:
 def systems_and_options(matrices: Several, **keywords: Any) -> tuple[dict[str, Any], Options]:
     """From the arguments of an analysis."""
     require_rows_in_order(matrices, keywords)
+    for_each = {key: keywords.pop(key, None) for key in ("dev", "distractors")}
     given = sources(keywords)
+    given |= {key: _assigned(each, key) for key, each in for_each.items()}
     if isinstance(impostor := given.get("impostor", ()), Mapping):
         if (others := labelled(impostor, "impostor")).keys() != given.get("genuine", {}).keys():
             raise UsageError("genuine and impostor must have the same labels.")
         impostor = [others[label] for label in given["genuine"]]
     given["impostor"] = each_source(impostor, "impostor")
-    if isinstance(dev := given.get("dev", ()), Mapping):
-        given["dev"] = [(system_of(name), each) for name, each in labelled(dev, "dev").items()]
-    else:
-        given["dev"] = [(None, each) for each in each_source(dev, "dev")]
     subjects, names = given.pop("subjects", ()), keywords.get("names")
     if not _is_one_for_each_row(subjects, names):
         given["subjects"] = each_source(subjects, "subjects")
@@ -67,6 +65,13 @@ def systems_and_options(matrices: Several, **keywords: Any) -> tuple[dict[str, A
         labels = {"subjects": subjects} | ({} if names is None else {"names": names})
         given["names"] = as_path(labels, "subjects")
     return labelled(matrices, "matrices"), Options(**given)
+
+
+def _assigned(given: Several, what: str) -> list[tuple[str | None, Any]]:
+    """One for each system, with any label."""
+    if isinstance(given, Mapping):
+        return [(system_of(name), each) for name, each in labelled(given, what).items()]
+    return [(None, each) for each in each_source(() if given is None else given, what)]
 
 
 def source(given: Data, name: str) -> Any:

@@ -19,10 +19,11 @@ from csueval.tools.analysis import analyse, open_inputs
 
 
 def systems_and_options(matrices: tuple[str, ...], **given: Any) -> tuple[dict[str, Path], Options]:
+    for key in given.keys() & {"dev", "distractors"}:
+        given[key] = list(map(split_label, given[key]))
     if "scores" in given:
         join_direction(given)
         given |= {key: label_systems(given[key]) for key in ("scores", "genuine")}
-        given["dev"] = list(map(split_label, given["dev"]))
         if not (matrices or given["scores"] or given["genuine"]):
             raise UsageError("give matrices, or --scores, or both --genuine and --impostor.")
     return label_systems(matrices), Options(**given)

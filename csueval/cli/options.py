@@ -152,8 +152,27 @@ ranks = together(
         multiple=True,
     ),
     switch("--map", "Also report the mean average precision (mAP)."),
+    click.option(
+        "--ranked",
+        type=one_of("subjects", "images"),
+        help="What a rank counts: subjects, each by its nearest image, or images.  "
+        "[default: subjects]",
+    ),
+    value(
+        "--gallery-size",
+        "N",
+        "Also report the mean rate in galleries of only N subjects; repeatable.",
+        click.IntRange(2),
+        multiple=True,
+    ),
 )
 retrieval = together(
+    value(
+        "--distractors",
+        "[NAME=]FILE",
+        "Each algorithm's embeddings of other subjects, to enlarge the gallery.",
+        multiple=True,
+    ),
     value(
         "--exclude-same",
         "COLUMN",

@@ -57,6 +57,9 @@ class Options:
     map: bool = _question("rank permute", bool, False)
     exclude_same: str | None = _input("rank", str)
     rules: str | None = _input("rank", str)
+    ranked: str | None = _input("rank permute", str)
+    gallery_size: Sequence[int] = _question("rank permute", int, ())
+    distractors: Sequence[tuple[str | None, Any]] = _input("rank", Path, ())  # with any labels
     trials: int = _input("permute", int, 10_000)
     seed: int = _input("permute crossval", int, 0)
     folds: int = _input("crossval", int, 10)
@@ -122,6 +125,18 @@ class Options:
                 )
         if self.rules:
             choose(self.rules, ["market1501"], "rules")
+        if self.ranked:
+            kinds = ["images"] if self.rules else ["subjects", "images"]
+            object.__setattr__(self, "ranked", choose(self.ranked, kinds, "kind of rank"))
+        if self.gallery_size and self.ranks_images:
+            raise UsageError(
+                f"{Option('gallery_size')} draws subjects, so it cannot rank images. Leave it out."
+            )
+        if self.distractors and (self.rules or self.exclude_same):
+            raise UsageError(
+                f"these rules need each image's camera or session. Leave out "
+                f"{Option('distractors')}, and put those images in the gallery."
+            )
         if len(self.genuine or ()) != len(self.impostor) or (self.histogram and not self.impostor):
             raise UsageError(f"each {Option('genuine')} needs one {Option('impostor')}.")
 
@@ -144,6 +159,14 @@ class Options:
     @property
     def calibrates(self) -> bool:
         return bool(self.cllr or self.llr) or self.is_claimed("cllr", "min_cllr")
+
+    @property
+    def ranks_images(self) -> bool:
+        return bool(self.rules) or self.ranked == "images"
+
+    @property
+    def needs_map(self) -> bool:
+        return bool(self.map or self.rules) or self.is_claimed("map")
 
     @property
     def ranks(self) -> list[int]:

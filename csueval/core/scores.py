@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -219,6 +219,17 @@ def _rows_in_memory(values: Array, negated: bool, rows: Array) -> Iterator[Array
         yield -values[block] if negated else values[block]
 
 
+class AheadOfMates(NamedTuple):
+    """An entry for each mate of each probe: its row, its distance, and how many strangers are at
+    least as near. They are in the order of those two. `rivals` has a row of entries, in order, and
+    a row of the strangers' numbers."""
+
+    rows: Array
+    distances: Array
+    nearer: Array
+    rivals: Array
+
+
 @dataclass(frozen=True, repr=False, eq=False)
 class MatrixWithDistractors(Matrix):
     """`distractors` strangers join the gallery, but have no columns.
@@ -235,6 +246,7 @@ class MatrixWithDistractors(Matrix):
     tied: Array
     who: Sequence[str] = ()  # the strangers' fingerprint, if they had names
     rivals: Array | None = None
+    of_mates: AheadOfMates | None = None  # for the average precision. It is not stored.
 
     def require_every_distance(self, purpose: str) -> None:
         raise InputError(

@@ -15,7 +15,7 @@ from csueval.core.scores import MatrixWithDistractors, Scores
 from csueval.evaluate.inference import Inference
 from csueval.evaluate.rivals import Rivals
 from csueval.evaluate.search import Search
-from csueval.metrics.ranking import ProbeRanks
+from csueval.metrics.ranking import ProbeRanks, chance_within
 
 _NOBODY = np.empty((2, 0), np.int64)
 
@@ -46,7 +46,8 @@ def common_number(systems: Mapping[str, Scores]) -> int:
 
 def known_rivals(systems: Mapping[str, Scores]) -> Array:
     """The numbers of the distractors who are known to be ahead of some mate, under any system."""
-    stored = (each.rivals for each in systems.values() if isinstance(each, MatrixWithDistractors))
+    counted = [each for each in systems.values() if isinstance(each, MatrixWithDistractors)]
+    stored = (each.of_mates.rivals if each.of_mates else each.rivals for each in counted)
     return np.unique(np.concatenate([_NOBODY[1], *(r[1] for r in stored if r is not None)]))
 
 
@@ -84,18 +85,10 @@ def join_rivals(rivals: Rivals, known: Array) -> None:
 
 
 def by_size(own: Row, rivals: Rivals, chosen: Array, total: int, inference: Inference) -> list[Row]:
-    """The mean rate at the rank `own.at`, over all ways to draw fewer of the distractors.
-
-    How many of a probe's nearer strangers are drawn is hypergeometric.
-    """
-    from scipy.stats import hypergeom
+    """The mean rate at the rank `own.at`, over all ways to draw fewer of the distractors."""
 
     def chance(size: int, enrolled: Array, nearer: Array) -> Array:
-        room = (own.at or 1) - 1 - enrolled
-        if not 0 < size < total:
-            return room >= (nearer if size else 0)
-        different, places = np.unique([room, nearer], axis=1, return_inverse=True)
-        return hypergeom.cdf(different[0], total, different[1], size)[places.ravel()]
+        return chance_within(int(own.at or 1) - enrolled, total, nearer, size)
 
     sizes = (0, *(n for e in range(1, 10) for n in (10**e, 3 * 10**e) if n < total), total)
     row = partial(replace, own, measure="rate_by_distractors")

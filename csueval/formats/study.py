@@ -58,6 +58,7 @@ _KEYWORDS = {key_of(name): name for name in SETTINGS if name not in LEFT_OUT}
 _REPORT: dict[str, type] = {key: SETTINGS[name].metadata["kind"] for key, name in _KEYWORDS.items()}
 _REPORT |= {"measures": str, "figures": bool, "faces": bool, "title": str}
 _SEVERAL = {key for key, name in _KEYWORDS.items() if isinstance(SETTINGS[name].default, tuple)}
+_FOR_EACH = ("dev", "distractors")  # a file for each system
 _SAID = {int: "a whole number", float: "a number", bool: "true or false"}
 
 
@@ -112,10 +113,10 @@ def read_study(path: Path) -> Study:
 
 
 def _report(table: dict[str, Any], path: Path) -> dict[str, Any]:
-    """Under the keywords of the analyses. `dev` and `threshold` may be tables of labels."""
+    """Under the keywords of the analyses. What each system has of its own may go by label."""
     found: dict[str, Any] = {}
     for key, given in table.items():
-        by_label = key in ("dev", "threshold") and isinstance(given, dict) and bool(given)
+        by_label = key in (*_FOR_EACH, "threshold") and isinstance(given, dict) and bool(given)
         labelled = given.items() if by_label else [(None, given)]
         several = key in _SEVERAL or key == "measures"
         values = [
@@ -123,7 +124,7 @@ def _report(table: dict[str, Any], path: Path) -> dict[str, Any]:
             for label, value in labelled
             for one in (value if several and isinstance(value, list) else [value])
         ]
-        plain = values if key == "dev" else [value for _, value in values]
+        plain = values if key in _FOR_EACH else [value for _, value in values]
         found[_KEYWORDS.get(key, key)] = (
             plain if several else dict(values) if by_label else plain[0]
         )

@@ -19,16 +19,18 @@ def mates_ahead(distances: Array, mates: Array, doubt: float) -> tuple[Array, Ar
 
 
 @summing_kernel
-def precisions(behind: Array, subjects: Array, mates: int) -> tuple[float, Array, Array]:
-    """Each impostor is `behind` so many of the `mates`, and those of one subject are together.
+def precisions(behind: Array, subjects: Array, further: Array) -> tuple[float, Array, Array]:
+    """Each impostor is `behind` so many of the mates, and those of one subject are together.
+    So many `further` impostors are ahead of each mate in turn.
 
     Returns the average precision, the subjects who are ahead of some mate, and the gain of each.
     """
+    mates = len(further)
     ahead = np.zeros(mates + 1)
     for first in behind:
         ahead[first] += 1
     hits = np.arange(1.0, mates + 1)
-    places = hits + np.cumsum(ahead[:mates])
+    places = hits + np.cumsum(ahead[:mates]) + further
     rivals, gains = np.empty(len(behind), np.int32), np.empty(len(behind), np.float32)
     start = listed = 0
     ahead[:] = 0

@@ -94,3 +94,19 @@ def chance_ranks(starts: Array, subjects: Array, own_columns: Array, rivals: Arr
     size, how_many = np.unique(sizes, return_counts=True)
     beaten_by = (size / (size + mates[:, None])) @ how_many - own_sizes / (own_sizes + mates)
     return 1 + beaten_by * rivals / max(len(sizes) - 1, 1)
+
+
+def chance_within(ranks: Array | int, others: int, nearer: Array, drawn: int) -> Array:
+    """That fewer than `ranks` of the `nearer` ones are among so many `drawn` from all the `others`.
+    Their number is hypergeometric.
+
+    >>> chance_within(1, 4, np.array([0, 1, 2, 3]), 2).round(3).tolist()
+    [1.0, 0.5, 0.167, 0.0]
+    """
+    from scipy.stats import hypergeom
+
+    if not 0 < drawn < others:
+        return np.broadcast_to(ranks, nearer.shape) > (nearer if drawn else 0)
+    both = np.broadcast_arrays(ranks, nearer)
+    different, places = np.unique(both, axis=1, return_inverse=True)
+    return hypergeom.cdf(different[0] - 1, others, different[1], drawn)[places.ravel()]

@@ -18,6 +18,8 @@ def inputs(results: Results) -> list[str]:
         "enrolled"
     ):
         parts.append("Subjects are ranked, each by its nearest image.")
+    if results.figure("images_ranked"):
+        parts.append("Images are ranked, and not subjects.")
     if cosine := distinct(results.select("by_cosine"), "algorithm"):
         everyone = len(cosine) == len(distinct(results.select(*METRICS), "algorithm"))
         whose = "Embeddings" if everyone else f"The embeddings of {some(cosine)}"

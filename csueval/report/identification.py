@@ -126,6 +126,22 @@ def _ties(row: Row) -> str:
 
 
 def size_tables(results: Results) -> list[Table]:
+    return [*_smaller_galleries(results), *_fewer_distractors(results)]
+
+
+def _smaller_galleries(results: Results) -> list[Table]:
+    if not (rates := results.select("rate_by_gallery_size")):
+        return []
+    cell, rank = Notation.of(rates).cell, results.figure("rank")
+    columns = [Column.of(f"{own[0].at:,} subjects", own, cell) for own in families(rates, "at")]
+    title = f"Rank-{rank} recognition rate (%) in smaller galleries, {with_intervals(results)}"
+    note = (
+        "Each rate is the mean over all the galleries of that size that hold the probe's subject."
+    )
+    return [Marks(results).table("smaller-galleries", title, columns, [note])]
+
+
+def _fewer_distractors(results: Results) -> list[Table]:
     rates = results.select("rate_by_distractors")
     enrolled, written = results.figure("enrolled"), Notation.of(rates)
     rows: list[tuple[str, list[Cell | str]]] = [

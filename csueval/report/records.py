@@ -96,6 +96,10 @@ def rates_record(results: Results) -> Record:
             }
             for r in sizes
         ]
+    if sizes := results.select("rate_by_gallery_size"):
+        record["by_gallery_size"] = [
+            _named(r) | {"subjects": r.at, "rate": r.value, "interval": _interval(r)} for r in sizes
+        ]
     if groups := results.select("group_rate"):
         record["breakdown"] = [
             _level(r) | {"hits": r.count, "probes": r.of, "subjects": r.people, "rate": r.value}

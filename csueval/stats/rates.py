@@ -90,8 +90,9 @@ def with_gallery(
     )
 
 
-def with_rivals(own: Estimate, gains: "Array | csr_array") -> Estimate:
-    """A rate whose people also act as impostors. It gains `gains[s, t]` from s if t is left out."""
+def with_rivals(own: Estimate, gains: "Array | csr_array", unnumbered: int = 0) -> Estimate:
+    """A rate whose people also act as impostors. It gains `gains[s, t]` from s if t is left out.
+    So many `unnumbered` impostors are nobody's rival."""
     from scipy.sparse import coo_array
 
     people, drawn, listed = len(own.influence), gains.sum(axis=0), coo_array(gains)
@@ -99,7 +100,10 @@ def with_rivals(own: Estimate, gains: "Array | csr_array") -> Estimate:
     # 2/3.
     terms = (2 / 3) ** 0.5 * listed.data
     dyads = DyadicTerms.of(listed.row, listed.col, terms, people, people * (people - 1) / 2)
-    influence = own.influence - (drawn - drawn.mean())
+    mean = drawn.sum() / (people + unnumbered)
+    influence = own.influence - (drawn - mean)
+    if unnumbered:
+        influence = np.append(influence, mean * unnumbered**0.5)
     return replace(own, influence=influence, dyads=dyads, independent=False)
 
 

@@ -201,6 +201,8 @@ class _Planner:
             options |= {"subject_folder": self.level, "failures": self.failures}
             options = dict(Call.of("", **options).options)
             self.outsiders.append(partial(open_distances, **options))
+            if self.asked.distractors and len(entries) == 1:  # The analysis compares them.
+                return entries["features"]
             return self.add("distances", [], target, reads + self.lists.files, **options)
         source = options.pop("path")
         reads += files_of(source, options.get("format")) if source.is_file() else []

@@ -178,9 +178,11 @@ def analyses_for(
     error rates alone.
     """
     ranks_only = bool(options.exclude_same or options.rules)
-    if not ranks_only and not _is_closed_search(protocol, systems, options):
+    if not (ranks_only or options.distractors) and not _is_closed_search(
+        protocol, systems, options
+    ):
         return {"verify": options.used_by("verify")}
-    kind = "permute" if protocol.permute and not ranks_only else "rank"
+    kind = "permute" if protocol.permute and not (ranks_only or options.distractors) else "rank"
     found = {kind: options.used_by(kind)}
     if protocol.permute and not protocol.gallery and not ranks_only:
         found[kind] = replace(found[kind], by=(), covariates=None, columns=())

@@ -24,17 +24,17 @@ from csueval.formats.images.folders import scan_images
 from csueval.formats.lists.protocol import ProbeSets, open_protocol, with_folders_as_subjects
 from csueval.formats.lists.samples import Listed
 from csueval.formats.output import protect_inputs, require_writable
-from csueval.formats.scores.features import read_feature_rows, read_vectors, write_features
+from csueval.formats.scores.features import read_feature_rows, write_features
 from csueval.formats.scores.files import output_format, save_scores
 from csueval.formats.text.whose_columns import whose_columns
 from csueval.tools.embeddings import features_for, in_pair_order
 from csueval.tools.listing import each_picture_once
 from csueval.tools.systems import (
+    distractor_rows,
     face_source,
     face_system,
     feature_measure,
     feature_system,
-    vector_source,
 )
 from csueval.tools.training import parameter_files, ready_model
 
@@ -110,8 +110,7 @@ def open_distances(
         vectors = features_for(rows, chosen, failures)
         system = feature_system(vectors, measure)
         if distractors:
-            values, labels = read_vectors(distractors, like=vectors)
-            strangers = vector_source(values), Samples(labels, source=str(distractors)) or None
+            strangers = distractor_rows(distractors, vectors)
     elif model and images and not (features or names or of_features):
         folder = scan_images(workers.reachable(images))
         chosen = open_lists(listed=listed)

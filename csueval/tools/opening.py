@@ -15,9 +15,11 @@ from csueval.core.scores import COMPARED_BY, IN_MEMORY, Matrix, Scores
 from csueval.core.selection import absent_images
 from csueval.core.trainings import require_distinct_labels, system_of
 from csueval.core.workers import ALL_CORES, Workers
+from csueval.formats.lists.protocol import with_folders_as_subjects
 from csueval.formats.scores.features import FeatureRows
 from csueval.formats.scores.opening import Found, SystemReader
 from csueval.formats.scores.raw import ReadOptions, as_scores
+from csueval.tools.assigning import assigned
 from csueval.tools.by_list import is_by_list, open_by_list
 
 Systems: TypeAlias = Mapping[str, Scores | Path]
@@ -88,8 +90,9 @@ def open_systems(
     of_embeddings = any(isinstance(each, FeatureRows) for each in found.values())
     if unused and not (of_embeddings or any(map(is_by_list, systems.values()))):
         raise UsageError(f"{Option(unused)} is for embeddings, and there are none. Leave it out.")
+    others = _distractor_files(found, options)
     return {
-        label: _compared(each, protocol, options, reader, workers)
+        label: _compared(each, others.get(label), protocol, options, reader, workers)
         if isinstance(each, FeatureRows)
         else each
         for label, each in found.items()
@@ -146,27 +149,55 @@ def as_named(system: OpenedSystem, protocol: Protocol, id_width: int | None = No
     return as_scores(raw, ReadOptions(similarity=system.similarity), system.source)
 
 
+def _distractor_files(
+    systems: Mapping[str, OpenedSystem | FeatureRows], options: Options
+) -> dict[str, Path]:
+    if not options.distractors:
+        return {}
+    files = {name: each.path for name, each in systems.items() if isinstance(each, FeatureRows)}
+    if len(files) < len(systems):
+        raise UsageError(
+            f"{Option('distractors')} are compared with embeddings, and "
+            f"{min(systems.keys() - files.keys())} has only scores. Leave that out."
+        )
+    places = assigned("distractors", files, options.distractors)
+    return {name: options.distractors[at][1] for name, at in places.items()}
+
+
 def _compared(
-    rows: FeatureRows, protocol: Protocol, options: Options, reader: SystemReader, workers: Workers
+    rows: FeatureRows,
+    distractors: Path | None,
+    protocol: Protocol,
+    options: Options,
+    reader: SystemReader,
+    workers: Workers,
 ) -> OpenedSystem:
     """By cosine, unless the file names another measure."""
     from csueval.algorithms.measures import GENERAL_MEASURES
     from csueval.tools.embeddings import as_cosines, features_for, in_pair_order
-    from csueval.tools.systems import feature_measure, feature_system
+    from csueval.tools.systems import distractor_rows, feature_measure, feature_system
 
     measure = feature_measure(rows.default_measure())
     found: ScoresInOrder | Matrix
     if ordered := in_pair_order(rows, protocol, GENERAL_MEASURES[measure], workers):
         found = replace(ordered, provenance={COMPARED_BY: measure})
     else:
-        system = feature_system(features_for(rows, protocol, options.failures), measure)
+        system = feature_system(features := features_for(rows, protocol, options.failures), measure)
         if options.failures != "refuse":
             system = system.with_failures(absent_images(system.available, protocol))
-        # The analysis will say who is who, and check it against what the file says.
-        matrix = system.matrix(replace(protocol, subjects=None), workers)
+        if distractors:
+            if (level := options.subject_folder) is not None:
+                protocol = with_folders_as_subjects(protocol, level, [], str(rows.path))
+            matrix = system.among(
+                *distractor_rows(distractors, features), protocol, workers, options
+            )
+        else:  # The analysis will say who is who, and check it against what the file says.
+            matrix = system.matrix(replace(protocol, subjects=None), workers)
         found = replace(matrix, source=str(rows.path))
     if measure != "Cosine" or (reader.similarity is None and options.threshold is None):
         return found
+    if reader.similarity and distractors:
+        raise UsageError("among distractors, embeddings are compared by 1 less their cosine.")
     if reader.similarity is None:
         raise UsageError(
             f"{rows.path} is compared by cosine. Give {Option('similarity', True)} if the "

@@ -6,7 +6,7 @@ from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from itertools import chain, compress
-from typing import Any
+from pathlib import Path
 
 import numpy as np
 
@@ -19,12 +19,13 @@ from csueval.core.errors import InputError, Option, UsageError, choose, some
 from csueval.core.limits import require_memory
 from csueval.core.list_subjects import identify
 from csueval.core.names import NameIndex
-from csueval.core.options import Options
+from csueval.core.options import DEFAULTS, Options
 from csueval.core.protocol import Protocol
 from csueval.core.same_picture import fingerprint, same_pictures
 from csueval.core.samples import UNKNOWN_CONTENT, ImageList, Samples
 from csueval.core.scores import (
     COMPARED_BY,
+    AheadOfMates,
     Embeddings,
     Matrix,
     MatrixWithDistractors,
@@ -35,7 +36,7 @@ from csueval.core.selection import select
 from csueval.core.workers import ALL_CORES, Workers, single_threaded_blas
 from csueval.evaluate.search import Search
 from csueval.formats.images.folders import ImageFolder
-from csueval.formats.scores.features import Features
+from csueval.formats.scores.features import Features, read_vectors
 from csueval.tools.faces import Faces
 from csueval.version import __version__
 
@@ -146,7 +147,12 @@ class System:
         return names
 
     def among(
-        self, distractors: FeatureSource, who: Samples | None, protocol: Protocol, workers: Workers
+        self,
+        distractors: FeatureSource,
+        who: Samples | None,
+        protocol: Protocol,
+        workers: Workers,
+        options: Options = DEFAULTS,
     ) -> Matrix:
         """The matrix of the probes and gallery, with each probe's count of nearer distractors.
 
@@ -171,42 +177,63 @@ class System:
                 f"out."
             )
         # Every row gets its counts, be it a copy of another or not.
-        lists = identify(protocol, [replace(matrix, rows=replace(matrix.rows, checksums=None))])
+        with_copies = replace(matrix, rows=replace(matrix.rows, checksums=None))
+        lists = identify(protocol, [with_copies], id_width=options.id_width)
         probes, checksums = lists.all_probes(), matrix.rows.checksums
         probes = replace(
             probes, checksums=checksums and [checksums[i] for i in matrix.find_rows(probes)]
         )
         search = Search(matrix, probes, lists.gallery, Options(failures="miss"))
         search.require_mates()
-        ranked = search.unchecked_ranks()[np.argsort(search.rows)]
-        scored = np.flatnonzero(ranked.mate < np.inf)  # A failure comes after everybody.
-        mates = [matrix.gallery[column] for column in search.columns[ranked.mate_column[scored]]]
+        rows, columns, distances = _mates(search, options.needs_map)
+        scored = np.flatnonzero(distances < np.inf)  # A failure comes after everybody.
         sample = distractors.prepared(self.measure, slice(0, 1))
         require_memory(
-            4 * len(mates) * sample.nbytes,
+            4 * len(scored) * sample.nbytes,
             "the probes' features",
             "Search with fewer probes at a time.",
         )
         with single_threaded_blas():
             probe_rows, mate_rows = (
-                self.source(side).prepared(self.measure, slice(0, len(side)))
-                for side in ([matrix.probes[row] for row in scored.tolist()], mates)
+                self.source([names[i] for i in own[scored]]).prepared(
+                    self.measure, slice(0, len(scored))
+                )
+                for names, own in ((matrix.probes, rows), (matrix.gallery, columns))
             )
-        nearer, tied = np.outer([distractors.count, 0], np.ones(len(ranked.mate), np.int64))
+        nearer, tied = np.outer([distractors.count, 0], np.ones(len(rows), np.int64))
         (nearer[scored], tied[scored]), (losers, rivals) = count_distractors(
-            self.measure, probe_rows, mate_rows, ranked.mate[scored], distractors, workers
+            self.measure, probe_rows, mate_rows, distances[scored], distractors, workers
         )
         if who:  # Another system may meet them in another order.
             rivals = np.argsort(sorted(range(len(who)), key=who.names.__getitem__))[rivals]
-        counts: dict[str, Any] = {"mate": ranked.mate, "nearer": nearer, "tied": tied}
-        counts["rivals"] = np.array([scored[losers], rivals])[:, np.lexsort((rivals, losers))]
+        known = np.array([scored[losers], rivals])[:, np.lexsort((rivals, losers))]
+        nearest = np.diff(rows, prepend=-1) > 0
+        of_nearest = known[:, nearest[known[0]]]
         return MatrixWithDistractors(
             **matrix.described(),
             stream=matrix.stream,
             distractors=distractors.count,
             who=fingerprint(who) if who else (),
-            **counts,
+            mate=distances[nearest],
+            nearer=nearer[nearest],
+            tied=tied[nearest],
+            rivals=np.array([rows[of_nearest[0]], of_nearest[1]]),
+            of_mates=AheadOfMates(rows, distances, nearer, known) if options.needs_map else None,
         )
+
+
+def _mates(search: Search, every: bool) -> tuple[Array, Array, Array]:
+    """The row, the column and the distance of each probe's nearest, or of `every` one, in order."""
+    found = []
+    for positions, block in search.blocks():
+        for probe, distances in zip(positions.tolist(), block):
+            own = search.mates(probe)
+            own = own[np.argsort(distances[own], kind="stable")][: None if every else 1]
+            found.append(
+                (np.full(len(own), search.rows[probe]), search.columns[own], distances[own])
+            )
+    rows, columns, distances = map(np.concatenate, zip(*found))
+    return rows, columns, distances
 
 
 def _with_failed(
@@ -308,6 +335,12 @@ def _places(samples: Samples, names: Sequence[str]) -> Sequence[int]:
         return range(len(names))
     places = dict(zip(samples.names, range(len(samples))))
     return [places.get(name, -1) for name in names]
+
+
+def distractor_rows(path: Path, like: Features) -> tuple[FeatureSource, Samples | None]:
+    """Their embeddings, and any names."""
+    values, labels = read_vectors(path, like)
+    return vector_source(values), Samples(labels, source=str(path)) or None
 
 
 def vector_source(values: Array, places: Array | None = None) -> FeatureSource:

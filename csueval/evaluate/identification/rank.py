@@ -14,11 +14,12 @@ from csueval.core.options import Options
 from csueval.core.protocol import Protocol
 from csueval.core.results import Note, Results, Row, settings, share
 from csueval.core.samples import ImageList
-from csueval.core.scores import MatrixWithDistractors, Scores
+from csueval.core.scores import KNOWN_RIVALS, MatrixWithDistractors, Scores
 from csueval.core.trainings import by_system
 from csueval.evaluate import distractors
 from csueval.evaluate.finishing import finished
 from csueval.evaluate.identification.breakdown import breakdown, odds_ratios
+from csueval.evaluate.identification.gallery_size import by_gallery_size
 from csueval.evaluate.identification.retrieval import (
     cameras,
     market_protocol,
@@ -33,7 +34,7 @@ from csueval.metrics.ranking import ProbeRanks
 from csueval.stats.estimate import Estimate
 
 _HARDEST = 6
-_MARKET_RULE = "from the names, and each distractor is one more. Images are ranked, and not people"
+_MARKET_RULE = "from the names, and each distractor is one more"
 _Estimator = Callable[[Array], Estimate]  # on some of the probes
 
 
@@ -66,8 +67,8 @@ def rank_probes(
     probes, strangers = lists.all_probes(), distractors.common_number(systems)
     enrolled = len(set(lists.gallery.subjects))
     rows += settings(gallery=len(lists.gallery), enrolled=enrolled, distractors=strangers)
-    rows += [*settings(copies=lists.copies, images_ranked=int(market)), *left_out]
-    entries = len(lists.gallery) if market else enrolled
+    rows += [*settings(copies=lists.copies, images_ranked=int(options.ranks_images)), *left_out]
+    entries = len(lists.gallery) if options.ranks_images else enrolled
     # A curve to the last distractor would be a million numbers.
     curve_length = min(entries + strangers, max(entries, *options.ranks, 1000))
     sets = [_ProbeSet.of(name, images, probes, covariates) for name, images in lists.probes.items()]
@@ -76,13 +77,16 @@ def rank_probes(
     if options.for_report:  # Enough to draw the bands.
         drawn = np.geomspace(1, min(curve_length, 100), 30).round().astype(int)
         bounded = sorted({*bounded, *drawn.tolist()})
+    deepest = max(bounded[-1], KNOWN_RIVALS if options.gallery_size else 1)
     searched, known = dict[str, _Searched](), distractors.known_rivals(systems)
     for algorithm, scores in systems.items():
         search = Search(scores, probes, lists.gallery, options, protocol.subjects, sessions)
         search.require_mates()
         for each in options.ranks:
-            require_rank(each, entries + strangers, "images" if market else "subjects")
-        found = searched[algorithm] = _Searched.of(search, bounded[-1], known)
+            require_rank(
+                each, entries + strangers, "images" if options.ranks_images else "subjects"
+            )
+        found = searched[algorithm] = _Searched.of(search, deepest, known)
         rows += search.failure_rows(algorithm=algorithm)
         if isinstance(scores, MatrixWithDistractors) and scores.rivals is None:
             rows.append(Row(algorithm, measure="rivals_unknown", value=1))
@@ -98,6 +102,8 @@ def rank_probes(
             rows += curve
             if strangers:
                 rows += distractors.by_size(own, found.rivals, chosen, strangers, inference)
+            sized = by_gallery_size(own, found.rivals, chosen, enrolled + strangers)
+            rows += [inference.with_interval(*each) for each in sized]
             if options.per_probe:
                 rows += [
                     Row(algorithm, set=own.set, measure="probe_rank", group=probe, value=value)
@@ -148,9 +154,8 @@ class _Searched:
     def of(cls, search: Search, deepest: int, known: Array, checked: bool = True) -> "_Searched":
         """Rates can be estimated to the `deepest` rank. The `known` distractors are numbered."""
         options = search.options
-        rivals = Rivals(search, deepest, images=bool(options.rules))
-        wanted = options.map or options.rules or options.is_claimed("map")
-        precisions = Precisions(search) if wanted else None
+        rivals = Rivals(search, deepest, images=options.ranks_images)
+        precisions = Precisions(search, known) if options.needs_map else None
         ranked = rivals.ranked(precisions)
         if checked:
             search.require_not_reversed(ranked)

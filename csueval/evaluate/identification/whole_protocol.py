@@ -38,10 +38,10 @@ def permutation(
     if protocol.gallery:
         _require_list_covered(systems, images)
         results = rank_probes(systems, protocol, options, inference, covariates)
-    elif covariates or options.map or options.per_probe or options.rank[1:]:
+    elif covariates or options.map or options.per_probe or options.rank[1:] or options.gallery_size:
         raise UsageError(
-            "a breakdown, the mAP, several ranks and each probe's rank need a gallery and probes. "
-            "Give a protocol that has them."
+            "a breakdown, the mAP, several ranks, smaller galleries and each probe's rank need a "
+            "gallery and probes. Give a protocol that has them."
         )
     compared, known = inference.pairs(list(systems)), protocol.subjects
     permuted = run_trials(systems, images, options, workers, known, compared)

@@ -44,10 +44,14 @@ def match_curves(results: Results) -> Iterator[Lines]:
 
 
 def gallery_sizes(results: Results) -> Iterator[Lines]:
-    for rows in families(results.select("rate_by_distractors"), "set"):
-        name, curves = rows[0].set, _curves(results, rows, results.figure("enrolled"))
+    with_distractors = results.select("rate_by_distractors")
+    shift, how = results.figure("enrolled"), "as distractors join the gallery"
+    if not with_distractors:
+        shift, how = 0, "in smaller galleries: the mean over all that hold the probe's subject"
+    for rows in families(with_distractors or results.select("plotted_rate_by_gallery_size"), "set"):
+        name, curves = rows[0].set, _curves(results, rows, shift)
         caption = (
-            f"The rank-{results.figure('rank')} rate{on_set(name)} as distractors join the gallery."
+            f"The rank-{results.figure('rank')} rate{on_set(name)} {how}."
             f"{of_whom(results, [c.label for c in curves])}{about_bands(results, name)}"
         )
         yield Lines(
