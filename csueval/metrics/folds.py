@@ -29,6 +29,19 @@ def implied_folds(genuine: Array, by_kind: bool = True) -> Array | None:
     return None
 
 
+def follow_the_scores(folds: Array, distances: Array, genuine: Array) -> bool:
+    """As in a list that was sorted by some system's scores, whose tenths are then no folds."""
+    for kind in (np.flatnonzero(genuine), np.flatnonzero(~genuine)):
+        some = kind[:: max(1, len(kind) // 3000)]
+        ranks = np.sort(distances[some]).searchsorted(distances[some])
+        if (
+            np.ptp(ranks)
+            and abs(np.corrcoef(folds[some], ranks)[0, 1]) > 0.2 + 4 / len(some) ** 0.5
+        ):
+            return True
+    return False
+
+
 def cross_validated(distances: Array, genuine: Array, folds: Array) -> tuple[Array, Array, int]:
     """Which decisions are wrong; each fold's threshold; and the fewest errors at any one threshold.
 

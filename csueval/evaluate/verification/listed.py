@@ -28,7 +28,7 @@ from csueval.evaluate.verification.cases import (
 from csueval.evaluate.verification.census import Labels
 from csueval.evaluate.verification.comparisons import Block
 from csueval.evaluate.verification.impostors import enumerate_blocks
-from csueval.metrics.folds import implied_folds
+from csueval.metrics.folds import follow_the_scores, implied_folds
 
 _BLOCK = 1 << 18
 
@@ -107,7 +107,11 @@ class ListedPairs:
     def _folds(self) -> Array | None:
         if (folds := self.pairs.folds) is None:
             # Scores are often saved with one kind first, which shows no folds.
-            return implied_folds(self.genuine, not self.pairs.own) if self.pairs.ordered else None
+            folds = implied_folds(self.genuine, not self.pairs.own) if self.pairs.ordered else None
+            scores = (each.distances for each in self.systems.values())
+            if folds is None or any(follow_the_scores(folds, d, self.genuine) for d in scores):
+                return None
+            return folds
         if set(folds[self.genuine]) != set(folds[~self.genuine]):
             raise InputError(
                 f"a fold of {self.pairs.source} has only one kind of pair. Give each genuine and "
