@@ -239,6 +239,7 @@ def _topic(name, threshold):
 def _topic_and_sets(text, threshold):
     plain = re.sub(UNTRAINED_ONLY, "", text)
     name, places = re.fullmatch("(.*?)((?: on | in the perm).*)?", plain).groups("")
+    name, places = (name[5:], "mean") if name.startswith("mean ") else (name, places)
     sets = re.findall(r"[\w-]+", re.sub(r"\b(on|in|the|and|test)\b", "", places))
     return _topic(name, threshold)._replace(untrained_only=plain != text), sets or [None]
 

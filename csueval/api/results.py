@@ -4,10 +4,12 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from csueval.api.given import Data, source
 from csueval.core import results as data
 from csueval.core.errors import choose
 from csueval.core.metric_table import METRICS
 from csueval.formats.output import write_lines
+from csueval.formats.published import read_published
 from csueval.formats.result_files import style_of
 from csueval.formats.stored.results import read_results
 from csueval.report import text, tidy
@@ -153,6 +155,8 @@ def table(
     results: Mapping[str, Results | Path | str],
     *,
     measures: Sequence[str] = (),
+    mean: bool = False,
+    published: Data = None,
     style: str = "table",
 ) -> str:
     """One table of algorithms by benchmarks, as csu-table.
@@ -164,6 +168,10 @@ def table(
     measures : list of str
         Such as ``eer``, ``tar@1e-4``, ``rank@5`` or ``map``. A benchmark that has none of them
         shows its usual ones.
+    mean : bool
+        Add the mean over the benchmarks that show the same measure.
+    published : path or data frame, optional
+        Rows to add untested. It has the column ``algorithm``, and one for each benchmark.
     style : {"table", "markdown", "latex", "html"}
 
     Examples
@@ -174,5 +182,8 @@ def table(
     '| algorithm | search rank-1 rate (%) | pairs EER (%) |'
     """
     opened = {k: r if isinstance(r, Results) else load_results(r) for k, r in results.items()}
-    sheet = joined_sheet(opened, [measures] if isinstance(measures, str) else measures)
+    others = None if published is None else read_published(source(published, "published"))
+    sheet = joined_sheet(
+        opened, [measures] if isinstance(measures, str) else measures, mean, others
+    )
     return RENDERERS[choose(style, RENDERERS, "format")](sheet)

@@ -1,6 +1,6 @@
 """csu-table."""
 
-from pathlib import Path
+from typing import Any
 
 import click
 
@@ -17,6 +17,13 @@ from csueval.cli.tool import tool
     "[default: each benchmark's usual ones]",
     multiple=True,
 )
+@options.switch("--mean", "Add the mean over the benchmarks that show the same measure.")
+@options.path(
+    "--published",
+    "FILE",
+    "Add the rows of this table, untested. It has the column algorithm, and one for each "
+    "benchmark.",
+)
 @click.option(
     "--format",
     "style",
@@ -24,15 +31,13 @@ from csueval.cli.tool import tool
     help="How to write the table.  [default: by -o's extension, else table]",
 )
 @options.output_file
-def command(
-    results: tuple[str, ...], measures: tuple[str, ...], style: str | None, output: Path | None
-) -> None:
+def command(results: tuple[str, ...], **given: Any) -> None:
     """Join saved results into one table of algorithms by benchmarks.
 
-    Each file is one benchmark, from csu-rank, csu-permute or csu-verify with -o NAME.tsv. The best
-    value of a column is in bold, and letters show the significant differences.
+    Each file has one benchmark or more, from csu-rank, csu-permute or csu-verify with -o NAME.tsv.
+    The best value of a column is in bold, and letters show the significant differences.
     """
     from csueval.formats.labels import label_files
     from csueval.tools.tabling import write_table
 
-    write_table(label_files(results), output, measures, style)
+    write_table(label_files(results), **given)

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Literal, Self, TypeVar
+from typing import Any, Literal, NamedTuple, Self, TypeVar
 
 import numpy as np
 
@@ -174,6 +174,24 @@ class Results:
 
     def note(self, kind: str) -> str | None:
         return next((note.text for note in self.notes if note.kind == kind), None)
+
+
+class PublishedValue(NamedTuple):
+    """It was given to so many `decimals`, as a fraction, on that `line`."""
+
+    algorithm: str
+    heading: str
+    value: float
+    decimals: int
+    line: int
+
+
+class Published(NamedTuple):
+    """Results from other papers, which have no intervals."""
+
+    source: str
+    algorithms: Sequence[str]
+    values: Sequence[PublishedValue]
 
 
 def distinct(rows: Iterable[Row], field: str) -> list[Any]:

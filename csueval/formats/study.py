@@ -56,7 +56,7 @@ LEFT_OUT = (
 )
 _KEYWORDS = {key_of(name): name for name in SETTINGS if name not in LEFT_OUT}
 _REPORT: dict[str, type] = {key: SETTINGS[name].metadata["kind"] for key, name in _KEYWORDS.items()}
-_REPORT |= {"measures": str, "figures": bool, "faces": bool, "title": str}
+_REPORT |= {"measures": str, "figures": bool, "faces": bool, "title": str, "published": Path}
 _SEVERAL = {key for key, name in _KEYWORDS.items() if isinstance(SETTINGS[name].default, tuple)}
 _FOR_EACH = ("dev", "distractors")  # a file for each system
 _SAID = {int: "a whole number", float: "a number", bool: "true or false"}
@@ -70,6 +70,7 @@ class Variant:
     parameters: Mapping[str, str]
     preprocess: Mapping[str, str]
     seeds: Sequence[int] = ()  # of several trainings
+    swept: bool = False  # It is one of several that differ only in their parameters.
 
 
 @dataclass(frozen=True)
@@ -93,10 +94,12 @@ def read_study(path: Path) -> Study:
     data = _typed(tables.get("data", {}), _DATA, path, "data")
     report = known_keys(tables.get("report", {}), _REPORT, f"{path}, [report]")
     protocols = _table(tables.get("protocols", {}), path, "protocols")
-    if ("protocol" in data and protocols) or ("measures" in report and not protocols):
+    if ("protocol" in data and protocols) or (
+        report.keys() & {"measures", "published"} and not protocols
+    ):
         raise InputError(
             f"{path}: [protocols] stands in place of the protocol under [data], and only it makes "
-            "the table that measures are for. Give one or the other."
+            "the table that measures and published are for. Give one or the other."
         )
     parts = {}
     for name, entry in protocols.items():
@@ -285,9 +288,9 @@ def _sweep(
         swept = [
             f"{key}={value}" for key, value in parameters.items() if isinstance(entries[key], list)
         ]
-        variants.append(
-            (" ".join([label, *swept]), Variant(algorithm, parameters, settings, seeds))
-        )
+        several = any(each[1:] for each in choices.values())
+        variant = Variant(algorithm, parameters, settings, seeds, several)
+        variants.append((" ".join([label, *swept]), variant))
     return variants
 
 

@@ -26,16 +26,18 @@ Topic = list[Row]  # the comparisons on one set and measure
 
 
 def conclusion(results: Results) -> list[str]:
-    """One paragraph, if anything was compared. A fixed threshold is named only once, and so is
-    what training leaves out."""
+    """One paragraph, if anything was compared. It starts with any mean."""
     if results.select("selected"):
         return [" ".join(selection_sentences(results))]
-    if results.averaged:
-        others = {row.set for row in results.select(*METRICS)} - {MEAN}
-        mean = Results(
-            [r for r in results.rows if r.set not in others and r.measure != "sets_averaged"]
-        )
-        return [" ".join(each) for each in zip(conclusion(mean), conclusion(results.without_mean))]
+    if not results.averaged:
+        return _paragraph(results)
+    sets = {row.set for row in results.without_mean.select(*METRICS)}
+    mean = _paragraph(Results([row for row in results.rows if row.set not in sets]))
+    return [" ".join(both) for both in zip(mean, _paragraph(results.without_mean, brief=True))]
+
+
+def _paragraph(results: Results, brief: bool = False) -> list[str]:
+    """A fixed threshold is named only once, and so is what training leaves out."""
     topics, sentences, named = main_topics(results), [], ""
     for key in dict.fromkeys(_key(topic[0]) for topic in topics):
         own = [topic for topic in topics if _key(topic[0]) == key]
@@ -43,7 +45,7 @@ def conclusion(results: Results) -> list[str]:
         sentences += [f"{where.replace(' at', 'At', 1)}:"] if where and where != named else []
         said, named = _about_measure(results, own), where
         sentences += [each.replace(where, "") for each in said]
-    sentences += _elsewhere(results, topics)
+    sentences += [] if brief else _elsewhere(results, topics)
     if sum(_untrained_only(results) in each for each in sentences) > 1:
         sentences = [each.replace(_untrained_only(results), "") for each in sentences]
         sentences.insert(0, f"Only {case_noun(results)}s not in training are compared.")
@@ -241,6 +243,8 @@ def _measure(results: Results, *pairs: Row) -> str:
         places = []
     places[1:] = [place.removeprefix("on ") for place in places[1:]]
     name = measure_name(pairs[0], in_tar(results))
+    if results.averaged and pairs[0].set == MEAN:
+        return f"mean {name}"
     return f"{name} {listed(places)}" if places else name
 
 

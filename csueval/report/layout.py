@@ -58,7 +58,11 @@ def _widths(table: Table, stacked: bool) -> list[int]:
 def text_lines(panel: Panel) -> list[str]:
     rows = [(" " * _GAP).join(row).rstrip() for row in zip(*_columns(panel))]
     height = max(map(len, panel.table.heading_lines()))
-    return [*rows[:height], "─" * max(map(_length, rows)), *filter(None, rows[height:])]
+    rule, each = "─" * max(map(_length, rows)), 1 + panel.stacked
+    for position, row in reversed([*enumerate(panel.table.cells())]):
+        if row[0].apart:
+            rows.insert(height + each * position, rule.replace("─", "┄"))
+    return [*rows[:height], rule, *filter(None, rows[height:])]
 
 
 def _columns(panel: Panel) -> list[list[str]]:

@@ -82,6 +82,7 @@ _LATEX = str.maketrans(
         "×": r"$\times$",
         "∞": r"$\infty$",
         "†": r"\dag{}",
+        "‡": r"\ddag{}",
         "“": "``",
         "”": "''",
         "–": r"\textendash{}",
@@ -167,6 +168,7 @@ def _tabular(panel: Panel) -> str:
 
     lines = []
     for row in rows:
+        lines += [r"\midrule"] * row[0].apart
         lines.append(" & ".join(shown(*cell) for cell in enumerate(row)) + r" \\")
         if panel.stacked and any(cell.interval for cell in row):
             lines[-1] += "[-2pt]"
@@ -187,9 +189,11 @@ def html_table(table: Table) -> str:
     bounded = [any(cell.interval for cell in column) for column in zip(*rows)]
     sides = ["left" if i < table.labels or wide else "right" for i, wide in enumerate(bounded)]
 
-    def row(tag: str, contents: Iterable[str]) -> str:
+    def row(tag: str, contents: Iterable[str], apart: bool = False) -> str:
+        rule = ";border-top:1px solid" * apart
         cells = (
-            f'<{tag} style="text-align:{s}">{text}</{tag}>' for s, text in zip(sides, contents)
+            f'<{tag} style="text-align:{s}{rule}">{text}</{tag}>'
+            for s, text in zip(sides, contents)
         )
         return f"<tr>{''.join(cells)}</tr>"
 
@@ -199,7 +203,7 @@ def html_table(table: Table) -> str:
         return f"{text}{between}<small>{cell.interval}</small>" if cell.interval else text
 
     head = row("th", (" <br>".join(map(html_text, lines)) for lines in table.heading_lines()))
-    body = "".join(row("td", map(shown, cells)) for cells in rows)
+    body = "".join(row("td", map(shown, cells), cells[0].apart) for cells in rows)
     return (
         f'<p class="title"><b>{html_text(table.title)}</b></p><div class="wide"><table>'
         f"<thead>{head}</thead><tbody>{body}</tbody></table></div>"

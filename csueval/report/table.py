@@ -20,6 +20,7 @@ class Cell:
     bold: bool = False
     marks: str = ""
     key: str = ""
+    apart: bool = False
 
     @property
     def named(self) -> str:
@@ -30,7 +31,8 @@ class Cell:
 class Table:
     """The first `labels` columns hold words, and the others numbers.
 
-    `name` tells it from the other tables of a paper, and a paper leaves out an `aside`.
+    `name` tells it from the other tables of a paper, and a paper leaves out an `aside`. A row that
+    starts with a cell that is `apart` has a rule above it.
     """
 
     name: str

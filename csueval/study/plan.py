@@ -32,12 +32,8 @@ from csueval.tools.training import parameter_files, untrained
 
 # The keys of a study that the library calls otherwise.
 _KEYWORDS = {"list": "listed", "from": "format"}
-_OF_THE_PAGE = (
-    "measures",
-    "figures",
-    "faces",
-    "title",
-)  # the keys of [report] that no analysis has
+# The keys of [report] that no analysis has.
+_OF_THE_PAGE = ("measures", "published", "figures", "faces", "title")
 
 
 class _ProtocolFiles(NamedTuple):
@@ -59,7 +55,11 @@ class _Planner:
     def __init__(self, study: Study, output: Path, steps: list[Step]) -> None:
         self.study, self.data, self.output, self.steps = study, study.data, output, steps
         self.level = self.data.get("subject_folder")
-        self.asked = Options(**{k: v for k, v in study.report.items() if k not in _OF_THE_PAGE})
+        asked = {k: v for k, v in study.report.items() if k not in _OF_THE_PAGE}
+        candidates = {*study.variants, *study.matrices} - {asked.get("baseline")}
+        swept = any(variant.swept for variant in study.variants.values()) and len(candidates) > 1
+        asked.setdefault("select", swept)
+        self.asked = Options(**asked)
         # What the analysis is to count as failed, or to drop, must first get through the steps.
         self.failures = None if self.asked.failures == "refuse" else "miss"
         self.outsiders: list[Callable[[], tuple[Scores, Any]]] = []
@@ -308,6 +308,8 @@ def _steps(study: Study, output: Path) -> list[Step]:
     }
     planners = planners or {"": _Planner(study, output, steps)}
     for name, planner in planners.items():
+        if name:  # The mean is then over the protocols, in their table.
+            planner.asked = replace(planner.asked, mean=False)
         saved |= dict(zip([name, f"{name} pairs"], planner.everything(for_table=bool(name))))
     planner.asked.refuse_unused(own for p in planners.values() for own in p.chosen.values())
     judged = {c for p in planners.values() for own in p.chosen.values() for c in own.require}
@@ -317,10 +319,11 @@ def _steps(study: Study, output: Path) -> list[Step]:
         raise InputError(f"{study.path}: only a closed-set search has a use for faces. Delete it.")
     if saved:
         tables = [output / name for name in ("results.txt", "table.md", "table.tex")]
-        for measure in (measures := study.report.get("measures")) or ():
+        for measure in study.report.get("measures", ()):
             parsed_measure(measure)
-        calls = [Call.of("table", saved, measures=measures, output=table) for table in tables]
-        steps.append(Step(calls, list(saved.values()), tables))
+        shown = {key: study.report.get(key) for key in ("measures", "mean", "published")}
+        calls = [Call.of("table", saved, **shown, output=table) for table in tables]
+        steps.append(Step(calls, [*saved.values(), *paths_in(shown)], tables))
     return steps
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from csueval.core.errors import UsageError
 from csueval.formats.output import protect_inputs, write_lines
+from csueval.formats.published import read_published
 from csueval.formats.result_files import style_of
 from csueval.formats.stored.results import read_results
 from csueval.formats.text.streams import STANDARD_STREAM
@@ -17,10 +18,15 @@ def write_table(
     output: Path | None = None,
     measures: Sequence[str] = (),
     style: str | None = None,
+    mean: bool = False,
+    published: Path | None = None,
 ) -> None:
     if (style := style_of(output, style)) not in RENDERERS:
         raise UsageError(f"the table is for reading. End {output} in .tex, .md or .txt.")
     if output:
-        protect_inputs(output, files.values())
-    sheet = joined_sheet({name: read_results(path) for name, path in files.items()}, measures)
+        protect_inputs(output, [*files.values(), *filter(None, [published])])
+    benchmarks = {name: read_results(path) for name, path in files.items()}
+    sheet = joined_sheet(
+        benchmarks, measures, mean, read_published(published) if published else None
+    )
     write_lines(output or STANDARD_STREAM, [RENDERERS[style](sheet)])

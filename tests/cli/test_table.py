@@ -1,13 +1,15 @@
 import re
 import shutil
 import subprocess
+from functools import partial
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import csueval
 from tests import madeup
-from tests.reading import markdown_tables, shows
+from tests.reading import markdown_tables, numbers, shows
 
 
 @pytest.fixture
@@ -96,3 +98,67 @@ def test_latex_compiles(run, saved, need):
     start = r"\documentclass{article}\usepackage{booktabs}\begin{document}"
     Path("paper.tex").write_text(start + r"\input{table}\end{document}")
     subprocess.run(["pdflatex", "-halt-on-error", "paper"], check=True, capture_output=True)
+
+
+@pytest.fixture
+def three(run, here):
+    """Benchmarks that list the algorithms in different orders."""
+    for seed, name in enumerate(("LFW", "CFP-FP", "third")):
+        for label, gap in (("old", 2), ("new", 3.5)):
+            names, subjects, distances = madeup.scores(60, 3, seed + int(10 * gap), gap)
+            csueval.save(csueval.from_distances(distances, names, subjects=subjects), f"{label}.h5")
+        tool = "verify" if name == "third" else "rank"
+        run(tool, *["old.h5", "new.h5"][:: 1 - 2 * (seed % 2)], "-o", f"{name}.tsv")
+    return ["LFW.tsv", "CFP-FP.tsv", "third.tsv"]
+
+
+def test_the_mean_of_saved_results_averages_their_values_and_limits(run, three):
+    shown = table(run, *three, "--mean")
+    assert [h.split()[0] for h in shown.headings] == ["algorithm", "LFW", "CFP-FP", "mean", "third"]
+    rows = [csueval.load_results(file).select("rate", algorithm="new")[0] for file in three[:2]]
+    cell = shown.cell("new", "mean")
+    means = np.mean([(row.value, row.low, row.high) for row in rows], axis=0)
+    assert all(map(partial(shows, percent=True), [cell.text, *numbers(cell.interval)], means))
+    assert cell.marks == "a" and "LFW and CFP-FP" in run("table", *three, "--mean").stdout
+    assert "no mean" in run.refused("table", *three[1:], "--mean", status=2)
+
+
+PUBLISHED = "algorithm,lfw,CFP_FP,third EER\nA & B,99.5%,0.9875,–\nold,91%,,1.25 %\n"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        PUBLISHED,
+        "\ufeffTable 2\r\n" + PUBLISHED.replace(",", ";").replace(".", ",").replace("\n", "\r\n"),
+    ],
+)
+def test_published_rows_stand_apart_and_change_no_mark(run, three, text):
+    Path("others.csv").write_text(text, newline="")
+    plain, shown = (
+        table(run, *three, "--mean", *more) for more in ([], ["--published=others.csv"])
+    )
+    assert shown.rows[:2] == plain.rows
+    assert [[cell.text for cell in row] for row in shown.rows[2:]] == [
+        ["A & B ‡", "99.5", "98.75", "99.12", "–"],
+        ["old ‡", "91", "–", "–", "1.25"],
+    ]
+    assert not any(c.bold or c.marks or c.interval for row in shown.rows[2:] for c in row)
+    latex = run("table", *three, "--published", "others.csv", "--format", "latex").stdout
+    assert re.search(r"\\midrule\nA \\& B", latex)
+
+
+@pytest.mark.parametrize(
+    ("text", "named"),
+    [
+        ("algorithm,LFW\nx,99.5", "line 2"),
+        ("algorithm,LFW\nx,good", "line 2"),
+        ("algorithm,LFW\nx,0.9\nx,0.8", "line 3"),
+        ("algorithm,CFP\nx,0.9", "CFP-FP"),
+        ("algorithm,third TAR\nx,0.9", "third EER"),
+        ("name,LFW\nx,0.9", "algorithm"),
+    ],
+)
+def test_a_published_value_that_could_be_misread_is_refused(run, three, text, named):
+    Path("others.csv").write_text(text)
+    assert named in run.refused("table", *three, "--published", "others.csv")

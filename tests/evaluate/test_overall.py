@@ -155,3 +155,14 @@ def test_nothing_is_chosen_among_unknown_subjects():
     }
     results = csueval.verify(scores=scores, similarity=True, select=True)
     assert results.to_dict()["selection"][0]["best"] is None and not winners(results.to_text())
+
+
+def test_rfws_table_is_one_command_and_a_sorted_list_has_no_folds(run, shared):
+    files = shared / "scores/rfw-phenotypes/race_{protocol}_6000.csv.xz"
+    right = {"African": 0.10733, "Asian": 0.149, "Caucasian": 0.06367, "Indian": 0.10033}
+    lists = [f"--pairs={name}={str(files).replace('{protocol}', name)}" for name in right]
+    found = run.json("verify", *lists, files, "--distance", "--mean")
+    *sets, mean = by_set(found, "vgg_cos_dist").values()
+    assert [each["eer"] for each in sets] == pytest.approx([*right.values()], abs=1e-5)
+    assert mean["eer"] == pytest.approx(np.mean([*right.values()]), abs=1e-5)
+    assert not any(each["accuracy"] for each in sets) and "accuracy" not in mean

@@ -1,0 +1,73 @@
+"""Published rows under the paper's table. They are set apart, and take no part in any test."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from statistics import fmean
+
+from csueval.core.errors import InputError
+from csueval.core.results import Published, PublishedValue
+from csueval.report.joined_columns import Measured
+from csueval.report.table import ABSENT, Cell, Table
+
+_MARK = "‡"
+
+
+def with_published(table: Table, columns: Sequence[Measured], published: Published) -> Table:
+    cells: dict[tuple[str, int], PublishedValue] = {}
+    for each in published.values:
+        position, where = (
+            _column_of(each, table, published.source),
+            f"{published.source}, line {each.line}",
+        )
+        if each.value > 1 and columns[position].rows.rows[0].metric.bounded:
+            raise InputError(f"{where}: {each.value:g} is no rate. Write it as 91.25% or 0.9125.")
+        if cells.setdefault((each.algorithm, position), each) != each:
+            raise InputError(
+                f"{where}: {each.algorithm} has two values for {each.heading}. Keep one."
+            )
+
+    def cell(name: str, position: int) -> str:
+        """To the digits that were published. A mean that is not given is worked out."""
+        column = columns[position]
+        known = [cells[name, position]] if (name, position) in cells else []
+        if column.parts and not known:
+            alike = [i for i, each in enumerate(columns) if each.is_part_of(column)]
+            known = [cells[name, i] for i in alike if (name, i) in cells]
+            known = known if len(known) == len(column.parts) else []
+        if not known:
+            return ABSENT
+        written = column.notation
+        if written.kind != "scientific":
+            decimals = max(each.decimals for each in known) - 2 * (written.kind == "percent")
+            written = replace(written, decimals=max(decimals, 0))
+        return written.text(fmean(each.value for each in known))
+
+    rows: list[list[Cell | str]] = [
+        [Cell(f"{name} {_MARK}", apart=not number), *(cell(name, i) for i in range(len(columns)))]
+        for number, name in enumerate(dict.fromkeys(published.algorithms))
+    ]
+    note = f"{_MARK} As published: not measured here, and not tested or counted for the best."
+    return replace(table, rows=[*table.rows, *rows], notes=[*table.notes, note])
+
+
+def _column_of(value: PublishedValue, table: Table, source: str) -> int:
+    """A heading is the start of one column's, such as ``LFW`` or ``LFW accuracy``."""
+    headings, wanted = table.heading_lines()[1:], _words(value.heading)
+    fitting = [
+        position
+        for position, (benchmark, *measure) in enumerate(headings)
+        if len(wanted) >= len(_words(benchmark))
+        and _words(" ".join([benchmark, *measure]))[: len(wanted)] == wanted
+    ]
+    if len(fitting) != 1:
+        choices = "; ".join(" ".join(headings[i]) for i in fitting or range(len(headings)))
+        raise InputError(
+            f"{source}: the heading '{value.heading}' fits {'several' if fitting else 'none'} of "
+            f"the table's columns. Give the start of one: {choices}."
+        )
+    return fitting[0]
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"[^\W_]+", text.casefold())
