@@ -1,7 +1,7 @@
 """Which measures head a set's results. They are shown first, and weigh most in the correction."""
 
 from csueval.core.metric_table import METRICS, Key
-from csueval.core.results import Results
+from csueval.core.results import MEAN, Results
 
 _USUAL_TARGETS = {"fnmr": 1e-4, "fnir": 0.01}
 
@@ -26,6 +26,7 @@ def headlines(results: Results, probe_set: str) -> list[Key]:
     asked = {(row.group, row.at) for row in results.select("asked")}
     asked -= {("fnmr", at) for _, at in fixed}  # Those FMRs were asked of the development set.
     chosen = [key for key in present if key in asked or METRICS[key[0]].headline]
+    chosen = [key for key in chosen if key[0] != "min_cllr" or ("cllr", None) not in chosen]
     if chosen:
         return list(dict.fromkeys([*fixed, *chosen]))
 
@@ -33,6 +34,8 @@ def headlines(results: Results, probe_set: str) -> list[Key]:
         targets = [at for m, at in present if m == measure and at and at >= _USUAL_TARGETS[measure]]
         return [(measure, min(targets))] if targets else []
 
-    first = usual("fnmr") if in_tar(results) else []
+    # Sets differ in size, and the strictest FAR that all allow rests on few pairs in the smallest.
+    is_mean = results.averaged and probe_set == MEAN
+    first = usual("fnmr") if in_tar(results) and not is_mean else []
     searched = [("rate", 1), *usual("fnir")] if ("rate", 1) in present else []
     return [*(first or [("eer", None)]), *searched]

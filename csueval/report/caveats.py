@@ -198,7 +198,7 @@ def verification_notes(results: Results) -> list[str]:
     own = {LISTED, *distinct(results.select("compared"), "set")}  # Nobody expects folds there.
     lists = [name for name in distinct(results.select("pairs"), "set") if name not in own]
     if foldless := [name for name in lists if not results.select("accuracy", set=name)]:
-        notes.append(f"There is no accuracy for {', '.join(foldless)}, which has no folds.")
+        notes.append(f"There are no folds in {', '.join(foldless)}, and so no accuracy.")
     # Of a sparse list of pairs, nobody expects a search.
     if partial := [row for row in results.select("compared") if 0.1 <= row.number < 1]:
         notes.append(

@@ -33,7 +33,10 @@ def conclusion(results: Results) -> list[str]:
         return _paragraph(results)
     sets = {row.set for row in results.without_mean.select(*METRICS)}
     mean = _paragraph(Results([row for row in results.rows if row.set not in sets]))
-    return [" ".join(both) for both in zip(mean, _paragraph(results.without_mean, brief=True))]
+    # Each set's own result follows, if it is on the same measure.
+    alike = all(headlines(results, name) == headlines(results, MEAN) for name in sets)
+    each = _paragraph(results.without_mean, brief=True) if alike else []
+    return [" ".join(mean + each)] if mean else []
 
 
 def _paragraph(results: Results, brief: bool = False) -> list[str]:

@@ -6,7 +6,7 @@ from csueval.core.errors import some
 from csueval.core.headlines import in_tar
 from csueval.core.results import MEAN, Results, Row
 from csueval.report.measures import as_shown, measure_name, on_set
-from csueval.report.numbers import level, notation
+from csueval.report.numbers import level, listed, notation
 from csueval.report.table import Cell, Heading, Table, by_set, is_named
 
 _NAMED = 6
@@ -64,7 +64,8 @@ def _about(results: Results, chosen: Row) -> str:
     if not others:
         text += ", and all the others are ruled out."
     else:
-        whom = "any of the others" if chosen.count == chosen.of else some(others, shown=_NAMED)
+        named = others[:_NAMED] + ([f"{len(others) - _NAMED} more"] if others[_NAMED:] else [])
+        whom = "any other" if chosen.count == chosen.of else listed(named, "or")
         text += f", but it cannot be told from {whom}."
     if not (pair := lead(results, chosen)):
         return text
