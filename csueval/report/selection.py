@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from csueval.core.errors import some
 from csueval.core.headlines import in_tar
 from csueval.core.results import MEAN, Results, Row
 from csueval.report.measures import as_shown, measure_name, on_set

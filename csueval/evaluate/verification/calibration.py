@@ -25,7 +25,7 @@ from csueval.stats.rates import pair_rate, rate
 from csueval.stats.thresholds import blend
 
 _MOST_FITTED = 20_000  # scores of each kind
-_ALL_WRONG = 2  # bits: what each pair may cost of a subject who was not sampled
+_LEAST_COST_IF_WRONG = 2  # bits
 
 
 class _Part(NamedTuple):
@@ -143,17 +143,21 @@ def _balanced_mean(cases: Cases, parts: Iterable[_Part]) -> Estimate:
 
 
 def _cllr(cases: Cases, ratios: Iterable[_Part], line: Calibration | None = None) -> Estimate:
+    """A subject who was not sampled may be all wrong, at what the wrong pairs cost on average."""
+    wrong = np.array([_LEAST_COST_IF_WRONG, 1.0])  # their total cost, and their number
+
     def priced(part: _Part) -> _Part:
         if not np.isfinite(bits := cost_in_bits(part.values, part.genuine)).all():
             raise InputError(
                 f"{cases.source} has an infinite score for the wrong kind of pair, so its Cllr is "
                 "infinite. Bound the scores, or write NaN for a failure."
             )
+        wrong[:] += bits[bits > 1].sum(), np.count_nonzero(bits > 1)
         return part._replace(values=bits)
 
     mean = _balanced_mean(cases, map(priced, ratios))
-    added = line.variance if line else 0
-    return replace(mean, cluster_weight=_ALL_WRONG * mean.cluster_weight, extra_variance=added)
+    weight = max(_LEAST_COST_IF_WRONG, float(wrong[0] / wrong[1])) * mean.cluster_weight
+    return replace(mean, cluster_weight=weight, extra_variance=line.variance if line else 0)
 
 
 def _min_cllr(cases: Cases, ends: Array, best: Array) -> Estimate:
