@@ -19,7 +19,7 @@ import numpy as np
 from scipy.stats import binomtest, norm, sem, ttest_rel
 
 import csueval
-from benchmarks import conclusions, decisions, questions, real_people, worlds
+from benchmarks import conclusions, decisions, papers, questions, real_people, worlds
 from benchmarks.simulation import (
     ONE_THREAD,
     OPTIONS,
@@ -293,7 +293,7 @@ def cases(scores: Path | None = None) -> dict[str, Callable[[Random], dict[str, 
     ):
         label = f"mAP, {name}, {f'{mates} mates' if mates else 'all pairs'}, gap {gap}{ties[step]}"
         found[label] = partial(retrieved, name, mates, gap, step)
-    found |= questions.cases() | conclusions.cases() | decisions.cases()
+    found |= questions.cases() | conclusions.cases() | decisions.cases() | papers.cases()
     found |= {f"odds ratio, {name}": partial(odds_ratios, name) for name in ("dup I", "dup II")}
     return found | (real_people.cases(scores) if scores else {})
 
@@ -310,7 +310,7 @@ if __name__ == "__main__":
     compared = ["gap", "false findings", "power", "width"]
     columns = ["figure", "ratio", *compared, *(f"bootstrap {each}" for each in compared)]
     columns += ["plain Wilson", "McNemar", "error bars apart", "t-test of folds", "one seed"]
-    columns += ["above equal", "false claims", "false ratio claims"]
+    columns += ["above equal", "false claims", "false ratio claims", "holds the best", "bias"]
     print(f"| case | {' | '.join(columns)} |\n|---|{'--:|' * len(columns)}")
     with ProcessPoolExecutor() as pool:
         for name, measures in zip(
