@@ -20,7 +20,6 @@ _EXTRA_PERSON = 0.25
 # Past this, as with about one subject, the data say nothing and the interval is the whole range.
 _HOPELESS_QUANTILE = 38
 _FEW_LEVELS = 6
-_WORSE_RIVAL = 2.5
 
 
 def quantile(df: float, alpha: float) -> float:
@@ -127,7 +126,6 @@ class Estimate:
     errors: ErrorClusters | None = None
     independent: bool = False  # each person has one case
     in_a_gallery: bool = False  # its dyads are of a probe and a rival
-    worst_rival: float = 0.0  # how far one person attracts more false matches than is normal
     open_above: bool = False  # the data set no upper bound on it
     people: int = 0  # how many took part
     trainings: Sequence[float] = ()  # the values that it is the mean of
@@ -155,7 +153,6 @@ class Estimate:
             df=min(each.df for each in trainings),
             dyads=dyads,
             extra_variance=float(np.mean([each.extra_variance for each in trainings])),
-            worst_rival=float(np.mean([each.worst_rival for each in trainings])),
             independent=False,
             open_above=any(each.open_above for each in trainings),
             trainings=values,
@@ -175,8 +172,9 @@ class Estimate:
         """The misses of a rate of hits, or the reverse."""
         dyads = self.dyads and self.dyads.times(-1)
         trainings = [1 - t for t in self.trainings]
-        turned = replace(self, influence=-self.influence, worst_rival=-self.worst_rival)
-        return replace(turned, value=1 - self.value, dyads=dyads, trainings=trainings)
+        return replace(
+            self, value=1 - self.value, influence=-self.influence, dyads=dyads, trainings=trainings
+        )
 
     @property
     def variance(self) -> float:
@@ -219,11 +217,5 @@ class Estimate:
         center, denominator = value + t2_over_n / 2, 1 + t2_over_n / ceiling
         delta = math.sqrt(t2_over_n * (value * (1 - value / ceiling) + t2_over_n / 4))
         low, high = (center - delta) / denominator, (center + delta) / denominator
-        # Attraction has a heavy tail, so towards more errors the variance grows at least as if
-        # they came from rivals still worse than the worst that was met.
-        growth = t**2 * _WORSE_RIVAL * abs(self.worst_rival) / 2
-        further = growth + math.sqrt(growth**2 + t2_over_n * value * (1 - value / ceiling))
-        low = min(low, value - further) if self.worst_rival < 0 else low
-        high = max(high, value + further) if self.worst_rival > 0 else high
         high = ceiling if self.open_above else max(min(high, ceiling), value)
         return min(max(low, 0.0), value), high

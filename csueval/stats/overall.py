@@ -42,7 +42,6 @@ def mean_over_sets(sets: Sequence[Estimate]) -> Estimate:
         if len(errors) == count
         else None,
         in_a_gallery=all(each.in_a_gallery for each in sets),
-        worst_rival=float(np.mean([each.worst_rival for each in sets])),
         open_above=any(each.open_above for each in sets),
         people=min(people, sum(each.people for each in sets)),
     )

@@ -1,6 +1,5 @@
 """The estimates of rates. Each array has an entry for each person."""
 
-import math
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -32,12 +31,6 @@ def _influence(events: Array, sizes: Array, cases: float) -> Array:
 def _clusters(errors: Array, all_wrong: float) -> ErrorClusters:
     most = float(errors.max(initial=0))
     return ErrorClusters((most + 1) / all_wrong, effective_count(errors) if most > 0 else 0.0)
-
-
-def _excess(influence: Array, people: int) -> float:
-    """How far the largest influence lies beyond the largest of as many normal ones."""
-    expected = math.sqrt(2 * math.log(people) * float(influence @ influence) / people)
-    return max(0.0, float(influence.max()) - expected)
 
 
 def rate(events: Array, sizes: Array, of_hits: bool = False) -> Estimate:
@@ -72,7 +65,6 @@ def conditional(event: Estimate, given: Estimate) -> Estimate:
         dyads=event.dyads and event.dyads.times(1 / given.value),
         cluster_weight=event.cluster_weight / given.value,
         cases=event.cases * given.value,
-        worst_rival=event.worst_rival / given.value,
     )
 
 
@@ -93,9 +85,9 @@ def with_gallery(
     dyads = DyadicTerms.of(losers, rivals, lost, people, max(1, people * (people - 1) / 2))
     # With one probe each, and no rival who is met twice, the cases are still independent.
     independent = own.independent and len(np.unique(rivals)) == len(rivals)
-    found = replace(own, influence=influence, dyads=dyads, in_a_gallery=True)
-    worst = 0 if independent else -_excess(-drawn, enrolled + unnumbered)
-    return replace(found, independent=independent, worst_rival=worst)
+    return replace(
+        own, influence=influence, dyads=dyads, independent=independent, in_a_gallery=True
+    )
 
 
 def with_rivals(own: Estimate, gains: "Array | csr_array", unnumbered: int = 0) -> Estimate:
@@ -129,6 +121,4 @@ def pair_rate(events: Array, involved: Array, dyads: tuple[Array, ...] | None) -
     value, taking_part = float(events.sum() / 2 / cases), int(np.count_nonzero(involved))
     estimate = Estimate(value, influence, 1 / possible, cases, people - 1, shared)
     errors = _clusters(shared.terms.data * cases, cases / possible) if shared else None
-    return replace(
-        estimate, errors=errors, people=taking_part, worst_rival=_excess(influence, taking_part)
-    )
+    return replace(estimate, errors=errors, people=taking_part)
