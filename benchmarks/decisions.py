@@ -100,15 +100,16 @@ def calibrated(draw: Callable[[Random], Systems], rng: Random) -> dict[str, Figu
 
 def cases() -> dict[str, Callable[[Random], dict[str, Figure]]]:
     found = {}
-    for skew, tails in ((0, "normal"), (0.7, "heavy tails")):
+    for skew, in_gallery, tails in ((0, 0, "normal"), (0.7, 0.6, "heavy tails")):
         draws = {f"{n} people, {tails}": partial(_listed, n, skew) for n in (30, 100, 1000)}
-        draws[f"dup II, {tails}"] = partial(_searched, "dup II", skew)
+        draws[f"dup II, {tails}"] = partial(_searched, "dup II", in_gallery)
         found |= {f"claims, {name}": partial(error_claims, draw) for name, draw in draws.items()}
-        found[f"claims of ranks, dup II, {tails}"] = partial(rank_claims, "dup II", skew)
+        found[f"claims of ranks, dup II, {tails}"] = partial(rank_claims, "dup II", in_gallery)
         found |= {f"Cllr, {name}": partial(calibrated, draw) for name, draw in draws.items()}
         faults = {"right": (1, 0), "bold": (8, 0), "timid": (0.1, 0), "shifted": (1, 10)}
         for fault, (scale, shift) in (faults | {"bold and shifted": (5, -40)}).items():
             for people in (30, 300):
                 draw = partial(_listed, people, skew, scale=scale, shift=shift)
                 found[f"Cllr, {fault}, {people} people, {tails}"] = partial(stated_ratios, draw)
-    return found
+    found["the limit, claims among hubs"] = partial(error_claims, partial(_searched, "dup II", 0.7))
+    return found | {"the limit, claims of ranks among hubs": partial(rank_claims, "dup II", 0.7)}

@@ -260,6 +260,9 @@ def test_files_of_one_kind_are_paired_by_label_or_else_by_order(here):
     genuine = {label: f"{label}/genuine.txt" for label in "ab"}
     for impostor in ({k: f"{k}/impostor.txt" for k in "ba"}, [f"{k}/impostor.txt" for k in "ab"]):
         results = csueval.verify(
-            genuine=genuine, impostor=impostor, similarity=True, threshold=np.float32(9)
+            genuine=genuine,
+            impostor=impostor,
+            similarity=True,
+            threshold={"a": np.float32(9), "b": 109},
         )
         assert [row["eer"] for row in json.loads(results.to_text("json"))["results"]] == [0.1, 0.1]

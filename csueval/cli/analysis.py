@@ -44,6 +44,8 @@ def print_analysis(
             [], named_beside(output, input_notes(inputs.files, workers(options.jobs)))
         )
     write_lines(output, [as_asked(results, style, options)])
+    if output != STANDARD_STREAM:
+        log.info("Wrote %s.", output)
     if style in ("tsv", "csv", "latex"):  # They have no place for these.
         shown = sheet(results)
         for line in (

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from csueval.cli import options
-from csueval.cli.tool import tool
+from csueval.cli.tool import log, tool
 
 
 @tool("table")
@@ -38,6 +38,9 @@ def command(results: tuple[str, ...], **given: Any) -> None:
     The best value of a column is in bold, and letters show the significant differences.
     """
     from csueval.formats.labels import label_files
+    from csueval.formats.text.streams import STANDARD_STREAM
     from csueval.tools.tabling import write_table
 
     write_table(label_files(results), **given)
+    if given["output"] not in (None, STANDARD_STREAM):
+        log.info("Wrote %s.", given["output"])

@@ -11,7 +11,7 @@ def _thresholds(
     parts = (text.rpartition("=") for text in given)
     found = {label: click.FLOAT(number, option, context) for label, _, number in parts}
     if len(found) < len(given) or ("" in found and given[1:]):
-        raise click.BadParameter("give one for all algorithms, or one NAME=T for each.")
+        raise click.BadParameter("Give it once for all algorithms, or once as NAME=T for each.")
     return found.get("", found or None)
 
 

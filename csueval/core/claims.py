@@ -8,8 +8,8 @@ from csueval.core.metric_table import METRICS, SPELLINGS, fraction, parsed_measu
 
 MET, NOT_MET, UNDECIDED = "met", "not met", "undecided"
 _FORM = re.compile(r"([^<>=]+)(<=|>=|≤|≥)([^*]+)(?:\*(.+))?")
-_SPELLINGS = SPELLINGS | {"far": "fmr", "frr": "fnmr"}
-_SPELLINGS |= {rate: rate for rate in ("fmr", "fpir", "fta", "fte")}
+_SPELLINGS = SPELLINGS | {"frr": "fnmr"}
+_SPELLINGS |= {rate: rate for rate in ("fmr", "far", "fpir", "fta", "fte")}
 
 
 @dataclass(frozen=True)
@@ -45,15 +45,23 @@ class Claim:
             )
         if at is not None and (at <= 0 or (measure == "rate" and at % 1)):
             raise UsageError(f"'{text}' needs a rank or a target after its @.")
+        if at is not None and measure in ("fmr", "far", "fpir"):
+            raise UsageError(f"'{text}' names its rate twice. Leave out the @ and its number.")
         at = 1 if measure == "rate" and at is None else at
         return cls(text, measure, at, as_tar, parts[2] in "<=≤", limit, reference)
 
     @property
-    def measures(self) -> list[str]:
-        """Those that it could mean. An error rate with no target is at the fixed threshold."""
-        if self.at is None and self.measure in ("fmr", "fnmr", "fpir", "fnir"):
-            return [f"{self.measure}_at_threshold", f"{self.measure}_at_dev"]
-        return [self.measure]
+    def at_fixed_threshold(self) -> bool:
+        return self.at is None and self.measure in ("fmr", "far", "fnmr", "fpir", "fnir")
+
+    def measures(self, with_failures: bool) -> list[str]:
+        """Those that it could mean. Failures count in an FNMR, but are not to lower an FMR."""
+        if not self.at_fixed_threshold:
+            return [self.measure]
+        rate = self.measure.replace("far", "fmr")
+        if with_failures and self.measure == "fmr" and not self.reference:
+            rate = "completed_fmr"
+        return [f"{rate}_at_threshold", f"{rate}_at_dev"]
 
     @property
     def of_ranks(self) -> bool:

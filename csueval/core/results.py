@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple, Self, TypeVar
 
 import numpy as np
 
-from csueval.core.claims import MET
+from csueval.core.claims import MET, Claim
 from csueval.core.metric_table import METRICS, Metric
 
 PERMUTED = "permutation"  # the set that stands for the permutation test
@@ -166,6 +166,11 @@ class Results:
             return self
         kept = (row for row in self.rows if row.set != MEAN and row.measure != "sets_averaged")
         return Results(list(kept), self.notes)
+
+    def values_for(self, claim: Claim) -> list[Row]:
+        """Each system's, on each set that has the measure."""
+        failed = any(row.count for row in self.select("fta", "fte"))
+        return [row for row in self.select(*claim.measures(failed)) if claim.at in (None, row.at)]
 
     @property
     def unmet(self) -> list[Row]:

@@ -38,14 +38,13 @@ def requirement_rows(draft: Results, inference: Inference) -> Iterator[Row]:
 
 
 def _values(claim: Claim, draft: Results) -> list[Row]:
-    """Each system's, on each set that has the measure."""
-    rows = [row for row in draft.select(*claim.measures) if claim.at in (None, row.at)]
+    rows = draft.values_for(claim)
     keys = {row.measure + (f"@{row.at:g}" if row.at else ""): None for row in rows}
     if not rows or (claim.reference and rows[0].measure not in METRICS):
         cures = {"fta": f"Give {Option('failures', 'miss')}."}
         cures["fte"] = f"It needs a gallery of its own, and {Option('failures', 'miss')}."
         at_fixed = f"Give {Option('threshold')} or {Option('dev')}, or a target as in fnmr@1e-3."
-        cure = at_fixed if claim.measures[1:] else "Require one that these results have."
+        cure = at_fixed if claim.at_fixed_threshold else "Require one that these results have."
         raise UsageError(
             f"the measure of '{claim.text}' is not {'compared' if rows else 'measured'} here. "
             + ("Give it a limit of its own." if rows else cures.get(claim.measure, cure))

@@ -68,11 +68,13 @@ def run_counts(results: Results) -> list[str]:
     return [f"{row.value} of {row.algorithm}" for row in results.select("trainings")]
 
 
-def run_notes(results: Results) -> list[str]:
+def run_notes(results: Results, with_counts: bool = True) -> list[str]:
     if not (each := run_counts(results)):
         return []
-    spread = ", and their spread is in the intervals" if results.figure("confidence_level") else ""
-    return [f"Values are means over runs ({', '.join(each)}). Their counts are summed{spread}."]
+    spread = ", whose spread is in the intervals" if results.figure("confidence_level") else ""
+    thresholds = ", and thresholds that differ are not shown" if results.select("eer") else ""
+    counts = f" Counts are summed{thresholds}." if with_counts else ""
+    return [f"Values are means over runs ({', '.join(each)}){spread}.{counts}"]
 
 
 def _exclusions(results: Results) -> list[str]:
@@ -167,6 +169,8 @@ def _group_notes(results: Results) -> list[str]:
     names = [name for name in distinct(small, "group") if name not in (MIXED, UNKNOWN)]
     if names:
         notes.append(f"A group of under {FEWEST_TO_TEST} subjects is not tested: {some(names)}.")
+    if any(row.group == MIXED for row in rows):
+        notes.append(f"{MIXED}: the pairs whose two images are of different groups.")
     if results.select("groups_share_thresholds"):
         notes.append(
             "An algorithm's groups have one threshold, from the impostors of all the sets."

@@ -21,7 +21,8 @@ class GroupSentence(NamedTuple):
 
 
 def group_paragraphs(results: Results) -> list[str]:
-    return [each.text for each in group_sentences(results)]
+    """The significant differences first."""
+    return [each.text for each in sorted(group_sentences(results), key=lambda s: not s.significant)]
 
 
 def group_sentences(results: Results) -> list[GroupSentence]:

@@ -79,10 +79,10 @@ def permutation_tables(results: Results, aside: bool = False) -> list[Table]:
         f"{counted(results.figure('permuted_subjects'), 'subject')}"
     )
     note = (
-        "Lower to upper: the middle 95% of the trials, which redraw these subjects' images "
-        f"(seed {results.figure('seed')})."
+        "Each trial redraws every subject's probe and gallery image (seed "
+        f"{results.figure('seed')}). Lower to upper: the middle 95%."
     )
-    meaning = "the share of those trials in which the row was ahead. It is not a p-value"
+    meaning = "the share of the trials in which the row was ahead, not tied. It is not a p-value"
     greater = _probabilities(marks)
     if len(greater) <= _FEW_ALGORITHMS:
         notes = [note, *([f"P(R > R(…)): {meaning}."] if greater else [])]

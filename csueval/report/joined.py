@@ -78,7 +78,7 @@ def _caveats(benchmarks: Mapping[str, Results], columns: list[Measured]) -> list
     for name, results in benchmarks.items():
         leaking = any(row.seen for row in results.select("in_training"))
         own = [
-            *run_notes(results),
+            *run_notes(results, with_counts=False),
             *(training_notes(results) if leaking else ()),
             *failure_notes(results),
         ]

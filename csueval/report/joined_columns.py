@@ -9,7 +9,7 @@ from scipy.special import ndtr, ndtri
 from csueval.core.errors import InputError, UsageError, some
 from csueval.core.headlines import headlines, in_tar, measured
 from csueval.core.metric_table import METRICS, Key
-from csueval.core.results import MEAN, PERMUTED, Results, Row, distinct, families
+from csueval.core.results import MEAN, PERMUTED, UNNAMED, Results, Row, distinct, families
 from csueval.report.columns import Column, Marks
 from csueval.report.measures import negated
 from csueval.report.numbers import Notation
@@ -55,12 +55,13 @@ def columns_of(benchmarks: Mapping[str, Results], wanted: Wanted) -> list[Measur
     sets = {name: distinct(each.select(*METRICS), "set") for name, each in benchmarks.items()}
     if empty := [name for name in sets if not sets[name]]:
         raise InputError(f"{empty[0]} has no rates with intervals. Run its analysis again.")
-    # The sets of one file go by their own names, unless those would clash.
+    # The sets of one file go by their own names, unless those say nothing or would clash.
     headings = [each for name, own in sets.items() for each in (own if own[1:] else [name])]
     clash, columns = len(set(headings)) < len(headings), []
     for name, results in benchmarks.items():
         prefixed = {each: f"{name} {each.removeprefix(name + ' ')}" for each in sets[name]}
-        names = {s: prefixed[s] if clash else s for s in sets[name]} if sets[name][1:] else {}
+        plain = not clash and {UNNAMED, PERMUTED}.isdisjoint(sets[name])
+        names = {s: s if plain else prefixed[s] for s in sets[name]} if sets[name][1:] else {}
         for probe_set in sets[name]:
             is_mean = results.averaged and probe_set == MEAN
             parts = [names[s] for s in sets[name] if s not in (MEAN, PERMUTED)] if is_mean else []

@@ -73,7 +73,8 @@ class Notation:
         return [f"{d:{'+' if d else ''}.{decimals}f}".replace("-", "−") for d in scaled]
 
     def _scaled(self, value: float) -> float:
-        return 100 * value if self.kind == "percent" else value
+        """A hair further from 0, so that 11.25 and 26.25 both round up."""
+        return (100 * value if self.kind == "percent" else value) * (1 + 1e-12)
 
 
 def notation(results: Results, row: Row) -> Notation:

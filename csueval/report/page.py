@@ -10,6 +10,7 @@ from markupsafe import Markup
 
 from csueval.core.errors import some
 from csueval.core.headlines import in_tar
+from csueval.core.metric_table import METRICS
 from csueval.core.results import Results, distinct
 from csueval.report import caveats, groups, identification, verification
 from csueval.report.calibration import map_tables
@@ -22,7 +23,7 @@ from csueval.report.measures import terms
 from csueval.report.methods import methods, versions
 from csueval.report.numbers import level, listed
 from csueval.report.overall import mean_tables
-from csueval.report.plots.choice import algorithms, best_few
+from csueval.report.plots.choice import algorithms, foremost
 from csueval.report.plots.drawing import Drawing
 from csueval.report.plots.shapes import Lines
 from csueval.report.render import html_table, html_text
@@ -70,7 +71,9 @@ def report_page(
     source = files(__package__).joinpath("page.html.jinja").read_text("utf-8")
     main = ranked if ranked.rows else verified
     of_groups = group_sentences(ranked) + group_sentences(verified)
-    first_of_groups = _first_group_sentences(of_groups, best_few(main, most=1)[0])
+    first_of_groups = _first_group_sentences(
+        of_groups, foremost(main, main.select(*METRICS)[0].set)[0].algorithm
+    )
     answer = _answer(ranked, verified, drawn)
     later = [each.text for each in of_groups if each.text not in first_of_groups]
     sections = [_without(each, answer) for each in _sections(ranked, verified, drawn, later)]

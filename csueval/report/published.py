@@ -61,10 +61,10 @@ def _column_of(value: PublishedValue, table: Table, source: str) -> int:
         and _words(" ".join([benchmark, *measure]))[: len(wanted)] == wanted
     ]
     if len(fitting) != 1:
-        choices = "; ".join(" ".join(headings[i]) for i in fitting or range(len(headings)))
+        columns = "; ".join(" ".join(headings[i]) for i in fitting or range(len(headings)))
         raise InputError(
             f"{source}: the heading '{value.heading}' fits {'several' if fitting else 'none'} of "
-            f"the table's columns. Give the start of one: {choices}."
+            f"the table's columns. Give the start of one: {columns}."
         )
     return fitting[0]
 

@@ -1,5 +1,7 @@
 """The requirements' table, and their verdicts in words."""
 
+from dataclasses import replace
+
 from csueval.core.claims import MET, NOT_MET, Claim
 from csueval.core.errors import counted
 from csueval.core.metric_table import METRICS
@@ -76,11 +78,11 @@ def _about(results: Results, row: Row) -> str:
 def _described(results: Results, row: Row) -> tuple[str, Cell]:
     """The claim in words, and the value that it is about."""
     claim = Claim.of(row.group)
-    measured = results.select(*claim.measures, at=row.at)[0]
-    name = measured.measure.upper()
-    if measured.measure in METRICS:
-        name = measure_name(measured, claim.as_tar)
+    measured = results.values_for(claim)[0]
+    plain = replace(measured, measure=measured.measure.removeprefix("completed_"))
+    name = measure_name(plain, claim.as_tar) if plain.measure in METRICS else plain.measure.upper()
     name = name.replace("FNMR", "TAR") if claim.as_tar else name
+    name += " (without failures)" * (plain.measure != measured.measure)
     name += " ≤ " if claim.at_most else " ≥ "
     if claim.reference:
         return f"{name}{claim.limit:g} times {claim.reference}'s", ratio_cell(row)

@@ -103,8 +103,8 @@ def _fixed(results: Results, marks: Marks) -> Iterator[Table]:
             aim = f"FMR {target(first.at)}" if first.at else "the EER"
             where = f"the threshold set for {aim} on development data"
             notes.append(
-                "These are rates on the test data. The intervals of the HTER and of differences "
-                "are wider, since they also include the uncertainty of the threshold."
+                "Quote this FMR and FNMR for that very threshold. The HTER and any differences "
+                "have wider intervals, since other development data would give other thresholds."
             )
             name += f"-{short(first.at) if first.at else 'eer'}"
         else:
@@ -133,8 +133,8 @@ def _accuracy(results: Results, marks: Marks) -> Iterator[Table]:
         ]
         note = (
             "Each part of the list (fold) is judged at the threshold that is best on "
-            "the others. Their standard error (s.e.) is customary, but it is the interval that "
-            "allows for subjects who recur."
+            "the others. The folds' standard error (s.e.) is customary, but ignores that subjects "
+            "recur. Judge by the interval."
         )
         title = f"Verification accuracy {with_intervals(results)}"
         yield marks.table("accuracy", title, columns, [note])

@@ -264,7 +264,7 @@ def test_a_list_that_was_cut_or_has_no_folds(run, net):
     assert "promises 120 pairs" in run.refused("verify", "--pairs", "cut.txt", "net.npz")
     write("mixed.txt", cells("abl", SHUFFLED))
     shown = run("verify", "--pairs", "mixed.txt", "net.npz").stdout
-    assert "no accuracy for mixed, which has no folds" in shown
+    assert "no folds in mixed" in shown
 
 
 def test_folds_need_both_kinds(run, net):

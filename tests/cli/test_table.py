@@ -140,7 +140,7 @@ def test_published_rows_stand_apart_and_change_no_mark(run, three, text):
     )
     assert shown.rows[:2] == plain.rows
     assert [[cell.text for cell in row] for row in shown.rows[2:]] == [
-        ["A & B ‡", "99.5", "98.75", "99.12", "–"],
+        ["A & B ‡", "99.5", "98.75", "99.13", "–"],
         ["old ‡", "91", "–", "–", "1.25"],
     ]
     assert not any(c.bold or c.marks or c.interval for row in shown.rows[2:] for c in row)

@@ -212,3 +212,12 @@ def test_nothing_is_met_on_unknown_subjects_or_on_those_in_training():
 )
 def test_a_claim_that_cannot_be_judged_is_refused(run, products, claim):
     run.refused("verify", "a.h5", "--require", claim, status=2)
+
+
+def test_failing_helps_to_meet_no_limit():
+    values = similarities(0)
+    values[:80] = np.nan  # Of the others, 2.3% of the impostors and of the mates are wrong.
+    claims = ["fmr<=1.5%", "far<=1.5%", "fnmr<=30%", "fta<=30%"]
+    results = csueval.verify(matrix(values), threshold=2, failures="miss", require=claims)
+    found = [each["verdict"] for each in results.to_dict()["requirements"]]
+    assert found == ["not met", "met", "not met", "not met"] and "≤" in results.to_text()

@@ -184,7 +184,8 @@ def test_stored_scores_of_any_shape_are_counted_exactly(kind, kept, as_large, mo
         scores[rng.random(same.shape) < 0.01 * (kept == 300)] = np.nan
         systems[name] = csueval.from_distances(scores, names, subjects=who)
     few_dyads(monkeypatch, 200 * (len(kind) % 2))
-    options = {"dcfs": [0.05], "threshold": -1.3, "failures": ("miss", "drop")[len(kind) % 2]}
+    options = {"dcfs": [0.05], "threshold": dict.fromkeys(systems, -1.3)}
+    options["failures"] = ("miss", "drop")[len(kind) % 2]
     expected = csueval.verify(systems, **options)
     curves = csueval.verify(systems, **options, curve=True).select("det_curve")
     passes = as_large(kept)

@@ -22,7 +22,7 @@ def ranked(distances, names, subjects, probes=slice(None), gallery=slice(None), 
 
 
 def test_the_example_in_the_docstring():
-    assert doctest.testmod(ranking) == (0, 2)
+    assert doctest.testmod(ranking) == (0, 3)
 
 
 @pytest.mark.parametrize("seed", range(12))

@@ -43,7 +43,15 @@ COLUMNS = {
         "FPIR": "fpir{point}",
         "FNIR": "fnir{point}",
     },
-    "Results": {rf"saved ((?P<set>\w+) )??{name}": measure for name, measure in MEASURES.items()},
+    "Results": {
+        rf"(saved )?((?P<set>\w+) )??{name}": measure for name, measure in MEASURES.items()
+    },
+    r"(?P<measure>.*?) \(%\) on each set": {
+        "(?P<set>near|far|mean)": "{measure}",
+        "std": "{measure}_std value",
+    },
+    "Cost of the likelihood": {},
+    r"Rank-\d+ recognition rate \(%\) in smaller": {"# subjects": "rate_by_gallery_size"},
     "Recognition rates of the probes": {"probes": "rate of"},
     "Rank-# recognition rate by": {"rate": "group_rate", "subjects": "group_rate people"},
     "Rank-# recognition rate": {r"(?P<set>near|far) \d+ probes": "rate"},
@@ -102,6 +110,9 @@ RUNS = {
     "permutation": "permute --trials 100",
     "protocol": "permute --protocol closed.toml --trials 100",
     "verify": f"verify --fmr 0.1 --fmr 0.02 --threshold 8.5 --dcf 0.3 {BY_SEX}",
+    "mean": "verify --protocol closed.toml --mean",
+    "bits": "verify --cllr",
+    "smaller": "rank --gallery gallery.csv --probes probes.csv --gallery-size 5 --gallery-size 20",
     "sets": "verify --protocol closed.toml",
     "open": f"verify {OPEN_SET} --fmr 0.05 --fpir 0.2 --threshold 8",
     "pairs": "verify --pairs pairs.txt --far 0.05 --threshold 8.5",
@@ -205,7 +216,7 @@ def values_of(title, headings, rows):
             assert source, f"{title}: the heading '{heading}' is unknown"
             percent = PERCENT in heading or (PERCENT in title and source != "p_greater")
             if heading == "a − b":  # The note below says so.
-                percent = not re.match("fmr|fpir|min_dcf", measure)
+                percent = not re.match("fmr|fpir|min_dcf|min_cllr", measure)
             if "against_key" in own:
                 own = {"against": keys[own["against_key"]]}
             source = source.format(**words) + " count of" * is_count

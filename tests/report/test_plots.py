@@ -198,7 +198,7 @@ def test_each_kind_has_its_files_for_a_papers_column(drawings):
     kinds = {name.rpartition("-")[0] for name in drawings}
     assert kinds == {
         *("differences", "match-curves", "roc", "det", "histogram", "threshold"),
-        *("breakdown", "groups", "fmr-between"),
+        *("gallery-size", "breakdown", "groups", "fmr-between"),
     }
     files = {f"{name}.{ending}" for name in drawings for ending in ("pdf", "svg", "csv")}
     assert {path.name for path in Path("plots").glob("[!.]*")} == {*files, "captions.txt"}

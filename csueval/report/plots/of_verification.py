@@ -47,6 +47,7 @@ def _trade_offs(results: Results, kind: tuple[str, str]) -> Iterator[tuple[str, 
             bounds = band_of(band if label in with_bands else [])
             curves.append(Curve(label, algorithms(results).index(label), x, y, bounds, marked))
         bands = about_bands(results, name) if any(len(curve.band) for curve in curves) else ""
+        bands += " Below 3 false matches, too little is known to draw a band." * bool(bands)
         yield name, curves, of_whom(results, shown) + bands
 
 
