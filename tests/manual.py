@@ -1,11 +1,14 @@
 """Inputs under the names that the manual's pages use. All but the tutorial's are made up."""
 
+import re
 from pathlib import Path
 
 import numpy as np
+from scipy.io import savemat
 
 from tests import madeup
 
+DOCS = Path(__file__).parent.parent / "docs"
 NOISE = {"base": 1.2, "seed1": 1.0, "seed2": 1.02, "seed3": 1.04}
 
 
@@ -45,12 +48,13 @@ def write_feret():
 
 
 def write_benchmarks():
-    """200 subjects with 4 images each, in the layouts of LFW, CFP, IJB-C and Market-1501."""
+    """200 subjects with 4 images each, in the layouts of LFW, CFP, IJB-C RFW, TinyFace and
+    Market-1501."""
     rng, who, people = np.random.default_rng(0), np.repeat(np.arange(1, 201), 4), range(1, 201)
     views = "frontal/01", "frontal/02", "profile/01", "profile/02"
     layouts = {
-        "lfw": [f"lfw/P{p}/P{p}_{i % 4 + 1:04}.jpg" for i, p in enumerate(who)],
-        "cfp": [f"Data/Images/{p:03}/{views[i % 4]}.jpg" for i, p in enumerate(who)],
+        "LFW": [f"lfw/P{p}/P{p}_{i % 4 + 1:04}.jpg" for i, p in enumerate(who)],
+        "CFP-FP": [f"Data/Images/{p:03}/{views[i % 4]}.jpg" for i, p in enumerate(who)],
         "market": [f"{p:04}_c{i % 3 + 1}s1_{i:06}_00.jpg" for i, p in enumerate(who)],
     }
     for network, noise in NOISE.items():
@@ -63,7 +67,7 @@ def write_benchmarks():
     write_lines("pairs.txt", ["10 20", *(f"P{p} 1 2" for p in people), *impostors])
 
     for view, first in (("F", 0), ("P", 2)):
-        lines = (f"{p} ../{name}" for p, name in zip(people, layouts["cfp"][first::4]))
+        lines = (f"{p} ../{name}" for p, name in zip(people, layouts["CFP-FP"][first::4]))
         write_lines(f"Protocol/Pair_list_{view}.txt", lines)
     for fold in range(10):
         folder, own = f"Protocol/Split/FP/{fold + 1:02}", people[20 * fold : 20 * fold + 20]
@@ -77,6 +81,26 @@ def write_benchmarks():
     for name, (start, stop) in parts.items():
         lines = (f"{t},{t // 2},{2 * t}.jpg" for t in range(start, stop, 2))
         write_lines(f"ijbc_1N_{name}.csv", ["TEMPLATE_ID,SUBJECT_ID,FILENAME", *lines])
+
+    shown = re.search(r"```csv\n(.*?)```", (DOCS / "paper-table.md").read_text(), re.S)
+    Path("published.csv").write_text(shown[1])
+
+    for group in ("African", "Asian", "Caucasian", "Indian"):
+        write_lines(
+            f"{group}_pairs.txt", Path("pairs.txt").read_text().replace("P", group).splitlines()
+        )
+        names = [name.replace("P", group) for name in layouts["LFW"]]
+        for network in ("base", "seed1"):
+            np.savez(
+                f"{network}/{group}", features=embeddings(who, NOISE[network], rng), names=names
+            )
+
+    tiny = np.array([f"{p}_{i}.jpg" for i, p in enumerate(who)], object)
+    for role, file, own in (("gallery", "gallery_match", 0), ("probe", "probe", 1)):
+        lists = {f"{role}_set": tiny[own::2, None], f"{role}_ids": who[own::2, None]}
+        savemat(f"{file}_img_ID_pairs.mat", lists)
+    np.savez("tinyface", features=embeddings(who, 1, rng), names=tiny.tolist())
+    np.save("distractors", rng.normal(size=(5000, 32)))
 
     write_lines("query.txt", layouts["market"][::4])
     write_lines("test.txt", (name for i, name in enumerate(layouts["market"]) if i % 4))
@@ -94,6 +118,10 @@ def write_runs():
     for network, noise in NOISE.items():
         np.savez(network, features=embeddings(who, noise, rng), **labels)
     write_people(150)
+    for epoch in range(1, 9):
+        np.savez(
+            f"epoch{epoch}", features=embeddings(who, max(1.1, 1.4 - epoch / 10), rng), **labels
+        )
 
 
 def write_products():
@@ -102,7 +130,7 @@ def write_products():
     for ending, first in (("-dev", 200), ("", 0)):
         people = range(first, first + 200)
         pairs = [(p, shot, p) for p in people for shot in range(1, 9)]
-        pairs += [(p, 1, q) for p in people for q in people if 0 < (q - p) % 200 <= 40]
+        pairs += [(p, 1, q) for p in people for q in people if 0 < (q - p) % 200 <= 100]
         for product, gaps, scale in (("vendor", (5, 5), 1), ("incumbent", (3.7, 4.5), 40)):
             lines = (
                 f"{p}-{shot}.jpg,p{p},{q}-0.jpg,p{q},{scale * rng.normal((p == q) * gaps[p % 2])}"

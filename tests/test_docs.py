@@ -32,12 +32,19 @@ JOBS = {
         "table.tex": [r"fb.*fc.*dupI.*dupII", r"\(c\) theirs & \\textbf", "lower.*mean.*upper"],
         "report.html": ["theirs has the best"],
     },
-    "paper-table.md": {"table.tex": [r"LFW.*CFP-FP.*IJB-C", r"\(b\) ours & \\textbf", "3 of ours"]},
+    "paper-table.md": {
+        "table.tex": [
+            r"LFW.*CFP-FP.*mean.*IJB-C",
+            r"ours & \\textbf.*\\midrule\nEarlier",
+            "3 of ours",
+        ],
+        "figures/roc-1.csv": ["ours,curve"],
+    },
     "vendor.md": {
         "report.html": [
             "<h1>Vendor against incumbent",
             "vendor is significantly better than incumbent",
-            r"By sex, incumbent[^<]*falsely rejects group .f.",
+            "vendor meets both requirements. [^<]*incumbent",
         ],
     },
     "tutorial.md": {"results/report.html": ["lbp-wpca"], "report.html": ["weighted LBP"]},
@@ -45,6 +52,17 @@ JOBS = {
 GUIDES = [*JOBS, "questions.md", "your-algorithm.md"]
 BLOCK = re.compile(r"^```(sh|python|text)(?: paragraphs=(\d+)-(\d+))?\n(.*?)^```", re.M | re.S)
 END_OF_BLOCK, REFRESH = "<end of block>", "REFRESH_MANUAL"
+# The incumbent of the guide does not meet its specification, and those commands must say so.
+UNMET = """
+gated() {
+    local status=0 wanted=0
+    [[ $* == *incumbent=128* ]] && wanted=3
+    command "$@" || status=$?
+    [ $status = $wanted ]
+}
+csu-verify() { gated csu-verify "$@"; }
+csu-report() { gated csu-report "$@"; }
+"""
 WIDTH = {"COLUMNS": "100"}
 
 
@@ -96,9 +114,16 @@ def test_commands_run_and_print_what_is_shown(page, here, shell_environment, req
         graphs.Small().save(here / "network.onnx")
     else:
         madeup.write_study(here)
+    before = UNMET if "--require" in script(page) else ""
     with hub.serving(MODELS["yunet"], detector, here / "cache") as server:
         run = subprocess.run(
-            ["bash", "-euo", "pipefail", "-c", f"echo '{END_OF_BLOCK}'\n".join(scripts(page))],
+            [
+                "bash",
+                "-euo",
+                "pipefail",
+                "-c",
+                before + f"echo '{END_OF_BLOCK}'\n".join(scripts(page)),
+            ],
             env=server.environment | {"PATH": shell_environment["PATH"]} | WIDTH,
             text=True,
             capture_output=True,
@@ -130,10 +155,11 @@ def test_a_guide_shows_an_output(page):
 
 
 @pytest.mark.parametrize("page", JOBS)
-def test_a_job_takes_at_most_eight_commands(page):
+def test_a_job_takes_few_commands_and_no_glue(page):
     """A line that is indented goes on with the one above."""
-    commands = re.findall(r"(?m)^[\w-]+", script(ROOT / "docs" / page))
-    assert len(commands) <= 8 and {c for c in commands if not c.startswith("csu-")} <= {"given"}
+    commands = re.findall(r"(?m)^[\w-]+(?= )", script(ROOT / "docs" / page))
+    assert len(commands) <= (5 if "paper" in page else 8)
+    assert all(command.startswith("csu-") for command in commands)
 
 
 @pytest.mark.parametrize("file", GENERATOR["PAGES"])
