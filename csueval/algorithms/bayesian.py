@@ -21,7 +21,7 @@ HALVES = ("intra", "extra")
 
 @dataclass(frozen=True)
 class Bayesian(Truncating):
-    """Gaussian models of the differences within and between people.
+    """Gaussian models of the differences within and between subjects.
 
     For each half, the state has all its eigenvalues, the basis that was kept, its number of pairs
     and, only in CSU's own training files, a mean difference.
@@ -29,11 +29,11 @@ class Bayesian(Truncating):
 
     measure: str = parameter(
         "ML",
-        "the same-person score; CSU's sum of both; or their likelihood ratio",
+        "the same-subject score; CSU's sum of both; or their likelihood ratio",
         choices=("ML", "MAP", "ratio"),
     )
-    intra: int = parameter(200, "pairs of one person to train on", between=(2, 100_000))
-    extra: int = parameter(100, "pairs of two people", between=(2, 100_000))
+    intra: int = parameter(200, "pairs of one subject to train on", between=(2, 100_000))
+    extra: int = parameter(100, "pairs of two subjects", between=(2, 100_000))
 
     def fit(self, training: Training) -> State:
         training.require_mates("bayesian")

@@ -98,7 +98,7 @@ def labelled(given: Several, what: str) -> dict[str, Any]:
             str(label): each_source(each, f"{what} '{label}'") for label, each in given.items()
         }
         if not all(several.values()):
-            raise UsageError("each label needs at least one training.")
+            raise UsageError("each label needs at least one run.")
         return name_trainings(several)
     if all(isinstance(one, Path | str) for one in (given if _is_several(given) else [given])):
         return label_systems(list(map(str, given if _is_several(given) else [given])))

@@ -170,7 +170,7 @@ retrieval = together(
     value(
         "--distractors",
         "[NAME=]FILE",
-        "Each algorithm's embeddings of other subjects, to enlarge the gallery.",
+        "Each algorithm's embeddings of other subjects, to enlarge the gallery; repeatable.",
         multiple=True,
     ),
     value(

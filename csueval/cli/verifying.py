@@ -32,7 +32,7 @@ score_lists = options.together(
         "--dev",
         "[NAME=]FILE",
         "Each algorithm's scores on a development set, which fix a threshold: at each --fmr, or "
-        "else at the EER.",
+        "else at the EER; repeatable.",
         multiple=True,
     ),
 )
@@ -65,7 +65,7 @@ operating_points = options.together(
         "--threshold",
         "[NAME=]T",
         "Report at this score, on the scale that the scores came in: one for all algorithms, or "
-        "one for each.",
+        "one for each; repeatable.",
         multiple=True,
         callback=_thresholds,
     ),

@@ -39,5 +39,5 @@ def require_few_systems(count: int) -> None:
     """Every two of them are compared."""
     if count > SYSTEMS:
         raise InputError(
-            f"{count:,} systems and trainings are past the limit of {SYSTEMS}. Give fewer."
+            f"{count:,} algorithms and runs are past the limit of {SYSTEMS}. Give fewer."
         )

@@ -80,7 +80,7 @@ class ImageList(Samples):
         Whether the labels also hold outside this list, as a CSV's do. The lines of an ``.srt``
         file only group its own images.
     checksums : sequence of str, optional
-        Of each picture's content.
+        Of each image's content.
 
     Examples
     --------

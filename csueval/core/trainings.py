@@ -12,7 +12,7 @@ _MARK = "\u2063"  # invisible in messages, and in nobody's label
 def name_trainings(systems: Mapping[str, Sequence[Item]]) -> dict[str, Item]:
     """An only training keeps the system's label."""
     return {
-        f"{label}{_MARK} (training {number})" if len(each) > 1 else label: item
+        f"{label}{_MARK} (run {number})" if len(each) > 1 else label: item
         for label, each in systems.items()
         for number, item in enumerate(each, 1)
     }

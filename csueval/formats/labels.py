@@ -45,7 +45,7 @@ def label_files(arguments: Sequence[str], trainings: bool = False) -> dict[str, 
                 "Label them yourself, as NAME=PATH."
             )
         if path.resolve() in map(Path.resolve, earlier):
-            raise UsageError(f"{path} is given twice as '{label}'. Give each training once.")
+            raise UsageError(f"{path} is given twice as '{label}'. Give each run once.")
         earlier.append(path)
         labels.append(label)
     # In the order given, by which other options find their systems.

@@ -20,7 +20,7 @@ def equal_error_rate(genuine: ArrayLike, scores: ArrayLike, *, similarity: bool)
     Parameters
     ----------
     genuine : array of bool
-        Whether each comparison is of one person. 1 and 0, or 1 and -1, serve too.
+        Whether each comparison is of one subject. 1 and 0, or 1 and -1, serve too.
     scores : array of the same shape
     similarity : bool
         Whether larger scores are more alike.

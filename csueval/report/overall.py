@@ -24,8 +24,5 @@ def mean_tables(results: Results) -> Iterator[Table]:
             f"mean-{number + 1}" if number else "mean",
             f"{name}{written.unit} on each set, and its mean, {with_intervals(results)}",
             [*columns, Column("std", spread)],
-            [
-                "Each set weighs the same in the mean; std is the standard deviation of their "
-                "values."
-            ],
+            ["Each set weighs the same in the mean; std is the standard deviation over the sets."],
         )

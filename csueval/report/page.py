@@ -144,7 +144,7 @@ def _first_group_sentences(sentences: list[GroupSentence], leader: str) -> list[
 
 def _warnings(main: Results) -> list[str]:
     """What a reader of the first screen must not miss."""
-    warnings = [*caveats.failure_notes(main), *caveats.run_notes(main)]
+    warnings = [*caveats.failure_notes(main), *caveats.run_notes(main, with_counts=False)]
     if main.figure("people_known") == 0:
         warnings.append(
             "The subjects are not known, so the confidence intervals may be too narrow."

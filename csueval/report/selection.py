@@ -29,7 +29,7 @@ def selection_tables(results: Results) -> list[Table]:
         cells.append(f"{chosen.count} of {chosen.of}")
         if pair := lead(results, chosen):
             value, *ends = _signed(results, pair)
-            cells.append(Cell(value, f"[{', '.join(ends)}]", bold=bool(pair.finding)))
+            cells.append(Cell(value, f"[{', '.join(ends)}]"))
         rows.append((chosen.set, cells))
     headings: list[Heading] = ["measure", "best", "contenders"]
     note = "Contenders: those that could truly be the best."
@@ -37,7 +37,7 @@ def selection_tables(results: Results) -> list[Table]:
         headings.append((f"best − {baseline.algorithm},", "corrected"))
         note += (
             " The best of many is partly lucky. The corrected difference and its interval take "
-            "that luck out, and so can differ from the letters."
+            "that luck out, which the other tables and plots do not."
         )
     return (
         [by_set("selection", "The choice of the best", headings, rows, 2, [note])] if rows else []

@@ -18,7 +18,7 @@ def assigned(
     labels = [label for label, _ in files if label is not None] or systems
     if len(files) != len(sources) or sorted(labels) != sorted(systems):
         raise UsageError(
-            f"give {Option(option)} once for each of {', '.join(sources)}: all in that order, or "
+            f"give {Option(option)} once for each of {', '.join(systems)}: all in that order, or "
             "all with those labels."
         )
     if all(label is None for label, _ in files):
@@ -42,5 +42,6 @@ def _require_order_as_named(
             if theirs & words(file) and not own & words(file):
                 raise UsageError(
                     f"by its place, {file} would be {name}'s, but it is named like "
-                    f"{other}. Give each {Option(option)} in its system's place, or with its label."
+                    f"{other}. Give each {Option(option)} in its algorithm's place, or with its "
+                    "label."
                 )

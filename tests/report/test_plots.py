@@ -268,7 +268,7 @@ def test_the_better_algorithm_is_on_the_side_that_is_called_better(drawings, ask
     assert (label, series) == ("strong − weak", "significant")
     assert low < value < high and sign * low > 0 and sign * high > 0
     (axes,) = drawings["differences-1"].figure.axes
-    assert ("better →" if sign > 0 else "← better") in axes.get_xlabel()
+    assert ("above 0" if sign > 0 else "below 0") in axes.get_xlabel()
     assert axes.get_xlim()[0] < min(low, 0) and max(high, 0) < axes.get_xlim()[1]
 
 

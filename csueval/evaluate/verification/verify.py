@@ -242,7 +242,7 @@ def _refuse_unsuitable(
     systems: Mapping[str, OpenedSystem], options: Options, grouped: bool, named: bool
 ) -> None:
     if options.curve and len(by_system(systems)) < len(systems):
-        raise UsageError("trainings have no one curve. Give each a label of its own.")
+        raise UsageError("several runs have no one curve. Give each a label of its own.")
     labels = list(by_system(systems))
     if isinstance(options.threshold, Mapping):
         if options.threshold.keys() != set(labels):

@@ -1,6 +1,5 @@
 """Image lists, in each form that they come in."""
 
-import logging
 import re
 from itertools import islice
 from pathlib import Path
@@ -21,7 +20,6 @@ from csueval.formats.text.roles import IMAGE, SUBJECT, FoundColumns, Roles
 from csueval.formats.text.streams import content_suffix, read_text
 from csueval.formats.text.tables import ONE_COLUMN, Layout, TextTable, join_line, words_by_line
 
-log = logging.getLogger(__name__)
 Listed: TypeAlias = ImageList | Path | str
 NAME_ARRAYS, SUBJECT_ARRAYS = ("names", "paths", "filenames", "files"), ("subjects", "labels")
 BOTH_ROLES = ("image", "subject")

@@ -1,6 +1,5 @@
 """Features as text: which columns are features, and which name the rows."""
 
-import logging
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -17,7 +16,6 @@ from csueval.formats.text.columns import read_columns
 from csueval.formats.text.roles import IMAGE, SUBJECT, FoundColumns, Roles, heading_key, is_header
 from csueval.formats.text.tables import Layout, TextTable, is_vector, is_word
 
-log = logging.getLogger(__name__)
 ROLES = Roles({"image": IMAGE, "subject": SUBJECT, "features": "embedding"}, [["features"]])
 _ROW_NUMBERS = ("", "id", "index", "unnamed_0")
 

@@ -166,7 +166,8 @@ def _forest(axes: Axes, plot: Forest, letters: Lettering) -> float:
         words: Any = {"transform": axes.get_yaxis_transform(), "va": "center", "size": 7.5}
         words |= {"bbox": {"color": "white", "pad": 0.5}, "in_layout": False}
         axes.text(0, line, letters(label, 52 - len(bars[0].text)), **words)
-        axes.text(1, line, bars[0].text, ha="right", **words)
+        at_zero = plot.zero and max(bar.high for bar in plot.bars) < 0  # clear of that line
+        axes.text(0.92 if at_zero else 1, line, bars[0].text, ha="right", **words)
         for bar in bars:
             look = _look(bar.look)
             look["linestyle"] = ""

@@ -40,7 +40,7 @@ def _differences(results: Results, pairs: list[Row]) -> Forest:
         series = "significant" if pair.finding else "not significant"
         text = written.signed(shown.number, *shown.interval)[0]
         bars.append(Bar(label, series, 0, shown.number, *shown.interval, not pair.finding, text))
-    ends = "← worse      better →" if not shows_errors(results, first) else "← better      worse →"
+    ends = f"{'below' if shows_errors(results, first) else 'above'} 0 is better"
     unit = " (points)" if written.kind == "percent" else ""
     label = f"difference in {name.partition(' at ')[0]}{unit}\n{ends}"
     caption = (
