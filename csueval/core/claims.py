@@ -8,19 +8,21 @@ from csueval.core.metric_table import METRICS, SPELLINGS, fraction, parsed_measu
 
 MET, NOT_MET, UNDECIDED = "met", "not met", "undecided"
 _FORM = re.compile(r"([^<>=]+)(<=|>=|≤|≥)([^*]+)(?:\*(.+))?")
-_SPELLINGS = SPELLINGS | {"frr": "fnmr"}
-_SPELLINGS |= {rate: rate for rate in ("fmr", "far", "fpir", "fta", "fte")}
+_FIXED = ("_at_threshold", "_at_dev")
+_SYNONYMS = {"fmr": "fmr", "far": "fmr", "fnmr": "fnmr", "frr": "fnmr", "tar": "fnmr"}
+_SPELLINGS = SPELLINGS | {rate: rate for rate in ("fpir", "fta", "fte")}
+_SPELLINGS |= {a + end: b + end for a, b in _SYNONYMS.items() for end in ("", *_FIXED)}
 
 
 @dataclass(frozen=True)
 class Claim:
     """The measure is `at_most` the `limit`, or else at least that. With a `reference`, the limit is
-    a factor of that system's value."""
+    a factor of that system's value. `name` is the measure's short name, as the user chose it."""
 
     text: str
+    name: str
     measure: str
     at: float | None
-    as_tar: bool
     at_most: bool
     limit: float
     reference: str
@@ -36,7 +38,8 @@ class Claim:
                 f"'{text}' is no requirement. Write it as 'fnmr@1e-3<=15%', 'rank@1>=0.9' or "
                 "'eer<=1.1*old', with the quotes in a shell."
             ) from None
-        (measure, at), as_tar = parsed_measure(parts[1], _SPELLINGS)
+        measure, at = parsed_measure(parts[1], _SPELLINGS)[0]
+        name = re.split("_at|@", parts[1].lower())[0].strip()
         is_rate = not reference and (measure not in METRICS or METRICS[measure].bounded)
         if limit <= 0 or (is_rate and limit >= 1):
             raise UsageError(
@@ -45,23 +48,25 @@ class Claim:
             )
         if at is not None and (at <= 0 or (measure == "rate" and at % 1)):
             raise UsageError(f"'{text}' needs a rank or a target after its @.")
-        if at is not None and measure in ("fmr", "far", "fpir"):
+        if at is not None and measure in ("fmr", "fpir"):
             raise UsageError(f"'{text}' names its rate twice. Leave out the @ and its number.")
         at = 1 if measure == "rate" and at is None else at
-        return cls(text, measure, at, as_tar, parts[2] in "<=≤", limit, reference)
+        return cls(text, name, measure, at, parts[2] in "<=≤", limit, reference)
 
     @property
     def at_fixed_threshold(self) -> bool:
-        return self.at is None and self.measure in ("fmr", "far", "fnmr", "fpir", "fnir")
+        return self.at is None and self.measure in ("fmr", "fnmr", "fpir", "fnir")
 
     def measures(self, with_failures: bool) -> list[str]:
         """Those that it could mean. Failures count in an FNMR, but are not to lower an FMR."""
-        if not self.at_fixed_threshold:
-            return [self.measure]
-        rate = self.measure.replace("far", "fmr")
-        if with_failures and self.measure == "fmr" and not self.reference:
-            rate = "completed_fmr"
-        return [f"{rate}_at_threshold", f"{rate}_at_dev"]
+        keys = [self.measure + end for end in (_FIXED if self.at_fixed_threshold else [""])]
+        return (
+            [f"completed_{key}" for key in keys] if with_failures and self.name == "fmr" else keys
+        )
+
+    @property
+    def as_tar(self) -> bool:
+        return self.name == "tar"
 
     @property
     def of_ranks(self) -> bool:

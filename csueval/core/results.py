@@ -169,7 +169,7 @@ class Results:
 
     def values_for(self, claim: Claim) -> list[Row]:
         """Each system's, on each set that has the measure."""
-        failed = any(row.count for row in self.select("fta", "fte"))
+        failed = bool(self.select("fta", "fte")) and any(r.value for r in self.select("failures"))
         return [row for row in self.select(*claim.measures(failed)) if claim.at in (None, row.at)]
 
     @property
@@ -188,6 +188,7 @@ class PublishedValue(NamedTuple):
     heading: str
     value: float
     decimals: int
+    in_percent: bool
     line: int
 
 

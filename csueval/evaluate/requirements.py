@@ -10,7 +10,7 @@ from dataclasses import replace
 from csueval.core.claims import MET, UNDECIDED, Claim
 from csueval.core.errors import Option, UsageError, some
 from csueval.core.metric_table import METRICS
-from csueval.core.results import Results, Row, as_tar
+from csueval.core.results import MEAN, Results, Row, as_tar
 from csueval.evaluate.inference import ComparedRow, Inference
 
 # To settle a claim 4 times in 5 takes twice the subjects that settle it half of the time.
@@ -21,6 +21,7 @@ def requirement_rows(draft: Results, inference: Inference) -> Iterator[Row]:
     """The `group` of each is the claim, its `finding` the verdict, and its `people` are how many
     subjects would settle it."""
     people_known = draft.figure("people_known") != 0
+    with_runs = {row.algorithm for row in draft.select("trainings")}
     for claim in inference.claims:
         for value in _values(claim, draft):
             if value.algorithm == claim.reference:
@@ -28,18 +29,33 @@ def requirement_rows(draft: Results, inference: Inference) -> Iterator[Row]:
             row = as_tar(value) if claim.as_tar else value
             if claim.reference:
                 row = _ratio(claim, value, draft, inference.alpha)
+            row = replace(row, seen=row.seen or _in_development(value, draft))
             verdict = claim.verdict(*row.interval) if row.interval and people_known else UNDECIDED
-            verdict = UNDECIDED if row.seen and verdict == MET else verdict  # Training flatters it.
-            settles = verdict == UNDECIDED and people_known and not row.seen
+            verdict = UNDECIDED if row.seen and verdict == MET else verdict  # That flatters it.
+            of_runs = with_runs & {row.algorithm, claim.reference}  # Their spread would remain.
+            settles = verdict == UNDECIDED and people_known and not (row.seen or of_runs)
             needed = _subjects_needed(claim, row) if settles else None
             yield replace(
                 row, measure="requirement", group=claim.text, finding=verdict, people=needed
             )
 
 
+def _in_development(value: Row, draft: Results) -> int | None:
+    """How many of the tested subjects also chose the threshold or the map that it rests on."""
+    if value.measure == "cllr" and not draft.select("calibration_slope", group="development"):
+        return None
+    if not value.measure.endswith(("_at_dev", "hter")) and value.measure != "cllr":
+        return None
+    shared = draft.select("people_in_development", algorithm=value.algorithm)
+    return sum(int(row.number) for row in shared if value.set in (row.set, MEAN)) or None
+
+
 def _values(claim: Claim, draft: Results) -> list[Row]:
     rows = draft.values_for(claim)
-    keys = {row.measure + (f"@{row.at:g}" if row.at else ""): None for row in rows}
+    endings = (
+        "".join(r.measure.partition("_at_")[1:]) + (f"@{r.at:g}" if r.at else "") for r in rows
+    )
+    keys = dict.fromkeys(claim.name + ending for ending in endings)
     if not rows or (claim.reference and rows[0].measure not in METRICS):
         cures = {"fta": f"Give {Option('failures', 'miss')}."}
         cures["fte"] = f"It needs a gallery of its own, and {Option('failures', 'miss')}."
@@ -47,7 +63,11 @@ def _values(claim: Claim, draft: Results) -> list[Row]:
         cure = at_fixed if claim.at_fixed_threshold else "Require one that these results have."
         raise UsageError(
             f"the measure of '{claim.text}' is not {'compared' if rows else 'measured'} here. "
-            + ("Give it a limit of its own." if rows else cures.get(claim.measure, cure))
+            + (
+                "Give it a limit of its own, or compare far, which counts failures."
+                if rows
+                else cures.get(claim.measure, cure)
+            )
         )
     if len(keys) > 1:
         raise UsageError(f"'{claim.text}' could mean {some(keys)}. Name one of those.")

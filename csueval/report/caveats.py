@@ -154,7 +154,7 @@ def failure_notes(results: Results) -> list[str]:
     if shared := [row for row in results.select("people_in_development") if row.value]:
         notes.append(
             f"{counted(int(shared[0].number), 'subject')} of {shared[0].set} also took part in "
-            f"fixing {shared[0].algorithm}'s threshold, which flatters its HTER."
+            f"fixing {shared[0].algorithm}'s threshold or calibration, which flatters it."
         )
     return notes
 

@@ -11,6 +11,7 @@ from csueval.report.columns import Marks
 from csueval.report.joined_columns import Measured, columns_of, with_means
 from csueval.report.numbers import listed, with_intervals
 from csueval.report.published import with_published
+from csueval.report.requirements import requirement_paragraphs
 from csueval.report.table import Sheet
 from csueval.stats.multiplicity import holm
 
@@ -46,7 +47,14 @@ def joined_sheet(
     title, shown = f"Results {with_intervals(marks.results)}", [c.column(marks) for c in columns]
     table = marks.table("benchmarks", title, shown, marks.legend)
     table = with_published(table, columns, published) if published else table
-    return Sheet([table], caveats=[*_about_means(columns), *_caveats(benchmarks, columns)])
+    verdicts = [
+        f"{name}: {text}" for name, r in benchmarks.items() for text in requirement_paragraphs(r)
+    ]
+    return Sheet(
+        [table],
+        [" ".join(verdicts)] * bool(verdicts),
+        [*_about_means(columns), *_caveats(benchmarks, columns)],
+    )
 
 
 def _corrected_again(rows: list[Row], alpha: float) -> list[Row]:

@@ -110,7 +110,11 @@ def as_latex(sheet: Sheet) -> str:
 
 
 def _latex_table(table: Table) -> str:
-    bold = "The best is in bold." if any(c.bold for row in table.cells() for c in row) else ""
+    bold = (
+        "The best is in bold."
+        if any(c.bold for row in table.cells() for c in row[table.labels :])
+        else ""
+    )
     caption = " ".join(filter(None, [table.title + ".", bold, *table.notes]))
     first, *others = _pages(panels(table, _ARTICLE), len(caption) // _CAPTION_LETTERS)
     top = [rf"\caption{{{_latex_text(caption)}}}", rf"\label{{tab:{table.name}}}"]

@@ -46,6 +46,8 @@ def requirement_paragraphs(results: Results) -> list[str]:
         return []
     sentences, count = [], len(distinct(results.select("requirement"), "group"))
     which = {1: "the requirement", 2: "both requirements"}.get(count, f"all {count} requirements")
+    if any(len(distinct(own, "group")) < count for own in each):
+        which = "the requirements that apply"
     if passing := [own[0].algorithm for own in each if all(r.finding == MET for r in own)]:
         sentences.append(f"{listed(passing)} {'meet' if passing[1:] else 'meets'} {which}.")
     unmet = sorted(results.unmet, key=lambda row: row.finding != NOT_MET)
@@ -60,7 +62,7 @@ def _about(results: Results, row: Row) -> str:
     words = f"“{words}”" + (
         f" on {row.set}" if distinct(results.select("requirement"), "set")[1:] else ""
     )
-    if row.interval:
+    if row.interval and value.text:
         bounds = value.interval.strip("[]").replace(", ", " to ")
         words += f" ({value.text}, {100 * (row.confidence or 0):g}% CI {bounds})"
     if row.finding == NOT_MET:
@@ -69,9 +71,11 @@ def _about(results: Results, row: Row) -> str:
     if results.figure("people_known") == 0:
         why = "the subjects are not known"
     elif row.seen or not row.interval:
-        why = "some of the subjects were in training"
+        why = "some of the subjects were in training or development"
     elif row.people:
         why = f"it would take about {roughly(row.people)} subjects"
+    elif results.select("trainings"):
+        why = "it would take more runs, or more subjects"
     return f"Whether {row.algorithm} meets {words} is undecided: {why}."
 
 
@@ -81,7 +85,8 @@ def _described(results: Results, row: Row) -> tuple[str, Cell]:
     measured = results.values_for(claim)[0]
     plain = replace(measured, measure=measured.measure.removeprefix("completed_"))
     name = measure_name(plain, claim.as_tar) if plain.measure in METRICS else plain.measure.upper()
-    name = name.replace("FNMR", "TAR") if claim.as_tar else name
+    if claim.name in ("tar", "far", "frr"):
+        name = f"{claim.name.upper()} {name.partition(' ')[2]}"
     name += " (without failures)" * (plain.measure != measured.measure)
     name += " ≤ " if claim.at_most else " ≥ "
     if claim.reference:

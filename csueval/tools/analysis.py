@@ -192,7 +192,7 @@ def analyses_for(
         of_ranks = [claim.text for claim in options.claims if claim.of_ranks]
         others = [text for text in options.require if text not in of_ranks]
         found[kind] = replace(found[kind], require=of_ranks)
-        errors = replace(options.used_by("verify"), rank=(1,), mean=False, select=False)
+        errors = replace(options.used_by("verify"), rank=(1,), select=False)
         found["verify"] = replace(errors, allow_worse_than_chance=settled, require=others)
     return found
 
