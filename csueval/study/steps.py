@@ -12,7 +12,7 @@ from csueval.core.results import FOR_PLOTS, Results
 from csueval.core.trainings import system_of
 from csueval.core.workers import Workers
 
-_DIRECTION = "similarity = {} under [report]"  # of the development sets
+_DIRECTION = "similarity = {} under [report]"  # of the development sets, or of a threshold
 
 
 @dataclass(frozen=True)

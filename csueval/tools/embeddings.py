@@ -10,12 +10,12 @@ from csueval.algorithms.blocks import Comparer
 from csueval.algorithms.measures import Measure, unit_rows
 from csueval.core.arrays import Array, spans
 from csueval.core.errors import InputError, Option, some
-from csueval.core.lookup import only_list
+from csueval.core.lookup import OpenedSystem, only_list
 from csueval.core.names import image_name
 from csueval.core.pairs import PairList, ScoresInOrder, Templates
 from csueval.core.protocol import Protocol
 from csueval.core.samples import Samples
-from csueval.core.scores import Matrix
+from csueval.core.scores import Matrix, MatrixWithDistractors, PairScores
 from csueval.core.workers import ALL_CORES, Workers
 from csueval.formats.in_memory import InMemory
 from csueval.formats.scores.features import FeatureRows, Features
@@ -166,14 +166,22 @@ def _require_repeats_alike(
         )
 
 
-def as_cosines(distances: ScoresInOrder | Matrix) -> ScoresInOrder | Matrix:
+def as_cosines(distances: OpenedSystem) -> OpenedSystem:
     """From distances that are 1 less the cosine. Similarities are held negated."""
     if isinstance(distances, ScoresInOrder):
         return replace(distances, read=lambda span: distances.read(span) - 1, similarity=True)
+    if isinstance(distances, PairScores):
+        return replace(distances, distances=distances.distances - 1, similarity=True)
+    assert isinstance(distances, Matrix)
+    matrix: Matrix = distances
+    if isinstance(matrix, MatrixWithDistractors):
+        every = matrix.of_mates
+        every = every and every._replace(distances=every.distances - 1)
+        matrix = replace(matrix, mate=matrix.mate - 1, of_mates=every)
     return replace(
-        distances,
-        stream=lambda rows: (block - 1 for block in distances.stream(rows)),
-        compute=lambda rows, columns: distances.at(rows, columns) - 1,
-        embeddings=distances.embeddings and replace(distances.embeddings, offset=0),
+        matrix,
+        stream=lambda rows: (block - 1 for block in matrix.stream(rows)),
+        compute=lambda rows, columns: matrix.at(rows, columns) - 1,
+        embeddings=matrix.embeddings and replace(matrix.embeddings, offset=0),
         similarity=True,
     )

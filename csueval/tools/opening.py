@@ -91,12 +91,13 @@ def open_systems(
     if unused and not (of_embeddings or any(map(is_by_list, systems.values()))):
         raise UsageError(f"{Option(unused)} is for embeddings, and there are none. Leave it out.")
     others = _distractor_files(found, options)
-    return {
+    scores = {
         label: _compared(each, others.get(label), protocol, options, reader, workers)
         if isinstance(each, FeatureRows)
         else each
         for label, each in found.items()
     }
+    return {label: _on_chosen_scale(each, options, reader) for label, each in scores.items()}
 
 
 def require_used(reader: SystemReader) -> None:
@@ -158,7 +159,8 @@ def _distractor_files(
     if len(files) < len(systems):
         raise UsageError(
             f"{Option('distractors')} are compared with embeddings, and "
-            f"{min(systems.keys() - files.keys())} has only scores. Leave that out."
+            f"{min(systems.keys() - files.keys())} is a matrix. Leave that out, or give its "
+            "embeddings."
         )
     places = assigned("distractors", files, options.distractors)
     return {name: options.distractors[at][1] for name, at in places.items()}
@@ -174,7 +176,7 @@ def _compared(
 ) -> OpenedSystem:
     """By cosine, unless the file names another measure."""
     from csueval.algorithms.measures import GENERAL_MEASURES
-    from csueval.tools.embeddings import as_cosines, features_for, in_pair_order
+    from csueval.tools.embeddings import features_for, in_pair_order
     from csueval.tools.systems import distractor_rows, feature_measure, feature_system
 
     measure = feature_measure(rows.default_measure())
@@ -194,13 +196,19 @@ def _compared(
         else:  # The analysis will say who is who, and check it against what the file says.
             matrix = system.matrix(replace(protocol, subjects=None), workers)
         found = replace(matrix, source=str(rows.path))
-    if measure != "Cosine" or (reader.similarity is None and options.threshold is None):
-        return found
-    if reader.similarity and distractors:
-        raise UsageError("among distractors, embeddings are compared by 1 less their cosine.")
+    return found
+
+
+def _on_chosen_scale(system: OpenedSystem, options: Options, reader: SystemReader) -> OpenedSystem:
+    """A threshold for embeddings could be a cosine or a distance, wherever they were compared."""
+    unasked = reader.similarity is None and options.threshold is None
+    if unasked or system.similarity or system.provenance.get(COMPARED_BY) != "Cosine":
+        return system
     if reader.similarity is None:
         raise UsageError(
-            f"{rows.path} is compared by cosine. Give {Option('similarity', True)} if the "
+            f"{system.source} is compared by cosine. Give {Option('similarity', True)} if the "
             f"threshold is a cosine, or {Option('similarity', False)} if it is 1 less that."
         )
-    return as_cosines(found) if reader.direction(rows.path) else found
+    from csueval.tools.embeddings import as_cosines
+
+    return as_cosines(system) if reader.direction(system.source) else system

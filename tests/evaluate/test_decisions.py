@@ -217,7 +217,48 @@ def test_a_claim_that_cannot_be_judged_is_refused(run, products, claim):
 def test_failing_helps_to_meet_no_limit():
     values = similarities(0)
     values[:80] = np.nan  # Of the others, 2.3% of the impostors and of the mates are wrong.
-    claims = ["fmr<=1.5%", "far<=1.5%", "fnmr<=30%", "fta<=30%"]
+    claims = ["fmr<=1.5%", "far<=1.5%", "fnmr<=30%", "fta<=30%", "fmr_at_threshold<=1.5%"]
     results = csueval.verify(matrix(values), threshold=2, failures="miss", require=claims)
     found = [each["verdict"] for each in results.to_dict()["requirements"]]
-    assert found == ["not met", "met", "not met", "not met"] and "≤" in results.to_text()
+    assert found == ["not met", "met", "not met", "not met", "not met"]
+    assert "FAR at the given threshold ≤" in results.to_text()
+    both = {"old": matrix(similarities(0)), "new": matrix(values)}
+    with pytest.raises(csueval.InputError, match="far"):
+        csueval.verify(both, threshold=2, failures="miss", require="fmr<=0.7*old")
+
+
+def test_a_development_set_must_have_other_subjects_and_each_threshold_a_name():
+    test, dev = matrix(similarities(0)), matrix(similarities(1))
+    with pytest.raises(csueval.InputError, match="tar_at_dev") as refusal:
+        csueval.verify(test, dev=dev, threshold=2, require="tar>=80%")
+    assert "tar_at_threshold" in str(refusal.value)
+    claims = ["tar_at_threshold>=80%", "tar_at_dev>=80%", "hter<=20%", "cllr<=0.5"]
+    found = csueval.verify(test, dev=dev, threshold=2, require=claims).to_dict()["requirements"]
+    assert [each["verdict"] for each in found] == ["met", *["undecided"] * 3]
+
+
+def test_no_number_of_subjects_is_promised_where_runs_differ():
+    runs = {"a": [matrix(similarities(0, 4)), matrix(similarities(1, 2))]}
+    (found,) = csueval.verify(runs, require="eer<=15%").to_dict()["requirements"]
+    assert (found["verdict"], found["subjects_needed"]) == ("undecided", None)
+
+
+def test_a_threshold_for_embeddings_is_a_cosine_by_every_route_or_is_refused(run, here):
+    rng, who = np.random.default_rng(0), np.arange(120) // 3
+    rows = rng.normal(size=(40, 8))[who] + rng.normal(size=(120, 8)) / 2
+    np.savez("net.npz", features=rows, names=[f"i{i}" for i in range(120)], subjects=who)
+    run("distances", "--features", "net.npz", "-o", "net.h5")
+    rows /= np.linalg.norm(rows, axis=1, keepdims=True)
+    right = (rows @ rows.T < 0.7)[np.equal.outer(who, who)].sum()
+    for given in ("net.npz", "net.h5", csueval.load("net.h5")):
+        with pytest.raises(csueval.InputError, match="cosine"):
+            csueval.verify(given, threshold=0.7)
+        (found,) = csueval.verify(given, threshold=0.7, similarity=True).to_dict()["results"]
+        assert at_threshold(found)["fnmr_errors"] == right
+    study = 'matrices.net.features = "net.npz"\n[report]\nthreshold = 0.7\n'
+    Path("s.toml").write_text(study)
+    assert "similarity = true" in run.refused("run", "s.toml", "-o", "out")
+    Path("s.toml").write_text(study + "similarity = true")
+    run("run", "s.toml", "-o", "out")
+    (found,) = json.loads(Path("out/verification.json").read_text())["results"]
+    assert at_threshold(found)["fnmr_errors"] == right
