@@ -9,7 +9,7 @@ from csueval.formats.text.roles import Roles
 from csueval.formats.text.tables import MISSING, TextTable, number
 
 _ROLES = Roles({"algorithm": "method model system"}, [["algorithm"]])
-_BLANK = {*MISSING, "", "-", "–", "—"}
+_BLANK = {*MISSING, "", "-", "--", "---", "–", "—"}
 
 
 def read_published(path: Path) -> Published:
@@ -32,7 +32,9 @@ def read_published(path: Path) -> Published:
                     "0.9125, or leave it empty."
                 )
             decimals = len(digits.replace(",", ".").partition(".")[2])
-            if cell.endswith("%"):
+            if decimals > 7:  # A program wrote it, with its rounding errors.
+                decimals = len(f"{value:.7f}".rstrip("0").partition(".")[2])
+            if percent := "%" in cell + heading:
                 value, decimals = value / 100, decimals + 2
-            values.append(PublishedValue(name, heading, value, decimals, row.line))
+            values.append(PublishedValue(name, heading, value, decimals, percent, row.line))
     return Published(str(path), names, values)

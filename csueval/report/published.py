@@ -20,8 +20,14 @@ def with_published(table: Table, columns: Sequence[Measured], published: Publish
             _column_of(each, table, published.source),
             f"{published.source}, line {each.line}",
         )
-        if each.value > 1 and columns[position].rows.rows[0].metric.bounded:
-            raise InputError(f"{where}: {each.value:g} is no rate. Write it as 91.25% or 0.9125.")
+        metric = columns[position].rows.rows[0].metric
+        of_errors = metric.lower_is_better and not columns[position].as_tar
+        most = 0.5 if of_errors and metric.unit == "rate" and not each.in_percent else 1
+        if metric.bounded and each.value > most:
+            raise InputError(
+                f"{where}: {each.value:g} is no likely fraction. If it is in percent, add % to it "
+                "or to its heading."
+            )
         if cells.setdefault((each.algorithm, position), each) != each:
             raise InputError(
                 f"{where}: {each.algorithm} has two values for {each.heading}. Keep one."

@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+import pandas
 import pytest
 
 import csueval
@@ -152,6 +153,7 @@ def test_published_rows_stand_apart_and_change_no_mark(run, three, text):
     ("text", "named"),
     [
         ("algorithm,LFW\nx,99.5", "line 2"),
+        ("algorithm,third\nx,0.87", "line 2"),
         ("algorithm,LFW\nx,good", "line 2"),
         ("algorithm,LFW\nx,0.9\nx,0.8", "line 3"),
         ("algorithm,CFP\nx,0.9", "CFP-FP"),
@@ -162,3 +164,9 @@ def test_published_rows_stand_apart_and_change_no_mark(run, three, text):
 def test_a_published_value_that_could_be_misread_is_refused(run, three, text, named):
     Path("others.csv").write_text(text)
     assert named in run.refused("table", *three, "--published", "others.csv")
+
+
+def test_a_heading_may_say_percent_and_a_frame_has_no_false_digits(three):
+    frame = pandas.DataFrame({"algorithm": ["x"], "LFW": [99.77 / 100], "third EER (%)": [0.87]})
+    text = csueval.table({name[:-4]: name for name in three}, published=frame, style="markdown")
+    assert [cell.text for cell in markdown_tables(text)[0].rows[2][1:]] == ["99.77", "–", "0.87"]
