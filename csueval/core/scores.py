@@ -22,6 +22,7 @@ from csueval.core.workers import Workers
 _BLOCK_ENTRIES = 1 << 21
 IN_MEMORY = "the matrix"
 # The key and the text with which a file says that its distances came as similarities.
+LOG_RATIOS = "log-likelihood ratios to the base"  # in the provenance of scores that are those
 COMPARED_BY = "embeddings compared by"  # the key of their measure in the provenance
 KNOWN_RIVALS = 100  # Of a probe with more distractors ahead of its mate, only the count is kept.
 NEGATED = ("scores", "similarities, negated")

@@ -13,7 +13,7 @@ from csueval.core.lookup import in_order
 from csueval.core.pairs import PairList
 from csueval.core.same_picture import same_pictures
 from csueval.core.samples import UNKNOWN_CONTENT, ImageList, Samples
-from csueval.core.scores import Matrix, PairScores, Scores, row_blocks
+from csueval.core.scores import LOG_RATIOS, Matrix, PairScores, Scores, row_blocks
 from csueval.evaluate.fused_embeddings import FusedEmbeddings, Moments
 from csueval.metrics.calibration import logistic
 
@@ -71,7 +71,8 @@ def fused(systems: Sequence[Scores], train: ImageList | None, failures: str) -> 
         "provenance": {
             "algorithm": "fusion",
             "weights": " ".join(f"{w:.6g}" for w in weights * spread),
-        },
+        }
+        | ({LOG_RATIOS: "e"} if train else {}),
         "by_position": any(scores.by_position for scores in systems),
     }
     if isinstance(first, PairScores):

@@ -27,7 +27,10 @@ def is_by_list(source: object) -> bool:
 def files_by_list(pattern: Path, protocol: Protocol, options: Options) -> dict[Path, list[str]]:
     """The lists that each file is for. The two of CFP's folder have the name of that."""
     if not (names := list(protocol.pairs or protocol.probes)):
-        raise UsageError(f"{pattern} needs lists of pairs or of probes, for {EACH_LIST} to name.")
+        raise UsageError(
+            f"{pattern}: {EACH_LIST} names a test's lists of pairs or of probes, and none goes "
+            "with this file. Give its plain name."
+        )
     files: dict[Path, list[str]] = {}
     for name in names:
         whole = name if name in (options.pairs or names) else name.rpartition(" ")[0]

@@ -65,8 +65,9 @@ def write_fusion(
     given: Sequence[Path], output: str, command: str, to: str | None, **options: Any
 ) -> None:
     kind, scores = output_format(output, to), open_fusion(given, **options)
-    if isinstance(scores, PairScores) and kind in ("csv", "tsv") and not to:
-        to = "long"  # As a matrix, a list of pairs would be nearly all NaN.
+    # As a matrix, a list of pairs would be nearly all NaN, and likelihood ratios would be negated.
+    if (isinstance(scores, PairScores) or not given[1:]) and kind in ("csv", "tsv") and not to:
+        to = "long"
     read = [file for path in given for file in files_of(path)]
     read += filter(
         None, [options["train"], options["names"], *(options.get("pairs") or {}).values()]

@@ -108,11 +108,12 @@ def test_scores_that_never_overlap_get_a_finite_map():
     assert found["min_cllr"] == 0 < found["cllr"] < 0.05
 
 
-def test_the_logistic_rule_writes_one_algorithms_ratios(run, here):
+@pytest.mark.parametrize("output", ["llr.h5", "llr.csv"])
+def test_the_logistic_rule_writes_one_algorithms_ratios(run, here, output):
     values = similarities(0, 3)
     csueval.save(matrix(values), "a.h5")
     Path("train.srt").write_text("\n".join(f"p{i} g{i}" for i in range(60)))
-    run("fuse", "a.h5", "--rule", "logistic", "--train", "train.srt", "-o", "llr.h5")
+    run("fuse", "a.h5", "--rule", "logistic", "--train", "train.srt", "-o", output)
     line = line_of(values[:60, :60], SAME[:60, :60])
-    (found,) = run.json("verify", "llr.h5", "--llr", "e")["results"]
+    (found,) = run.json("verify", output, "--llr", "e")["results"]
     assert found["cllr"] == pytest.approx(cllr(line["slope"] * values + line["offset"], SAME))

@@ -4,8 +4,12 @@ from collections.abc import Iterator
 
 from csueval.core.errors import InputError, Option, some
 from csueval.core.same_picture import same_pictures
-from csueval.core.scores import Scores
+from csueval.core.scores import LOG_RATIOS, Scores
 from csueval.formats.text.tables import join_line
+
+
+def writes_similarities(matrix: Scores, layout: str) -> bool:
+    return layout.startswith("bob") or (layout == "long" and LOG_RATIOS in matrix.provenance)
 
 
 def pairs_text(matrix: Scores, layout: str, separator: str) -> Iterator[str]:
@@ -13,6 +17,7 @@ def pairs_text(matrix: Scores, layout: str, separator: str) -> Iterator[str]:
 
     Bob's formats get similarities, and no picture against itself, which Bob would count as genuine.
     """
+    similar = writes_similarities(matrix, layout)
     subjects = [matrix.rows.subjects or (), matrix.columns.subjects or ()]
     if layout != "long" and not subjects[0]:
         raise InputError(
@@ -46,7 +51,7 @@ def pairs_text(matrix: Scores, layout: str, separator: str) -> Iterator[str]:
         )
     elif layout == "long":
         headings = "probe_subject probe gallery_subject gallery" if subjects[0] else "probe gallery"
-        yield separator.join([*headings.split(), "distance"]) + "\n"
+        yield separator.join([*headings.split(), "similarity" if similar else "distance"]) + "\n"
     line = separator.join(
         ["{0}", "{1}", "{2!r}\n"] if layout == "long" else ["{1}", "{0}", "{2!r}\n"]
     )
@@ -54,5 +59,5 @@ def pairs_text(matrix: Scores, layout: str, separator: str) -> Iterator[str]:
     for row, columns, distances in matrix.comparisons():
         if layout != "long":
             columns, distances = (v[columns != own_columns[row]] for v in (columns, distances))
-        scores = zip(columns.tolist(), (distances if layout == "long" else -distances).tolist())
+        scores = zip(columns.tolist(), (-distances if similar else distances).tolist())
         yield "".join(line.format(probes[row], gallery[i], score) for i, score in scores)

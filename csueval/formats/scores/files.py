@@ -11,6 +11,7 @@ from csueval.core.scores import IN_MEMORY, PairScores, Scores
 from csueval.formats.in_memory import InMemory, as_path
 from csueval.formats.lists.samples import read_labels
 from csueval.formats.output import protect_inputs, write_lines
+from csueval.formats.pairs.writer import writes_similarities
 from csueval.formats.scores.catalogue import FORMATS, WRITTEN, format_by_suffix
 from csueval.formats.scores.raw import RawScores, ReadOptions, as_scores
 from csueval.formats.stored.folder import visible_files
@@ -156,7 +157,8 @@ def save_scores(
             "\t" if name == "tsv" or (name != "csv" and content_suffix(path) == ".tsv") else ","
         )
         write_lines(path, writer(matrix, name, separator))
-        kind = "similarities (the distances negated)" if name.startswith("bob") else "distances"
+        similar = writes_similarities(matrix, name)
+        kind = "similarities (the distances negated)" if similar else "distances"
         log.info("The scores are %s.", kind)
     elif path == STANDARD_STREAM or content_suffix(path) != path.suffix.lower():
         raise UsageError(
