@@ -47,6 +47,8 @@ def systems_and_options(matrices: Several, **keywords: Any) -> tuple[dict[str, A
     """From the arguments of an analysis."""
     require_rows_in_order(matrices, keywords)
     for_each = {key: keywords.pop(key, None) for key in ("dev", "distractors")}
+    if hasattr(keywords.get("threshold"), "to_dict"):
+        keywords["threshold"] = keywords["threshold"].to_dict()
     given = sources(keywords)
     given |= {key: _assigned(each, key) for key, each in for_each.items()}
     if isinstance(impostor := given.get("impostor", ()), Mapping):

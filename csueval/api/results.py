@@ -62,8 +62,8 @@ class Results(data.Results):
         >>> list(csueval.verify({"net": new}, fmrs=[0.01]).summary())
         ['net/eer', 'net/fnmr@0.01', 'net/auc']
         """
-        fixed = (f"{rate}_at_{at}" for at in ("threshold", "dev") for rate in ("fmr", "fnmr"))
-        rows = self.select(*METRICS, "tar", "auc", *fixed) or self.select("mean", "std")
+        others = "tar", "auc", "fte", "fta", "rate_by_gallery_size"
+        rows = self.select(*METRICS, *others) or self.select("mean", "std")
         several = len(data.distinct(rows, "set")) > 1
 
         def key(row: data.Row) -> str:

@@ -6,7 +6,7 @@ from csueval.core.errors import counted
 from csueval.core.results import PERMUTED, Results, Row, distinct, families
 from csueval.report import groups
 from csueval.report.caveats import caveats, inputs
-from csueval.report.columns import Column, Marks
+from csueval.report.columns import IN_TRAINING, Column, Marks
 from csueval.report.comparisons import comparison_tables, planning_tables
 from csueval.report.conclusion import conclusion
 from csueval.report.group_sentences import group_paragraphs
@@ -132,7 +132,11 @@ def size_tables(results: Results) -> list[Table]:
 def _smaller_galleries(results: Results) -> list[Table]:
     if not (rates := results.select("rate_by_gallery_size")):
         return []
-    cell, rank = Notation.of(rates).cell, results.figure("rank")
+    written, rank = Notation.of(rates), results.figure("rank")
+
+    def cell(row: Row) -> Cell:
+        return replace(written.cell(row), marks=IN_TRAINING if row.seen else "")
+
     columns = [Column.of(f"{own[0].at:,} subjects", own, cell) for own in families(rates, "at")]
     title = f"Rank-{rank} recognition rate (%) in smaller galleries, {with_intervals(results)}"
     note = (

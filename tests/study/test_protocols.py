@@ -1,5 +1,6 @@
 """A study of several protocols."""
 
+import re
 import subprocess
 from pathlib import Path
 
@@ -78,3 +79,25 @@ def test_bare_scores_on_a_list_that_is_the_protocol(run, here):
     table = terminal_tables(run("run", "study.toml", "-o", "out").stdout)[0]
     assert shows(table.cell("net", "accuracy").text, accuracy, percent=True)
     assert Path("out/report.html").exists()
+
+
+def test_a_sweep_selects_and_the_table_has_the_mean_published_rows_and_verdicts(run, here):
+    madeup.write_study(here, subjects=30, each=3)
+    for seed, name in enumerate(("one", "two")):
+        run("lists", "photos", "--pairs", "--train-share", 0, "--seed", seed, "-o", name)
+    Path("others.csv").write_text("algorithm,one,two\ntheirs,80%,90%\n")
+    Path("study.toml").write_text(
+        """
+        data = { images = "photos", eyes = "eyes.txt" }
+        protocols = { one = "one/pairs.csv", two = "two/pairs.csv" }
+        algorithms.lbp.grid = ["3x3", "5x5"]
+        report = { mean = true, published = "others.csv", require = ["accuracy>=99.9%"] }
+        """
+    )
+    printed = run("run", "study.toml", "-o", "out", status=3).stdout
+    table = terminal_tables(printed)[0]
+    saved = [csueval.load_results(f"out/{name}/results.tsv") for name in ("one", "two")]
+    mean = np.mean([each.figure("accuracy", algorithm="lbp grid=3x3") for each in saved])
+    assert shows(table.cell("lbp grid=3x3", "mean").text, mean, percent=True)
+    assert re.search("theirs ‡ +80 +90 +85\n", printed) and "accuracy ≥ 99.9%" in printed
+    assert all(each.to_dict()["selection"][0]["best"].startswith("lbp grid") for each in saved)

@@ -35,5 +35,6 @@ def by_gallery_size(
     def chance(size: int, enrolled: Array, distractors: Array) -> Array:
         return chance_within(rank, subjects - 1, enrolled + distractors, size - 1)
 
+    own = replace(own, seen=rivals.search.count_seen(chosen))
     for measure, size in sizes:
         yield replace(own, measure=measure, at=size), rivals.mean(partial(chance, size), chosen)

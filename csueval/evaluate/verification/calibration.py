@@ -178,6 +178,7 @@ def _min_cllr(cases: Cases, ends: Array, best: Array) -> Estimate:
 def _plotted(cases: Cases, line: Calibration, ends: Array, best: Array) -> Iterator[Row]:
     """At the middle of each step: the ratio that is stated, and that which the data bear out. Both
     are to the base 10."""
+    ends = np.minimum(ends, cases.curve.genuine.below(cases.worst_score))
     middles = ends[:-1] / 2 + ends[1:] / 2
     for stated, found in zip(_mapped(cases, line)(middles).tolist(), best[1:].tolist()):
         if math.isfinite(stated + found):
