@@ -53,7 +53,7 @@ def muct(folder: Path) -> None:
             "ebgm" if algorithm[0] == "ebgm" else "csu", lists / "protocol.toml", *algorithm
         )
         result = json.loads(tool("permute", "--list", lists / "test.srt", "--format", "json", name))
-        return f"{result['permutation'][0]['mean']:.3f}"
+        return f"{100 * result['permutation'][0]['mean']:.1f}"
 
     regional = [
         "difference",
@@ -90,7 +90,7 @@ def yale(folder: Path) -> None:
         for label, parameters in (("`lbp`", ()), ("the recipe", YALE_RECIPE)):
             name = matrix(light, protocol, "lbp", *parameters)
             results = json.loads(tool("rank", "--protocol", protocol, "--format", "json", name))
-            rows.append([light, label, *(f"{row['rate']:.3f}" for row in results["results"])])
+            rows.append([light, label, *(f"{100 * row['rate']:.1f}" for row in results["results"])])
     table(["light", "features", *(f"subset {n}" for n in range(1, 6))], rows)
 
 
@@ -105,7 +105,9 @@ def orl(folder: Path) -> None:
         found = json.loads(
             tool("crossval", "--list", folder / "orl", "--format", "json", *names.values())
         )
-        rows.append([f"`{' '.join(parameters)}`", *(f"{r['mean']:.3f}" for r in found["results"])])
+        rows.append(
+            [f"`{' '.join(parameters)}`", *(f"{100 * r['mean']:.1f}" for r in found["results"])]
+        )
     table(["Table 1", *(f"{bins} bins" for bins in names)], rows)
 
 

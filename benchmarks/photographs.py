@@ -70,7 +70,8 @@ def _means(photos: Path, eyes: Path, lists: Path) -> list[str]:
     matrices = [matrix("faces", lists / "protocol.toml", name) for name in ALGORITHMS]
     options = "--list", lists / "test.srt", "--failures", "miss", "--format", "json"
     return [
-        f"{r['mean']:.3f}" for r in json.loads(tool("permute", *options, *matrices))["permutation"]
+        f"{100 * r['mean']:.1f}"
+        for r in json.loads(tool("permute", *options, *matrices))["permutation"]
     ]
 
 
