@@ -58,3 +58,17 @@ def test_stored_pairs_and_results_keep_their_meaning(run):
     saved = csueval.load_results(STORED / "format-2/results.tsv").to_dict()["results"]
     now = csueval.rank(sorted(STORED.glob("format-2/*.matrix.h5"))).to_dict()["results"]
     assert [row["hits"] for row in saved] == [row["hits"] for row in now]
+
+
+def test_a_stored_mean_selection_and_requirement_keep_their_meaning(run):
+    saved = STORED / "format-2/decisions.tsv"
+    found = csueval.load_results(saved).to_dict()
+    chosen = found["selection"][-1]
+    assert (chosen["probe_set"], chosen["contenders"], chosen["finding"]) == (
+        "mean",
+        ["b", "c"],
+        "b",
+    )
+    assert [each["verdict"] for each in found["requirements"]] == ["met"] * 9
+    assert found["results"][-1]["eer"] == pytest.approx(0.048026, abs=1e-6)
+    assert "mean" in run("table", saved).stdout

@@ -151,7 +151,7 @@ def test_labels_alone_get_wilsons_interval_by_every_route(run, analysed):
         ({"gallery": NAMES[::4], "probes": NAMES[1::4]}, "rank = [1, 3]\nmap = true", ["results"]),
         (
             {"gallery": NAMES[::4], "probes": NAMES[1::4]},
-            "threshold = 0.5",
+            "threshold = 0.5\nsimilarity = false",
             ["results", "verification"],
         ),
         ({"permute": NAMES}, "trials = 50\ndetails = true", ["results"]),
