@@ -187,6 +187,23 @@ def test_a_small_simulation(case, repeats):
         assert "pair list" in case or max(shares.values()) <= 0.97 + slack, measure
 
 
+@pytest.mark.parametrize(
+    ("case", "repeats"),
+    [
+        ("best of 20, dup I, lead 0", 120),
+        ("claims of ranks, dup II, heavy tails", 120),
+        ("Cllr, bold, 30 people, heavy tails", 80),
+    ],
+)
+def test_a_small_simulation_of_decisions(case, repeats):
+    slack = 2 * (0.05 * 0.95 / repeats) ** 0.5
+    for shares in coverage.simulate(coverage.cases()[case], repeats).values():
+        false = [share for key, share in shares.items() if key.startswith("false")]
+        held = [shares[key] for key in ("figure", "gap", "holds the best") if key in shares]
+        assert max(false) <= 0.065 + slack and min(held) >= 0.93 - slack
+        assert abs(shares.get("bias", 0)) < 0.01
+
+
 def test_a_cost_above_one_keeps_its_coverage_and_its_winner():
     """Skewed costs with a true mean of 2.4, of 60 subjects with 5 cases each."""
     family, covered, winners = Row(measure="cost"), [], []
