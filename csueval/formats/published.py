@@ -29,7 +29,7 @@ def read_published(path: Path) -> Published:
             if (value := number(digits)) is None or not 0 <= value < float("inf"):
                 raise InputError(
                     f"{path}, line {row.line}: '{cell[:40]}' is no result. Write it as 91.25% or "
-                    "0.9125, or leave it empty."
+                    "0.9125, leave it empty, or delete its column."
                 )
             decimals = len(digits.replace(",", ".").partition(".")[2])
             if decimals > 7:  # A program wrote it, with its rounding errors.
@@ -37,4 +37,9 @@ def read_published(path: Path) -> Published:
             if percent := "%" in cell + heading:
                 value, decimals = value / 100, decimals + 2
             values.append(PublishedValue(name, heading, value, decimals, percent, row.line))
+    filled = {each.line for each in values}
+    if bare := [row.line for row in rows if row.line not in filled]:
+        raise InputError(
+            f"{path}, line {bare[0]}: this row has no result. Fill it in, or delete it."
+        )
     return Published(str(path), names, values)

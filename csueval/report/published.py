@@ -16,10 +16,8 @@ _MARK = "‡"
 def with_published(table: Table, columns: Sequence[Measured], published: Published) -> Table:
     cells: dict[tuple[str, int], PublishedValue] = {}
     for each in published.values:
-        position, where = (
-            _column_of(each, table, published.source),
-            f"{published.source}, line {each.line}",
-        )
+        position = _column_of(each, table, published.source)
+        where = f"{published.source}, line {each.line}"
         metric = columns[position].rows.rows[0].metric
         of_errors = metric.lower_is_better and not columns[position].as_tar
         most = 0.5 if of_errors and metric.unit == "rate" and not each.in_percent else 1

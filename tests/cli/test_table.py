@@ -154,6 +154,7 @@ def test_published_rows_stand_apart_and_change_no_mark(run, three, text):
     [
         ("algorithm,LFW\nx,99.5", "line 2"),
         ("algorithm,third\nx,0.87", "line 2"),
+        ("algorithm,LFW\nx,0.9\n```", "line 3"),
         ("algorithm,LFW\nx,good", "line 2"),
         ("algorithm,LFW\nx,0.9\nx,0.8", "line 3"),
         ("algorithm,CFP\nx,0.9", "CFP-FP"),
