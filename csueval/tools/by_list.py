@@ -53,8 +53,11 @@ def open_by_list(
             )
             found.setdefault(label, {}).update(parts)
     for each in found.values():
-        kinds = {(part.similarity, bool(part.training)) for part in each.values()}
-        if len(each) < len(protocol.pairs or protocol.probes) or len(kinds) > 1:
+        directions = {part.similarity for part in each.values()}
+        # One matrix has one training set, whereas each list of pairs keeps its own.
+        trainings = {p.training and p.training.names for p in each.values() if not protocol.pairs}
+        lacking = len(each) < len(protocol.pairs or protocol.probes)
+        if lacking or len(directions) > 1 or len(trainings) > 1:
             raise InputError(
                 f"the files of {pattern} differ in their algorithms, their direction or their "
                 "training. Save them all in one way."
@@ -80,23 +83,20 @@ def _of_probes(parts: Mapping[str, OpenedSystem], protocol: Protocol, source: st
         )
     rows = [each.find_rows(probes) for each, probes in zip(matrices, protocol.probes.values())]
     columns = [each.find_columns(protocol.gallery) for each in matrices]
-    starts = np.cumsum([0, *map(len, rows)])
+    starts, dtype = np.cumsum([0, *map(len, rows)]), np.result_type(*(m.dtype for m in matrices))
 
     def stream(wanted: Array) -> Iterator[Array]:
         for i, own in enumerate(np.split(wanted, wanted.searchsorted(starts[1:-1]))):
             for _, block in matrices[i].blocks(np.sort(rows[i])[own - starts[i]], columns[i]):
-                yield block
+                yield block.astype(dtype, copy=False)
 
     sides = [each.rows.take(np.sort(own).tolist()) for each, own in zip(matrices, rows)]
     gallery = matrices[0].columns.take(columns[0].tolist())
-    stated = all(side.subjects for side in sides)
-    probes = Samples(
-        [name for side in sides for name in side.names],
-        [who for side in sides for who in side.subjects or ()] if stated else None,
-        checksums=[c for side in sides for c in side.checksums or ()]
-        if all(s.checksums for s in sides)
-        else None,
+    stacked, subjects, checksums = (
+        [each for values in column for each in values or ()] if all(column) else None
+        for column in zip(*((side.names, side.subjects, side.checksums) for side in sides))
     )
     whole = Matrix(**matrices[0].described(), stream=stream)
-    gallery = gallery if stated else replace(gallery, subjects=None)
-    return replace(whole, rows=probes, columns=gallery, source=source)
+    probes = Samples(stacked or [], subjects, checksums=checksums)
+    gallery = gallery if subjects else replace(gallery, subjects=None)
+    return replace(whole, rows=probes, columns=gallery, dtype=dtype, source=source)
