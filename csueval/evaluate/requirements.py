@@ -42,36 +42,35 @@ def requirement_rows(draft: Results, inference: Inference) -> Iterator[Row]:
 
 def _in_development(value: Row, draft: Results) -> int | None:
     """How many of the tested subjects also chose the threshold or the map that it rests on."""
-    if value.measure == "cllr" and not draft.select("calibration_slope", group="development"):
-        return None
-    if not value.measure.endswith(("_at_dev", "hter")) and value.measure != "cllr":
+    mapped = value.measure == "cllr" and draft.select("calibration_slope", group="development")
+    if not (mapped or value.measure.endswith(("_at_dev", "hter"))):
         return None
     shared = draft.select("people_in_development", algorithm=value.algorithm)
     return sum(int(row.number) for row in shared if value.set in (row.set, MEAN)) or None
 
 
 def _values(claim: Claim, draft: Results) -> list[Row]:
-    rows = draft.values_for(claim)
-    endings = (
-        "".join(r.measure.partition("_at_")[1:]) + (f"@{r.at:g}" if r.at else "") for r in rows
-    )
-    keys = dict.fromkeys(claim.name + ending for ending in endings)
-    if not rows or (claim.reference and rows[0].measure not in METRICS):
-        cures = {"fta": f"Give {Option('failures', 'miss')}."}
-        cures["fte"] = f"It needs a gallery of its own, and {Option('failures', 'miss')}."
-        at_fixed = f"Give {Option('threshold')} or {Option('dev')}, or a target as in fnmr@1e-3."
-        cure = at_fixed if claim.at_fixed_threshold else "Require one that these results have."
+    """They must be of one measure."""
+    if not (rows := draft.values_for(claim)):
+        cure = "Require one that these results have."
+        if claim.at_fixed_threshold:
+            cure = f"Give {Option('threshold')} or {Option('dev')}, or a target as in fnmr@1e-3."
+        elif claim.measure in ("fta", "fte"):
+            cure = f"Give {Option('failures', 'miss')} and, for the FTE, a separate gallery."
+        raise UsageError(f"the measure of '{claim.text}' is not measured here. {cure}")
+    if claim.reference and rows[0].measure not in METRICS:
         raise UsageError(
-            f"the measure of '{claim.text}' is not {'compared' if rows else 'measured'} here. "
-            + (
-                "Give it a limit of its own, or compare far, which counts failures."
-                if rows
-                else cures.get(claim.measure, cure)
-            )
+            f"the measure of '{claim.text}' is not compared between algorithms. Give it a limit of "
+            "its own, or compare far, which counts failures."
         )
-    if len(keys) > 1:
-        raise UsageError(f"'{claim.text}' could mean {some(keys)}. Name one of those.")
+    if len(spellings := dict.fromkeys(_spelled(claim, row) for row in rows)) > 1:
+        raise UsageError(f"'{claim.text}' could mean {some(spellings)}. Name one of those.")
     return rows
+
+
+def _spelled(claim: Claim, row: Row) -> str:
+    _, at, threshold = row.measure.partition("_at_")
+    return claim.name + at + threshold + (f"@{row.at:g}" if row.at else "")
 
 
 def _ratio(claim: Claim, value: Row, draft: Results, alpha: float) -> Row:
@@ -90,12 +89,8 @@ def _ratio(claim: Claim, value: Row, draft: Results, alpha: float) -> Row:
                 a, b, low, high = b, a, 1 / high, 1 / low if low else math.inf
             row.value = a / b if b else math.inf if a else None
             if pair.people_known:
-                row.low, row.high, row.confidence, row.people = (
-                    low,
-                    high,
-                    1 - level,
-                    contrast.people,
-                )
+                row.low, row.high = low, high
+                row.confidence, row.people = 1 - level, contrast.people
     return row
 
 

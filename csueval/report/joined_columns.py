@@ -109,10 +109,8 @@ def with_means(columns: Sequence[Measured]) -> list[Measured]:
         if not any(each.parts == names for each in saved):
             found = [each for each in found if not any(each is other for other in saved)]
             last = max(i for i, each in enumerate(found) if each is own[-1])
-            found.insert(
-                last + 1,
-                replace(own[0], benchmark=MEAN, rows=_mean(own), parts=names, of_limits=True),
-            )
+            mean = replace(own[0], benchmark=MEAN, rows=_mean(own), parts=names, of_limits=True)
+            found.insert(last + 1, mean)
     return found
 
 

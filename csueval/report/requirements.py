@@ -27,6 +27,7 @@ def requirement_tables(results: Results) -> list[Table]:
     rows: list[tuple[str, list[Cell | str]]] = []
     for row in (row for own in families(found, "algorithm") for row in own):
         words, value = _described(results, row)
+        words = words.replace("the development", "dev.")
         cells: list[Cell | str] = [row.algorithm, words, Cell(row.finding, bold=True), value]
         rows.append((row.set, cells + [roughly(row.people) if row.people else ""] * planned))
     headings: list[Heading] = ["algorithm", "requirement", "verdict", "measured"]
@@ -87,7 +88,7 @@ def _described(results: Results, row: Row) -> tuple[str, Cell]:
     name = measure_name(plain, claim.as_tar) if plain.measure in METRICS else plain.measure.upper()
     if claim.name in ("tar", "far", "frr"):
         name = f"{claim.name.upper()} {name.partition(' ')[2]}"
-    name += " (without failures)" * (plain.measure != measured.measure)
+    name = name if plain.measure == measured.measure else f"completed {name}"
     name += " ≤ " if claim.at_most else " ≥ "
     if claim.reference:
         return f"{name}{claim.limit:g} times {claim.reference}'s", ratio_cell(row)
